@@ -1,0 +1,52 @@
+"""See, teach and study sparse coding in restricted Boltzmann machines."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from explorer.data.loading import load_data
+    from explorer.engine.metrics import activity_ratio
+    from explorer.engine.ranking import rank_targets
+    from explorer.engine.training import DivergenceError
+    from explorer.estimators.dbn import SparseDBN
+    from explorer.estimators.files import load, save
+    from explorer.estimators.rbm import SparseRBM
+    from explorer.studies.sweep import sweep
+    from explorer.ui.notebook import Explorer
+
+__all__ = [
+    "DivergenceError",
+    "Explorer",
+    "SparseDBN",
+    "SparseRBM",
+    "activity_ratio",
+    "load",
+    "load_data",
+    "rank_targets",
+    "save",
+    "sweep",
+]
+
+# Imported on first use, so that the engine works where Panel or scikit-learn is absent.
+_HOMES = {
+    "DivergenceError": "engine.training",
+    "Explorer": "ui.notebook",
+    "SparseDBN": "estimators.dbn",
+    "SparseRBM": "estimators.rbm",
+    "activity_ratio": "engine.metrics",
+    "load": "estimators.files",
+    "load_data": "data.loading",
+    "rank_targets": "engine.ranking",
+    "save": "estimators.files",
+    "sweep": "studies.sweep",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'explorer' has no attribute {name!r}")
+    return getattr(import_module(f"explorer.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,44 @@
+"""Which examples each step sees."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.engine import Array
+from explorer.engine.backend import Backend
+
+
+class Batches:
+    """Shuffled batches, as a function of the seed and the step.
+
+    An epoch's last batch is filled up from its first, because a short batch has larger targets:
+    their mean is at least 1/N.
+    """
+
+    def __init__(self, backend: Backend, examples: Array, size: int, seed: int) -> None:
+        """`examples` is a device array, or a SciPy sparse matrix that stays on the host."""
+        self._backend = backend
+        self._examples = examples
+        self._is_sparse = hasattr(examples, "toarray")
+        self._seed = seed
+        self._epoch = -1
+        self._order: Any = None
+        self.size = min(size, examples.shape[0])
+        self.per_epoch = -(-examples.shape[0] // self.size)
+
+    def at(self, step: int) -> tuple[Array, Array]:
+        """The batch for `step`, and its examples' row numbers."""
+        epoch, position = divmod(step, self.per_epoch)
+        if epoch != self._epoch:
+            self._shuffle(epoch)
+        rows = self._order[position]
+        if self._is_sparse:
+            batch = self._backend.to_device(self._examples[rows].toarray())
+            return batch, self._backend.xp.asarray(rows)
+        return self._examples.take(rows, axis=0), rows
+
+    def _shuffle(self, epoch: int) -> None:
+        order = np.random.default_rng([self._seed, 1, epoch]).permutation(self._examples.shape[0])
+        order = np.resize(order, (self.per_epoch, self.size))
+        self._order = order if self._is_sparse else self._backend.xp.asarray(order)
+        self._epoch = epoch

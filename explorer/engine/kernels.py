@@ -1,0 +1,103 @@
+"""The element-wise work of a training step: the generic formulas, and NumPy's faster forms."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from explorer.engine import Array
+from explorer.engine.packed_ranking import MAX_ITEMS, packed_targets
+from explorer.engine.ranking import ranked_targets
+
+# Below this input a sigmoid is 1e-13. Stopping there keeps products clear of subnormal numbers.
+SIGMOID_FLOOR = -30.0
+
+
+class Kernels:
+    """The generic path, written once for NumPy and CuPy. Subclasses only make it faster."""
+
+    def __init__(self, xp: Any) -> None:
+        self.xp = xp
+
+    def activate(self, inputs: Array, bias: Array) -> Array:
+        """Add `bias` to `inputs` in place, and give the sigmoid of the sum."""
+        inputs += bias
+        result = self.xp.maximum(inputs, SIGMOID_FLOOR)
+        self.xp.negative(result, out=result)
+        self.xp.exp(result, out=result)
+        result += 1
+        return self.xp.divide(1, result, out=result)
+
+    def uniform(self, shape: tuple[int, ...], key: int) -> Array:
+        """Numbers in [0, 1): two from each word of the SplitMix64 sequence that starts at `key`.
+
+        The libraries' own generators differ from each other, and CuPy's cannot be saved.
+        """
+        count = math.prod(shape)
+        words = self.xp.arange(1, (count + 1) // 2 + 1, dtype=np.uint64)
+        words *= np.uint64(0x9E3779B97F4A7C15)
+        words += np.uint64(key)
+        words ^= words >> np.uint64(30)
+        words *= np.uint64(0xBF58476D1CE4E5B9)
+        words ^= words >> np.uint64(27)
+        words *= np.uint64(0x94D049BB133111EB)
+        words ^= words >> np.uint64(31)
+        halves = words.view(np.uint32)[:count]
+        halves >>= np.uint32(8)
+        result = halves.view(np.int32).astype(np.float32)
+        result *= 2.0**-24
+        return result.reshape(shape)
+
+    def bernoulli(self, probabilities: Array, key: int) -> Array:
+        """States that are 1 with the given probabilities."""
+        return (self.uniform(probabilities.shape, key) < probabilities).astype(np.float32)
+
+    def rank_targets(self, values: Array, mu: float, axes: tuple[int, ...]) -> Array:
+        return ranked_targets(self.xp, values, mu, axes)
+
+    def add_difference(self, base: Array, weight: float, plus: Array, minus: Array) -> Array:
+        """base + weight × (plus − minus)"""
+        result = plus - minus
+        result *= weight
+        result += base
+        return result
+
+    def stack(self, top: Array, top_weight: float, bottom: Array, bottom_weight: float) -> Array:
+        """The rows of `top` above those of `bottom`, each times its weight."""
+        result = self.xp.empty((len(top) + len(bottom), top.shape[1]), dtype=np.float32)
+        self.xp.multiply(top, top_weight, out=result[: len(top)])
+        self.xp.multiply(bottom, bottom_weight, out=result[len(top) :])
+        return result
+
+    def ascend(
+        self, values: Array, velocity: Array, change: Array, momentum: float, decay: float, decayed: int
+    ) -> None:
+        """velocity = momentum × velocity + change − decay × values, then values += velocity.
+
+        All in place on flat arrays. Only the first `decayed` values decay.
+        """
+        velocity *= momentum
+        velocity += change
+        velocity[:decayed] -= decay * values[:decayed]
+        values += velocity
+
+
+class NumpyKernels(Kernels):
+    BLOCK = 1 << 15  # four arrays of this many floats stay in a core's own cache
+
+    def __init__(self) -> None:
+        super().__init__(np)
+
+    def rank_targets(self, values: Array, mu: float, axes: tuple[int, ...]) -> Array:
+        if max(values.shape) > MAX_ITEMS:
+            return super().rank_targets(values, mu, axes)
+        return packed_targets(values, mu, axes)
+
+    def ascend(
+        self, values: Array, velocity: Array, change: Array, momentum: float, decay: float, decayed: int
+    ) -> None:
+        for start in range(0, len(values), self.BLOCK):
+            block = slice(start, start + self.BLOCK)
+            super().ascend(
+                values[block], velocity[block], change[block], momentum, decay, max(decayed - start, 0)
+            )

@@ -1,0 +1,87 @@
+"""Measures of a code. Activations are examples × units."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.engine import Array
+
+SILENT_BELOW = 0.05  # a unit whose strongest response is weaker than this is silent
+ALWAYS_ON_ABOVE = 0.95  # and one whose weakest response is stronger than this is always on
+
+
+def activity_ratio(x: ArrayLike, axis: int | None = None) -> Any:
+    """Eq. 12: mean(x)² / mean(x²). Nearer 0 is more selective, or sparser.
+
+    For examples × units, axis 0 gives each unit's lifetime ratio and axis 1 each example's
+    population ratio. The ratio ignores scale. Where all values are zero it is NaN.
+    """
+    values = np.asarray(x, dtype=np.float64)
+    if values.size == 0:
+        raise ValueError("The activity ratio of no values is undefined.")
+    with np.errstate(invalid="ignore"):
+        values = values / np.abs(values).max(axis=axis, keepdims=True)  # so squares cannot underflow
+    return np.minimum(values.mean(axis=axis) ** 2 / np.square(values).mean(axis=axis), 1)
+
+
+def _ratios(h: Array, axis: int) -> Array:
+    """Eq. 12 for a sigmoid's outputs, which are never zero, on their own device."""
+    return h.mean(axis=axis) ** 2 / (h * h).mean(axis=axis)
+
+
+class Activity:
+    """The activity ratios of a code. Silent and always-on units are counted apart.
+
+    Eq. 12 gives both kinds a ratio near 1, which says nothing about selectivity. Their lifetime
+    ratio is NaN here, as is the population ratio of an example that no unit answers.
+    """
+
+    def __init__(self, h: Array, to_host: Any = np.asarray) -> None:
+        self.mean = float(h.mean())
+        self.silent = to_host(h.max(axis=0)) < SILENT_BELOW
+        self.always_on = to_host(h.min(axis=0)) > ALWAYS_ON_ABOVE
+        unanswered = to_host(h.max(axis=1)) < SILENT_BELOW
+        self.lifetime = np.where(self.silent | self.always_on, np.nan, to_host(_ratios(h, 0)))
+        self.population = np.where(unanswered, np.nan, to_host(_ratios(h, 1)))
+
+    def summary(self) -> dict[str, float]:
+        lifetime, lifetime_sd = mean_and_sd(self.lifetime)
+        population, population_sd = mean_and_sd(self.population)
+        return {
+            "mean_activity": self.mean,
+            "lifetime": lifetime,
+            "lifetime_sd": lifetime_sd,
+            "population": population,
+            "population_sd": population_sd,
+            "silent": int(self.silent.sum()),
+            "always_on": int(self.always_on.sum()),
+        }
+
+
+def mean_and_sd(values: np.ndarray) -> tuple[float, float]:
+    """Of the values that are not NaN; NaN if there are none."""
+    known = values[~np.isnan(values)]
+    return (float(known.mean()), float(known.std())) if known.size else (np.nan, np.nan)
+
+
+def squared_error(v: Array, reconstruction: Array) -> float:
+    """The mean squared difference for one visible unit."""
+    difference = v - reconstruction
+    return float((difference * difference).mean())
+
+
+def class_entropy(h: np.ndarray, labels: np.ndarray) -> float:
+    """⟨H⟩ in bits: the entropy of each unit's activity over the classes, averaged over units."""
+    totals = np.stack([h[labels == label].sum(axis=0) for label in np.unique(labels)])
+    return float(_bits(totals / totals.sum(axis=0)).sum(axis=0).mean())
+
+
+def code_entropy(h: np.ndarray) -> float:
+    """Bits to send one sampled code, if each unit is coded alone by its mean activity."""
+    on = h.mean(axis=0, dtype=np.float64)
+    return float((_bits(on) + _bits(1 - on)).sum())
+
+
+def _bits(p: np.ndarray) -> np.ndarray:
+    return -p * np.log2(np.maximum(p, 1e-30))

@@ -1,0 +1,41 @@
+"""A deep belief network: RBMs in a list, each modelling the code of the one before."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from explorer.engine import Array
+from explorer.engine.noise import Noise
+from explorer.engine.rbm import RBM
+
+
+def encode(layers: Sequence[RBM], v: Array) -> Array:
+    for layer in layers:
+        v = layer.hidden_mean(v)
+    return v
+
+
+def decode(layers: Sequence[RBM], code: Array) -> Array:
+    for layer in reversed(layers):
+        code = layer.visible_mean(code)
+    return code
+
+
+def sample(layers: Sequence[RBM], count: int, sweeps: int, noise: Noise) -> Array:
+    """Run the top RBM's Gibbs chain from its biases, then pass down. Gives visible means."""
+    *lower, top = layers
+    mean = top.visible_mean(top.backend.xp.zeros((count, top.shape[1]), dtype=np.float32))
+    state = top.visible.sample(mean, noise)
+    for _ in range(sweeps):
+        state, mean = top.gibbs(state, noise)
+    for layer in reversed(lower):
+        mean = layer.visible_mean(noise.bernoulli(mean))
+    return mean
+
+
+def input_features(layers: Sequence[RBM]) -> Array:
+    """The top units in the input's space (units × inputs): weighted sums of the filters below."""
+    features = layers[0].weights
+    for layer in layers[1:]:
+        features = features @ layer.weights
+    return features.T
