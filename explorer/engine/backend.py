@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from explorer.engine import Array
+from explorer.engine.cpu_kernels import CpuKernels
 from explorer.engine.cuda_kernels import checked_kernels
-from explorer.engine.kernels import Kernels, NumpyKernels
+from explorer.engine.kernels import Kernels
 
 DEVICES = ("auto", "cpu", "gpu")
 
@@ -39,7 +40,7 @@ def select_backend(device: str = "auto") -> Backend:
     if device not in DEVICES:
         raise ValueError(f"device must be one of {', '.join(DEVICES)}, not {device!r}.")
     if device == "cpu":
-        return Backend(NumpyKernels(), "NumPy", "the CPU was asked for")
+        return Backend(CpuKernels(), "NumPy", "the CPU was asked for")
     best = _best_backend()
     if device == "gpu" and best.xp is np:
         raise DeviceError(
@@ -57,7 +58,7 @@ def _best_backend() -> Backend:
         absent = isinstance(error, ModuleNotFoundError) and error.name == "cupy"
         cause = str(error).strip().partition("\n")[0]
         reason = "CuPy is not installed" if absent else f"CuPy cannot use a GPU ({cause})"
-        return Backend(NumpyKernels(), "NumPy", reason)
+        return Backend(CpuKernels(), "NumPy", reason)
     return Backend(checked_kernels(cupy), "CuPy", f"a GPU works: {card}")
 
 

@@ -12,7 +12,7 @@ from explorer.engine.kernels import SIGMOID_FLOOR, Kernels
 from explorer.engine.ranking import DOMAINS, summed_targets
 
 SOURCE = files(__package__).joinpath("kernels.cu").read_text(encoding="utf-8")
-KERNELS = ("activate", "uniform", "bernoulli", "add_difference", "stack", "ascend", "rank_rows")
+KERNELS = ("activate", "uniform", "bernoulli", "add_difference", "stack", "contrast_means", "ascend", "rank_rows")
 MAX_ROW = 4096  # as in kernels.cu: a row's keys must fit in a block's shared memory
 THREADS = 256
 
@@ -61,6 +61,11 @@ class CudaKernels(Kernels):
         lower = self._dense(bottom), np.float32(bottom_weight)
         self._each("stack", result.size, np.int64(top.size), *upper, *lower, result)
         return result
+
+    def contrast_means(self, positive: Array, negative: Array, rate: float, out: Array) -> None:
+        upper = self._dense(positive), np.int64(len(positive))
+        lower = self._dense(negative), np.int64(len(negative))
+        self._each("contrast_means", out.size, *upper, *lower, np.float32(rate), out)
 
     def ascend(
         self, values: Array, velocity: Array, change: Array, momentum: float, decay: float, decayed: int
@@ -118,6 +123,8 @@ def _trials(kernels: Kernels) -> Iterator[tuple[str, Array]]:
         yield "bernoulli", kernels.bernoulli(a, 7)
         yield "add_difference", kernels.add_difference(a, 0.3, b, c)
         yield "stack", kernels.stack(a, 0.5, b[:3], -2.0)
+        kernels.contrast_means(a, b[:3], 0.1, c[0])
+        yield "contrast_means", c
         yield "activate", kernels.activate(a, b[0])
         yield "activate", a
         kernels.ascend(a.ravel(), b.ravel(), c.ravel(), 0.9, 0.1, 1000)

@@ -48,6 +48,23 @@ extern "C" __global__ void stack(
     EACH(i, n) result[i] = i < split ? top_weight * top[i] : bottom_weight * bottom[i - split];
 }
 
+__device__ float column_mean(const float* column, long long rows, long long width) {
+    float total = 0.0f;
+#pragma unroll 16
+    for (long long row = 0; row < rows; row++) total += column[row * width];
+    return total / rows;
+}
+
+extern "C" __global__ void contrast_means(
+    long long n, const float* positive, long long positives, const float* negative,
+    long long negatives, float rate, float* out
+) {
+    EACH(i, n) {
+        out[i] = rate * (column_mean(positive + i, positives, n)
+                         - column_mean(negative + i, negatives, n));
+    }
+}
+
 extern "C" __global__ void ascend(
     long long n, float* values, float* velocity, const float* change, float momentum, float decay,
     long long decayed

@@ -1,4 +1,4 @@
-"""The element-wise work of a training step: the generic formulas, and NumPy's faster forms."""
+"""The array operations of a training step, as plain formulas for NumPy and CuPy alike."""
 
 import math
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from explorer.engine import Array
-from explorer.engine.packed_ranking import MAX_ITEMS, packed_targets
 from explorer.engine.ranking import ranked_targets
 
 # Below this input a sigmoid is 1e-13. Stopping there keeps products clear of subnormal numbers.
@@ -14,7 +13,7 @@ SIGMOID_FLOOR = -30.0
 
 
 class Kernels:
-    """The generic path, written once for NumPy and CuPy. Subclasses only make it faster."""
+    """The generic path. Subclasses only make it faster."""
 
     def __init__(self, xp: Any) -> None:
         self.xp = xp
@@ -28,13 +27,29 @@ class Kernels:
         result += 1
         return self.xp.divide(1, result, out=result)
 
-    def uniform(self, shape: tuple[int, ...], key: int) -> Array:
-        """Numbers in [0, 1): two from each word of the SplitMix64 sequence that starts at `key`.
+    def product(self, v: Array, right: Array, out: Array = None) -> Array:
+        """v @ right, where v holds visible states and so may be mostly zeros."""
+        return self.xp.matmul(v, right, out=out)
+
+    def contrast_products(
+        self, v_pos: Array, s: Array, v_neg: Array, h_neg: Array, rate: float, out: Array
+    ) -> None:
+        """out = rate × (⟨v⁺s⟩ − ⟨v⁻h⁻⟩). Stacking the phases, signed, makes it one product."""
+        v = self.stack(v_pos, 1.0, v_neg, 1.0)
+        h = self.stack(s, rate / len(s), h_neg, -rate / len(h_neg))
+        self.product(v.T, h, out=out)
+
+    def contrast_means(self, positive: Array, negative: Array, rate: float, out: Array) -> None:
+        """out = rate × (⟨positive⟩ − ⟨negative⟩)"""
+        difference = positive.sum(axis=0) / len(positive) - negative.sum(axis=0) / len(negative)
+        self.xp.multiply(difference, rate, out=out)
+
+    def random_words(self, count: int, key: int) -> Array:
+        """The SplitMix64 sequence that starts at `key`.
 
         The libraries' own generators differ from each other, and CuPy's cannot be saved.
         """
-        count = math.prod(shape)
-        words = self.xp.arange(1, (count + 1) // 2 + 1, dtype=np.uint64)
+        words = self.xp.arange(1, count + 1, dtype=np.uint64)
         words *= np.uint64(0x9E3779B97F4A7C15)
         words += np.uint64(key)
         words ^= words >> np.uint64(30)
@@ -42,7 +57,12 @@ class Kernels:
         words ^= words >> np.uint64(27)
         words *= np.uint64(0x94D049BB133111EB)
         words ^= words >> np.uint64(31)
-        halves = words.view(np.uint32)[:count]
+        return words
+
+    def uniform(self, shape: tuple[int, ...], key: int) -> Array:
+        """Numbers in [0, 1), two from each random word."""
+        count = math.prod(shape)
+        halves = self.random_words((count + 1) // 2, key).view(np.uint32)[:count]
         halves >>= np.uint32(8)
         result = halves.view(np.int32).astype(np.float32)
         result *= 2.0**-24
@@ -80,24 +100,3 @@ class Kernels:
         velocity += change
         velocity[:decayed] -= decay * values[:decayed]
         values += velocity
-
-
-class NumpyKernels(Kernels):
-    BLOCK = 1 << 15  # four arrays of this many floats stay in a core's own cache
-
-    def __init__(self) -> None:
-        super().__init__(np)
-
-    def rank_targets(self, values: Array, mu: float, axes: tuple[int, ...]) -> Array:
-        if max(values.shape) > MAX_ITEMS:
-            return super().rank_targets(values, mu, axes)
-        return packed_targets(values, mu, axes)
-
-    def ascend(
-        self, values: Array, velocity: Array, change: Array, momentum: float, decay: float, decayed: int
-    ) -> None:
-        for start in range(0, len(values), self.BLOCK):
-            block = slice(start, start + self.BLOCK)
-            super().ascend(
-                values[block], velocity[block], change[block], momentum, decay, max(decayed - start, 0)
-            )

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from explorer.engine import Array
 from explorer.engine.noise import Noise
 from explorer.engine.rbm import RBM
@@ -17,6 +15,7 @@ class Rule:
     weight_decay: float = 0.0
     gibbs_steps: int = 1
     persistent: bool = False
+    mean_field: bool = False  # end the chain on visible means instead of a sample
     regularisers: tuple[Regulariser, ...] = ()
 
 
@@ -31,7 +30,9 @@ class Phases:
 
 def run_phases(rbm: RBM, rule: Rule, v_pos: Array, rows: Array, chain: Array, noise: Noise) -> Phases:
     """Both phases of one update. `chain` is the last update's H⁻, or None to start at the data."""
-    response = Response(rbm.backend, rows, *rbm.hidden_response(v_pos))
+    kernels = rbm.backend.kernels
+    inputs = kernels.product(v_pos, rbm.weights)
+    response = Response(rbm.backend, rows, inputs, kernels.activate(inputs, rbm.hidden_bias))
     s = response.h
     for regulariser in rule.regularisers:
         s = regulariser.revise(s, response)
@@ -39,23 +40,17 @@ def run_phases(rbm: RBM, rule: Rule, v_pos: Array, rows: Array, chain: Array, no
     h_neg = response.h if chain is None else chain  # the chain starts from H, never from S
     for sweep in range(1, rule.gibbs_steps + 1):
         v_neg = rbm.visible_mean(noise.bernoulli(h_neg))
-        if rule.persistent or sweep < rule.gibbs_steps:  # a chain that ends here keeps the mean
+        if sweep < rule.gibbs_steps or rule.persistent or not rule.mean_field:
             v_neg = rbm.visible.sample(v_neg, noise)
-        h_neg = rbm.hidden_mean(v_neg)
+        h_neg = kernels.activate(kernels.product(v_neg, rbm.weights), rbm.hidden_bias)
     return Phases(v_pos, response, s, v_neg, h_neg)
 
 
-def write_change(rbm: RBM, phases: Phases, learning_rate: float, out: Array) -> None:
-    """Write ΔW, Δb and Δc into `out`. Stacking the phases, signed, makes ΔW one product."""
-    xp = rbm.backend.xp
-    n_pos, n_neg = len(phases.v_pos), len(phases.v_neg)
-    pos, neg = learning_rate / n_pos, -learning_rate / n_neg
-    v = rbm.backend.kernels.stack(phases.v_pos, pos, phases.v_neg, neg)
-    h = rbm.backend.kernels.stack(phases.s, 1.0, phases.h_neg, 1.0)
-    signs = xp.full(n_pos + n_neg, neg, dtype=np.float32)
-    signs[:n_pos] = pos
-
-    weights, hidden_bias, visible_bias = rbm.split(out)
-    xp.matmul(v.T, h, out=weights)  # ΔW = ε(⟨v⁺s⟩ − ⟨v⁻h⁻⟩)
-    xp.matmul(signs, h, out=hidden_bias)  # Δb = ε(⟨s⟩ − ⟨h⁻⟩)
-    xp.sum(v, axis=0, out=visible_bias)  # Δc = ε(⟨v⁺⟩ − ⟨v⁻⟩)
+def write_change(rbm: RBM, phases: Phases, rate: float, out: Array) -> None:
+    """Write the update, before momentum and decay, into `out`. Each phase has its own count."""
+    kernels = rbm.backend.kernels
+    v_pos, s, v_neg, h_neg = phases.v_pos, phases.s, phases.v_neg, phases.h_neg
+    delta_w, delta_b, delta_c = rbm.split(out)
+    kernels.contrast_products(v_pos, s, v_neg, h_neg, rate, delta_w)  # ε(⟨v⁺s⟩ − ⟨v⁻h⁻⟩)
+    kernels.contrast_means(s, h_neg, rate, delta_b)  # ε(⟨s⟩ − ⟨h⁻⟩)
+    kernels.contrast_means(v_pos, v_neg, rate, delta_c)  # ε(⟨v⁺⟩ − ⟨v⁻⟩)

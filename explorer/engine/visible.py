@@ -13,6 +13,7 @@ from explorer.engine.noise import Noise
 class VisibleUnits(Protocol):
     name: str
     learning_rate: float  # a rate that is safe on scaled data
+    mean_field: bool  # whether CD does better to end on these units' means than on a sample
 
     def bias_for(self, data_mean: np.ndarray) -> np.ndarray:
         """The bias c that gives each unit the data's mean while W is zero."""
@@ -33,6 +34,7 @@ class VisibleUnits(Protocol):
 class Bernoulli:
     name = "bernoulli"
     learning_rate = 0.1
+    mean_field = False
 
     def bias_for(self, data_mean: np.ndarray) -> np.ndarray:
         on = np.clip(data_mean, 1e-3, 1 - 1e-3)
@@ -56,6 +58,7 @@ class Gaussian:
 
     name = "gaussian"
     learning_rate = 0.01
+    mean_field = True
 
     def bias_for(self, data_mean: np.ndarray) -> np.ndarray:
         return data_mean
