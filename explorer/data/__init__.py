@@ -1,0 +1,1 @@
+"""Data sets: the named ones, users' files, and their preprocessing."""

@@ -1,0 +1,81 @@
+"""Numbers as people write them in tables."""
+
+import re
+from collections.abc import Iterable
+
+from explorer.data.dataset import DataError
+
+Cell = str | float  # spreadsheets give numbers, text files give text
+Row = tuple[int, list[Cell]]  # the row's number in the file, from 1, and its cells
+
+_MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "none", "-", "?"}
+_TRUTH = {"true": 1.0, "false": 0.0}
+_SPACES = "[ \u00a0\u202f'’]"
+
+
+def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{grouping}|{_SPACES})[0-9]{{3}})+)"
+    return re.compile(rf"[-+−]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?")
+
+
+_NUMBER = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
+
+
+def text_of(cell: Cell) -> str:
+    return cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
+
+
+def is_blank(cell: Cell) -> bool:
+    return isinstance(cell, str) and not cell.strip()
+
+
+def is_missing(cell: Cell) -> bool:
+    return cell.strip().lower() in _MISSING if isinstance(cell, str) else cell != cell
+
+
+def to_number(cell: Cell, mark: str) -> float | None:
+    """The cell's value with `mark` as the decimal mark, or None if it is not a number."""
+    if not isinstance(cell, str):
+        return cell
+    text = cell.strip()
+    if not _NUMBER[mark].fullmatch(text):
+        return _TRUTH.get(text.lower())
+    return float(re.sub(rf"[^-+0-9eE{mark}]", "", text.replace("−", "-")).replace(",", "."))
+
+
+def any_number(cell: Cell) -> float | None:
+    value = to_number(cell, ".")
+    return to_number(cell, ",") if value is None else value
+
+
+def is_text(cell: Cell) -> bool:
+    return any_number(cell) is None and not is_missing(cell)
+
+
+def decimal_mark(name: str, cells: Iterable[tuple[int, Cell]], separator: str | None) -> str | None:
+    """The mark that these (row number, cell) pairs use, or None if none shows one."""
+    unclear: tuple[int, str] | None = None
+    has_whole_numbers = False
+    for row_number, cell in cells:
+        if not isinstance(cell, str):
+            continue
+        if "." not in cell and "," not in cell:
+            has_whole_numbers = True
+            continue
+        marks = [mark for mark in ".," if to_number(cell, mark) is not None]
+        if len(marks) == 1:
+            return marks[0]
+        if marks:
+            unclear = unclear or (row_number, cell.strip())
+    if unclear is None:
+        return None
+
+    # Every marked cell looks like 1,234 or 1.234. Trust the separator's own convention.
+    row_number, text = unclear
+    written, usual = "," if "," in text else ".", "," if separator == ";" else "."
+    if written == usual or (written == "." and not has_whole_numbers):
+        return written
+    raise DataError(
+        f"{name}, row {row_number}: {text!r} could be a decimal or a number in the thousands. "
+        "Set the decimal option to '.' or ','."
+    )
