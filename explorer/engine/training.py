@@ -60,7 +60,11 @@ class Trainer:
     def step(self, batches: Batches, count: int = 1) -> None:
         with np.errstate(over="ignore", invalid="ignore"):  # reported as divergence instead
             for remaining in reversed(range(count)):
-                self._update(batches)
+                try:
+                    self._update(batches)
+                except KeyboardInterrupt:  # it may have struck half-way through an update
+                    self.restore(self._last_good)
+                    raise
                 if self.steps % CHECK_EVERY == 0:
                     self._stop_if_diverged()
                     self._checkpoint()

@@ -1,0 +1,1 @@
+"""Thin scikit-learn adapters over runs."""
