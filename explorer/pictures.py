@@ -1,0 +1,49 @@
+"""Colours and tile mosaics, shared by the live pages and the figures for print."""
+
+import math
+
+import numpy as np
+
+# From Okabe and Ito's palette, which colour-blind readers can tell apart.
+LIFETIME, POPULATION, HIGHLIGHT, INK = "#0072B2", "#D55E00", "#009E73", "#1F2933"
+SERIES = (LIFETIME, POPULATION, HIGHLIGHT, "#CC79A7", "#E69F00", "#56B4E9")
+GAP = 255  # the byte between tiles, and white in a grey palette
+RATIO_BINS = np.linspace(0, 1, 41)
+
+
+def signed_bytes(rows: np.ndarray) -> np.ndarray:
+    """Each row scaled by its own largest magnitude, with zero as mid-grey."""
+    peaks = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]
+    scaled = rows * (126 / np.maximum(peaks, 1e-12))
+    scaled += 127.5
+    return scaled.astype(np.uint8)
+
+
+def level_bytes(values: np.ndarray) -> np.ndarray:
+    """0 as white and 1 as black, like ink on paper."""
+    return (254.5 - 254 * np.clip(values, 0, 1)).astype(np.uint8)
+
+
+def example_bytes(rows: np.ndarray, visible: str) -> np.ndarray:
+    return level_bytes(rows) if visible == "bernoulli" else signed_bytes(rows)
+
+
+def grid_columns(count: int) -> int:
+    return math.ceil(math.sqrt(count))
+
+
+def mosaic(tiles: np.ndarray, shape: tuple[int, int], columns: int | None = None) -> np.ndarray:
+    """Rows of bytes as tiles of `shape`, in reading order, each with a gap below and to its right."""
+    columns = columns or grid_columns(len(tiles))
+    rows, (height, width) = math.ceil(len(tiles) / columns), shape
+    cells = np.full((rows * columns, height + 1, width + 1), GAP, np.uint8)
+    cells[: len(tiles), :height, :width] = tiles.reshape(-1, height, width)
+    grid = cells.reshape(rows, columns, height + 1, width + 1).swapaxes(1, 2)
+    return grid.reshape(rows * (height + 1), columns * (width + 1))
+
+
+def ratio_shares(ratios: np.ndarray) -> np.ndarray:
+    """The share of all the units or examples in each of RATIO_BINS. NaN is in no bin."""
+    bins = len(RATIO_BINS) - 1
+    known = np.minimum((ratios[~np.isnan(ratios)] * bins).astype(int), bins - 1)
+    return np.bincount(known, minlength=bins) / len(ratios)

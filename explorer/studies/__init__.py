@@ -1,0 +1,1 @@
+"""Sweeps, the two papers' experiments, and figures for print."""

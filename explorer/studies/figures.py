@@ -1,0 +1,84 @@
+"""Figures for print, and the numbers behind them."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from explorer.pictures import INK, mosaic, signed_bytes
+from explorer.storage import write_atomically
+
+FORMATS = ("pdf", "svg", "png", "csv")
+MEASURE_LABELS = {
+    "lifetime": "Lifetime activity ratio",
+    "population": "Population activity ratio",
+    "mean_activity": "Mean activity",
+    "reconstruction_error": "Reconstruction error",
+    "class_entropy": "Class entropy ⟨H⟩, bits",
+    "error_percent": "Classification error, %",
+    "l1_rate": "L1 rate: summed activity",
+    "code_entropy": "Code entropy, bits",
+    "log_likelihood": "Log-likelihood, nats",
+}
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A figure with its numbers."""
+
+    figure: Figure
+    table: pd.DataFrame
+
+    def to_bytes(self, file_format: str, dpi: int = 300) -> bytes:
+        if file_format == "csv":
+            return csv_bytes(self.table)
+        buffer = io.BytesIO()
+        self.figure.savefig(buffer, format=file_format, dpi=dpi)
+        return buffer.getvalue()
+
+    def save(self, folder: Path, name: str, dpi: int = 300) -> None:
+        for file_format in "png", "pdf", "csv":
+            write_atomically(folder / f"{name}.{file_format}", self.to_bytes(file_format, dpi))
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that a spreadsheet would run gets an apostrophe."""
+
+    def as_text(value: Any) -> Any:
+        is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{value}" if is_formula else value
+
+    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(as_text))
+    text = safe.rename(columns=as_text).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    return text.encode("utf-8-sig")
+
+
+def panels(rows: int, columns: int, width: float = 3.6, height: float = 3.0) -> tuple[Figure, Any]:
+    """A figure, and its axes in a flat array."""
+    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    axes = figure.subplots(rows, columns, squeeze=False).ravel()
+    for each in axes:
+        each.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def draw_filters(axes: Any, filters: np.ndarray, shape: tuple[int, int], title: str) -> None:
+    axes.imshow(mosaic(signed_bytes(filters), shape), cmap="gray", vmin=0, vmax=255, interpolation="none")
+    axes.set_title(title, fontsize=11)
+    axes.set_axis_off()
+
+
+def draw_reference(axes: Any, mean: float, spread: float = 0, colour: str = INK, label: str = "plain RBM") -> None:
+    axes.axhline(mean, color=colour, linestyle="--", linewidth=1, label=label)
+    if spread > 0:
+        axes.axhspan(mean - spread, mean + spread, color=colour, alpha=0.08, linewidth=0)
+
+
+def filter_table(banks: dict[str, np.ndarray]) -> pd.DataFrame:
+    """One row for each unit of each named bank, with a column for each input."""
+    tables = {name: pd.DataFrame(filters.astype(float).round(3)).add_prefix("w") for name, filters in banks.items()}
+    return pd.concat(tables, names=["model", "unit"]).reset_index()

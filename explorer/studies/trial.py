@@ -1,0 +1,95 @@
+"""One RBM, trained and measured: the job behind sweeps and most experiments."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from explorer.engine.metrics import Activity, class_entropy, code_entropy, squared_error
+from explorer.estimators.rbm import SparseRBM
+from explorer.studies.gabor import fit_gabor
+from explorer.studies.jobs import Job, Result
+from explorer.studies.splits import Part, Splits
+
+PLAIN = {"phi": 0.0, "lam": 0.0, "penalty": "none"}
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: SparseRBM
+    train: Part
+    scored: Part
+    code: np.ndarray  # of the scored examples
+    image_shape: Any
+
+
+def trial(splits: Splits, job: Job) -> Result:
+    """`job` has "settings", "scored_on", and "measures": names in MEASURES, with their options."""
+    train, scored = splits.parts(job["scored_on"])
+    model = SparseRBM(**job["settings"], device=job["device"]).fit(train.examples)
+    trained = Trained(model, train, scored, model.transform(scored.examples), splits.image_shape)
+    result = {
+        **Activity(trained.code).summary(),
+        "reconstruction_error": reconstruction_error(model, scored.examples),
+    }
+    for name, options in job.get("measures", {}).items():
+        result |= MEASURES[name](trained, **options)
+    return result
+
+
+def reconstruction_error(model: SparseRBM, examples: np.ndarray) -> float:
+    """The mean squared error of v → h → v, on the scaled data that the model sees."""
+    scaled = model._record.preprocessing.apply(examples)
+    return squared_error(scaled, model._map(lambda rbm, v: rbm.reconstruct(v), examples))
+
+
+def error_rates(train: Part, scored: Part, costs: Sequence[float], iterations: int = 100) -> Iterator[float]:
+    """The error in % of logistic regression on centred features, for each of its C in `costs`."""
+    centre = train.examples.mean(axis=0)
+    features, scored_features = train.examples - centre, scored.examples - centre
+    for cost in costs:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # every model gets the same budget
+            classifier = LogisticRegression(C=cost, max_iter=iterations).fit(features, train.labels)
+        yield 100 * (1 - classifier.score(scored_features, scored.labels))
+
+
+def _classes(trained: Trained, costs: Sequence[float]) -> Result:
+    train = Part(trained.model.transform(trained.train.examples), trained.train.labels)
+    errors = list(error_rates(train, Part(trained.code, trained.scored.labels), costs))
+    return {
+        "class_entropy": class_entropy(trained.code, trained.scored.labels),
+        "error_percent": min(errors),
+        "classifier_c": costs[int(np.argmin(errors))],
+    }
+
+
+def _filters(trained: Trained) -> Result:
+    activity = Activity(trained.code)
+    return {"filters": trained.model.components_, "is_live": ~(activity.silent | activity.always_on)}
+
+
+def _gabors(trained: Trained) -> Result:
+    filters = trained.model.components_.reshape(-1, *trained.image_shape)
+    return {"gabors": np.array([fit_gabor(each) for each in filters])}
+
+
+def _rate(trained: Trained, temperatures: int) -> Result:
+    likelihood = trained.model.log_likelihood(trained.scored.examples, temperatures=temperatures)
+    return {
+        "l1_rate": float(trained.code.sum(axis=1).mean()),
+        "code_entropy": code_entropy(trained.code),
+        "log_likelihood": float(likelihood.mean()),
+    }
+
+
+MEASURES: dict[str, Callable[..., Result]] = {
+    "classes": _classes,
+    "filters": _filters,
+    "gabors": _gabors,
+    "rate": _rate,
+}
