@@ -1,0 +1,148 @@
+"""Goh, Thome and Cord, Figures 5 and 7: strokes, and telling digits apart."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from explorer.engine.metrics import activity_ratio
+from explorer.pictures import LIFETIME
+from explorer.studies.figures import MEASURE_LABELS, Plate, draw_filters, draw_reference, filter_table, panels
+from explorer.studies.jobs import Result
+from explorer.studies.papers.study import SEEDS, Claim, Settings, Study, described, spread, tidy
+from explorer.studies.trial import PLAIN
+
+COSTS = [0.1, 0.3, 1.0]
+
+
+def batch_for(mu: float) -> Settings:
+    """A batch of 1/μ or more, or the targets cannot average μ. Fewer updates get a higher rate."""
+    size = max(100, round(1 / mu))
+    return {"batch_size": size, "learning_rate": 0.05 if size < 300 else 0.1}
+
+
+def _candidates(study: Study) -> dict[str, list[Settings]]:
+    base = {"n_components": study.size(1000, 200), "n_iter": 20, "learning_rate": 0.05}
+    decays = study.size((2e-5, 2e-4), (2e-4,))
+    strengths = study.size([(0.05, 0.2), (0.05, 0.5), (0.1, 0.2), (0.1, 0.5)], [(0.05, 0.5), (0.1, 0.2)])
+    rates = study.size([(0.02, False), (0.05, False), (0.1, False), (0.01, True)], [(0.05, False), (0.1, False)])
+    return {
+        "biased": [{**base, "mu": mu, "phi": phi, "weight_decay": d} for mu, phi in strengths for d in decays],
+        "plain": [
+            {**base, **PLAIN, "learning_rate": rate, "persistent": persistent, "weight_decay": d}
+            for rate, persistent in rates
+            for d in decays
+        ],
+    }
+
+
+def classification(study: Study) -> Iterator[Claim]:
+    candidates = _candidates(study)
+    best = study.tune("tuning-digits", study.digits, candidates, lambda r: r["error_percent"], classes={"costs": COSTS})
+    finals = {
+        model: study.run(
+            f"Headline, {model}",
+            study.digits,
+            [{**settings, "random_state": seed} for seed in SEEDS],
+            "test",
+            classes={"costs": [tuned["classifier_c"]]},
+            filters={},
+        )
+        for model, (settings, tuned) in best.items()
+    }
+    table = tidy([*finals["biased"], *finals["plain"]], model=np.repeat(list(finals), len(SEEDS)))
+    study.keep_table("headline", table)
+    biased, plain = ([run["error_percent"] for run in runs] for runs in finals.values())
+    gain = 1 - np.mean(biased) / np.mean(plain)
+    yield Claim(
+        "A biased RBM classifies digits better than a plain one (Figure 7b)",
+        "about 3.06% against 4.3%: 29% lower",
+        f"Test error {spread(biased)}% against {spread(plain)}% over {len(SEEDS)} seeds: "
+        f"{abs(gain):.0%} {'lower' if gain > 0 else 'higher'}.",
+        "Every biased seed beats every plain seed; by at least half of the paper's margin.",
+        [max(biased) < min(plain), gain > 0.145],
+        f"Best of {len(candidates['plain'])} settings for each model. "
+        f"Biased: {described(best['biased'][0], 'mu', 'phi', 'weight_decay')}. "
+        f"Plain: {described(best['plain'][0], 'learning_rate', 'persistent', 'weight_decay')}.",
+    )
+    yield from _strokes(study, {model: runs[0] for model, runs in finals.items()})
+    yield from _against_mu(study, best)
+
+
+def _stroke_share(result: Result, shape: tuple[int, int]) -> float:
+    """The share of live filters whose strongest positive weights make one small, long patch."""
+    from skimage.measure import label, regionprops
+
+    def is_stroke(weights: np.ndarray) -> bool:
+        strong = weights.reshape(shape) > weights.max() / 2
+        if not strong.any():
+            return False
+        patch = max(regionprops(label(strong)), key=lambda region: region.area)
+        is_long = patch.axis_major_length >= max(2 * patch.axis_minor_length, 5)
+        return is_long and 0.7 * strong.sum() <= patch.area <= 0.1 * strong.size
+
+    return float(np.mean([is_stroke(weights) for weights in result["filters"][result["is_live"]]]))
+
+
+def _strokes(study: Study, results: dict[str, Result]) -> Iterator[Claim]:
+    shape, shown = study.digits.image_shape, {model: r["filters"][:100] for model, r in results.items()}
+    figure, axes = panels(1, 2, 5, 5.2)
+    for each, (model, filters) in zip(axes, shown.items(), strict=True):
+        draw_filters(each, filters, shape, f"{model.capitalize()} RBM")
+    caption = f"Figure 5: the first 100 of {results['biased']['n_components']:,} filters learnt from digits."
+    study.keep("figure-5", caption, Plate(figure, filter_table(shown)))
+    biased, plain = (_stroke_share(result, shape) for result in results.values())
+    extent = np.median(activity_ratio(results["biased"]["filters"] ** 2, axis=1))
+    yield Claim(
+        "Digits give localised, stroke-like filters (Figure 5)",
+        "shown by eye",
+        f"{biased:.0%} of live filters are one stroke, against {plain:.0%} for the plain RBM. "
+        f"The median filter's energy covers {extent:.0%} of the image.",
+        "A stroke is one patch, twice as long as wide, that holds 70% of the weights above half the peak. "
+        "There must be more than the plain RBM has; and at least a third of the filters.",
+        [biased > plain, biased >= 1 / 3],
+    )
+
+
+def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Iterator[Claim]:
+    mus = study.size((0.001, 0.003, 0.01, 0.02, 0.05, 0.08, 0.12), (0.001, 0.01, 0.05, 0.12))
+    epochs = {"n_iter": study.size(10, 20)}
+
+    def scored(model: str, variations: list[Settings]) -> list[Result]:
+        settings, tuned = best[model]
+        runs = [{**settings, **epochs, **each} for each in variations]
+        return study.run(f"Figure 7, {model}", study.digits, runs, "test", classes={"costs": [tuned["classifier_c"]]})
+
+    biased, [plain] = scored("biased", [{"mu": mu, **batch_for(mu)} for mu in mus]), scored("plain", [{}])
+    curve = tidy(biased)
+    figure, axes = panels(1, 2, 4.2, 3.2)
+    for each, measure in zip(axes, ("class_entropy", "error_percent"), strict=True):
+        each.semilogx(mus, curve[measure], "o-", color=LIFETIME, label="biased RBM")
+        draw_reference(each, plain[measure])
+        each.set(xlabel="μ", ylabel=MEASURE_LABELS[measure])
+    axes[0].legend(frameon=False)
+    table = tidy([*biased, plain], model=["biased"] * len(mus) + ["plain"])
+    study.keep("figure-7", "Figure 7: class entropy and test error against μ.", Plate(figure, table))
+
+    entropy, error = curve.class_entropy.to_numpy(), curve.error_percent.to_numpy()
+    order = spearmanr(mus, entropy).statistic
+    protocol = f"One seed, {epochs['n_iter']} epochs, batches of 1/μ or 100."
+    yield Claim(
+        "Class entropy ⟨H⟩ falls steadily with μ (Figure 7a)",
+        "monotonic",
+        f"{entropy[-1]:.2f} bits at μ = {mus[-1]} and {entropy[0]:.2f} at μ = {mus[0]}, with a rank "
+        f"correlation of {order:.2f}. Plain: {plain['class_entropy']:.2f}.",
+        "It falls at every step down in μ; and is below the plain RBM's throughout.",
+        [bool(np.all(np.diff(entropy) > 0)), entropy.max() < plain["class_entropy"]],
+        protocol,
+    )
+    winning = [mu for mu, each in zip(mus, error, strict=True) if each < plain["error_percent"]]
+    yield Claim(
+        "Error is least at a low μ, but not the lowest (Figure 7b)",
+        "better than plain for about 0.01 ≤ μ ≤ 0.1",
+        f"Least at μ = {mus[error.argmin()]} ({error.min():.2f}%), and {error[0]:.2f}% at μ = {mus[0]}. "
+        f"Better than plain ({plain['error_percent']:.2f}%) at μ = {', '.join(map(str, winning)) or 'none'}.",
+        "The least error is at neither end; and every μ from 0.01 to 0.1 beats the plain RBM.",
+        [0 < error.argmin() < len(mus) - 1, all(mu in winning for mu in mus if 0.01 <= mu <= 0.1)],
+        protocol,
+    )

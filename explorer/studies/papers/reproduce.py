@@ -1,0 +1,73 @@
+"""Runs a paper's experiments and writes its scorecard."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from explorer.storage import write_atomically
+from explorer.studies.hardware import describe_machine
+from explorer.studies.jobs import Runner
+from explorer.studies.papers import goh_classes, goh_images, goh_ratios, srdbn
+from explorer.studies.papers.study import Study
+
+PAPERS = {
+    "goh2010": (
+        "Goh, Thome and Cord (2010): biasing selectivity and sparsity",
+        (
+            goh_images.gabor_filters,
+            goh_images.transfer,
+            goh_ratios.ratios,
+            goh_classes.classification,
+            goh_ratios.earlier_regularisers,
+        ),
+    ),
+    "sr-dbn": (
+        "The sparse-response DBN (2014): its claims, tested by our own protocol",
+        (srdbn.three_claims, srdbn.rate_distortion),
+    ),
+}
+_QUICK_DATA = "QUICK RUN: small models on the built-in digits and photographs. These are not the full results."
+_FULL_DATA = "All of MNIST, and 100,000 patches of the Kyoto natural images' 256×200 thumbnails."
+
+
+def reproduce(paper: str, out: Path, runner: Runner, quick: bool, folder: str | None) -> dict[str, Any]:
+    title, experiments = PAPERS[paper]
+    study = Study(out, runner, quick, folder)
+    _ = study.digits, study.patches  # missing data should stop the run now, not in an hour
+    out.mkdir(parents=True, exist_ok=True)
+    claims = [claim for experiment in experiments for claim in experiment(study)]
+    scorecard = {
+        "title": title + " (quick run)" * quick,
+        "data": _QUICK_DATA if quick else _FULL_DATA,
+        "command": f"rbm-explorer reproduce {paper}" + " --quick" * quick,
+        "hardware": describe_machine(runner.device),
+        "minutes": round(study.job_seconds / 60, 1),
+        "claims": [
+            {**asdict(claim), "holds": [bool(part) for part in claim.holds], "verdict": claim.verdict}
+            for claim in claims
+        ],
+        "figures": study.captions,
+        "tables": study.tables,
+    }
+    write_atomically(out / "scorecard.json", json.dumps(scorecard, indent=1, ensure_ascii=False).encode())
+    write_atomically(out / "scorecard.md", _markdown(scorecard).encode())
+    return scorecard
+
+
+def _markdown(card: dict[str, Any]) -> str:
+    lines = [
+        f"# {card['title']}\n",
+        f"{card['data']}\n",
+        f"Written by `{card['command']}` on {card['hardware']}. Its runs took {card['minutes']:g} "
+        "minutes, added up over the cores.\n",
+        "| Claim | Paper | Ours | Test | Verdict |",
+        "|---|---|---|---|---|",
+    ]
+    for claim in card["claims"]:
+        cells = claim["claim"], claim["paper"], claim["ours"], f"{claim['test']} {claim['tried']}".strip()
+        lines.append(f"| {' | '.join(cells)} | **{claim['verdict']}** |")
+    for name, caption in card["figures"].items():
+        lines.append(f"\n![{caption}]({name}.png)\n\n{caption} [PDF]({name}.pdf), [numbers]({name}.csv).")
+    tables = ", ".join(f"[{name}]({name}.csv)" for name in card["tables"])
+    return "\n".join([*lines, f"\nEvery setting that was tried, and other numbers: {tables}.\n"])

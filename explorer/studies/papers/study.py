@@ -1,0 +1,129 @@
+"""What every experiment works with: data at one of two scales, a runner and a place for figures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from explorer.data.loading import load_data
+from explorer.storage import write_atomically
+from explorer.studies.figures import Plate, csv_bytes
+from explorer.studies.jobs import Result, Runner, Work
+from explorer.studies.splits import Part, Splits
+from explorer.studies.trial import trial
+
+T = TypeVar("T")
+Settings = dict[str, Any]
+SEEDS = (1, 2, 3)  # for final scores; tuning uses seed 0
+
+
+@dataclass(frozen=True)
+class Claim:
+    claim: str
+    paper: str
+    ours: str
+    test: str  # what our numbers must show
+    holds: Sequence[bool]  # one entry for each part of the test
+    tried: str = ""
+
+    @property
+    def verdict(self) -> str:
+        if all(self.holds):
+            return "reproduced"
+        return "partly reproduced" if any(self.holds) else "not reproduced"
+
+
+@dataclass(eq=False)
+class Study:
+    out: Path
+    runner: Runner
+    quick: bool
+    folder: str | None = None
+    captions: dict[str, str] = field(default_factory=dict)
+    tables: list[str] = field(default_factory=list)
+    job_seconds: float = 0.0
+
+    def size(self, full: T, quick: T) -> T:
+        return quick if self.quick else full
+
+    @cached_property
+    def digits(self) -> Splits:
+        if not self.quick:
+            train, test = (load_data("mnist", split=s, folder=self.folder) for s in ("train", "test"))
+            return Splits.of(train, 10_000, test)
+        data = load_data("digits")
+        everything = Part(data.examples, data.labels)
+        return Splits(everything.take(slice(4000)), 800, everything.take(slice(4000, None)), data.image_shape)
+
+    @cached_property
+    def patches(self) -> Splits:
+        name, count = self.size(("kyoto", 100_000), ("photos", 20_000))
+        train = load_data(name, n_patches=count, folder=self.folder)
+        test = load_data(name, n_patches=count // 5, folder=self.folder, split="test")
+        return Splits.of(train, count // 10, test)
+
+    def run(
+        self,
+        title: str,
+        data: Any,
+        settings: Sequence[Settings],
+        scored_on: str,
+        work: Work = trial,
+        **measures: dict[str, Any],
+    ) -> list[Result]:
+        jobs = [
+            {"settings": {"random_state": 0, **each}, "scored_on": scored_on, "measures": measures}
+            for each in settings
+        ]
+        results = self.runner.run(title, work, data, jobs)
+        self.job_seconds += sum(result["seconds"] for result in results)
+        return [{**job["settings"], **result} for job, result in zip(jobs, results, strict=True)]  # type: ignore[dict-item]
+
+    def tune(
+        self,
+        name: str,
+        data: Any,
+        candidates: dict[str, Sequence[Settings]],
+        loss: Callable[[Result], float],
+        work: Work = trial,
+        **measures: dict[str, Any],
+    ) -> dict[str, tuple[Settings, Result]]:
+        """Each model's best candidate on the validation split. All of them go in a CSV file."""
+        entries = [(model, each) for model, listed in candidates.items() for each in listed]
+        results = self.run(name, data, [each for _, each in entries], "validation", work, **measures)
+        losses = np.array([loss(result) if result["status"] == "ok" else np.inf for result in results])
+        best: dict[str, tuple[Settings, Result]] = {}
+        for position in np.argsort(losses, kind="stable"):
+            model, settings = entries[position]
+            best.setdefault(model, (settings, results[position]))
+        table = tidy(results, model=[model for model, _ in entries], validation_loss=losses)
+        self.keep_table(name, table)
+        return {model: best[model] for model in candidates}
+
+    def keep(self, name: str, caption: str, plate: Plate) -> None:
+        if self.quick:
+            plate.figure.suptitle("Quick run on the built-in data", fontsize=9, color="grey")
+        plate.save(self.out, name, dpi=150)
+        self.captions[name] = caption
+
+    def keep_table(self, name: str, table: pd.DataFrame) -> None:
+        write_atomically(self.out / f"{name}.csv", csv_bytes(table))
+        self.tables.append(name)
+
+
+def tidy(results: Sequence[Result], **columns: Any) -> pd.DataFrame:
+    """One row for each result, without its arrays, after `columns`."""
+    rows = [{k: v for k, v in result.items() if not isinstance(v, np.ndarray)} for result in results]
+    return pd.concat([pd.DataFrame(columns), pd.DataFrame(rows)], axis=1)
+
+
+def spread(values: Any, digits: int = 2) -> str:
+    return f"{np.mean(values):.{digits}f} ± {np.std(values, ddof=1):.{digits}f}"
+
+
+def described(settings: Settings, *names: str) -> str:
+    return ", ".join(f"{name} {settings[name]}" for name in names if name in settings)
