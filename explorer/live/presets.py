@@ -1,0 +1,34 @@
+"""Named starting points. Each gives a built-in data set and the settings that differ from its own."""
+
+from typing import Any, NamedTuple
+
+PLAIN: dict[str, Any] = {"phi": 0.0}
+
+
+class Preset(NamedTuple):
+    settings: dict[str, Any]
+    data: str | None = None  # None keeps the data that is in use
+
+
+PRESETS = {
+    "Selective and sparse": Preset({}),
+    "Plain RBM": Preset(PLAIN),
+    "Selectivity only": Preset({"bias": "selectivity"}),
+    "Sparsity only": Preset({"bias": "sparsity"}),
+    "Sparse response (L1)": Preset({**PLAIN, "lam": 0.3}),
+    "Lee's penalty": Preset({**PLAIN, "penalty": "lee", "eta": 10.0, "mu": 0.06}),
+    "Nair and Hinton's penalty": Preset({**PLAIN, "penalty": "nair-hinton", "mu": 0.07}),
+    "Natural image patches": Preset({"mu": 0.02, "phi": 1.0}, "photos"),
+}
+
+
+def _columns(*names: str) -> list[dict[str, Any]]:
+    return [PRESETS[name].settings for name in names]
+
+
+COMPARISONS = {
+    "domains": ("Plain, selectivity, sparsity, both", _columns("Plain RBM", "Selectivity only", "Sparsity only", "Selective and sparse")),
+    "l1": ("The bias against L1", [*_columns("Plain RBM", "Selective and sparse", "Sparse response (L1)"), {"lam": 0.15}]),
+    "penalties": ("The bias against mean-activity penalties", _columns("Plain RBM", "Lee's penalty", "Nair and Hinton's penalty", "Selective and sparse")),
+    "mu": ("Four values of μ", [{"mu": mu} for mu in (0.3, 0.1, 0.05, 0.01)]),
+}
