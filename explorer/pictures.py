@@ -20,12 +20,17 @@ def signed_bytes(rows: np.ndarray) -> np.ndarray:
 
 
 def level_bytes(values: np.ndarray) -> np.ndarray:
-    """0 as white and 1 as black, like ink on paper."""
+    """For activations: 0 as white and 1 as black."""
     return (254.5 - 254 * np.clip(values, 0, 1)).astype(np.uint8)
 
 
+def brightness_bytes(values: np.ndarray) -> np.ndarray:
+    """For images: 1 as white, so that what excites a unit looks like its filter."""
+    return level_bytes(1 - values)
+
+
 def example_bytes(rows: np.ndarray, visible: str) -> np.ndarray:
-    return level_bytes(rows) if visible == "bernoulli" else signed_bytes(rows)
+    return brightness_bytes(rows) if visible == "bernoulli" else signed_bytes(rows)
 
 
 def grid_columns(count: int) -> int:

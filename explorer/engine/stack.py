@@ -34,8 +34,12 @@ def sample(layers: Sequence[RBM], count: int, sweeps: int, noise: Noise) -> Arra
 
 
 def input_features(layers: Sequence[RBM]) -> Array:
-    """The top units in the input's space (units × inputs): weighted sums of the filters below."""
+    """The top units in the input's space (units × inputs): weighted sums of the filters below.
+
+    Each unit's weights are centred first. A sparse unit's are mostly negative, and their sum
+    would draw the same average image under every unit.
+    """
     features = layers[0].weights
     for layer in layers[1:]:
-        features = features @ layer.weights
+        features = features @ (layer.weights - layer.weights.mean(axis=0))
     return features.T

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from explorer.pictures import INK, mosaic, signed_bytes
 from explorer.storage import write_atomically
 
-FORMATS = ("pdf", "svg", "png", "csv")
 MEASURE_LABELS = {
     "lifetime": "Lifetime activity ratio",
     "population": "Population activity ratio",

@@ -13,7 +13,7 @@ import pandas as pd
 from explorer.data.loading import load_data
 from explorer.estimators.rbm import check_count, parameters_for
 from explorer.pictures import INK, SERIES
-from explorer.recipe import SETTINGS, Recipe, SettingError
+from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, Recipe, SettingError
 from explorer.run import check_size, recipe_for
 from explorer.studies.figures import MEASURE_LABELS, Plate, draw_reference, panels
 from explorer.studies.jobs import Job, Runner
@@ -21,7 +21,6 @@ from explorer.studies.splits import Part, Splits
 from explorer.studies.trial import PLAIN, trial
 
 MAX_RUNS = 100_000
-_REGULARISER_SETTINGS = ("mu", "phi", "lam", "bias", "penalty", "eta")
 _PLOTTED = ("lifetime", "population", "reconstruction_error", "error_percent")
 
 
@@ -65,7 +64,7 @@ def sweep(
     fixed_rate = {"learning_rate": base.learning_rate} if "learning_rate" in settings else {}
     points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
     swept = [base.but(**{**fixed_rate, **point}, seed=seed) for point in points for seed in seeds]
-    neutral = {name: SETTINGS[name].default for name in _REGULARISER_SETTINGS} | PLAIN
+    neutral = {name: SETTINGS[name].default for name in REGULARISER_SETTINGS} | PLAIN
     plain = list(dict.fromkeys(recipe.but(**neutral) for recipe in swept))
 
     folder = None if out is None else Path(out).expanduser()
@@ -95,13 +94,13 @@ def _plate(table: pd.DataFrame, names: list[str]) -> Plate:
     figure, axes = panels(1, len(measures))
     finished = table[table["status"] == "ok"]
     for each, measure in zip(axes, measures, strict=True):
-        for model, keys in ("swept", others), ("plain", [n for n in others if n not in _REGULARISER_SETTINGS]):
+        for model, keys in ("swept", others), ("plain", [n for n in others if n not in REGULARISER_SETTINGS]):
             rows = finished[finished["model"] == model]
             for number, (values, series) in enumerate(rows.groupby(keys) if keys else [((), rows)]):
                 label = ", ".join(f"{SETTINGS[k].label} {v}" for k, v in zip(keys, values, strict=True))
                 colour = SERIES[number % len(SERIES)] if keys or model == "swept" else INK
                 label = f"plain RBM {label}" if model == "plain" else label or "regularised"
-                if model == "plain" and x in _REGULARISER_SETTINGS:
+                if model == "plain" and x in REGULARISER_SETTINGS:
                     draw_reference(each, series[measure].mean(), series[measure].std(), colour, label)
                     continue
                 stats = series.groupby(x)[measure].agg(["mean", "std"])

@@ -1,0 +1,32 @@
+"""The `rbm-explorer` command. Each sub-command imports only what it needs, when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from explorer.cli import data, doctor, studies, web
+from explorer.engine.backend import DeviceError
+from explorer.engine.training import DivergenceError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rbm-explorer", description="See, teach and study sparse coding in restricted Boltzmann machines."
+    )
+    parser.add_argument("--version", action="version", version=version("rbm-explorer"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in web, data, studies, doctor:
+        module.add_commands(commands)
+    for stream in sys.stdout, sys.stderr:
+        if hasattr(stream, "reconfigure"):  # a Windows pipe has no μ
+            stream.reconfigure(errors="backslashreplace")
+    options = parser.parse_args(arguments)
+    try:
+        return options.run(options) or 0
+    except (ValueError, OSError, DeviceError, DivergenceError) as error:
+        print(f"rbm-explorer: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print(f"\nStopped. {getattr(options, 'after_interrupt', '')}", file=sys.stderr)
+        return 130

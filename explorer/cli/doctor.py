@@ -1,0 +1,122 @@
+"""`doctor`: what works on this machine, and how fast."""
+
+import argparse
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+from explorer.cli import flags
+from explorer.engine.backend import select_backend
+from explorer.run import Feed, Run, recipe_for
+from explorer.shipped import shipped
+
+CLASS_SIZE = 30
+STROKE_STEPS = 300  # about when strokes show in the default preset
+
+
+def add_commands(commands: Any) -> None:
+    doctor = commands.add_parser("doctor", help="check this machine before a class")
+    flags.add_device(doctor)
+    doctor.set_defaults(run=_doctor)
+
+
+def _doctor(options: argparse.Namespace) -> int:
+    checks: dict[str, Callable[[str], str]] = {
+        "Machine": _machine,
+        "Device": _device,
+        "Built-in data": _data,
+        "Training": _training,
+        "Web app": _web_app,
+        "JupyterLab": _jupyter,
+        "Class address": _address,
+    }
+    failures = 0
+    for name, check in checks.items():
+        try:
+            verdict, finding = "ok", check(options.device)
+        except Exception as error:  # the other checks are still worth making
+            verdict, finding, failures = "FAILED", f"{type(error).__name__}: {error}", failures + 1
+        print(f"{verdict:<7}{name:<15}{finding}", flush=True)
+    print("\nFix what failed before the class." if failures else "\nReady. No page or notebook needs the internet.")
+    return int(failures > 0)
+
+
+def _machine(device: str) -> str:
+    from explorer.studies.hardware import describe_machine
+
+    return describe_machine(device)
+
+
+def _device(device: str) -> str:
+    backend = select_backend(device)
+    return f"{backend.name}: {backend.reason}"
+
+
+def _data(device: str) -> str:
+    from explorer.live.sources import built_in
+
+    return "; ".join(f"{name}: {built_in(name).describe()}" for name in ("digits", "photos"))
+
+
+def _training(device: str) -> str:
+    from explorer.live.sources import built_in
+
+    digits = built_in("digits")
+    recipe = recipe_for(digits)
+    run = Run(recipe, Feed(digits.examples, recipe, select_backend(device)))
+    run.step(50)  # compiles, so that the class does not wait for it
+    before, start = run.measure().error, time.perf_counter()
+    run.step(STROKE_STEPS)
+    seconds = time.perf_counter() - start
+    if not run.measure().error < before:
+        raise ArithmeticError("the reconstruction error did not fall")
+    return (
+        f"{STROKE_STEPS / seconds:,.0f} steps/s. Strokes show in {seconds:.1f} s for one visitor, and in "
+        f"{CLASS_SIZE * seconds:.0f} s or more if {CLASS_SIZE} train at once."
+    )
+
+
+def _web_app(device: str) -> str:
+    from explorer.ui.page import ROUTES
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "explorer", "serve", "--no-browser", f"--port={port}", f"--device={device}"]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            if not any(line.startswith("Open ") for line in server.stdout or ()):
+                raise OSError("the server did not start")
+            for route in ROUTES.values():
+                with direct.open(f"http://127.0.0.1:{port}{route}", timeout=60) as reply:
+                    if b"#offline" not in reply.read():  # Panel sends its error page with status 200
+                        raise OSError(f"{route} failed to build")
+        finally:
+            server.terminate()
+    return f"all {len(ROUTES)} pages are served (Panel {version('panel')}, Bokeh {version('bokeh')})"
+
+
+def _jupyter(device: str) -> str:
+    from jupyter_core.paths import jupyter_path
+    from jupyterlab_server.config import get_federated_extensions
+
+    needed = {"@pyviz/jupyterlab_pyviz", "@bokeh/jupyter_bokeh", "@jupyter-widgets/jupyterlab-manager"}
+    if missing := needed - set(get_federated_extensions(jupyter_path("labextensions"))):
+        raise ModuleNotFoundError(f"JupyterLab lacks {', '.join(sorted(missing))}; install rbm-explorer again")
+    notebooks = len(list(shipped("notebooks").glob("*.ipynb")))
+    return f"version {version('jupyterlab')}, with its extensions and {notebooks} notebooks"
+
+
+def _address(device: str) -> str:
+    from explorer.cli.web import DEFAULT_PORT
+    from explorer.ui.server import own_names
+
+    address = own_names("0.0.0.0")[0]
+    if address.startswith("127."):
+        return "none: this machine is on no network, so only the projector will work"
+    return f"http://{address}:{DEFAULT_PORT}/ with serve --host 0.0.0.0. Try it from a phone: Wi-Fi may block it."

@@ -1,0 +1,83 @@
+"""`serve` and `lab`."""
+
+import argparse
+import errno
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from explorer.cli import flags
+from explorer.shipped import shipped
+from explorer.ui.limits import VisitorLimits
+
+DEFAULT_PORT = 5006
+
+
+def add_commands(commands: Any) -> None:
+    serve, limits = commands.add_parser("serve", help="serve the web app"), VisitorLimits()
+    add, count = serve.add_argument, {"type": flags.whole_number(1), "metavar": "N"}
+    add("--port", type=flags.whole_number(1, 65535), default=DEFAULT_PORT, metavar="N", help="default: %(default)s")
+    add("--host", default="localhost", metavar="H", help="0.0.0.0 lets a class in; default: this machine only")
+    add("--no-browser", action="store_true", help="do not open a browser")
+    add("--password", default=os.environ.get("RBM_EXPLORER_PASSWORD"), help="a class password; or set RBM_EXPLORER_PASSWORD")
+    add("--origin", action="append", default=[], metavar="NAME[:PORT]", help="another address that browsers use, such as a proxy's")
+    add("--prefix", default="", metavar="PATH", help="serve under this path, behind a proxy")
+    add("--max-visitors", default=limits.visitors, help="tabs that may train; default: %(default)s", **count)
+    add("--max-upload", default=limits.upload_mb, help="in MB; default: %(default)s", **count)
+    add("--max-weights", default=limits.weights, help="in one model; default: %(default)s", **count)
+    flags.add_device(serve)
+    serve.set_defaults(run=_serve)
+
+    lab = commands.add_parser("lab", help="open the notebooks in JupyterLab")
+    lab.add_argument("--folder", type=Path, default=Path("notebooks"), metavar="DIR", help="missing notebooks are copied here; default: notebooks")
+    lab.add_argument("--port", type=flags.whole_number(1, 65535), metavar="N")
+    lab.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    lab.add_argument("jupyter", nargs="*", metavar="-- FLAG", help="more flags for JupyterLab")
+    lab.set_defaults(run=_lab)
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from explorer.ui.page import Site
+    from explorer.ui.server import serve
+
+    limits = VisitorLimits(options.max_visitors, options.max_upload, options.max_weights)
+    site = Site(options.device, f"/{options.prefix.strip('/')}".rstrip("/"), limits)
+    origins = [urlsplit(origin).netloc if "//" in origin else origin for origin in options.origin]
+    try:
+        serve(site, options.host, options.port, origins, options.password, not options.no_browser)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise OSError(f"Port {options.port} is in use. Stop the other server, or add --port {options.port + 1}.") from error
+        raise
+
+
+def copy_notebooks(folder: Path) -> None:
+    """Never over a notebook that is there already: it may hold someone's work."""
+    source = shipped("notebooks")
+    for notebook in [*source.glob("*.ipynb"), *source.glob("solutions/*.ipynb")]:
+        target = folder / notebook.relative_to(source)
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(notebook, target)
+
+
+def _lab(options: argparse.Namespace) -> None:
+    from jupyterlab.labapp import LabApp
+
+    copy_notebooks(options.folder)
+    arguments = [
+        f"--ServerApp.root_dir={options.folder.resolve()}",
+        "--LabApp.default_url=/lab/tree/1-tour.ipynb",
+        # These would ask the internet for news and updates.
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+        *([f"--port={options.port}"] if options.port else []),
+        *(["--no-browser"] if options.no_browser else []),
+        *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+    ]
+    sys.argv = sys.argv[:1]
+    LabApp.launch_instance([*arguments, *options.jupyter])

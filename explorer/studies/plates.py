@@ -1,0 +1,107 @@
+"""The pages' plots, drawn again for print. Activations are examples × units."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from explorer.data.dataset import Dataset
+from explorer.engine.metrics import Activity
+from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares
+from explorer.run import Change, Point
+from explorer.studies.figures import MEASURE_LABELS, Plate, draw_filters, panels
+
+MAX_NAMED_BARS, MAX_BAR_PANELS = 40, 12
+
+
+def names_of(dataset: Dataset) -> Sequence[str]:
+    return dataset.feature_names or [f"x{i}" for i in range(dataset.examples.shape[1])]
+
+
+def vectors_plate(vectors: np.ndarray, titles: Sequence[str], dataset: Dataset, title: str) -> Plate:
+    """Filters or examples: as tiles for images, and otherwise as named bars."""
+    names = list(names_of(dataset))
+    table = pd.DataFrame(vectors, columns=names)
+    table.insert(0, "row", list(titles), allow_duplicates=True)
+    if dataset.image_shape:
+        figure, [axes] = panels(1, 1, 6, 6.2)
+        draw_filters(axes, vectors, dataset.image_shape, title)
+        return Plate(figure, table)
+
+    vectors = vectors[:MAX_BAR_PANELS]
+    shown = np.sort(np.argsort(-np.abs(vectors).max(axis=0))[:MAX_NAMED_BARS])
+    figure = Figure(figsize=(2 + 0.9 * len(vectors), 1.5 + 0.2 * len(shown)), layout="constrained")
+    all_axes = figure.subplots(1, len(vectors), sharey=True, squeeze=False)[0]
+    for axes, vector, name in zip(all_axes, vectors[:, shown], titles, strict=False):
+        axes.barh(range(len(shown)), vector, color=np.where(vector > 0, INK, "#9AA5B1"))
+        axes.set_title(name, fontsize=9)
+        axes.tick_params(labelsize=7)
+    all_axes[0].set_yticks(range(len(shown)), [names[i][:30] for i in shown], parse_math=False)
+    all_axes[0].invert_yaxis()
+    figure.suptitle(title)
+    return Plate(figure, table)
+
+
+def filters_plate(filters: np.ndarray, dataset: Dataset, title: str = "Filters") -> Plate:
+    return vectors_plate(filters, [f"unit {unit}" for unit in range(len(filters))], dataset, title)
+
+
+def raster_plate(code: np.ndarray, lifetime: np.ndarray, population: np.ndarray) -> Plate:
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    (raster, right), (below, corner) = figure.subplots(
+        2, 2, sharex="col", sharey="row", width_ratios=(6, 1), height_ratios=(5, 1)
+    )
+    corner.set_axis_off()
+    raster.imshow(code.T, cmap="gray_r", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    raster.set_ylabel("Unit")
+    right.barh(range(len(lifetime)), lifetime, color=LIFETIME)
+    right.set(xlim=(0, 1), title="Lifetime ratio")
+    right.tick_params(labelbottom=True)
+    below.bar(range(len(population)), population, color=POPULATION)
+    below.set(ylim=(0, 1), xlabel="Example", ylabel="Population\nratio")
+    example, unit = np.indices(code.shape).reshape(2, -1)
+    columns = {"activation": code.ravel(), "lifetime_ratio": lifetime[unit], "population_ratio": population[example]}
+    return Plate(figure, pd.DataFrame({"example": example, "unit": unit, **columns}))
+
+
+def histogram_plate(kind: str, runs: dict[str, Activity]) -> Plate:
+    """`kind` is "lifetime" or "population". The first run is filled, and the others are outlines."""
+    figure, [axes] = panels(1, 1, 5, 3.4)
+    item, colour = ("unit", LIFETIME) if kind == "lifetime" else ("example", POPULATION)
+    for number, (name, activity) in enumerate(runs.items()):
+        style = {"color": (INK, *SERIES[2:])[number - 1], "linewidth": 1.5} if number else {"color": colour, "fill": True}
+        axes.stairs(ratio_shares(getattr(activity, kind)), RATIO_BINS, label=name, **style)
+    axes.set(xlim=(0, 1), xlabel=MEASURE_LABELS[kind], ylabel=f"Share of {item}s")
+    if len(runs) > 1:
+        axes.legend(frameon=False, fontsize=8)
+    tables = {name: pd.DataFrame({f"{kind}_ratio": getattr(activity, kind)}) for name, activity in runs.items()}
+    return Plate(figure, pd.concat(tables, names=["run", item]).reset_index())
+
+
+def curves_plate(history: Sequence[Point], changes: Sequence[Change]) -> Plate:
+    table = pd.DataFrame(list(history), columns=Point._fields).rename(columns={"error": "reconstruction_error"})
+    figure, (ratios, error) = panels(1, 2, 4.2, 3.2)
+    for kind, colour in ("lifetime", LIFETIME), ("population", POPULATION):
+        ratios.plot(table.step, table[kind], color=colour, label=kind)
+    ratios.set(xlabel="Step", ylabel="Mean activity ratio", ylim=(0, 1))
+    ratios.legend(frameon=False)
+    error.plot(table.step, table.reconstruction_error, color=INK)
+    error.set(xlabel="Step", ylabel=MEASURE_LABELS["reconstruction_error"], ylim=(0, None))
+    for axes in ratios, error:
+        axes.xaxis.set_major_locator(MaxNLocator(5))
+        for change in changes:
+            axes.axvline(change.step, color="grey", linewidth=0.6, linestyle=":")
+    noted = [(change.step, "; ".join(f"{k}={v}" for k, v in change.settings.items())) for change in changes]
+    if noted:
+        table = table.merge(pd.DataFrame(noted, columns=["step", "change"]), how="outer")
+    return Plate(figure, table)
+
+
+def line_plate(x: Any, y: Any, x_label: str, y_label: str) -> Plate:
+    figure, [axes] = panels(1, 1, 4.5, 3.4)
+    axes.plot(x, y, color=INK)
+    axes.set(xlabel=x_label, ylabel=y_label)
+    return Plate(figure, pd.DataFrame({x_label: x, y_label: y}))

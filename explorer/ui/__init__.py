@@ -1,0 +1,1 @@
+"""Pages and views: the only place that names Panel, Bokeh or param."""

@@ -1,0 +1,1 @@
+"""Views. Each draws a snapshot, and knows nothing of training."""
