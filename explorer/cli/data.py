@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from explorer import storage
 from explorer.cli import flags
@@ -64,8 +63,7 @@ def _train(options: argparse.Namespace) -> None:
 
     details = {"goal": goal, "data": _fingerprint(dataset)}
     try:
-        with tqdm(total=goal, initial=run.steps, unit="step") as bar:
-            run.step(max(goal - run.steps, 0), lambda: bar.update(run.steps - bar.n))
+        run.step_with_bar(max(goal - run.steps, 0))
     finally:  # after Ctrl-C or divergence too
         storage.write_atomically(out, storage.to_bytes(storage.SavedModel("rbm", (run.record(),), details)))
         print(f"Saved step {run.steps:,} in {out}." + " Add --resume to go on." * (run.steps < goal))

@@ -8,7 +8,7 @@ from explorer.data.dataset import DataError
 Cell = str | float  # spreadsheets give numbers, text files give text
 Row = tuple[int, list[Cell]]  # the row's number in the file, from 1, and its cells
 
-_MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "none", "-", "?"}
+_MISSING = {"", "na", "n/a", "nan", "#n/a", "<na>", "null", "none", "-", "?"}
 _TRUTH = {"true": 1.0, "false": 0.0}
 _SPACES = "[ \u00a0\u202f'’]"
 

@@ -25,7 +25,7 @@ class Columns:
 def split_header(name: str, sample: list[Row], header: bool | None) -> tuple[list[Cell] | None, int]:
     """The header, if there is one, and the position in `sample` of the first row of data."""
     rows = [cells for _, cells in sample]
-    later = rows[len(rows) // 2 :]
+    later = later_rows(rows)
     counts = Counter(i for row in later for i, cell in enumerate(row) if any_number(cell) is not None)
     numeric = [i for i, count in counts.items() if 2 * count >= len(later)]
     if not numeric:
@@ -37,9 +37,13 @@ def split_header(name: str, sample: list[Row], header: bool | None) -> tuple[lis
     def is_data(row: list[Cell]) -> bool:
         return 2 * numbers_in(row) > len(numeric) or not any(map(is_text, row))
 
+    def is_units(row: list[Cell]) -> bool:
+        return not numbers_in(row) and any(i < len(row) and is_text(row[i]) for i in numeric)
+
     start = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))
     width = max(map(_filled, later))
-    titles = [i for i in range(start) if _filled(rows[i]) >= max(width - 1, min(width, 2))]
+    full = [i for i in range(start) if _filled(rows[i]) >= max(width - 1, min(width, 2))]
+    titles = [i for i in full if numbers_in(rows[i]) or is_units(rows[i])]
     at = max(titles, key=lambda i: (_names_a_label(rows[i]), _filled(rows[i]), i), default=None)
     if at is not None and 0 < numbers_in(rows[at]) and header is None and not _names_a_label(rows[at]):
         if not is_text(rows[at][0]) or 2 * numbers_in(rows[at]) >= len(numeric):
@@ -51,9 +55,17 @@ def split_header(name: str, sample: list[Row], header: bool | None) -> tuple[lis
     if at is not None and header is False:
         return None, at
     # Titles and units are skipped. A row with a number in it is data, and its gaps are errors.
-    first = 0 if at is None else at + 1
-    first = next((i for i in range(first, start) if numbers_in(rows[i])), max(first, start))
+    if at is None:
+        first = next((i for i in range(start) if numbers_in(rows[i]) or i in full), start)
+    else:
+        first = next((i for i in range(at + 1, start) if not is_units(rows[i])), max(at + 1, start))
     return (None if at is None else rows[at]), first
+
+
+def later_rows(rows: list[list[Cell]]) -> list[list[Cell]]:
+    """The second half of the rows that hold a number: these are surely data."""
+    numbered = [row for row in rows if any(any_number(cell) is not None for cell in row)]
+    return numbered[len(numbered) // 2 :]
 
 
 def _filled(row: list[Cell]) -> int:

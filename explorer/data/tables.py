@@ -20,7 +20,7 @@ from explorer.data.cells import (
 )
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.files import File, unzipped
-from explorer.data.layout import Columns, choose_columns, split_header
+from explorer.data.layout import Columns, choose_columns, later_rows, split_header
 
 SAMPLE_ROWS = 60  # the layout is worked out from these
 CHUNK_CELLS = 200_000
@@ -52,14 +52,12 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
     return ((reader.line_num, cells) for cells in reader)
 
 
-def _fit(lines: list[str], separator: str) -> tuple[bool, bool]:
-    """Whether `separator` splits most of the later rows into numbers, and leaves none run together."""
-    rows = [cells[:50] for _, cells in _split(lines, separator) if not all(map(is_blank, cells))]
-    rows = rows[len(rows) // 2 :]
-    split = sum(len(row) > 1 and any(any_number(c) is not None for c in row) for row in rows)
+def _fit(lines: list[str], separator: str) -> tuple[bool, bool, int]:
+    """Whether `separator` splits the rows, whether mostly into numbers, and how many rows have one."""
+    rows = later_rows([cells[:50] for _, cells in _split(lines, separator)])
+    splits = 2 * sum(len(row) > 1 for row in rows) > len(rows)
     cells = [cell for row in rows for cell in row if not is_missing(cell)]
-    numbers = sum(any_number(cell) is not None for cell in cells)
-    return 2 * split > len(rows), 2 * split > len(rows) and 2 * numbers >= len(cells)
+    return splits, splits and 2 * sum(any_number(cell) is not None for cell in cells) >= len(cells), len(rows)
 
 
 def read_workbook(file: File, options: ReadOptions, limits: Limits) -> Dataset:

@@ -39,6 +39,9 @@ class CudaKernels(Kernels):
         self._each("activate", result.size, inputs, self._dense(bias), width, lowest, result)
         return result
 
+    def product(self, v: Array, right: Array, out: Array = None) -> Array:
+        return self.xp.dot(v, right, out)  # goes straight to cuBLAS, where matmul is dispatched in Python
+
     def uniform(self, shape: tuple[int, ...], key: int) -> Array:
         result = self._empty(shape)
         self._each("uniform", result.size, np.uint64(key), result)

@@ -1,5 +1,7 @@
 """A run as a short Python script that replays it."""
 
+from threadpoolctl import threadpool_info
+
 from explorer.data.dataset import Dataset
 from explorer.estimators.rbm import SparseRBM, parameters_for
 from explorer.run import Record
@@ -10,11 +12,14 @@ def replay_script(record: Record, dataset: Dataset, opened: tuple[str, Record] |
 
     Every name goes through `ascii`, so that users' text stays text.
     """
-    lines = ["import explorer", ""]
+    threads = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    is_limited = min(threads, default=0) == 1
+    lines = ["import explorer", *["from threadpoolctl import threadpool_limits"] * is_limited, ""]
     if dataset.source is None:
         lines += ["# `examples` is the array or DataFrame that was explored."]
     source = "examples" if dataset.source is None else ascii(dataset.source)
     lines += [f"data = explorer.load_data({', '.join([source, *_arguments(dataset.options.chosen())])})"]
+    lines += ["threadpool_limits(1)  # as on the page: more threads round their sums differently"] * is_limited
 
     if opened:
         step, recipe = opened[1].state.steps, opened[1].recipe

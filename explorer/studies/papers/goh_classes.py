@@ -1,5 +1,6 @@
 """Goh, Thome and Cord, Figures 5 and 7: strokes, and telling digits apart."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -113,7 +114,12 @@ def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Itera
         runs = [{**settings, **epochs, **each} for each in variations]
         return study.run(f"Figure 7, {model}", study.digits, runs, "test", classes={"costs": [tuned["classifier_c"]]})
 
-    biased, [plain] = scored("biased", [{"mu": mu, **batch_for(mu)} for mu in mus]), scored("plain", [{}])
+    least_updates = study.size(3000, 300)
+    variations = [{"mu": mu, **batch_for(mu)} for mu in mus]
+    for each in variations:  # large batches would otherwise leave the smallest μ under-trained
+        needed = math.ceil(least_updates * each["batch_size"] / len(study.digits.known.examples))
+        each["n_iter"] = max(epochs["n_iter"], needed)
+    biased, [plain] = scored("biased", variations), scored("plain", [{}])
     curve = tidy(biased)
     figure, axes = panels(1, 2, 4.2, 3.2)
     for each, measure in zip(axes, ("class_entropy", "error_percent"), strict=True):
@@ -126,7 +132,7 @@ def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Itera
 
     entropy, error = curve.class_entropy.to_numpy(), curve.error_percent.to_numpy()
     order = spearmanr(mus, entropy).statistic
-    protocol = f"One seed, {epochs['n_iter']} epochs, batches of 1/μ or 100."
+    protocol = f"One seed, {epochs['n_iter']} epochs or {least_updates:,} updates if that is more, batches of 1/μ or 100."
     yield Claim(
         "Class entropy ⟨H⟩ falls steadily with μ (Figure 7a)",
         "monotonic",

@@ -122,7 +122,7 @@ def _discrimination(study: Study, task: _Task, table: pd.DataFrame, tried: str) 
     axes.set(xscale="log", xlabel="Labels a class", ylabel=MEASURE_LABELS["error_percent"])
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     what = "the digit" if task.name == "digits" else "which scene a patch came from"
-    caption = f"Telling {what} from few labels: mean ± SD over {len(SEEDS)} seeds."
+    caption = f"Telling {what}, with few labels: mean ± SD over {len(SEEDS)} seeds."
     study.keep(f"discrimination-{task.name}", caption, Plate(figure, table))
     listed = "; ".join(f"{model} {', '.join(f'{e:.1f}' for e in row)}" for model, row in means.iterrows())
     return Claim(

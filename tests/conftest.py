@@ -1,0 +1,25 @@
+import os
+
+import numpy as np
+import pytest
+
+
+def need(thing, why):
+    """Skip without `thing`, except in CI, where nothing that it installs may be missing."""
+    if not thing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+    return thing
+
+
+@pytest.fixture(scope="session")
+def digits():
+    from explorer import load_data
+
+    return load_data("digits")
+
+
+@pytest.fixture
+def bars():
+    """200 binary 4×4 images, each with a few whole rows lit."""
+    rows = np.random.default_rng(0).random((200, 4)) < 0.3
+    return np.repeat(rows, 4, axis=1).astype(np.float32)

@@ -1,0 +1,112 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from explorer import DivergenceError
+from explorer.engine import backend as backends
+from explorer.engine.batches import Batches
+from explorer.engine.metrics import Activity
+from explorer.recipe import Recipe, SettingError
+from explorer.run import Feed, Run
+
+CPU = backends.select_backend("cpu")
+
+
+def run_on(examples, **settings):
+    recipe = Recipe().but(**settings)
+    return Run(recipe, Feed(examples, recipe, CPU))
+
+
+def test_a_seed_fixes_the_run_however_it_is_cut_up(digits):
+    whole, pieces, other = (run_on(digits.examples, seed=seed) for seed in (1, 1, 2))
+    whole.step(120)
+    other.step(120)
+    for count in 1, 48, 1, 33, 37:
+        pieces.step(count)
+        pieces.measure()
+    np.testing.assert_array_equal(whole.rbm.parameters, pieces.rbm.parameters)
+    assert whole.history == pieces.history
+    assert not np.array_equal(whole.rbm.parameters, other.rbm.parameters)
+
+
+@pytest.mark.parametrize("count", [1, 9, 11, 13, 20])
+def test_every_example_is_seen_and_no_batch_is_short(count):
+    batches = Batches(CPU, np.arange(count, dtype=np.float32)[:, None], 10, 0)
+    epoch = [batches.at(step)[1] for step in range(batches.per_epoch)]
+    assert {len(set(rows)) for rows in epoch} == {min(count, 10)}
+    assert set(np.concatenate(epoch)) == set(range(count))
+
+
+def test_visible_biases_start_at_the_datas_log_odds(bars):
+    run = run_on(bars, holdout=0)
+    np.testing.assert_allclose(expit(run.rbm.visible_bias), bars.mean(axis=0), atol=1e-6)
+
+
+def test_held_out_examples_are_neither_trained_on_nor_used_for_scaling():
+    examples = np.arange(100.0)[:, None] * [1, 1]
+    feed = run_on(examples, scaling="standardise", holdout=0.3).feed
+    assert sorted([*feed.train_rows, *feed.held_rows]) == list(range(100))
+    assert feed.preprocessing.offset[0] == pytest.approx(feed.train_rows.mean())
+
+
+def test_gaussian_units_get_a_lower_learning_rate():
+    assert Recipe().but(visible="gaussian").learning_rate == 0.01
+    assert Recipe().but(visible="gaussian", learning_rate=0.3).learning_rate == 0.3
+
+
+def test_divergence_keeps_the_last_good_weights_and_the_run_can_go_on(bars):
+    run = run_on(bars, visible="gaussian", n_components=16)
+    run.step(100)
+    good = run.rbm.parameters.copy()
+    run.step(7)
+    run.steer(run.recipe.but(learning_rate=10))
+    with pytest.raises(DivergenceError, match="Lower the learning rate"):
+        run.step(100)
+    np.testing.assert_array_equal(run.rbm.parameters, good)
+
+    run.steer(run.recipe.but(learning_rate=0.01))
+    run.step(20)
+    unbroken = run_on(bars, visible="gaussian", n_components=16)
+    unbroken.step(120)
+    np.testing.assert_array_equal(run.rbm.parameters, unbroken.rbm.parameters)
+    assert run.changes == []
+
+
+def test_a_large_lambda_silences_units(digits):
+    run = run_on(digits.examples, phi=0, lam=5)
+    run.step(300)
+    assert Activity(run.rbm.hidden_mean(run.feed.held)).silent.mean() > 0.9
+
+
+def test_a_running_model_refuses_a_setting_that_needs_a_new_one(bars):
+    run = run_on(bars)
+    with pytest.raises(SettingError, match="n_components"):
+        run.steer(run.recipe.but(n_components=3))
+
+
+@pytest.mark.parametrize(
+    "settings", [{"mu": 0}, {"mu": np.nan}, {"phi": 2}, {"lam": "a"}, {"batch_size": 1.5}, {"bias": 1}, {"phi": True}, {"colour": 1}]
+)
+def test_a_bad_setting_is_named(settings):
+    with pytest.raises(SettingError, match=next(iter(settings))):
+        Recipe().but(**settings)
+
+
+def test_without_a_gpu_auto_says_why_and_gpu_is_an_error(monkeypatch):
+    def no_driver():
+        raise RuntimeError("cudaErrorInsufficientDriver")
+
+    monkeypatch.setattr(backends, "_working_cupy", no_driver)
+    monkeypatch.setattr(backends, "_best_backend", backends._best_backend.__wrapped__)
+    assert backends.select_backend("auto").name == "NumPy"
+    assert "cudaErrorInsufficientDriver" in backends.select_backend("auto").reason
+    with pytest.raises(backends.DeviceError, match=r"cudaErrorInsufficientDriver.*cupy-cuda12x"):
+        backends.select_backend("gpu")
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    code = "import sys, explorer; explorer.rank_targets; print({'panel', 'cupy', 'sklearn', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

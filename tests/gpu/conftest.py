@@ -1,0 +1,29 @@
+import shutil
+import warnings
+
+import pytest
+
+from explorer.engine import backend as backends
+from explorer.engine.cuda_kernels import CudaKernels
+from explorer.engine.kernels import Kernels
+from tests.conftest import need
+from tests.gpu.stand_in import StandIn
+
+
+@pytest.fixture(params=["stand-in", "stand-in kernels", "gpu", "gpu kernels"])
+def device(request, monkeypatch):
+    """A backend that `device="gpu"` now selects."""
+    if request.param.startswith("gpu"):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "The CUDA kernels")
+            real = backends.select_backend("auto")
+        if real.name != "CuPy":
+            pytest.skip(f"no GPU: {real.reason}")
+        xp = real.xp
+    else:
+        xp = StandIn()
+        if "kernels" in request.param:
+            need(shutil.which("g++"), "g++ is needed to run the CUDA source on the CPU")
+    backend = backends.Backend((CudaKernels if "kernels" in request.param else Kernels)(xp), "CuPy", request.param)
+    monkeypatch.setattr(backends, "_best_backend", lambda: backend)
+    return backend

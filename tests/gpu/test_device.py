@@ -1,0 +1,112 @@
+"""The engine on a GPU, and on a strict stand-in for one. Needs no Panel."""
+
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import explorer
+from explorer.engine.backend import select_backend
+from explorer.engine.cuda_kernels import KERNELS, SOURCE, CudaKernels, checked_kernels
+from explorer.engine.kernels import Kernels
+from explorer.engine.ranking import DOMAINS
+from explorer.recipe import Recipe
+from explorer.run import Feed, Run
+from tests.conftest import need
+from tests.gpu import stand_in
+
+SETTINGS = [
+    {"phi": 0},
+    {"lam": 0.2},
+    {"bias": "selectivity", "gibbs_steps": 2},
+    {"bias": "sparsity", "persistent": True},
+    {"visible": "gaussian", "reconstruction": "sample"},
+    {"penalty": "lee"},
+    {"penalty": "nair-hinton", "reconstruction": "mean"},
+]
+
+
+def run_on(backend, **settings):
+    recipe = Recipe(n_components=13, batch_size=11).but(**settings)
+    examples = np.random.default_rng(0).random((200, 17), np.float32)
+    return Run(recipe, Feed(examples, recipe, backend))
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+def test_the_same_noise_gives_numpys_update(device, settings):
+    ours, numpys = run_on(device, **settings), run_on(select_backend("cpu"), **settings)
+    start = numpys.rbm.parameters.copy()
+    for run in ours, numpys:
+        run.step(3)
+    assert ours.rbm.parameters.dtype == ours.trainer.chain.dtype == np.float32
+    assert np.abs(numpys.rbm.parameters - start).max() > 1e-3
+    np.testing.assert_allclose(device.to_host(ours.rbm.parameters), numpys.rbm.parameters, atol=2e-6)
+
+
+@pytest.mark.parametrize("bias", DOMAINS)
+@pytest.mark.parametrize("shape", [(2, 2), (33, 7), (5, 1000), (3, 4096), (4097, 2)])
+def test_ranking_matches_the_plain_formula_with_ties(device, shape, bias):
+    values = np.random.default_rng(0).normal(size=shape).round(1).astype(np.float32)
+    targets = device.kernels.rank_targets(device.to_device(values), 0.05, DOMAINS[bias])
+    np.testing.assert_allclose(device.to_host(targets), explorer.rank_targets(values, 0.05, bias), atol=1e-7)
+
+
+@pytest.mark.parametrize("device", ["stand-in", "stand-in kernels"], indirect=True)
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+def test_nothing_crosses_to_the_host_inside_a_step(device, settings):
+    run = run_on(device, **settings)
+    run.step(1)
+    stand_in.crossings.clear()
+    run.step(10)
+    assert stand_in.crossings == {"to host": 1}  # the check for divergence, after the last step
+
+
+def test_the_estimator_works_and_its_file_opens_on_a_cpu(device, bars, tmp_path):
+    model = explorer.SparseRBM(8, n_iter=26, random_state=0, device="gpu").fit(sparse.csr_array(bars))
+    assert model.device_.startswith("CuPy")
+    assert model.gibbs(bars).shape == bars.shape
+    assert model.sample(2, sweeps=3).shape == (2, 16)
+    assert np.isfinite(model.log_likelihood(bars, chains=5, temperatures=5)).all()
+    explorer.save(model, tmp_path / "gpu.rbm")
+    on_cpu = explorer.load(tmp_path / "gpu.rbm", device="cpu")
+    np.testing.assert_allclose(on_cpu.transform(bars), model.transform(bars), atol=1e-5)
+    np.testing.assert_allclose(on_cpu.score_samples(bars), model.score_samples(bars), atol=1e-3)
+    assert on_cpu.advance(bars, 1).n_steps_ == 53
+
+
+def test_divergence_is_caught(device):
+    with pytest.raises(explorer.DivergenceError):
+        run_on(device, visible="gaussian", learning_rate=50).step(30)
+
+
+@pytest.mark.parametrize("device", ["stand-in kernels", "gpu kernels"], indirect=True)
+def test_a_kernel_that_disagrees_is_not_used(device):
+    assert type(checked_kernels(device.xp)) is CudaKernels
+    wrong = SOURCE.replace("ranks[at] = first;", "ranks[at] = count - first;")
+    with pytest.warns(RuntimeWarning, match="rank_rows disagrees"):
+        assert type(checked_kernels(device.xp, wrong)) is Kernels
+
+
+def test_the_stand_in_rejects_what_cupy_would():
+    xp = stand_in.StandIn()
+    on_device = xp.asarray(np.ones(3))
+    for mistake in (lambda: on_device + np.ones(3), lambda: np.asarray(on_device), lambda: xp.exp([1.0])):
+        with pytest.raises(TypeError):
+            mistake()
+    assert not hasattr(xp, "errstate")
+
+
+@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
+def test_nvrtc_compiles_every_kernel(architecture):
+    need(find_spec("cuda") and find_spec("cuda.bindings"), "cuda-bindings is not installed")
+    from cuda.bindings import nvrtc
+
+    _, program = nvrtc.nvrtcCreateProgram(SOURCE.encode(), b"kernels.cu", 0, [], [])
+    [status] = nvrtc.nvrtcCompileProgram(program, 1, [f"-arch={architecture}".encode()])
+    log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
+    nvrtc.nvrtcGetProgramLog(program, log)
+    assert status == nvrtc.nvrtcResult.NVRTC_SUCCESS, log.decode()
+    ptx = bytearray(nvrtc.nvrtcGetPTXSize(program)[1])
+    nvrtc.nvrtcGetPTX(program, ptx)
+    assert all(f".entry {name}(".encode() in ptx for name in KERNELS)

@@ -1,0 +1,155 @@
+"""Each "predict, then try" prompt does what it promises, on three seeds."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from explorer import activity_ratio
+from explorer.engine import stack
+from explorer.engine.metrics import squared_error
+from explorer.engine.ranking import attainable_mean, rank_targets
+from explorer.lessons.grids import toy_grid
+from explorer.lessons.prompts import PROMPTS
+from explorer.lessons.repair import brush, repair
+from explorer.live.presets import COMPARISONS
+from explorer.live.runs import trace_of
+from explorer.live.snapshot import Snapshot
+from explorer.live.sources import built_in, keep_ready
+from explorer.live.stack import LiveStack, stack_recipe
+from explorer.run import Run, recipe_for
+from explorer.studies.gabor import fit_gabor
+
+
+def run_for(steps, data="digits", **settings):
+    run = Run(recipe_for(built_in(data), **settings), keep_ready(data, "cpu").feed)
+    run.step(steps)
+    return run
+
+
+@cache
+def trained(steps=800, data="digits", **settings):
+    return Snapshot.of(run_for(steps, data, **settings), keep_ready(data, "cpu"))
+
+
+def summary(**settings):
+    return trained(**settings).activity.summary()
+
+
+def error(*layers):
+    return squared_error(layers[0].source.examples, stack.decode([each.rbm for each in layers], layers[-1].code))
+
+
+@cache
+def deep(**settings):
+    task = LiveStack(needs_viewer=True)
+    task.start(keep_ready("digits", "cpu"), [stack_recipe(built_in("digits")).but(**settings)])
+    task.step(task.budget)
+    layers = task.submit(task._snapshots).result()
+    task.close()
+    assert len(layers) == 3
+    return layers
+
+
+def trace(seed, **controls):
+    run = run_for(300, seed=seed)
+    before = trace_of(run)
+    run.steer(run.recipe.but(**controls))
+    return before, trace_of(run)
+
+
+def columns(seed, preset):
+    return [trained(seed=seed, **settings) for settings in COMPARISONS[preset][1]]
+
+
+def explore_bias_off(seed, **controls):
+    for kind in "lifetime", "population":
+        assert summary(seed=seed)[kind] == pytest.approx(0.1, abs=0.02)
+        assert summary(seed=seed, **controls)[kind] > 0.2
+
+
+def explore_tiny_mu(seed, **controls):
+    assert attainable_mean((100, 144), controls["mu"], "both") == pytest.approx(0.01, abs=1e-4)
+    assert summary(seed=seed, **controls)["mean_activity"] > 0.01
+
+
+def explore_large_lambda(seed, **controls):
+    assert summary(seed=seed, **controls)["silent"] > 72
+
+
+def explore_photographs(seed, **controls):
+    fits = [fit_gabor(each.reshape(14, 14)) for each in trained(5000, seed=seed, **controls).filters[:40]]
+    assert np.mean([fit.r_squared >= 0.7 and fit.orientedness >= 0.4 for fit in fits]) > 0.5
+
+
+def concepts_selective_only(seed, grid):
+    np.testing.assert_allclose(activity_ratio(toy_grid(grid), 0), 0.2)
+    assert (activity_ratio(toy_grid(grid), 1) == 1).sum() == 2
+
+
+def concepts_sparse_only(seed, grid):
+    np.testing.assert_allclose(activity_ratio(toy_grid(grid), 1), 0.2)
+    assert (activity_ratio(toy_grid(grid), 0) == 1).sum() == 2
+
+
+def concepts_half(seed, grid, mu):
+    np.testing.assert_allclose(np.sort(rank_targets(toy_grid(grid), mu)[:, seed]), np.linspace(0, 1, 10), atol=1e-6)
+
+
+def algorithm_phi_zero(seed, **controls):
+    _, after = trace(seed, **controls)
+    np.testing.assert_array_equal(after.s, after.h_pos)
+
+
+def algorithm_phi_one(seed, **controls):
+    before, after = trace(seed, **controls)
+    np.testing.assert_allclose(after.s, after.targets, atol=1e-6)
+    np.testing.assert_array_equal(after.v_neg, before.v_neg)
+
+
+def algorithm_l1(seed, **controls):
+    _, after = trace(seed, **controls)
+    drop, doubt = after.h_pos - after.s, abs(after.h_pos - 0.5)
+    assert drop[doubt < 0.1].min() > 0.2 > 0.02 > drop[doubt > 0.48].max()
+
+
+def compare_domains(seed, preset):
+    _, selective, sparse, both = (each.activity.summary() for each in columns(seed, preset))
+    assert sparse["lifetime_sd"] > 1.3 * both["lifetime_sd"]
+    assert selective["population_sd"] > 1.3 * both["population_sd"]
+
+
+def compare_penalties(seed, preset):
+    _, *penalised, biased = (each.activity.summary() for each in columns(seed, preset))
+    for each in penalised:
+        assert each["mean_activity"] == pytest.approx(biased["mean_activity"], rel=0.2)
+        assert each["population_sd"] > 1.3 * biased["population_sd"]
+
+
+def compare_cost(seed, preset):
+    assert (np.diff([error(each) for each in columns(seed, preset)]) > 0).all()
+
+
+def deep_no_cost(seed, **controls):
+    for free, usual in zip(deep(seed=seed, **controls), deep(seed=seed), strict=True):
+        assert free.code.mean() > usual.code.mean()
+
+
+def deep_high_cost(seed, **controls):
+    for depth in 1, 2, 3:
+        assert error(*deep(seed=seed, **controls)[:depth]) > error(*deep(seed=seed)[:depth])
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.parametrize(
+    ("page", "prompt"), [(page, each) for page, prompts in PROMPTS.items() for each in prompts], ids=lambda x: getattr(x, "name", x)
+)
+def test_the_promised_outcome_happens(page, prompt, seed):
+    globals()[f"{page}_{prompt.name.replace('-', '_')}"](seed, **prompt.controls)
+
+
+def test_a_trained_model_fills_in_an_erased_band():
+    snapshot, band = trained(seed=0), brush((28, 28), [(0, 14), (28, 14)], 3) > 0.5
+    originals = snapshot.source.examples[:40]
+    repaired = np.array([repair(snapshot.rbm, np.where(band, 0, each), band) for each in originals])
+    assert squared_error(originals[:, band], repaired[:, band]) < 0.5 * squared_error(originals[:, band], 0)
