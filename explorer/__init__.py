@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from explorer.estimators.dbn import SparseDBN
     from explorer.estimators.files import load, save
     from explorer.estimators.rbm import SparseRBM
+    from explorer.lessons.checks import check_answer
     from explorer.studies.sweep import sweep
     from explorer.ui.notebook import Explorer
 
@@ -20,6 +21,7 @@ __all__ = [
     "SparseDBN",
     "SparseRBM",
     "activity_ratio",
+    "check_answer",
     "load",
     "load_data",
     "rank_targets",
@@ -34,6 +36,7 @@ _HOMES = {
     "SparseDBN": "estimators.dbn",
     "SparseRBM": "estimators.rbm",
     "activity_ratio": "engine.metrics",
+    "check_answer": "lessons.checks",
     "load": "estimators.files",
     "load_data": "data.loading",
     "rank_targets": "engine.ranking",

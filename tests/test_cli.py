@@ -18,19 +18,31 @@ COMMAND = [sys.executable, "-m", "explorer"]
 @pytest.fixture
 def table(tmp_path, bars, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pd.DataFrame(3 * bars).add_prefix("n").assign(Class=bars[:, 0]).to_csv("spikes.csv", sep=";", decimal=",")
+    pd.DataFrame(3 * bars).add_prefix("n").assign(Class=bars[:, 0]).to_csv(
+        "spikes.csv", sep=";", decimal=","
+    )
     return "spikes.csv"
 
 
 def test_inspect_says_what_was_understood(table, capsys):
     assert main(["inspect", table]) == 0
     said = capsys.readouterr().out
-    assert all(fact in said for fact in ("200 examples of 16 features, 2 classes", "0 to 3", "standardise", "'Class' is the label"))
+    assert all(
+        fact in said
+        for fact in (
+            "200 examples of 16 features, 2 classes",
+            "0 to 3",
+            "standardise",
+            "'Class' is the label",
+        )
+    )
 
 
 def test_ctrl_c_leaves_a_checkpoint_that_resumes(table):
     train = ["train", table, "--n-components=8", "--persistent"]
-    with subprocess.Popen([*COMMAND, *train, "--out=cut.rbm", "--steps=100000000"], stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*COMMAND, *train, "--out=cut.rbm", "--steps=100000000"], stderr=subprocess.PIPE
+    ) as process:
         bars_drawn = 0
         while bars_drawn < 3:
             bars_drawn += process.stderr.read(1) == b"\r"
@@ -38,7 +50,11 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes(table):
         assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == 130
     steps = f"--steps={explorer.load('cut.rbm').n_steps_ + 70}"
-    assert main(["train", table, "--out=cut.rbm", "--resume", steps]) == main([*train, "--out=whole.rbm", steps]) == 0
+    assert (
+        main(["train", table, "--out=cut.rbm", "--resume", steps])
+        == main([*train, "--out=whole.rbm", steps])
+        == 0
+    )
     resumed, whole = explorer.load("cut.rbm"), explorer.load("whole.rbm")
     np.testing.assert_array_equal(resumed.components_, whole.components_)
     np.testing.assert_equal(resumed.history_, whole.history_)
@@ -63,7 +79,10 @@ def test_train_explains_a_refusal_and_loses_nothing(table, capsys, arguments, me
 
 
 def test_sweep_writes_a_table_with_errors_for_labelled_data(table):
-    assert main(["sweep", table, "--grid=bias=both,sparsity", "--seeds=2", "--workers=1", "--out=s"]) == 0
+    assert (
+        main(["sweep", table, "--grid=bias=both,sparsity", "--seeds=2", "--workers=1", "--out=s"])
+        == 0
+    )
     rows = pd.read_csv("s/sweep.csv")
     assert rows.model.tolist() == ["swept"] * 4 + ["plain"] * 2
     assert (rows.error_percent[:4] < 5).all()  # the label is one of the features
@@ -71,7 +90,12 @@ def test_sweep_writes_a_table_with_errors_for_labelled_data(table):
 
 def test_a_port_in_use_is_explained():
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        arguments = ["serve", "--no-browser", "--host=127.0.0.1", f"--port={taken.getsockname()[1]}"]
+        arguments = [
+            "serve",
+            "--no-browser",
+            "--host=127.0.0.1",
+            f"--port={taken.getsockname()[1]}",
+        ]
         result = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, timeout=100)
     assert (result.returncode, "is in use" in result.stderr) == (1, True)
 
@@ -79,7 +103,10 @@ def test_a_port_in_use_is_explained():
 def test_the_address_for_the_board_is_on_the_network(monkeypatch):
     from types import SimpleNamespace
 
-    addresses = {name: [SimpleNamespace(family=socket.AF_INET, address=name)] for name in ("127.0.0.1", "172.17.0.1", "192.0.2.7")}
+    addresses = {
+        name: [SimpleNamespace(family=socket.AF_INET, address=name)]
+        for name in ("127.0.0.1", "172.17.0.1", "192.0.2.7")
+    }
     monkeypatch.setattr("psutil.net_if_addrs", lambda: addresses)
     assert own_names("0.0.0.0")[:3] == ["192.0.2.7", "172.17.0.1", "127.0.0.1"]
     assert own_names("localhost") == ["localhost", "127.0.0.1"]

@@ -36,14 +36,20 @@ def test_it_has_all_of_bernoulli_rbms_surface(bars):
 def test_every_setting_is_an_argument_with_the_tables_default(estimator):
     arguments = inspect.signature(estimator).parameters
     own_default = {"seed", "n_components", "learning_rate", "holdout"}
-    assert all(arguments[n].default == s.default for n, s in SETTINGS.items() if n not in own_default)
+    assert all(
+        arguments[n].default == s.default for n, s in SETTINGS.items() if n not in own_default
+    )
 
 
 def test_in_a_pipeline_its_code_beats_pixels(digits):
     x, y = digits.examples, digits.labels
 
     def accuracy(*steps):
-        return make_pipeline(*steps, LogisticRegression(max_iter=300)).fit(x[:4000], y[:4000]).score(x[4000:], y[4000:])
+        return (
+            make_pipeline(*steps, LogisticRegression(max_iter=300))
+            .fit(x[:4000], y[:4000])
+            .score(x[4000:], y[4000:])
+        )
 
     assert accuracy(SparseRBM(random_state=0)) > accuracy() + 0.02
 
@@ -59,13 +65,18 @@ def test_lower_mu_and_higher_lambda_give_sparser_codes(digits):
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
 @pytest.mark.parametrize("scaling", ["none", "range"])
 def test_a_sparse_matrix_learns_what_its_dense_twin_does(bars, kind, scaling):
-    dense, packed = (SparseRBM(8, scaling=scaling, holdout=0.1, random_state=0).fit(x) for x in (bars, kind(bars)))
+    dense, packed = (
+        SparseRBM(8, scaling=scaling, holdout=0.1, random_state=0).fit(x)
+        for x in (bars, kind(bars))
+    )
     np.testing.assert_allclose(packed.transform(kind(bars)), dense.transform(bars), atol=1e-5)
 
 
 @pytest.mark.parametrize("persistent", [False, True])
 def test_partial_fit_learns_from_chunks_of_any_size(bars, persistent):
-    model = SparseRBM(8, mu=0.3, batch_size=10, learning_rate=0.02, persistent=persistent, random_state=0)
+    model = SparseRBM(
+        8, mu=0.3, batch_size=10, learning_rate=0.02, persistent=persistent, random_state=0
+    )
     before = model.partial_fit(bars[:13]).score_samples(bars).mean()
     for _ in range(15):
         for chunk in np.split(bars, [1, 12, 25]):
@@ -87,7 +98,10 @@ def test_own_targets_teach_units_the_labels(digits):
     assert (model.fit_transform(digits).argmax(axis=1) == digits.labels).mean() > 0.7
 
 
-@pytest.mark.parametrize(("targets", "message"), [(lambda h, _: h.T, "examples × units"), (lambda h, _: h + 1, "from 0 to 1")])
+@pytest.mark.parametrize(
+    ("targets", "message"),
+    [(lambda h, _: h.T, "examples × units"), (lambda h, _: h + 1, "from 0 to 1")],
+)
 def test_bad_targets_are_explained(bars, targets, message):
     with pytest.raises(ValueError, match=message):
         SparseRBM(4, targets=targets).fit(bars)
@@ -109,16 +123,22 @@ def test_unscaled_data_and_huge_models_are_called_out(bars):
 
 def test_reconstructions_come_back_in_the_datas_units(bars):
     counts = 50 + 20 * bars
-    model = SparseRBM(16, phi=0, visible="gaussian", scaling="standardise", n_iter=200, random_state=0).fit(counts)
+    model = SparseRBM(
+        16, phi=0, visible="gaussian", scaling="standardise", n_iter=200, random_state=0
+    ).fit(counts)
     assert np.abs(model.inverse_transform(model.transform(counts)) - counts).mean() < 2
 
 
 def test_a_dbn_is_rbms_trained_on_each_others_codes(bars):
-    deep = SparseDBN((12, 8, 4), phi=0, lam=[0.1, 0, 0.2], scaling="range", random_state=5).fit(9 * bars)
+    deep = SparseDBN((12, 8, 4), phi=0, lam=[0.1, 0, 0.2], scaling="range", random_state=5).fit(
+        9 * bars
+    )
     code = 9 * bars
     for depth, (size, lam) in enumerate([(12, 0.1), (8, 0), (4, 0.2)]):
         scaling = "none" if depth else "range"
-        code = SparseRBM(size, phi=0, lam=lam, scaling=scaling, random_state=5 + depth).fit_transform(code)
+        code = SparseRBM(
+            size, phi=0, lam=lam, scaling=scaling, random_state=5 + depth
+        ).fit_transform(code)
     np.testing.assert_array_equal(deep.transform(9 * bars), code)
     assert [each.shape[1] for each in deep.codes(bars)] == [12, 8, 4]
     assert deep.features().shape == (4, 16)
@@ -128,7 +148,9 @@ def test_a_dbn_is_rbms_trained_on_each_others_codes(bars):
 
 
 def test_a_dbn_reconstructs_and_samples_the_datas_structure(bars):
-    deep = SparseDBN((16, 12), phi=0, batch_size=20, n_iter=100, random_state=0).fit(pd.DataFrame(bars))
+    deep = SparseDBN((16, 12), phi=0, batch_size=20, n_iter=100, random_state=0).fit(
+        pd.DataFrame(bars)
+    )
     assert np.abs(deep.inverse_transform(deep.transform(bars)) - bars).mean() < 0.05
     rows = deep.sample(200).reshape(200, 4, 4)
     assert rows.std(axis=2).mean() < 0.05 < rows.mean() < 0.7

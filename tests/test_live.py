@@ -70,7 +70,13 @@ def test_a_slider_does_not_undo_a_pause(view):
 
 
 def test_the_script_replays_a_run_steered_at_arbitrary_moments(view, bars, tmp_path, monkeypatch):
-    for name, value in [("mu", 0.2), ("lam", 0.1), ("batch_size", 30), ("persistent", True), ("mu", 0.05)]:
+    for name, value in [
+        ("mu", 0.2),
+        ("lam", 0.1),
+        ("batch_size", 30),
+        ("persistent", True),
+        ("mu", 0.05),
+    ]:
         before = view.steps
         setattr(view, name, value)
         until(lambda before=before: view.steps > before)
@@ -82,11 +88,13 @@ def test_the_script_replays_a_run_steered_at_arbitrary_moments(view, bars, tmp_p
 
 def test_names_stay_text_in_a_script(tmp_path, monkeypatch):
     name = "x'); raise SystemExit #\nμ"
-    path = tmp_path / "it's \"a\" file.csv"
+    path = tmp_path / 'it\'s "a" file.csv'
     path.write_text(f'a,b,"{name}"\n0,1,5\n1,0,6\n1,1,5\n', encoding="utf-8")
     view = explorer.Explorer(explorer.load_data(path, label=name), budget=5)
     view.step(2)
-    np.testing.assert_array_equal(replayed(view.script(), tmp_path, monkeypatch).components_, view.model.components_)
+    np.testing.assert_array_equal(
+        replayed(view.script(), tmp_path, monkeypatch).components_, view.model.components_
+    )
     view.close()
 
 
@@ -128,7 +136,9 @@ def test_runs_in_lockstep_learn_what_each_would_alone(start):
 
 
 def test_visitors_share_one_copy_of_the_data():
-    assert source_for(built_in("digits"), Recipe(), "cpu") is source_for(built_in("digits"), Recipe(seed=4), "cpu")
+    assert source_for(built_in("digits"), Recipe(), "cpu") is source_for(
+        built_in("digits"), Recipe(seed=4), "cpu"
+    )
 
 
 def test_the_cpu_is_shared_evenly_with_more_for_whoever_moved_a_slider(monkeypatch):
@@ -140,7 +150,12 @@ def test_the_cpu_is_shared_evenly_with_more_for_whoever_moved_a_slider(monkeypat
 
     class Task:
         def __init__(self, step_seconds):
-            self.step_seconds, self.seconds, self.touched_at, self.is_ready = step_seconds, 0, 0, True
+            self.step_seconds, self.seconds, self.touched_at, self.is_ready = (
+                step_seconds,
+                0,
+                0,
+                True,
+            )
 
         def serve(self, _):
             return True

@@ -12,17 +12,17 @@ from explorer.engine.ranking import attainable_mean, rank_targets
 from explorer.lessons.grids import toy_grid
 from explorer.lessons.prompts import PROMPTS
 from explorer.lessons.repair import brush, repair
-from explorer.live.presets import COMPARISONS
+from explorer.live.presets import COMPARISONS, live_recipe
 from explorer.live.runs import trace_of
 from explorer.live.snapshot import Snapshot
 from explorer.live.sources import built_in, keep_ready
 from explorer.live.stack import LiveStack, stack_recipe
-from explorer.run import Run, recipe_for
+from explorer.run import Run
 from explorer.studies.gabor import fit_gabor
 
 
 def run_for(steps, data="digits", **settings):
-    run = Run(recipe_for(built_in(data), **settings), keep_ready(data, "cpu").feed)
+    run = Run(live_recipe(built_in(data), **settings), keep_ready(data, "cpu").feed)
     run.step(steps)
     return run
 
@@ -37,7 +37,9 @@ def summary(**settings):
 
 
 def error(*layers):
-    return squared_error(layers[0].source.examples, stack.decode([each.rbm for each in layers], layers[-1].code))
+    return squared_error(
+        layers[0].source.examples, stack.decode([each.rbm for each in layers], layers[-1].code)
+    )
 
 
 @cache
@@ -78,7 +80,10 @@ def explore_large_lambda(seed, **controls):
 
 
 def explore_photographs(seed, **controls):
-    fits = [fit_gabor(each.reshape(14, 14)) for each in trained(5000, seed=seed, **controls).filters[:40]]
+    fits = [
+        fit_gabor(each.reshape(14, 14))
+        for each in trained(5000, seed=seed, **controls).filters[:40]
+    ]
     assert np.mean([fit.r_squared >= 0.7 and fit.orientedness >= 0.4 for fit in fits]) > 0.5
 
 
@@ -93,7 +98,9 @@ def concepts_sparse_only(seed, grid):
 
 
 def concepts_half(seed, grid, mu):
-    np.testing.assert_allclose(np.sort(rank_targets(toy_grid(grid), mu)[:, seed]), np.linspace(0, 1, 10), atol=1e-6)
+    np.testing.assert_allclose(
+        np.sort(rank_targets(toy_grid(grid), mu)[:, seed]), np.linspace(0, 1, 10), atol=1e-6
+    )
 
 
 def algorithm_phi_zero(seed, **controls):
@@ -142,7 +149,9 @@ def deep_high_cost(seed, **controls):
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
 @pytest.mark.parametrize(
-    ("page", "prompt"), [(page, each) for page, prompts in PROMPTS.items() for each in prompts], ids=lambda x: getattr(x, "name", x)
+    ("page", "prompt"),
+    [(page, each) for page, prompts in PROMPTS.items() for each in prompts],
+    ids=lambda x: getattr(x, "name", x),
 )
 def test_the_promised_outcome_happens(page, prompt, seed):
     globals()[f"{page}_{prompt.name.replace('-', '_')}"](seed, **prompt.controls)
@@ -152,4 +161,6 @@ def test_a_trained_model_fills_in_an_erased_band():
     snapshot, band = trained(seed=0), brush((28, 28), [(0, 14), (28, 14)], 3) > 0.5
     originals = snapshot.source.examples[:40]
     repaired = np.array([repair(snapshot.rbm, np.where(band, 0, each), band) for each in originals])
-    assert squared_error(originals[:, band], repaired[:, band]) < 0.5 * squared_error(originals[:, band], 0)
+    assert squared_error(originals[:, band], repaired[:, band]) < 0.5 * squared_error(
+        originals[:, band], 0
+    )

@@ -19,10 +19,17 @@ def path(tmp_path, bars):
     return tmp_path / "model.rbm"
 
 
-@pytest.mark.parametrize("settings", [{}, {"persistent": True}, {"visible": "gaussian", "scaling": "whiten", "holdout": 0.2}])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"persistent": True}, {"visible": "gaussian", "scaling": "whiten", "holdout": 0.2}],
+)
 def test_a_resumed_run_equals_an_uninterrupted_one(bars, path, settings):
     def started():
-        return SparseRBM(8, batch_size=30, random_state=3, **settings).advance(bars, 40).set_params(mu=0.2)
+        return (
+            SparseRBM(8, batch_size=30, random_state=3, **settings)
+            .advance(bars, 40)
+            .set_params(mu=0.2)
+        )
 
     whole = started().advance(bars, 120)
     explorer.save(started().advance(bars, 33), path)
@@ -34,7 +41,9 @@ def test_a_resumed_run_equals_an_uninterrupted_one(bars, path, settings):
 
 def test_a_dbn_comes_back_with_its_settings_and_column_names(bars, path):
     frame = pd.DataFrame(bars).add_prefix("μ")
-    model = SparseDBN((6, 3), lam=(0.1, 0.2), n_iter=(1, 2), learning_rate=0.1, random_state=1).fit(frame)
+    model = SparseDBN((6, 3), lam=(0.1, 0.2), n_iter=(1, 2), learning_rate=0.1, random_state=1).fit(
+        frame
+    )
     explorer.save(model, path)
     loaded = explorer.load(path)
     assert loaded.get_params() == model.get_params()
@@ -48,7 +57,12 @@ def test_format_version_1_opens_whole(bars, kind):
     expected = json.loads((FIXTURES / "version-1.json").read_text())[kind]
     np.testing.assert_allclose(model.transform(bars[:3]), expected, atol=1e-5)
     first = model.layers_[0] if kind == "dbn" else model
-    assert (first.scaling, first.lam, first.n_steps_, len(first.history_["step"])) == ("whiten", 0.1, 60, 1)
+    assert (first.scaling, first.lam, first.n_steps_, len(first.history_["step"])) == (
+        "whiten",
+        0.1,
+        60,
+        1,
+    )
     assert first.advance(bars, 1).n_steps_ == 61
 
 
@@ -87,7 +101,10 @@ def test_damaged_bytes_are_refused_or_harmless(path, bars):
     content, random = path.read_bytes(), np.random.default_rng(0)
     code, refused = explorer.load(path).transform(bars), 0
     for place in random.integers(len(content), size=100):
-        for damaged in content[:place], content[:place] + bytes([content[place] ^ 4]) + content[place + 1 :]:
+        for damaged in (
+            content[:place],
+            content[:place] + bytes([content[place] ^ 4]) + content[place + 1 :],
+        ):
             path.write_bytes(damaged)
             try:
                 np.testing.assert_array_equal(explorer.load(path).transform(bars), code)

@@ -34,13 +34,18 @@ def test_a_gabor_is_recovered_and_noise_and_dots_are_told_from_it():
 
 def test_validation_never_sees_test_examples():
     splits = Splits(Part(np.arange(10), None), 3, Part(np.arange(10, 15), None))
-    assert [part.examples.tolist() for part in splits.parts("validation")] == [list(range(7)), [7, 8, 9]]
+    assert [part.examples.tolist() for part in splits.parts("validation")] == [
+        list(range(7)),
+        [7, 8, 9],
+    ]
     assert [len(part.examples) for part in splits.parts("test")] == [10, 5]
 
 
 def test_a_sweep_is_tidy_records_divergence_and_resumes(bars, tmp_path):
     grid = {"mu": [0.05, 0.4], "learning_rate": [0.02, 50]}
-    table = explorer.sweep(bars, grid, seeds=2, out=tmp_path, visible="gaussian", workers=2, **QUIET)
+    table = explorer.sweep(
+        bars, grid, seeds=2, out=tmp_path, visible="gaussian", workers=2, **QUIET
+    )
     assert table.groupby(["model", "status"]).size().to_dict() == {
         ("plain", "diverged"): 2, ("plain", "ok"): 2, ("swept", "diverged"): 4, ("swept", "ok"): 4,
     }  # fmt: skip
@@ -50,9 +55,13 @@ def test_a_sweep_is_tidy_records_divergence_and_resumes(bars, tmp_path):
     assert (tmp_path / "sweep.pdf").read_bytes().startswith(b"%PDF")
 
     next((tmp_path / "runs").iterdir()).unlink()
-    again = explorer.sweep(bars, grid, seeds=2, out=tmp_path, visible="gaussian", workers=1, **QUIET)
+    again = explorer.sweep(
+        bars, grid, seeds=2, out=tmp_path, visible="gaussian", workers=1, **QUIET
+    )
     assert (again.seconds != table.seconds).sum() == 1
-    other_data = explorer.sweep(1 - bars, grid, seeds=2, out=tmp_path, visible="gaussian", workers=1, **QUIET)
+    other_data = explorer.sweep(
+        1 - bars, grid, seeds=2, out=tmp_path, visible="gaussian", workers=1, **QUIET
+    )
     assert (other_data.seconds != table.seconds).all()
 
 
@@ -84,10 +93,14 @@ def test_a_cluster_gets_the_data_once_a_worker_and_survives_a_death(bars, tmp_pa
     from distributed import LocalCluster
 
     data = CountsItsArrivals(folder=str(tmp_path), fingerprint="")
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
         runner = Runner(scheduler=cluster.scheduler_address, progress=False)
         results = runner.run("", kills_its_worker_once, data, [{"number": n} for n in range(20)])
-        remote = explorer.sweep(bars, {"lam": [0.1]}, seeds=1, scheduler=cluster.scheduler_address, **QUIET)
+        remote = explorer.sweep(
+            bars, {"lam": [0.1]}, seeds=1, scheduler=cluster.scheduler_address, **QUIET
+        )
     assert [result["square"] for result in results] == [n**2 for n in range(20)]
     arrivals = (tmp_path / "arrivals").read_text().split()
     assert (tmp_path / "killed").read_text() in arrivals
@@ -107,17 +120,26 @@ def test_names_stay_text_in_figures_and_spreadsheets():
 
 
 def test_a_verdict_follows_from_its_parts():
-    verdicts = [Claim("", "", "", "", holds).verdict for holds in ([True, True], [True, False], [False])]
+    verdicts = [
+        Claim("", "", "", "", holds).verdict for holds in ([True, True], [True, False], [False])
+    ]
     assert verdicts == ["reproduced", "partly reproduced", "not reproduced"]
 
 
 @pytest.mark.parametrize("paper", ["goh2010", "sr-dbn"])
 def test_a_quick_run_scores_every_claim_of_the_full_one(paper, tmp_path):
     assert main(["reproduce", paper, "--quick", "--out", str(tmp_path)]) == 0
-    quick, full = (json.loads((folder / "scorecard.json").read_bytes()) for folder in (tmp_path, shipped("docs/results") / paper))
+    quick, full = (
+        json.loads((folder / "scorecard.json").read_bytes())
+        for folder in (tmp_path, shipped("docs/results") / paper)
+    )
     assert "QUICK" in quick["data"]
     assert "QUICK" not in full["data"]
-    assert [claim["claim"] for claim in quick["claims"]] == [claim["claim"] for claim in full["claims"]]
+    assert [claim["claim"] for claim in quick["claims"]] == [
+        claim["claim"] for claim in full["claims"]
+    ]
     assert quick["claims"][0]["verdict"] == "reproduced"
     for name in quick["figures"]:
-        assert all((tmp_path / f"{name}.{kind}").stat().st_size > 100 for kind in ("png", "pdf", "csv"))
+        assert all(
+            (tmp_path / f"{name}.{kind}").stat().st_size > 100 for kind in ("png", "pdf", "csv")
+        )

@@ -12,7 +12,8 @@ from explorer.engine.training import DivergenceError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
-        prog="rbm-explorer", description="See, teach and study sparse coding in restricted Boltzmann machines."
+        prog="rbm-explorer",
+        description="See, teach and study sparse coding in restricted Boltzmann machines.",
     )
     parser.add_argument("--version", action="version", version=version("rbm-explorer"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

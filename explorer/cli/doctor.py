@@ -42,7 +42,11 @@ def _doctor(options: argparse.Namespace) -> int:
         except Exception as error:  # the other checks are still worth making
             verdict, finding, failures = "FAILED", f"{type(error).__name__}: {error}", failures + 1
         print(f"{verdict:<7}{name:<15}{finding}", flush=True)
-    print("\nFix what failed before the class." if failures else "\nReady. No page or notebook needs the internet.")
+    print(
+        "\nFix what failed before the class."
+        if failures
+        else "\nReady. No page or notebook needs the internet."
+    )
     return int(failures > 0)
 
 
@@ -86,7 +90,15 @@ def _web_app(device: str) -> str:
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "explorer", "serve", "--no-browser", f"--port={port}", f"--device={device}"]
+    command = [
+        sys.executable,
+        "-m",
+        "explorer",
+        "serve",
+        "--no-browser",
+        f"--port={port}",
+        f"--device={device}",
+    ]
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -94,20 +106,30 @@ def _web_app(device: str) -> str:
                 raise OSError("the server did not start")
             for route in ROUTES.values():
                 with direct.open(f"http://127.0.0.1:{port}{route}", timeout=60) as reply:
-                    if b"#offline" not in reply.read():  # Panel sends its error page with status 200
+                    if (
+                        b"#offline" not in reply.read()
+                    ):  # Panel sends its error page with status 200
                         raise OSError(f"{route} failed to build")
         finally:
             server.terminate()
-    return f"all {len(ROUTES)} pages are served (Panel {version('panel')}, Bokeh {version('bokeh')})"
+    return (
+        f"all {len(ROUTES)} pages are served (Panel {version('panel')}, Bokeh {version('bokeh')})"
+    )
 
 
 def _jupyter(device: str) -> str:
     from jupyter_core.paths import jupyter_path
     from jupyterlab_server.config import get_federated_extensions
 
-    needed = {"@pyviz/jupyterlab_pyviz", "@bokeh/jupyter_bokeh", "@jupyter-widgets/jupyterlab-manager"}
+    needed = {
+        "@pyviz/jupyterlab_pyviz",
+        "@bokeh/jupyter_bokeh",
+        "@jupyter-widgets/jupyterlab-manager",
+    }
     if missing := needed - set(get_federated_extensions(jupyter_path("labextensions"))):
-        raise ModuleNotFoundError(f"JupyterLab lacks {', '.join(sorted(missing))}; install rbm-explorer again")
+        raise ModuleNotFoundError(
+            f"JupyterLab lacks {', '.join(sorted(missing))}; install rbm-explorer again"
+        )
     notebooks = len(list(shipped("notebooks").glob("*.ipynb")))
     return f"version {version('jupyterlab')}, with its extensions and {notebooks} notebooks"
 

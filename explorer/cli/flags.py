@@ -36,7 +36,9 @@ def whole_number(least: int, most: int = 10**12) -> Callable[[str], int]:
 
 
 def add_device(parser: Any) -> None:
-    parser.add_argument("--device", choices=DEVICES, default="auto", help="auto uses a GPU if one works")
+    parser.add_argument(
+        "--device", choices=DEVICES, default="auto", help="auto uses a GPU if one works"
+    )
 
 
 def add_settings(parser: Any, without: tuple[str, ...] = ()) -> None:
@@ -48,7 +50,9 @@ def add_settings(parser: Any, without: tuple[str, ...] = ()) -> None:
             group.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=setting.help)
         else:
             metavar = "{" + ",".join(setting.choices) + "}" if setting.choices else "N"
-            group.add_argument(flag(name), type=checked(setting.parsed), metavar=metavar, help=setting.help)
+            group.add_argument(
+                flag(name), type=checked(setting.parsed), metavar=metavar, help=setting.help
+            )
 
 
 def settings_from(options: argparse.Namespace) -> dict[str, Any]:
@@ -56,7 +60,9 @@ def settings_from(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_data(parser: Any) -> None:
-    parser.add_argument("data", metavar="FILE", help="a file, a folder, or digits, photos, mnist or kyoto")
+    parser.add_argument(
+        "data", metavar="FILE", help="a file, a folder, or digits, photos, mnist or kyoto"
+    )
     group = parser.add_argument_group("reading the data")
     add, either = group.add_argument, argparse.BooleanOptionalAction
     add("--label", metavar="NAME", help="the label's column or variable")
@@ -67,7 +73,13 @@ def add_data(parser: Any) -> None:
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
     add("--key", metavar="NAME", help="the sheet or variable to read")
     add("--transpose", action="store_true", help="columns are the examples")
-    add("--image-shape", type=whole_number(1), nargs=2, metavar=("H", "W"), help="examples are H×W images")
+    add(
+        "--image-shape",
+        type=whole_number(1),
+        nargs=2,
+        metavar=("H", "W"),
+        help="examples are H×W images",
+    )
     add("--resize", type=whole_number(1), metavar="SIDE", help="resize whole images to this square")
     add("--patch-size", type=whole_number(1), metavar="SIDE", help="cut square patches from images")
     add("--n-patches", type=whole_number(1), metavar="N", help="how many patches")
@@ -78,4 +90,6 @@ def data_from(options: argparse.Namespace) -> Dataset:
     from explorer.data.loading import load_data
 
     given = {each.name: getattr(options, each.name, None) for each in fields(ReadOptions)}
-    return load_data(options.data, **{name: value for name, value in given.items() if value is not None})
+    return load_data(
+        options.data, **{name: value for name, value in given.items() if value is not None}
+    )

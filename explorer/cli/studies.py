@@ -11,25 +11,53 @@ _RESUMES = "The same command goes on from the runs that finished."
 
 
 def add_commands(commands: Any) -> None:
-    sweep = commands.add_parser("sweep", help="train a grid of settings × seeds, into a table and a plot")
+    sweep = commands.add_parser(
+        "sweep", help="train a grid of settings × seeds, into a table and a plot"
+    )
     flags.add_data(sweep)
     example = "a setting and its values, such as mu=0.01,0.05,0.2; may be repeated"
-    sweep.add_argument("--grid", type=flags.checked(_axis), action="append", required=True, metavar="NAME=A,B", help=example)
-    sweep.add_argument("--seeds", type=flags.whole_number(1, 1000), default=3, metavar="N", help="default: 3")
-    sweep.add_argument("--epochs", type=flags.whole_number(1), default=10, metavar="N", help="default: 10")
-    sweep.add_argument("--out", type=Path, default=Path("results/sweep"), metavar="DIR", help="default: results/sweep")
+    sweep.add_argument(
+        "--grid",
+        type=flags.checked(_axis),
+        action="append",
+        required=True,
+        metavar="NAME=A,B",
+        help=example,
+    )
+    sweep.add_argument(
+        "--seeds", type=flags.whole_number(1, 1000), default=3, metavar="N", help="default: 3"
+    )
+    sweep.add_argument(
+        "--epochs", type=flags.whole_number(1), default=10, metavar="N", help="default: 10"
+    )
+    sweep.add_argument(
+        "--out",
+        type=Path,
+        default=Path("results/sweep"),
+        metavar="DIR",
+        help="default: results/sweep",
+    )
     flags.add_settings(sweep, without=("seed",))
     sweep.set_defaults(run=_sweep, after_interrupt=_RESUMES)
 
-    reproduce = commands.add_parser("reproduce", help="run a paper's experiments, and score its claims")
+    reproduce = commands.add_parser(
+        "reproduce", help="run a paper's experiments, and score its claims"
+    )
     reproduce.add_argument("paper", choices=("goh2010", "sr-dbn"))
     reproduce.add_argument("--quick", action="store_true", help="small models on the built-in data")
-    reproduce.add_argument("--folder", metavar="DIR", help="holds mnist/ and kyoto/; by default they are downloaded")
+    reproduce.add_argument(
+        "--folder", metavar="DIR", help="holds mnist/ and kyoto/; by default they are downloaded"
+    )
     reproduce.add_argument("--out", type=Path, metavar="DIR", help="default: results/PAPER")
     reproduce.set_defaults(run=_reproduce, after_interrupt=_RESUMES)
 
     for parser in sweep, reproduce:
-        parser.add_argument("--workers", type=flags.whole_number(1, 1024), metavar="N", help="default: one for each core")
+        parser.add_argument(
+            "--workers",
+            type=flags.whole_number(1, 1024),
+            metavar="N",
+            help="default: one for each core",
+        )
         parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
         flags.add_device(parser)
 
@@ -48,9 +76,18 @@ def _sweep(options: argparse.Namespace) -> None:
     for name, values in options.grid:
         grid.setdefault(name, []).extend(values)
     where = {name: getattr(options, name) for name in ("out", "workers", "scheduler", "device")}
-    table = sweep(flags.data_from(options), grid, seeds=options.seeds, n_iter=options.epochs, **where, **flags.settings_from(options))
+    table = sweep(
+        flags.data_from(options),
+        grid,
+        seeds=options.seeds,
+        n_iter=options.epochs,
+        **where,
+        **flags.settings_from(options),
+    )
     diverged = int((table["status"] != "ok").sum())
-    print(f"{len(table)} runs, {diverged} diverged. Wrote sweep.csv, sweep.png and sweep.pdf in {options.out}.")
+    print(
+        f"{len(table)} runs, {diverged} diverged. Wrote sweep.csv, sweep.png and sweep.pdf in {options.out}."
+    )
 
 
 def _reproduce(options: argparse.Namespace) -> None:

@@ -19,20 +19,52 @@ DEFAULT_PORT = 5006
 def add_commands(commands: Any) -> None:
     serve, limits = commands.add_parser("serve", help="serve the web app"), VisitorLimits()
     add, count = serve.add_argument, {"type": flags.whole_number(1), "metavar": "N"}
-    add("--port", type=flags.whole_number(1, 65535), default=DEFAULT_PORT, metavar="N", help="default: %(default)s")
-    add("--host", default="localhost", metavar="H", help="0.0.0.0 lets a class in; default: this machine only")
+    add(
+        "--port",
+        type=flags.whole_number(1, 65535),
+        default=DEFAULT_PORT,
+        metavar="N",
+        help="default: %(default)s",
+    )
+    add(
+        "--host",
+        default="localhost",
+        metavar="H",
+        help="0.0.0.0 lets a class in; default: this machine only",
+    )
     add("--no-browser", action="store_true", help="do not open a browser")
-    add("--password", default=os.environ.get("RBM_EXPLORER_PASSWORD"), help="a class password; or set RBM_EXPLORER_PASSWORD")
-    add("--origin", action="append", default=[], metavar="NAME[:PORT]", help="another address that browsers use, such as a proxy's")
+    add(
+        "--password",
+        default=os.environ.get("RBM_EXPLORER_PASSWORD"),
+        help="a class password; or set RBM_EXPLORER_PASSWORD",
+    )
+    add(
+        "--origin",
+        action="append",
+        default=[],
+        metavar="NAME[:PORT]",
+        help="another address that browsers use, such as a proxy's",
+    )
     add("--prefix", default="", metavar="PATH", help="serve under this path, behind a proxy")
-    add("--max-visitors", default=limits.visitors, help="tabs that may train; default: %(default)s", **count)
+    add(
+        "--max-visitors",
+        default=limits.visitors,
+        help="tabs that may train; default: %(default)s",
+        **count,
+    )
     add("--max-upload", default=limits.upload_mb, help="in MB; default: %(default)s", **count)
     add("--max-weights", default=limits.weights, help="in one model; default: %(default)s", **count)
     flags.add_device(serve)
     serve.set_defaults(run=_serve)
 
     lab = commands.add_parser("lab", help="open the notebooks in JupyterLab")
-    lab.add_argument("--folder", type=Path, default=Path("notebooks"), metavar="DIR", help="missing notebooks are copied here; default: notebooks")
+    lab.add_argument(
+        "--folder",
+        type=Path,
+        default=Path("notebooks"),
+        metavar="DIR",
+        help="missing notebooks are copied here; default: notebooks",
+    )
     lab.add_argument("--port", type=flags.whole_number(1, 65535), metavar="N")
     lab.add_argument("--no-browser", action="store_true", help="do not open a browser")
     lab.add_argument("jupyter", nargs="*", metavar="-- FLAG", help="more flags for JupyterLab")
@@ -50,7 +82,9 @@ def _serve(options: argparse.Namespace) -> None:
         serve(site, options.host, options.port, origins, options.password, not options.no_browser)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise OSError(f"Port {options.port} is in use. Stop the other server, or add --port {options.port + 1}.") from error
+            raise OSError(
+                f"Port {options.port} is in use. Stop the other server, or add --port {options.port + 1}."
+            ) from error
         raise
 
 

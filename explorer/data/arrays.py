@@ -16,7 +16,9 @@ from explorer.data.layout import LABEL_NAMES
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
-def from_array(name: str, data: Any, options: ReadOptions, limits: Limits, labels: Any = None) -> Dataset:
+def from_array(
+    name: str, data: Any, options: ReadOptions, limits: Limits, labels: Any = None
+) -> Dataset:
     """Examples × features, or a stack of grey or colour images."""
     try:
         array = np.asarray(data.toarray() if hasattr(data, "toarray") else data)
@@ -33,7 +35,9 @@ def from_array(name: str, data: Any, options: ReadOptions, limits: Limits, label
         notes += ["Colour was turned to grey."] * (array.shape[-1] > 1)
         array = array[..., 0] if array.shape[-1] == 1 else array[..., :3] @ LUMA
     if array.ndim not in (2, 3) or array.size == 0:
-        raise DataError(f"{name} has shape {array.shape}. It must be examples × features, or images.")
+        raise DataError(
+            f"{name} has shape {array.shape}. It must be examples × features, or images."
+        )
     if array.ndim == 3 and array.shape[0] == array.shape[1] != array.shape[2]:
         array = np.moveaxis(array, 2, 0)
         notes.append("The last axis counts the images, as is usual in MATLAB.")
@@ -74,7 +78,9 @@ def _npy_array(file: File, limits: Limits) -> np.ndarray:
 def read_npz(file: File, options: ReadOptions, limits: Limits) -> Dataset:
     members = {member.name.removesuffix(".npy"): member for member in unzipped(file, limits)}
     shapes = {key: _npy_shape(member) for key, member in members.items()}
-    return _from_variables(file.name, shapes, lambda key: _npy_array(members[key], limits), options, limits)
+    return _from_variables(
+        file.name, shapes, lambda key: _npy_array(members[key], limits), options, limits
+    )
 
 
 def read_matlab(file: File, options: ReadOptions, limits: Limits) -> Dataset:
@@ -85,7 +91,9 @@ def read_matlab(file: File, options: ReadOptions, limits: Limits) -> Dataset:
         if matfile_version(stream)[0] == 2:
             raise DataError(f"{file.name} is a MATLAB 7.3 file. Save it again with the '-v7' flag.")
         listed = whosmat(stream)
-        shapes = {key: shape for key, shape, kind in listed if kind not in ("struct", "cell", "char")}
+        shapes = {
+            key: shape for key, shape, kind in listed if kind not in ("struct", "cell", "char")
+        }
 
         def load(key: str) -> Any:
             limits.check_values(file.name, math.prod(shapes[key]))

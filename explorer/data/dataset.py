@@ -43,7 +43,9 @@ class ReadOptions:
 
     def chosen(self) -> dict[str, object]:
         """The options that differ from their defaults."""
-        values = {option.name: (getattr(self, option.name), option.default) for option in fields(self)}
+        values = {
+            option.name: (getattr(self, option.name), option.default) for option in fields(self)
+        }
         return {name: value for name, (value, default) in values.items() if value != default}
 
 

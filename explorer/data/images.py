@@ -23,7 +23,9 @@ def read_images(name: str, files: list[File], options: ReadOptions, limits: Limi
     strays = [file.name for file in files if file.suffix not in IMAGE_SUFFIXES]
     notes = ["Images are read in grey, from 0 to 255."]
     if strays:
-        notes.append(f"Files that are not readable images were left out: {len(strays)}, such as {strays[0]!r}.")
+        notes.append(
+            f"Files that are not readable images were left out: {len(strays)}, such as {strays[0]!r}."
+        )
     sizes = {_upright_size(file, limits) for file in images}
     labels = _folder_labels(images)
 
@@ -57,7 +59,9 @@ def _opened(file: File) -> Iterator[Image.Image]:
 def _upright_size(file: File, limits: Limits) -> tuple[int, int]:
     with _opened(file) as image:
         if image.width * image.height > limits.image_pixels:
-            raise DataError(f"{file.name} has more than the limit of {limits.image_pixels:,} pixels.")
+            raise DataError(
+                f"{file.name} has more than the limit of {limits.image_pixels:,} pixels."
+            )
         if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
             raise DataError(f"{file.name} is a stack of images. Save its pages apart, or as npy.")
         is_on_its_side = image.getexif().get(0x0112, 1) > 4
@@ -70,7 +74,9 @@ def grey_image(file: File) -> Image.Image:
         if image.mode.startswith("I"):  # 16 bits
             return Image.fromarray(np.asarray(image, dtype=np.float32) / 257)
         if image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+            image = Image.alpha_composite(
+                Image.new("RGBA", image.size, "white"), image.convert("RGBA")
+            )
         return (image if image.mode in ("L", "F") else image.convert("RGB")).convert("F")
 
 

@@ -22,11 +22,15 @@ class Columns:
     notes: list[str] = field(default_factory=list)
 
 
-def split_header(name: str, sample: list[Row], header: bool | None) -> tuple[list[Cell] | None, int]:
+def split_header(
+    name: str, sample: list[Row], header: bool | None
+) -> tuple[list[Cell] | None, int]:
     """The header, if there is one, and the position in `sample` of the first row of data."""
     rows = [cells for _, cells in sample]
     later = later_rows(rows)
-    counts = Counter(i for row in later for i, cell in enumerate(row) if any_number(cell) is not None)
+    counts = Counter(
+        i for row in later for i, cell in enumerate(row) if any_number(cell) is not None
+    )
     numeric = [i for i, count in counts.items() if 2 * count >= len(later)]
     if not numeric:
         raise DataError(f"{name} has no column of numbers.")
@@ -45,7 +49,12 @@ def split_header(name: str, sample: list[Row], header: bool | None) -> tuple[lis
     full = [i for i in range(start) if _filled(rows[i]) >= max(width - 1, min(width, 2))]
     titles = [i for i in full if numbers_in(rows[i]) or is_units(rows[i])]
     at = max(titles, key=lambda i: (_names_a_label(rows[i]), _filled(rows[i]), i), default=None)
-    if at is not None and 0 < numbers_in(rows[at]) and header is None and not _names_a_label(rows[at]):
+    if (
+        at is not None
+        and 0 < numbers_in(rows[at])
+        and header is None
+        and not _names_a_label(rows[at])
+    ):
         if not is_text(rows[at][0]) or 2 * numbers_in(rows[at]) >= len(numeric):
             at = None  # more likely data with a slip, which must be reported
 
@@ -119,7 +128,9 @@ def choose_columns(
     titles = [text_of(cell) for cell in header or []]
     if titles:
         titles[0] = titles[0].removeprefix("# ")  # as numpy.savetxt writes it
-    cells = [[row[i] if i < len(row) else "" for row in body] for i in range(max(width, len(titles)))]
+    cells = [
+        [row[i] if i < len(row) else "" for row in body] for i in range(max(width, len(titles)))
+    ]
     if titles and len(titles) == width - 1 and not all(map(is_blank, cells[-1])):
         titles.insert(0, "")  # R leaves the row names' column out of the header
     titles += [""] * (len(cells) - len(titles))
@@ -127,7 +138,9 @@ def choose_columns(
 
     ignored = {_find(name, names, column) for column in options.ignore}
     used = [i for i, title in enumerate(titles) if title or not all(map(is_blank, cells[i]))]
-    columns = Columns(names, [i for i in used if i not in ignored], sorted(set(range(len(names))) - set(used)))
+    columns = Columns(
+        names, [i for i in used if i not in ignored], sorted(set(range(len(names))) - set(used))
+    )
     worded = [i for i in columns.features if _is_worded(cells[i])]
 
     if options.label is not None and not isinstance(options.label, bool):
@@ -147,7 +160,9 @@ def choose_columns(
         found = _is_index(title, cells[first], first in worded) and len(used) > 1
         if found if options.index is None else options.index:
             columns.index = first
-            columns.notes.append(f"{names[first]!r} numbers or names the rows, so it is not a feature.")
+            columns.notes.append(
+                f"{names[first]!r} numbers or names the rows, so it is not a feature."
+            )
 
     worded = [i for i in worded if i not in (columns.label, columns.index)]
     if len(worded) == 1 and columns.label is None and options.label is None:

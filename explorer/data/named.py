@@ -22,10 +22,22 @@ PHOTOGRAPHS = ("camera", "grass", "gravel", "astronaut", "chelsea", "coffee", "r
 
 MNIST_URL = "https://ossci-datasets.s3.amazonaws.com/mnist/"
 MNIST_FILES = {  # the MD5 of the published .gz, and of its contents
-    "train-images-idx3-ubyte": ("f68b3c2dcbeaaa9fbdd348bbdeb94873", "6bbc9ace898e44ae57da46a324031adb"),
-    "train-labels-idx1-ubyte": ("d53e105ee54ea40749a09fcbcd1e9432", "a25bea736e30d166cdddb491f175f624"),
-    "t10k-images-idx3-ubyte": ("9fb629c4189551a2d022fa330f9573f3", "2646ac647ad5339dbf082846283269ea"),
-    "t10k-labels-idx1-ubyte": ("ec29112dd5afa0611ce80d1b7f02629c", "27ae3e4e09519cfbb04c329615203637"),
+    "train-images-idx3-ubyte": (
+        "f68b3c2dcbeaaa9fbdd348bbdeb94873",
+        "6bbc9ace898e44ae57da46a324031adb",
+    ),
+    "train-labels-idx1-ubyte": (
+        "d53e105ee54ea40749a09fcbcd1e9432",
+        "a25bea736e30d166cdddb491f175f624",
+    ),
+    "t10k-images-idx3-ubyte": (
+        "9fb629c4189551a2d022fa330f9573f3",
+        "2646ac647ad5339dbf082846283269ea",
+    ),
+    "t10k-labels-idx1-ubyte": (
+        "ec29112dd5afa0611ce80d1b7f02629c",
+        "27ae3e4e09519cfbb04c329615203637",
+    ),
 }
 KYOTO_URL = (
     "https://raw.githubusercontent.com/eizaburo-doi/kyoto_natim/"
@@ -100,7 +112,9 @@ def kyoto(options: ReadOptions) -> Dataset:
     return _scene_patches("kyoto", images, np.arange(len(images)), options)
 
 
-def _scene_patches(name: str, images: list[np.ndarray], labels: np.ndarray, options: ReadOptions) -> Dataset:
+def _scene_patches(
+    name: str, images: list[np.ndarray], labels: np.ndarray, options: ReadOptions
+) -> Dataset:
     # Test patches come from each image's right-hand quarter, so that none overlaps a training patch.
     halves = (np.hsplit(image, [image.shape[1] * 3 // 4]) for image in images)
     parts = (both[options.split == "test"] / np.float32(255) for both in halves)

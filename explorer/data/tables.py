@@ -57,7 +57,11 @@ def _fit(lines: list[str], separator: str) -> tuple[bool, bool, int]:
     rows = later_rows([cells[:50] for _, cells in _split(lines, separator)])
     splits = 2 * sum(len(row) > 1 for row in rows) > len(rows)
     cells = [cell for row in rows for cell in row if not is_missing(cell)]
-    return splits, splits and 2 * sum(any_number(cell) is not None for cell in cells) >= len(cells), len(rows)
+    return (
+        splits,
+        splits and 2 * sum(any_number(cell) is not None for cell in cells) >= len(cells),
+        len(rows),
+    )
 
 
 def read_workbook(file: File, options: ReadOptions, limits: Limits) -> Dataset:
@@ -71,7 +75,11 @@ def read_workbook(file: File, options: ReadOptions, limits: Limits) -> Dataset:
             raise DataError(f"{file.name} has no sheet {options.key!r}. It has {titles}.")
         for title in titles if options.key is None else [options.key]:
             book[title].reset_dimensions()  # a stored size can be wrong, or claim the whole sheet
-            if any(any_number(c) is not None for _, row in islice(_sheet(book[title]), 1000) for c in row):
+            if any(
+                any_number(c) is not None
+                for _, row in islice(_sheet(book[title]), 1000)
+                for c in row
+            ):
                 break
         note = f"Sheet {title!r} was read, of {titles}. The key option chooses another."
         notes = [note] if len(titles) > 1 else []
@@ -101,7 +109,9 @@ def read_frame(frame: Any, options: ReadOptions) -> Dataset:
         examples = features.infer_objects().to_numpy()
         examples = examples.astype(np.float64) if examples.dtype == object else examples
     else:
-        rows = [(n, [_cell(v) for v in row]) for n, row in enumerate(frame.to_numpy(object), start=1)]
+        rows = [
+            (n, [_cell(v) for v in row]) for n, row in enumerate(frame.to_numpy(object), start=1)
+        ]
         examples = _Numbers(name, columns, None, options.decimal).convert(rows)
     labels = None if columns.label is None else np.array(frame.iloc[:, columns.label].tolist())
     index = frame.index if columns.index is None else frame.iloc[:, columns.index]
@@ -137,7 +147,9 @@ def _read_rows(
     numbers = _Numbers(name, columns, separator, options.decimal)
     rows = chain(sample[first:], rows)
     blocks: list[np.ndarray] = []
-    texts: dict[int | None, list[str]] = {i: [] for i in (columns.label, columns.index) if i is not None}
+    texts: dict[int | None, list[str]] = {
+        i: [] for i in (columns.label, columns.index) if i is not None
+    }
     count = 0
     while chunk := list(islice(rows, 1 + CHUNK_CELLS // len(columns.names))):
         count += len(chunk)
@@ -148,7 +160,9 @@ def _read_rows(
         last_row = chunk[-1][0]
     for column in texts.values():
         if column[-1].lower() in SUMMARY_NAMES and column.count(column[-1]) == 1:
-            raise DataError(f"{name}, row {last_row}: {column[-1]!r} looks like a summary row. Remove it.")
+            raise DataError(
+                f"{name}, row {last_row}: {column[-1]!r} looks like a summary row. Remove it."
+            )
     if numbers.mark == ",":
         notes.append("Commas are decimal marks.")
 
@@ -165,7 +179,10 @@ def _read_rows(
 def _labels(texts: list[str]) -> np.ndarray:
     """Whole numbers if every label is written as one, and otherwise the text."""
     wholes = {text: text.removesuffix(".0") for text in set(texts)}
-    if all(len(w) < 19 and w.removeprefix("-").isdecimal() and str(int(w)) == w for w in wholes.values()):
+    if all(
+        len(w) < 19 and w.removeprefix("-").isdecimal() and str(int(w)) == w
+        for w in wholes.values()
+    ):
         return np.array([int(wholes[text]) for text in texts])
     return np.array([text[:200] for text in texts])  # NumPy pads every label to the longest
 
@@ -173,7 +190,9 @@ def _labels(texts: list[str]) -> np.ndarray:
 class _Numbers:
     """Turns rows into an array, or says which cell is wrong."""
 
-    def __init__(self, name: str, columns: Columns, separator: str | None, mark: str | None) -> None:
+    def __init__(
+        self, name: str, columns: Columns, separator: str | None, mark: str | None
+    ) -> None:
         self.name, self.columns, self.separator, self.mark = name, columns, separator, mark
         self.needed = 1 + max(*columns.features, columns.label or 0, columns.index or 0)
 
@@ -189,7 +208,9 @@ class _Numbers:
         is_plain = text is not None and "_" not in text and not (self.mark == "," and "." in text)
         values = _quick_floats(picked) if is_plain else None
         if values is None:
-            values = np.array([[self._number(*row, i) for i in self.columns.features] for row in rows])
+            values = np.array(
+                [[self._number(*row, i) for i in self.columns.features] for row in rows]
+            )
         with np.errstate(over="ignore"):
             compact = values.astype(np.float32)
         return compact if np.array_equal(compact, values) else values
@@ -216,13 +237,19 @@ class _Numbers:
             raise DataError(f"{self._place(number, column)}: a value is missing.")
         value = to_number(cell, self.mark or ".")
         if value is None or not np.isfinite(value):
-            mixed = f" with {self.mark!r} as the decimal mark" if any_number(cell) and not value else ""
-            raise DataError(f"{self._place(number, column)}: {text_of(cell)[:40]!r} is not a number{mixed}.")
+            mixed = (
+                f" with {self.mark!r} as the decimal mark" if any_number(cell) and not value else ""
+            )
+            raise DataError(
+                f"{self._place(number, column)}: {text_of(cell)[:40]!r} is not a number{mixed}."
+            )
         return value
 
     def _place(self, number: int, column: int) -> str:
         title, position = self.columns.names[column], f"column {column + 1}"
-        return f"{self.name}, row {number}, {position}" + ("" if title == position else f" ({title!r})")
+        return f"{self.name}, row {number}, {position}" + (
+            "" if title == position else f" ({title!r})"
+        )
 
 
 def _quick_floats(rows: list[list[Cell]]) -> np.ndarray | None:

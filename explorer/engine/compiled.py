@@ -59,9 +59,12 @@ def _weighted_sum(_typing: Any, out: Any, tile: Any, where: Any, what: Any, coun
     return types.void(out, tile, where, what, count), generate
 
 
-@njit("void(f4[:, :], f4[:, ::1], f4[:, ::1])", **_OPTIONS)
-def sparse_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
-    """out = left @ right, skipping the zeros of `left`. `right` has at least TILE columns."""
+@njit("void(f4[:, :], f4[:, ::1], b1, f4[:, ::1])", **_OPTIONS)
+def sparse_product(left: np.ndarray, right: np.ndarray, transpose: bool, out: np.ndarray) -> None:
+    """out = left @ right, or left @ right.T, skipping the zeros of `left`.
+
+    `out` has at least TILE columns.
+    """
     rows, inner = left.shape
     where, what = np.empty(left.size + 1, np.int32), np.empty(left.size + 1, np.float32)
     starts = np.zeros(rows + 1, np.int64)
@@ -75,15 +78,24 @@ def sparse_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None
     # A copy of TILE columns, aligned to a cache line, stays close while every row is summed.
     space = np.empty(inner * TILE + 16, np.float32)
     tile = space[16 - np.int64(space.ctypes.data % 64) // 4 :]
-    for column in range(0, right.shape[1], TILE):
-        column = min(column, right.shape[1] - TILE)  # the last tile overlaps the one before
-        for i in range(inner):
-            source, target = right[i, column:], tile[i * TILE :]
-            for j in range(TILE):
-                target[j] = source[j]
+    for column in range(0, out.shape[1], TILE):
+        column = min(column, out.shape[1] - TILE)  # the last tile overlaps the one before
+        if transpose:
+            for j in range(0, TILE, 8):
+                block = right[column + j : column + j + 8]
+                for i in range(inner):
+                    for k in range(8):
+                        tile[np.uint64(i * TILE + j + k)] = block[k, i]
+        else:
+            for i in range(inner):
+                source, target = right[i, column:], tile[i * TILE :]
+                for j in range(TILE):
+                    target[j] = source[j]
         for row in range(rows):
             first = starts[row]
-            _weighted_sum(out[row, column:], tile, where[first:], what[first:], starts[row + 1] - first)
+            _weighted_sum(
+                out[row, column:], tile, where[first:], what[first:], starts[row + 1] - first
+            )
 
 
 @njit("void(f4[::1], f4[::1], f4[::1], f4, f4)", **_OPTIONS)

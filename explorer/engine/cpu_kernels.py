@@ -11,7 +11,7 @@ from explorer.engine.ranking import summed_targets, target_table
 
 # The choice of path depends on the arrays alone, never on timing, so that runs repeat exactly.
 SMALL = 4096  # an array with fewer items is not worth loading Numba for
-SPARSE = 0.3  # with a larger share of non-zeros, the dense product wins
+SPARSE = 0.4  # with a larger share of non-zeros, the dense product wins
 MAX_RANKED = 1 << 15  # a rank must fit its share of a packed integer
 
 
@@ -33,7 +33,8 @@ class CpuKernels(Kernels):
         if compiled_loops().count_nonzero(v.ravel("K")) > SPARSE * v.size:
             return super().product(v, right, out)
         out = np.empty((len(v), right.shape[1]), np.float32) if out is None else out
-        compiled_loops().sparse_product(v, right, out)
+        is_transposed = not right.flags.c_contiguous
+        compiled_loops().sparse_product(v, right.T if is_transposed else right, is_transposed, out)
         return out
 
     def random_words(self, count: int, key: int) -> Array:
@@ -63,7 +64,13 @@ class CpuKernels(Kernels):
         return targets
 
     def ascend(
-        self, values: Array, velocity: Array, change: Array, momentum: float, decay: float, decayed: int
+        self,
+        values: Array,
+        velocity: Array,
+        change: Array,
+        momentum: float,
+        decay: float,
+        decayed: int,
     ) -> None:
         if values.size < SMALL:
             super().ascend(values, velocity, change, momentum, decay, decayed)

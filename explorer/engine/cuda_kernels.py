@@ -12,7 +12,16 @@ from explorer.engine.kernels import SIGMOID_FLOOR, Kernels
 from explorer.engine.ranking import DOMAINS, summed_targets
 
 SOURCE = files(__package__).joinpath("kernels.cu").read_text(encoding="utf-8")
-KERNELS = ("activate", "uniform", "bernoulli", "add_difference", "stack", "contrast_means", "ascend", "rank_rows")
+KERNELS = (
+    "activate",
+    "uniform",
+    "bernoulli",
+    "add_difference",
+    "stack",
+    "contrast_means",
+    "ascend",
+    "rank_rows",
+)
 MAX_ROW = 4096  # as in kernels.cu: a row's keys must fit in a block's shared memory
 THREADS = 256
 
@@ -40,7 +49,9 @@ class CudaKernels(Kernels):
         return result
 
     def product(self, v: Array, right: Array, out: Array = None) -> Array:
-        return self.xp.dot(v, right, out)  # goes straight to cuBLAS, where matmul is dispatched in Python
+        return self.xp.dot(
+            v, right, out
+        )  # goes straight to cuBLAS, where matmul is dispatched in Python
 
     def uniform(self, shape: tuple[int, ...], key: int) -> Array:
         result = self._empty(shape)
@@ -71,7 +82,13 @@ class CudaKernels(Kernels):
         self._each("contrast_means", out.size, *upper, *lower, np.float32(rate), out)
 
     def ascend(
-        self, values: Array, velocity: Array, change: Array, momentum: float, decay: float, decayed: int
+        self,
+        values: Array,
+        velocity: Array,
+        change: Array,
+        momentum: float,
+        decay: float,
+        decayed: int,
     ) -> None:
         rates = np.float32(momentum), np.float32(decay)
         self._each("ascend", values.size, values, velocity, change, *rates, np.int64(decayed))
@@ -90,7 +107,9 @@ class CudaKernels(Kernels):
             passes = np.int32(done > 0), np.int32(axis == axes[-1])
             threads = min(512, max(32, 1 << ((count - 1) // 2).bit_length()))
             self._kernels["rank_rows"](
-                (values.shape[1 - axis],), (threads,), (values, *layout, ranks, *passes, totals, targets)
+                (values.shape[1 - axis],),
+                (threads,),
+                (values, *layout, ranks, *passes, totals, targets),
             )
         return targets
 
@@ -118,7 +137,8 @@ def _trials(kernels: Kernels) -> Iterator[tuple[str, Array]]:
     random = np.random.default_rng(0)
     for shape in (37, 1301), (1100, 5):
         a, b, c = (
-            kernels.xp.asarray(random.normal(size=shape).round(1).astype(np.float32)) for _ in range(3)
+            kernels.xp.asarray(random.normal(size=shape).round(1).astype(np.float32))
+            for _ in range(3)
         )
         for axes in DOMAINS.values():
             yield "rank_rows", kernels.rank_targets(a, 0.05, axes)

@@ -28,7 +28,7 @@ class Kernels:
         return self.xp.divide(1, result, out=result)
 
     def product(self, v: Array, right: Array, out: Array = None) -> Array:
-        """v @ right, where v holds visible states and so may be mostly zeros."""
+        """v @ right, where v holds states and so may be mostly zeros."""
         return self.xp.matmul(v, right, out=out)
 
     def contrast_products(
@@ -90,7 +90,13 @@ class Kernels:
         return result
 
     def ascend(
-        self, values: Array, velocity: Array, change: Array, momentum: float, decay: float, decayed: int
+        self,
+        values: Array,
+        velocity: Array,
+        change: Array,
+        momentum: float,
+        decay: float,
+        decayed: int,
     ) -> None:
         """velocity = momentum × velocity + change − decay × values, then values += velocity.
 

@@ -21,7 +21,9 @@ def activity_ratio(x: ArrayLike, axis: int | None = None) -> Any:
     if values.size == 0:
         raise ValueError("The activity ratio of no values is undefined.")
     with np.errstate(invalid="ignore"):
-        values = values / np.abs(values).max(axis=axis, keepdims=True)  # so squares cannot underflow
+        values = values / np.abs(values).max(
+            axis=axis, keepdims=True
+        )  # so squares cannot underflow
     return np.minimum(values.mean(axis=axis) ** 2 / np.square(values).mean(axis=axis), 1)
 
 

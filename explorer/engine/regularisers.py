@@ -42,7 +42,9 @@ class ActivationBias:
         return response.backend.kernels.rank_targets(response.inputs, self.mu, axes)
 
     def revise(self, s: Array, response: Response) -> Array:
-        return response.backend.kernels.add_difference(s, self.phi, self.targets(response), response.h)
+        return response.backend.kernels.add_difference(
+            s, self.phi, self.targets(response), response.h
+        )
 
 
 @dataclass(frozen=True)

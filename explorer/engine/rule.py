@@ -28,7 +28,9 @@ class Phases:
     h_neg: Array
 
 
-def run_phases(rbm: RBM, rule: Rule, v_pos: Array, rows: Array, chain: Array, noise: Noise) -> Phases:
+def run_phases(
+    rbm: RBM, rule: Rule, v_pos: Array, rows: Array, chain: Array, noise: Noise
+) -> Phases:
     """Both phases of one update. `chain` is the last update's H⁻, or None to start at the data."""
     kernels = rbm.backend.kernels
     inputs = kernels.product(v_pos, rbm.weights)
@@ -39,7 +41,8 @@ def run_phases(rbm: RBM, rule: Rule, v_pos: Array, rows: Array, chain: Array, no
 
     h_neg = response.h if chain is None else chain  # the chain starts from H, never from S
     for sweep in range(1, rule.gibbs_steps + 1):
-        v_neg = rbm.visible_mean(noise.bernoulli(h_neg))
+        from_hidden = kernels.product(noise.bernoulli(h_neg), rbm.weights.T)
+        v_neg = rbm.visible.mean(kernels, from_hidden, rbm.visible_bias)
         if sweep < rule.gibbs_steps or rule.persistent or not rule.mean_field:
             v_neg = rbm.visible.sample(v_neg, noise)
         h_neg = kernels.activate(kernels.product(v_neg, rbm.weights), rbm.hidden_bias)

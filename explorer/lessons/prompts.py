@@ -1,4 +1,4 @@
-""""Predict, then try" prompts. The tests run each one and check its outcome."""
+""" "Predict, then try" prompts. The tests run each one and check its outcome."""
 
 from typing import Any, NamedTuple
 

@@ -2,7 +2,16 @@
 
 from typing import Any, NamedTuple
 
+from explorer.data.dataset import Dataset
+from explorer.recipe import Recipe
+from explorer.run import recipe_for
+
 PLAIN: dict[str, Any] = {"phi": 0.0}
+
+
+def live_recipe(dataset: Dataset, **settings: Any) -> Recipe:
+    """With more weight decay than usual, so that a run soon forgets a slider's last position."""
+    return recipe_for(dataset, **{"weight_decay": 1e-3, **settings})
 
 
 class Preset(NamedTuple):
@@ -27,8 +36,17 @@ def _columns(*names: str) -> list[dict[str, Any]]:
 
 
 COMPARISONS = {
-    "domains": ("Plain, selectivity, sparsity, both", _columns("Plain RBM", "Selectivity only", "Sparsity only", "Selective and sparse")),
-    "l1": ("The bias against L1", [*_columns("Plain RBM", "Selective and sparse", "Sparse response (L1)"), {"lam": 0.15}]),
-    "penalties": ("The bias against mean-activity penalties", _columns("Plain RBM", "Lee's penalty", "Nair and Hinton's penalty", "Selective and sparse")),
+    "domains": (
+        "Plain, selectivity, sparsity, both",
+        _columns("Plain RBM", "Selectivity only", "Sparsity only", "Selective and sparse"),
+    ),
+    "l1": (
+        "The bias against L1",
+        [*_columns("Plain RBM", "Selective and sparse", "Sparse response (L1)"), {"lam": 0.15}],
+    ),
+    "penalties": (
+        "The bias against mean-activity penalties",
+        _columns("Plain RBM", "Lee's penalty", "Nair and Hinton's penalty", "Selective and sparse"),
+    ),
     "mu": ("Four values of μ", [{"mu": mu} for mu in (0.3, 0.1, 0.05, 0.01)]),
 }

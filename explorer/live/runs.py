@@ -19,12 +19,16 @@ class LiveRuns(LiveTask):
         self._source: Source | None = None
         super().__init__(budget, needs_viewer)
 
-    def start(self, source: Source, recipes: Sequence[Recipe], record: Record | None = None) -> None:
+    def start(
+        self, source: Source, recipes: Sequence[Recipe], record: Record | None = None
+    ) -> None:
         """Begin again from each recipe's seed, or carry `record` on."""
 
         def command() -> None:
             feed = source.feed
-            self._runs = [Run.resumed(record, feed)] if record else [Run(each, feed) for each in recipes]
+            self._runs = (
+                [Run.resumed(record, feed)] if record else [Run(each, feed) for each in recipes]
+            )
             self._source, self._step_seconds = source, 1.0
             self._rouse()
             if self.frame is None:
@@ -83,5 +87,13 @@ def trace_of(run: Run) -> Trace:
     phases, change = run.trainer.next_update(run.batches)
     recipe, response = run.recipe, phases.response
     targets = ActivationBias(recipe.mu, recipe.phi, recipe.bias).targets(response)
-    arrays = phases.v_pos, response.h, targets, phases.s, phases.v_neg, phases.h_neg, run.rbm.split(change)[0].T
+    arrays = (
+        phases.v_pos,
+        response.h,
+        targets,
+        phases.s,
+        phases.v_neg,
+        phases.h_neg,
+        run.rbm.split(change)[0].T,
+    )
     return Trace(*map(run.feed.backend.to_host, arrays))

@@ -76,7 +76,9 @@ class Scheduler:
         start = time.monotonic()
         favoured = {task for task in ready if start - task.touched_at < FAVOUR_SECONDS}
         # Time spent idle earns no credit.
-        task = min(ready, key=lambda task: (max(used[task], self._floor), task not in favoured, used[task]))
+        task = min(
+            ready, key=lambda task: (max(used[task], self._floor), task not in favoured, used[task])
+        )
         self._floor = max(used[task], self._floor)
         task.train(min(LONGEST_SLICE, ROUND_SECONDS / len(ready)))
         cost = (time.monotonic() - start) / (FAVOUR if task in favoured else 1)

@@ -7,7 +7,9 @@ from explorer.estimators.rbm import SparseRBM, parameters_for
 from explorer.run import Record
 
 
-def replay_script(record: Record, dataset: Dataset, opened: tuple[str, Record] | None = None) -> str:
+def replay_script(
+    record: Record, dataset: Dataset, opened: tuple[str, Record] | None = None
+) -> str:
     """`opened` is the model file that the run went on from, with its record.
 
     Every name goes through `ascii`, so that users' text stays text.
@@ -18,8 +20,12 @@ def replay_script(record: Record, dataset: Dataset, opened: tuple[str, Record] |
     if dataset.source is None:
         lines += ["# `examples` is the array or DataFrame that was explored."]
     source = "examples" if dataset.source is None else ascii(dataset.source)
-    lines += [f"data = explorer.load_data({', '.join([source, *_arguments(dataset.options.chosen())])})"]
-    lines += ["threadpool_limits(1)  # as on the page: more threads round their sums differently"] * is_limited
+    lines += [
+        f"data = explorer.load_data({', '.join([source, *_arguments(dataset.options.chosen())])})"
+    ]
+    lines += [
+        "threadpool_limits(1)  # as on the page: more threads round their sums differently"
+    ] * is_limited
 
     if opened:
         step, recipe = opened[1].state.steps, opened[1].recipe
@@ -31,7 +37,11 @@ def replay_script(record: Record, dataset: Dataset, opened: tuple[str, Record] |
             for name, value in parameters_for(recipe).items()
             if value != defaults[name] or name in ("mu", "phi", "lam")
         }
-        lines += ["model = explorer.SparseRBM(", *(f"    {each}," for each in _arguments(settings)), ")"]
+        lines += [
+            "model = explorer.SparseRBM(",
+            *(f"    {each}," for each in _arguments(settings)),
+            ")",
+        ]
 
     for change in record.changes:
         changed = record.recipe_at(max(change.step, step))
@@ -41,7 +51,12 @@ def replay_script(record: Record, dataset: Dataset, opened: tuple[str, Record] |
         if settings := changed.differences(recipe):
             lines += [f"model.set_params({', '.join(_arguments(settings))})"]
         recipe = changed
-    lines += [f"model.advance(data, {record.state.steps - step})", "", 'explorer.save(model, "replayed.rbm")', ""]
+    lines += [
+        f"model.advance(data, {record.state.steps - step})",
+        "",
+        'explorer.save(model, "replayed.rbm")',
+        "",
+    ]
     return "\n".join(lines)
 
 

@@ -28,13 +28,28 @@ class Snapshot:
     @classmethod
     def of(cls, run: Run, source: Source) -> "Snapshot":
         backend = run.feed.backend
-        rbm = RBM(select_backend("cpu"), run.rbm.visible, run.rbm.shape, backend.to_host(run.rbm.parameters))
+        rbm = RBM(
+            select_backend("cpu"),
+            run.rbm.visible,
+            run.rbm.shape,
+            backend.to_host(run.rbm.parameters),
+        )
         # The fast product may need compiling, which the first picture must not wait for.
         multiply = backend.kernels.product if run.steps else backend.xp.matmul
         inputs = multiply(run.feed.held, run.rbm.weights)
         code = backend.to_host(backend.kernels.activate(inputs, run.rbm.hidden_bias))
         changes, history = tuple(run.changes), tuple(run.history)
-        return cls(source, run.steps, run.recipe, changes, history, run.batches.size, rbm, code, Activity(code))
+        return cls(
+            source,
+            run.steps,
+            run.recipe,
+            changes,
+            history,
+            run.batches.size,
+            rbm,
+            code,
+            Activity(code),
+        )
 
     @property
     def filters(self) -> np.ndarray:

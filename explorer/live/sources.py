@@ -44,7 +44,9 @@ def source_for(
     labels = None if dataset.labels is None else dataset.labels[feed.held_rows[: len(examples)]]
     order = np.arange(min(RASTER_EXAMPLES, len(examples)))
     order = order if labels is None else np.argsort(labels[order], kind="stable")
-    source = Source(dataset, feed, examples, labels, order, float(examples.var(axis=0).mean()) or 1.0)
+    source = Source(
+        dataset, feed, examples, labels, order, float(examples.var(axis=0).mean()) or 1.0
+    )
     with _lock:
         return _sources.setdefault(key, source)
 

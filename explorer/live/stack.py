@@ -44,7 +44,11 @@ class LiveStack(LiveTask):
             if self._run.steps == STEPS_A_LAYER:
                 self._finished.append(Snapshot.of(self._run, self._source))
                 has_next = len(self._finished) <= len(UPPER_SIZES)
-                self._run = layer_above(self._run, UPPER_SIZES[len(self._finished) - 1]) if has_next else None
+                self._run = (
+                    layer_above(self._run, UPPER_SIZES[len(self._finished) - 1])
+                    if has_next
+                    else None
+                )
         if self._run is None:
             self._steps_left = 0
 
@@ -56,7 +60,11 @@ def layer_above(run: Run, size: int) -> Run:
     """A new run on `run`'s code, with the same examples held out."""
     below = run.feed
     recipe = run.recipe.but(
-        n_components=size, visible="bernoulli", scaling="none", holdout=0.0, seed=(run.recipe.seed + 1) % 2**32
+        n_components=size,
+        visible="bernoulli",
+        scaling="none",
+        holdout=0.0,
+        seed=(run.recipe.seed + 1) % 2**32,
     )
     feed = Feed(below.backend.to_host(run.rbm.hidden_mean(below.train)), recipe, below.backend)
     feed.held = run.rbm.hidden_mean(below.held)

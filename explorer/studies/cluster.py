@@ -27,7 +27,9 @@ def on_cluster(
     with Client(address, timeout=10, set_as_default=False) as client:
         client.register_plugin(_SharedData(data), name=plugin)
         try:
-            futures = [client.submit(_with_data, plugin, function, call, pure=False) for call in calls]
+            futures = [
+                client.submit(_with_data, plugin, function, call, pure=False) for call in calls
+            ]
             for _, result in as_completed(futures, loop=client.loop, with_results=True):
                 yield result
         finally:

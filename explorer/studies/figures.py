@@ -51,8 +51,12 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
         is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{value}" if is_formula else value
 
-    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(as_text))
-    text = safe.rename(columns=as_text).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    safe = table.apply(
+        lambda column: column if column.dtype.kind in "biuf" else column.map(as_text)
+    )
+    text = safe.rename(columns=as_text).to_csv(
+        index=False, float_format="%.6g", lineterminator="\n"
+    )
     return text.encode("utf-8-sig")
 
 
@@ -66,12 +70,16 @@ def panels(rows: int, columns: int, width: float = 3.6, height: float = 3.0) -> 
 
 
 def draw_filters(axes: Any, filters: np.ndarray, shape: tuple[int, int], title: str) -> None:
-    axes.imshow(mosaic(signed_bytes(filters), shape), cmap="gray", vmin=0, vmax=255, interpolation="none")
+    axes.imshow(
+        mosaic(signed_bytes(filters), shape), cmap="gray", vmin=0, vmax=255, interpolation="none"
+    )
     axes.set_title(title, fontsize=11)
     axes.set_axis_off()
 
 
-def draw_reference(axes: Any, mean: float, spread: float = 0, colour: str = INK, label: str = "plain RBM") -> None:
+def draw_reference(
+    axes: Any, mean: float, spread: float = 0, colour: str = INK, label: str = "plain RBM"
+) -> None:
     axes.axhline(mean, color=colour, linestyle="--", linewidth=1, label=label)
     if spread > 0:
         axes.axhspan(mean - spread, mean + spread, color=colour, alpha=0.08, linewidth=0)
@@ -79,5 +87,8 @@ def draw_reference(axes: Any, mean: float, spread: float = 0, colour: str = INK,
 
 def filter_table(banks: dict[str, np.ndarray]) -> pd.DataFrame:
     """One row for each unit of each named bank, with a column for each input."""
-    tables = {name: pd.DataFrame(filters.astype(float).round(3)).add_prefix("w") for name, filters in banks.items()}
+    tables = {
+        name: pd.DataFrame(filters.astype(float).round(3)).add_prefix("w")
+        for name, filters in banks.items()
+    }
     return pd.concat(tables, names=["model", "unit"]).reset_index()

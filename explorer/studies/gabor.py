@@ -43,8 +43,12 @@ def fit_gabor(image: np.ndarray) -> Gabor:
     x, y = np.average(xs, weights=energy), np.average(ys, weights=energy)
 
     bounds = [-1, -1, -np.inf, 0.02, 0.4, 0.4], [side, side, np.inf, 0.5, side, side]
-    starts = ([x, y, angle, frequency, max(w * side, 0.5), max(h * side, 0.5)] for w, h in _ENVELOPES)
-    fits = (least_squares(residual, start, bounds=bounds, ftol=1e-4, max_nfev=40) for start in starts)
+    starts = (
+        [x, y, angle, frequency, max(w * side, 0.5), max(h * side, 0.5)] for w, h in _ENVELOPES
+    )
+    fits = (
+        least_squares(residual, start, bounds=bounds, ftol=1e-4, max_nfev=40) for start in starts
+    )
     best = min(fits, key=lambda fit: fit.cost)
     x, y, angle, frequency, width, length = best.x
     spread = np.sum((target - target.mean()) ** 2)

@@ -17,5 +17,7 @@ def describe_machine(device: str = "auto") -> str:
     backend = select_backend(device)
     blas = next((pool for pool in threadpool_info() if pool["user_api"] == "blas"), {})
     library = f", {blas['internal_api']} {blas.get('architecture', '')}".rstrip() if blas else ""
-    engine = backend.name + library if backend.name == "NumPy" else f"{backend.name} ({backend.reason})"
+    engine = (
+        backend.name + library if backend.name == "NumPy" else f"{backend.name} ({backend.reason})"
+    )
     return f"{os.cpu_count()} cores of {processor}, {platform.system()}, Python {platform.python_version()}, {engine}"

@@ -40,7 +40,11 @@ class Runner:
             if key not in results
         }
         bar = tqdm(
-            desc=title, total=len(set(keys)), initial=len(results), unit="run", disable=not self.progress
+            desc=title,
+            total=len(set(keys)),
+            initial=len(results),
+            unit="run",
+            disable=not self.progress,
         )
         with bar:
             for key, result in self._outcomes(work, data, waiting) if waiting else ():
@@ -49,13 +53,19 @@ class Runner:
                 bar.update()
         return [results[key] for key in keys]
 
-    def _outcomes(self, work: Work, data: Any, jobs: dict[str, Job]) -> Iterator[tuple[str, Result]]:
+    def _outcomes(
+        self, work: Work, data: Any, jobs: dict[str, Job]
+    ) -> Iterator[tuple[str, Result]]:
         if self.scheduler:
             try:
                 from explorer.studies.cluster import on_cluster
             except ModuleNotFoundError as error:
-                raise ValueError('A scheduler needs Dask: pip install ".[dask]" in the checkout.') from error
-            return on_cluster(self.scheduler, _attempt, data, [(work, *each) for each in jobs.items()])
+                raise ValueError(
+                    'A scheduler needs Dask: pip install ".[dask]" in the checkout.'
+                ) from error
+            return on_cluster(
+                self.scheduler, _attempt, data, [(work, *each) for each in jobs.items()]
+            )
         workers = self.workers or (-1 if select_backend(self.device).xp is np else 1)
         parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
         return parallel(delayed(_attempt)(data, work, *each) for each in jobs.items())

@@ -21,7 +21,9 @@ def names_of(dataset: Dataset) -> Sequence[str]:
     return dataset.feature_names or [f"x{i}" for i in range(dataset.examples.shape[1])]
 
 
-def vectors_plate(vectors: np.ndarray, titles: Sequence[str], dataset: Dataset, title: str) -> Plate:
+def vectors_plate(
+    vectors: np.ndarray, titles: Sequence[str], dataset: Dataset, title: str
+) -> Plate:
     """Filters or examples: as tiles for images, and otherwise as named bars."""
     names = list(names_of(dataset))
     table = pd.DataFrame(vectors, columns=names)
@@ -63,7 +65,11 @@ def raster_plate(code: np.ndarray, lifetime: np.ndarray, population: np.ndarray)
     below.bar(range(len(population)), population, color=POPULATION)
     below.set(ylim=(0, 1), xlabel="Example", ylabel="Population\nratio")
     example, unit = np.indices(code.shape).reshape(2, -1)
-    columns = {"activation": code.ravel(), "lifetime_ratio": lifetime[unit], "population_ratio": population[example]}
+    columns = {
+        "activation": code.ravel(),
+        "lifetime_ratio": lifetime[unit],
+        "population_ratio": population[example],
+    }
     return Plate(figure, pd.DataFrame({"example": example, "unit": unit, **columns}))
 
 
@@ -72,17 +78,26 @@ def histogram_plate(kind: str, runs: dict[str, Activity]) -> Plate:
     figure, [axes] = panels(1, 1, 5, 3.4)
     item, colour = ("unit", LIFETIME) if kind == "lifetime" else ("example", POPULATION)
     for number, (name, activity) in enumerate(runs.items()):
-        style = {"color": (INK, *SERIES[2:])[number - 1], "linewidth": 1.5} if number else {"color": colour, "fill": True}
+        style = (
+            {"color": (INK, *SERIES[2:])[number - 1], "linewidth": 1.5}
+            if number
+            else {"color": colour, "fill": True}
+        )
         axes.stairs(ratio_shares(getattr(activity, kind)), RATIO_BINS, label=name, **style)
     axes.set(xlim=(0, 1), xlabel=MEASURE_LABELS[kind], ylabel=f"Share of {item}s")
     if len(runs) > 1:
         axes.legend(frameon=False, fontsize=8)
-    tables = {name: pd.DataFrame({f"{kind}_ratio": getattr(activity, kind)}) for name, activity in runs.items()}
+    tables = {
+        name: pd.DataFrame({f"{kind}_ratio": getattr(activity, kind)})
+        for name, activity in runs.items()
+    }
     return Plate(figure, pd.concat(tables, names=["run", item]).reset_index())
 
 
 def curves_plate(history: Sequence[Point], changes: Sequence[Change]) -> Plate:
-    table = pd.DataFrame(list(history), columns=Point._fields).rename(columns={"error": "reconstruction_error"})
+    table = pd.DataFrame(list(history), columns=Point._fields).rename(
+        columns={"error": "reconstruction_error"}
+    )
     figure, (ratios, error) = panels(1, 2, 4.2, 3.2)
     for kind, colour in ("lifetime", LIFETIME), ("population", POPULATION):
         ratios.plot(table.step, table[kind], color=colour, label=kind)
@@ -94,7 +109,10 @@ def curves_plate(history: Sequence[Point], changes: Sequence[Change]) -> Plate:
         axes.xaxis.set_major_locator(MaxNLocator(5))
         for change in changes:
             axes.axvline(change.step, color="grey", linewidth=0.6, linestyle=":")
-    noted = [(change.step, "; ".join(f"{k}={v}" for k, v in change.settings.items())) for change in changes]
+    noted = [
+        (change.step, "; ".join(f"{k}={v}" for k, v in change.settings.items()))
+        for change in changes
+    ]
     if noted:
         table = table.merge(pd.DataFrame(noted, columns=["step", "change"]), how="outer")
     return Plate(figure, table)

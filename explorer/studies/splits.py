@@ -38,12 +38,16 @@ class Splits:
             return self.known, self.test
         if scored_on != "validation":
             raise ValueError(f"There is no {scored_on} split.")
-        return self.known.take(slice(-self.n_validation)), self.known.take(slice(-self.n_validation, None))
+        return self.known.take(slice(-self.n_validation)), self.known.take(
+            slice(-self.n_validation, None)
+        )
 
     @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.sha256(f"{self.n_validation} {self.known.examples.shape}".encode())
         for array in (*self.known, *(self.test or ())):
             if array is not None:
-                digest.update(np.ascontiguousarray(array.astype(str) if array.dtype == object else array))
+                digest.update(
+                    np.ascontiguousarray(array.astype(str) if array.dtype == object else array)
+                )
         return digest.hexdigest()

@@ -44,20 +44,34 @@ def sweep(
     Runs use the local cores, or the Dask cluster at the address `scheduler`.
     """
     dataset = load_data(data)
-    axes = {name: list(values) if np.iterable(values) and not isinstance(values, str) else [values] for name, values in grid.items()}
+    axes = {
+        name: list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+        for name, values in grid.items()
+    }
     seeds = list(seeds) if isinstance(seeds, Iterable) else list(range(seeds))
     if "seed" in {*axes, *settings} or "holdout" in axes:
         raise SettingError("Give seeds with the seeds option, and one holdout for all runs.")
-    if not axes or not 0 < len(seeds) * np.prod([len(v) for v in axes.values()], dtype=float) <= MAX_RUNS:
-        raise SettingError(f"A sweep needs a setting to vary, a seed, and at most {MAX_RUNS:,} runs.")
+    if (
+        not axes
+        or not 0 < len(seeds) * np.prod([len(v) for v in axes.values()], dtype=float) <= MAX_RUNS
+    ):
+        raise SettingError(
+            f"A sweep needs a setting to vary, a seed, and at most {MAX_RUNS:,} runs."
+        )
     base = recipe_for(dataset, **{"holdout": 0.2, **settings})
     splits = _split(Part(dataset.examples, dataset.labels), base.holdout)
     train_labels = splits.parts("validation")[0].labels
-    has_classes = train_labels is not None and 1 < len(set(train_labels)) <= min(100, len(train_labels) / 2)
+    has_classes = train_labels is not None and 1 < len(set(train_labels)) <= min(
+        100, len(train_labels) / 2
+    )
 
     def job(recipe: Recipe) -> Job:
         check_size(dataset.examples.shape[1], recipe.n_components)
-        parameters = {**parameters_for(recipe), "holdout": 0.0, "n_iter": check_count("n_iter", n_iter)}
+        parameters = {
+            **parameters_for(recipe),
+            "holdout": 0.0,
+            "n_iter": check_count("n_iter", n_iter),
+        }
         measures = {"classes": {"costs": [1.0]}} if has_classes else {}
         return {"settings": parameters, "scored_on": "validation", "measures": measures}
 
@@ -83,8 +97,12 @@ def sweep(
 def _split(everything: Part, holdout: float) -> Splits:
     count = len(everything.examples)
     if not 2 <= int(count * holdout) < count:
-        raise SettingError(f"holdout={holdout:g} keeps back fewer than 2 of {count} examples to measure on.")
-    return Splits(everything.take(np.random.default_rng(0).permutation(count)), int(count * holdout))
+        raise SettingError(
+            f"holdout={holdout:g} keeps back fewer than 2 of {count} examples to measure on."
+        )
+    return Splits(
+        everything.take(np.random.default_rng(0).permutation(count)), int(count * holdout)
+    )
 
 
 def _plate(table: pd.DataFrame, names: list[str]) -> Plate:
@@ -94,18 +112,33 @@ def _plate(table: pd.DataFrame, names: list[str]) -> Plate:
     figure, axes = panels(1, len(measures))
     finished = table[table["status"] == "ok"]
     for each, measure in zip(axes, measures, strict=True):
-        for model, keys in ("swept", others), ("plain", [n for n in others if n not in REGULARISER_SETTINGS]):
+        for model, keys in (
+            ("swept", others),
+            ("plain", [n for n in others if n not in REGULARISER_SETTINGS]),
+        ):
             rows = finished[finished["model"] == model]
             for number, (values, series) in enumerate(rows.groupby(keys) if keys else [((), rows)]):
-                label = ", ".join(f"{SETTINGS[k].label} {v}" for k, v in zip(keys, values, strict=True))
+                label = ", ".join(
+                    f"{SETTINGS[k].label} {v}" for k, v in zip(keys, values, strict=True)
+                )
                 colour = SERIES[number % len(SERIES)] if keys or model == "swept" else INK
                 label = f"plain RBM {label}" if model == "plain" else label or "regularised"
                 if model == "plain" and x in REGULARISER_SETTINGS:
-                    draw_reference(each, series[measure].mean(), series[measure].std(), colour, label)
+                    draw_reference(
+                        each, series[measure].mean(), series[measure].std(), colour, label
+                    )
                     continue
                 stats = series.groupby(x)[measure].agg(["mean", "std"])
                 style = "o--" if model == "plain" else "o-"
-                each.errorbar(stats.index, stats["mean"], stats["std"], fmt=style, color=colour, capsize=3, label=label)
+                each.errorbar(
+                    stats.index,
+                    stats["mean"],
+                    stats["std"],
+                    fmt=style,
+                    color=colour,
+                    capsize=3,
+                    label=label,
+                )
         if SETTINGS[x].bounds and len(finished) and 0 < 20 * table[x].min() <= table[x].max():
             each.set_xscale("log")
         each.set(xlabel=SETTINGS[x].label, ylabel=MEASURE_LABELS.get(measure, measure))

@@ -47,7 +47,9 @@ def reconstruction_error(model: SparseRBM, examples: np.ndarray) -> float:
     return squared_error(scaled, model._map(lambda rbm, v: rbm.reconstruct(v), examples))
 
 
-def error_rates(train: Part, scored: Part, costs: Sequence[float], iterations: int = 100) -> Iterator[float]:
+def error_rates(
+    train: Part, scored: Part, costs: Sequence[float], iterations: int = 100
+) -> Iterator[float]:
     """The error in % of logistic regression on centred features, for each of its C in `costs`."""
     centre = train.examples.mean(axis=0)
     features, scored_features = train.examples - centre, scored.examples - centre
@@ -70,7 +72,10 @@ def _classes(trained: Trained, costs: Sequence[float]) -> Result:
 
 def _filters(trained: Trained) -> Result:
     activity = Activity(trained.code)
-    return {"filters": trained.model.components_, "is_live": ~(activity.silent | activity.always_on)}
+    return {
+        "filters": trained.model.components_,
+        "is_live": ~(activity.silent | activity.always_on),
+    }
 
 
 def _gabors(trained: Trained) -> Result:

@@ -11,16 +11,37 @@ from explorer.ui.settings import Settings
 from explorer.ui.style import label, math, row
 
 SLIDERS = {  # what it is called, its formula, and its meaning
-    "mu": ("target activity", "<i>p</i> = rank<sup>1/μ − 1</sup>", "Lower asks for fewer active units."),
-    "phi": ("bias strength", "<i>s</i> = φ<i>p</i> + (1 − φ)<i>h</i>", "How far targets replace the response."),
-    "lam": ("L1 cost", "<i>s</i> ← <i>s</i> − λ<i>h</i>(1 − <i>h</i>)", "The SR-DBN's λ, not Goh's Eq. 7."),
+    "mu": (
+        "target activity",
+        "<i>p</i> = rank<sup>1/μ − 1</sup>",
+        "Lower asks for fewer active units.",
+    ),
+    "phi": (
+        "bias strength",
+        "<i>s</i> = φ<i>p</i> + (1 − φ)<i>h</i>",
+        "How far targets replace the response.",
+    ),
+    "lam": (
+        "L1 cost",
+        "<i>s</i> ← <i>s</i> − λ<i>h</i>(1 − <i>h</i>)",
+        "The SR-DBN's λ, not Goh's Eq. 7.",
+    ),
 }
-_SCALES: dict[str, tuple[Callable[[float], float], Callable[[float], float]]] = {  # from and to a position
+_SCALES: dict[
+    str, tuple[Callable[[float], float], Callable[[float], float]]
+] = {  # from and to a position
     "mu": (lambda position: float(f"{10**position:.2g}"), maths.log10),
     "phi": (lambda position: round(position, 2), float),
-    "lam": (lambda position: float(f"{position**2:.2g}"), maths.sqrt),  # the useful values are small
+    "lam": (
+        lambda position: float(f"{position**2:.2g}"),
+        maths.sqrt,
+    ),  # the useful values are small
 }
-_LOOK: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (2, 0), "styles": {"min-width": "0"}}
+_LOOK: dict[str, Any] = {
+    "sizing_mode": "stretch_width",
+    "margin": (2, 0),
+    "styles": {"min-width": "0"},
+}
 
 
 def button(name: str, action: Callable[[], object], primary: bool = False, **options: Any) -> Any:
@@ -30,7 +51,9 @@ def button(name: str, action: Callable[[], object], primary: bool = False, **opt
     return widget
 
 
-def select(name: str, options: Any, action: Callable[[Any], object] | None = None, **more: Any) -> Any:
+def select(
+    name: str, options: Any, action: Callable[[Any], object] | None = None, **more: Any
+) -> Any:
     widget = pn.widgets.Select(label=name, options=options, **{**_LOOK, **more})
     if action:
         widget.param.watch(lambda event: action(event.new), "value")
@@ -38,7 +61,9 @@ def select(name: str, options: Any, action: Callable[[Any], object] | None = Non
 
 
 def toggle(options: Any, action: Callable[[Any], object], **more: Any) -> Any:
-    widget = pn.widgets.RadioButtonGroup(options=options, **{"margin": 0, "align": "center", **more})
+    widget = pn.widgets.RadioButtonGroup(
+        options=options, **{"margin": 0, "align": "center", **more}
+    )
     widget.param.watch(lambda event: action(event.new), "value")
     return widget
 
@@ -96,7 +121,9 @@ class Binder:
         elif isinstance(setting.default, int):
             widget = pn.widgets.IntInput(**options)
         else:
-            widget = pn.widgets.FloatInput(step=10 ** maths.floor(maths.log10(setting.default or 0.1) - 0.5), **options)
+            widget = pn.widgets.FloatInput(
+                step=10 ** maths.floor(maths.log10(setting.default or 0.1) - 0.5), **options
+            )
         return self._bind(widget, settings, name)
 
     def slider(self, settings: Settings, name: str) -> pn.Column:
@@ -110,7 +137,9 @@ class Binder:
             css_classes=[f"slider-{name}"], sizing_mode="stretch_width", margin=(0, 6, 0, 4),
             stylesheets=[".bk-slider-title { font-weight: bold; }"],
         )  # fmt: skip
-        typed = self.field(settings, name, label="", width=84, sizing_mode=None, css_classes=[f"typed-{name}"])
+        typed = self.field(
+            settings, name, label="", width=84, sizing_mode=None, css_classes=[f"typed-{name}"]
+        )
         return pn.Column(
             row(self._bind(slider, settings, name, to_setting, to_position), typed),
             label(f"{math(formula)}<br><small>{meaning}</small>"),

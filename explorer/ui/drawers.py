@@ -31,7 +31,14 @@ area.remove()
 def copyable(name: str, value: str, rows: int) -> tuple[Any, Any]:
     """A box of text, and a button that copies it."""
     css = "textarea.bk-input { font-family: monospace; }"
-    box = pn.widgets.TextAreaInput(value=value, rows=rows, max_length=10**6, sizing_mode="stretch_width", margin=(4, 0), stylesheets=[css])
+    box = pn.widgets.TextAreaInput(
+        value=value,
+        rows=rows,
+        max_length=10**6,
+        sizing_mode="stretch_width",
+        margin=(4, 0),
+        stylesheets=[css],
+    )
     copy = pn.widgets.Button(label=name, color="primary", margin=0, align="center")
     copy.js_on_click(args={"box": box}, code=_COPY)
     return box, copy
@@ -45,13 +52,17 @@ def download(page: "Page", name: str, filename: str, make: Callable[[], bytes]) 
             page.tell(str(error))
             raise
 
-    return pn.widgets.FileDownload(label=name, filename=filename, callback=content, margin=0, align="end")
+    return pn.widgets.FileDownload(
+        label=name, filename=filename, callback=content, margin=0, align="end"
+    )
 
 
 def share_drawer(page: "Page") -> list[Any]:
     box, copy = copyable("Copy link", "", rows=2)
     names = [*page.hideable, "prompts"]
-    hide = pn.widgets.CheckBoxGroup(options=names, value=[n for n in names if n in page.hidden], inline=True, align="center")
+    hide = pn.widgets.CheckBoxGroup(
+        options=names, value=[n for n in names if n in page.hidden], inline=True, align="center"
+    )
 
     def refresh(*_: Any) -> None:
         box.value = f"{page.base_url}?{page.link(hide.value)}"
@@ -60,7 +71,11 @@ def share_drawer(page: "Page") -> list[Any]:
     hide.param.watch(refresh, "value")
     page.on_link = refresh
     note = "The link holds the settings and the seed. It does not hold uploaded data or trained weights."
-    return [row(copy, box), row(label("Hide in the link:", sizing_mode=None), hide, flex_wrap="wrap"), label(f"<small>{note}</small>")]
+    return [
+        row(copy, box),
+        row(label("Hide in the link:", sizing_mode=None), hide, flex_wrap="wrap"),
+        label(f"<small>{note}</small>"),
+    ]
 
 
 def export_drawer(page: "Page") -> list[Any]:
@@ -71,7 +86,9 @@ def export_drawer(page: "Page") -> list[Any]:
         with _DRAWING:
             return plates[plot.value]().to_bytes(file_format)
 
-    buttons = [download(page, each.upper(), "plot", lambda each=each: make(each)) for each in FORMATS]  # type: ignore[misc]
+    buttons = [
+        download(page, each.upper(), "plot", lambda each=each: make(each)) for each in FORMATS
+    ]  # type: ignore[misc]
 
     def name_files(*_: Any) -> None:
         stem = re.sub(r"[^a-z0-9]+", "-", plot.value.lower()).strip("-")

@@ -25,7 +25,12 @@ class Host(ABC):
     def call_later(self, seconds: float, callback: Callback) -> None:
         self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self.call_soon, callback)
 
-    def in_background(self, work: Callable[[], Any], then: Callable[[Any], object], failed: Callable[[str], object]) -> None:
+    def in_background(
+        self,
+        work: Callable[[], Any],
+        then: Callable[[Any], object],
+        failed: Callable[[str], object],
+    ) -> None:
         """Do slow `work` where it holds up no other visitor."""
 
         def attempt() -> None:

@@ -17,7 +17,9 @@ class VisitorLimits:
 
     @property
     def data(self) -> Limits:
-        return Limits(unpacked_bytes=5 * self.upload_mb * 10**6, values=self.upload_mb * 10**6, files=100_000)
+        return Limits(
+            unpacked_bytes=5 * self.upload_mb * 10**6, values=self.upload_mb * 10**6, files=100_000
+        )
 
     def check(self, n_features: int, recipe: Recipe) -> None:
         """Refuse a model whose single step would hold the others up."""

@@ -33,7 +33,9 @@ class Link:
         for name in names:
             if prefix + name in self._unread:
                 try:
-                    changes[name] = SETTINGS[name].parsed(self._unread.pop(prefix + name), on_page=True)
+                    changes[name] = SETTINGS[name].parsed(
+                        self._unread.pop(prefix + name), on_page=True
+                    )
                 except SettingError as error:
                     self.problems.append(f"{prefix}{error}")
         return base.but(**changes)
@@ -43,7 +45,9 @@ class Link:
         return self.problems[:10] + unknown
 
 
-def recipe_values(recipe: Recipe, base: Recipe, always: Collection[str] = (), prefix: str = "") -> dict[str, Any]:
+def recipe_values(
+    recipe: Recipe, base: Recipe, always: Collection[str] = (), prefix: str = ""
+) -> dict[str, Any]:
     """What a link needs to turn `base` into `recipe`."""
     values = {name: getattr(recipe, name) for name in always} | recipe.differences(base)
     if "visible" in values:

@@ -24,7 +24,12 @@ class LivePage(Page):
         self.stream = Stream(self.task, host, self._draw)
         self.frame: Frame | None = None
         self._play = button("Pause", self._play_or_pause, primary=True, width=74)
-        self._progress = text(name="progress", sizing_mode=None, styles={"width": "21em", "white-space": "nowrap"}, align="center")
+        self._progress = text(
+            name="progress",
+            sizing_mode=None,
+            styles={"width": "21em", "white-space": "nowrap"},
+            align="center",
+        )
         self._problem = ""
 
     def draw(self, frame: Frame, everything: bool) -> None:
@@ -39,7 +44,11 @@ class LivePage(Page):
         return self.frame
 
     def tools(self) -> list[Any]:
-        buttons = self._play, button("Step", self.task.step), button("Restart", self.steering.restart)
+        buttons = (
+            self._play,
+            button("Step", self.task.step),
+            button("Restart", self.steering.restart),
+        )
         return [*(self.can_hide("play", each) for each in buttons), pane(self._progress)]
 
     def unseen_models(self) -> list[Any]:
@@ -70,6 +79,8 @@ class LivePage(Page):
             self.tell(frame.problem)
         backend = select_backend(self.site.device)
         speed = f'<span title="{escape(backend.reason)}">{backend.name}</span>, {frame.steps_a_second:,.0f} steps/s'
-        state = speed if is_training else self.resting if frame.status == "resting" else frame.status
+        state = (
+            speed if is_training else self.resting if frame.status == "resting" else frame.status
+        )
         self._progress.text = f"<b>{self.position(frame)}</b> · {state}"
         self.draw(frame, everything)

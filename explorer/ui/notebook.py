@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 import panel as pn
+from bokeh.models import UIElement
+from panel.io.notebook import patch_inline_stylesheets
 
 from explorer.data.loading import load_data
 from explorer.data.named import BUILT_IN
 from explorer.engine.backend import select_backend
 from explorer.estimators.files import fitted_rbm
 from explorer.estimators.rbm import SparseRBM, check_count
+from explorer.live.presets import live_recipe
 from explorer.live.runs import LiveRuns
 from explorer.live.script import replay_script
 from explorer.live.sources import built_in
-from explorer.run import recipe_for
 from explorer.ui.hosts import NotebookHost
 from explorer.ui.page import Site
 from explorer.ui.pages.explore import ExplorePage
@@ -46,7 +48,7 @@ class Explorer(Settings):
     ) -> None:
         select_backend(device)
         dataset = built_in(data) if isinstance(data, str) and data in BUILT_IN else load_data(data)
-        recipe = recipe_for(dataset, mu=mu, phi=phi, lam=lam, **settings)
+        recipe = live_recipe(dataset, mu=mu, phi=phi, lam=lam, **settings)
         super().__init__(**asdict(recipe))
         self._pages: list[ExplorePage] = []
         self._task = LiveRuns(check_count("budget", budget), needs_viewer=False)
@@ -81,7 +83,9 @@ class Explorer(Settings):
     def step(self, count: int = 1) -> None:
         """Pause, make exactly `count` updates, and return when they are done."""
         self.pause()
-        for done in range(0, check_count("count", count), 100):  # in pieces, so that it can be interrupted
+        for done in range(
+            0, check_count("count", count), 100
+        ):  # in pieces, so that it can be interrupted
             self._task.step(min(100, count - done)).result()
 
     def restart(self) -> None:
@@ -101,7 +105,9 @@ class Explorer(Settings):
 
     def widget(self) -> Any:
         """The view as an ipywidget, for `ipywidgets.VBox` and other layouts."""
-        return pn.ipywidget(self._view())
+        view = self._view()
+        view._hooks.append(_inline_stylesheets)
+        return pn.ipywidget(view)
 
     def _view(self) -> Any:
         """A new page each time, because a Bokeh model can be in only one output."""
@@ -118,6 +124,12 @@ class Explorer(Settings):
 
     def __repr__(self) -> str:
         return f"<Explorer of {self._steering.dataset.name}: μ {self.mu:g}, φ {self.phi:g}, λ {self.lam:g}>"
+
+
+def _inline_stylesheets(view: Any, root: Any, *_: Any) -> None:
+    """Panel does this for a cell's output, but leaves an ipywidget to fetch them from a CDN."""
+    for model in root.select({"type": UIElement}):
+        patch_inline_stylesheets(model)
 
 
 class _Cells:

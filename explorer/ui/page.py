@@ -52,10 +52,20 @@ class Page:
         self.on_link: Callable[[], None] = lambda: None
         self.hidden: set[str] = set()
         self._message = text(name="notice")
-        self._notice = row(pane(self._message), button("OK", lambda: self.tell("")), background=WARNING, padding="4px 8px")
+        self._notice = row(
+            pane(self._message),
+            button("OK", lambda: self.tell("")),
+            background=WARNING,
+            padding="4px 8px",
+        )
         self._notice.param.update(visible=False, margin=(0, 8, 6, 8))
         self._drawer = pn.Column(sizing_mode="stretch_width", visible=False, margin=(0, 8, 6, 8))
-        self._drawer.styles = {**CARD, "padding": "8px 12px", "flex": "none", "border-color": LIFETIME}
+        self._drawer.styles = {
+            **CARD,
+            "padding": "8px 12px",
+            "flex": "none",
+            "border-color": LIFETIME,
+        }
         self._open_drawer: str | None = None
 
     # For each page to fill in.
@@ -108,7 +118,10 @@ class Page:
     def toggle_drawer(self, name: str | None, build: Callable[[], list[Any]] = list) -> None:
         self._open_drawer = None if name == self._open_drawer else name
         heading = row(label(f"<b>{name}</b>"), button("Close", lambda: self.toggle_drawer(None)))
-        self._drawer.param.update(objects=[heading, *build()] if self._open_drawer else [], visible=bool(self._open_drawer))
+        self._drawer.param.update(
+            objects=[heading, *build()] if self._open_drawer else [],
+            visible=bool(self._open_drawer),
+        )
 
     def open(self, link: Link) -> None:
         self.hidden = link.words("hide", [*self.hideable, "prompts", "controls"])
@@ -122,13 +135,19 @@ class Page:
             button(name, lambda name=name, build=build: self.toggle_drawer(name, build))  # type: ignore[misc]
             for name, build in self.drawers().items()
         ]
-        guide = label(f"<small>{self.guide}</small>", styles={"min-width": "16em", "flex": "1 1 16em"})
+        guide = label(
+            f"<small>{self.guide}</small>", styles={"min-width": "16em", "flex": "1 1 16em"}
+        )
         bars = [row(*self.tools(), guide, padding="0 8px 5px", flex_wrap="wrap")]
         if self.site.is_served:
             bars.insert(0, row(self._navigation(), *drawers, padding="3px 8px"))
         else:
             bars[0].extend(drawers)
-        prompts = [self.can_hide("prompts", self._prompts())] if self.name in PROMPTS and self.site.is_served else []
+        prompts = (
+            [self.can_hide("prompts", self._prompts())]
+            if self.name in PROMPTS and self.site.is_served
+            else []
+        )
         hidden = pane(Column(*self.unseen_models(), *unseen, styles={"display": "none"}))
         return pn.Column(
             *bars, self._notice, self._drawer, *self.body(), *prompts, hidden,
@@ -148,7 +167,9 @@ class Page:
         def ask(step: int) -> None:
             nonlocal place
             place = (place + step) % len(prompts)
-            words.text = f"<b>Predict ({place + 1} of {len(prompts)}).</b> {prompts[place].question}"
+            words.text = (
+                f"<b>Predict ({place + 1} of {len(prompts)}).</b> {prompts[place].question}"
+            )
 
         def try_it() -> None:
             self.apply(Link(prompts[place].controls))

@@ -33,7 +33,14 @@ from explorer.ui.pages.explore import ExplorePage
 from explorer.ui.pages.results import ResultsPage
 from explorer.ui.style import FONT, WARNING, label, text
 
-PAGES: tuple[Any, ...] = (ExplorePage, ConceptsPage, AlgorithmPage, ComparePage, DeepPage, ResultsPage)
+PAGES: tuple[Any, ...] = (
+    ExplorePage,
+    ConceptsPage,
+    AlgorithmPage,
+    ComparePage,
+    DeepPage,
+    ResultsPage,
+)
 _BROWSER_CODE = files(__package__).joinpath("browser.js").read_text(encoding="utf-8")
 _LOGIN_PAGE = str(files(__package__).joinpath("login.html"))
 _TEMPLATE = f"""{{% block postamble %}}
@@ -77,7 +84,11 @@ class _Visitors:
         document.on_session_destroyed(leave)
         hello = text(name="hello", visible=False)
         hello.on_change("tags", greeted)
-        shared = {"address": page.address, "hello": hello, "heartbeat": self._site.prefix + _SMALL_FILE}
+        shared = {
+            "address": page.address,
+            "hello": hello,
+            "heartbeat": self._site.prefix + _SMALL_FILE,
+        }
         if isinstance(page, LivePage):
             self._live.add(page)
             shared |= {"sent": page.stream.sent, "painted": page.stream.painted}
@@ -97,15 +108,26 @@ def _report(loop: Any, context: dict[str, Any]) -> None:
 def own_names(host: str) -> list[str]:
     """The names under which browsers reach a server that listens on `host`, the best one first."""
     if host not in ("0.0.0.0", "::"):
-        return list(dict.fromkeys([host, *(["localhost", "127.0.0.1"] if _is_loopback(host) else [])]))
+        return list(
+            dict.fromkeys([host, *(["localhost", "127.0.0.1"] if _is_loopback(host) else [])])
+        )
     import psutil
 
     interfaces = psutil.net_if_addrs().values()
-    addresses = [each.address for interface in interfaces for each in interface if each.family == socket.AF_INET]
+    addresses = [
+        each.address
+        for interface in interfaces
+        for each in interface
+        if each.family == socket.AF_INET
+    ]
     # Containers' bridges are usually 172.x, and no student can reach a link-local address.
-    addresses.sort(key=lambda address: (_is_loopback(address), address.startswith(("169.254.", "172."))))
+    addresses.sort(
+        key=lambda address: (_is_loopback(address), address.startswith(("169.254.", "172.")))
+    )
     name = socket.gethostname().lower()
-    return list(dict.fromkeys([*addresses, name, f"{name.removesuffix('.local')}.local", "localhost"]))
+    return list(
+        dict.fromkeys([*addresses, name, f"{name.removesuffix('.local')}.local", "localhost"])
+    )
 
 
 def _is_loopback(host: str) -> bool:
@@ -116,7 +138,12 @@ def _is_loopback(host: str) -> bool:
 
 
 def serve(
-    site: Site, host: str, port: int, origins: Sequence[str], password: str | None, open_browser: bool
+    site: Site,
+    host: str,
+    port: int,
+    origins: Sequence[str],
+    password: str | None,
+    open_browser: bool,
 ) -> None:
     backend = select_backend(site.device)
     # One core trains while another draws pages. The short interval hands the GIL between them.
@@ -128,7 +155,11 @@ def serve(
     pn.extension("filedropper", notifications=False)
 
     names = own_names(host)
-    login = {"basic_auth": password, "cookie_secret": secrets.token_hex(32), "login_template": _LOGIN_PAGE}
+    login = {
+        "basic_auth": password,
+        "cookie_secret": secrets.token_hex(32),
+        "login_template": _LOGIN_PAGE,
+    }
     visitors = _Visitors(site)
     server = pn.io.server.get_server(
         {ROUTES[page.name]: visitors.app(page) for page in PAGES},
@@ -154,5 +185,7 @@ def serve(
         print(f"On its other networks, this machine is {', '.join(others)}.", flush=True)
     if open_browser:
         local = "localhost" if "localhost" in names else names[0]
-        threading.Thread(target=webbrowser.open, args=[f"http://{local}:{port}{site.prefix}/"], daemon=True).start()
+        threading.Thread(
+            target=webbrowser.open, args=[f"http://{local}:{port}{site.prefix}/"], daemon=True
+        ).start()
     server.io_loop.start()

@@ -18,7 +18,9 @@ def _parameter(setting: Setting) -> Any:
     return _SettingParameter(default=setting.default, doc=setting.help, label=setting.label)
 
 
-_Parameters: Any = type("_Parameters", (param.Parameterized,), {n: _parameter(s) for n, s in SETTINGS.items()})
+_Parameters: Any = type(
+    "_Parameters", (param.Parameterized,), {n: _parameter(s) for n, s in SETTINGS.items()}
+)
 
 
 class Settings(_Parameters):

@@ -51,12 +51,16 @@ class Steering:
     def recipes(self) -> list[Recipe]:
         return self._recipes
 
-    def start(self, dataset: Dataset, recipes: Sequence[Recipe], opened: tuple[str, Record] | None = None) -> bool:
+    def start(
+        self, dataset: Dataset, recipes: Sequence[Recipe], opened: tuple[str, Record] | None = None
+    ) -> bool:
         """Begin again. False if that was refused."""
         with self._refusing():
             self._check(dataset, recipes)
             record = opened[1] if opened else None
-            prepare = partial(source_for, dataset, recipes[0], self.device, record and record.preprocessing)
+            prepare = partial(
+                source_for, dataset, recipes[0], self.device, record and record.preprocessing
+            )
             # Scaling a large upload takes seconds, which other visitors must not wait for.
             source = None if self._host and not is_built_in(dataset) else prepare()
             self.dataset, self.opened, self._preparing = dataset, opened, prepare

@@ -31,8 +31,13 @@ class Stream:
     def __init__(self, task: LiveTask, host: Host, draw: Callable[[Frame, bool], None]) -> None:
         """`draw(frame, everything)` may leave out its large plots unless `everything` is true."""
         self._task, self._host, self._draw = task, host, draw
-        self.sent, self.painted = Div(name="sent", visible=False, tags=[IN_FLIGHT]), Div(name="painted", visible=False)
-        self.sent.js_on_change("tags", CustomJS(args={"sent": self.sent, "painted": self.painted}, code=_ACKNOWLEDGE))
+        self.sent, self.painted = (
+            Div(name="sent", visible=False, tags=[IN_FLIGHT]),
+            Div(name="painted", visible=False),
+        )
+        self.sent.js_on_change(
+            "tags", CustomJS(args={"sent": self.sent, "painted": self.painted}, code=_ACKNOWLEDGE)
+        )
         self.painted.on_change("tags", self._acknowledged)
         self._n_sent, self._n_painted = IN_FLIGHT, 0  # nothing goes until the browser has answered
         self._sent_at = self._everything_at = 0.0
@@ -76,13 +81,21 @@ class Stream:
     def _send(self) -> None:
         frame, now = self._task.frame, time.monotonic()
         try:
-            if frame is None or not self._has_room or (frame is self._drawn and not self._must_redraw):
+            if (
+                frame is None
+                or not self._has_room
+                or (frame is self._drawn and not self._must_redraw)
+            ):
                 return
             wait = max(SLOW_PLOTS_EVERY, SLOW_PLOTS_IN_A_CLASS * SCHEDULER.busy)
-            everything = self._must_redraw or frame.status != "training" or now - self._everything_at >= wait
+            everything = (
+                self._must_redraw or frame.status != "training" or now - self._everything_at >= wait
+            )
             self._drawn, self._must_redraw, self._sent_at = frame, False, now
             # An untrained model's picture is soon out of date.
-            self._everything_at = now if everything and frame.snapshots[0].step else self._everything_at
+            self._everything_at = (
+                now if everything and frame.snapshots[0].step else self._everything_at
+            )
             self._draw(frame, everything)
             self._n_sent += 1
             self.sent.tags = [self._n_sent, _describe(frame)]

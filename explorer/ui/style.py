@@ -64,7 +64,11 @@ def panel_card(area: str, *parts: Any) -> pn.Column:
 
 
 def row(*parts: Any, **styles: str) -> pn.Row:
-    styles = {"align-items": "center", "gap": "4px 6px", **{k.replace("_", "-"): v for k, v in styles.items()}}
+    styles = {
+        "align-items": "center",
+        "gap": "4px 6px",
+        **{k.replace("_", "-"): v for k, v in styles.items()},
+    }
     return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
 
 

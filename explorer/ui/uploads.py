@@ -18,7 +18,9 @@ def _group(name: str) -> str:
 
 
 class DropZone(pn.widgets.FileDropper):
-    def __init__(self, limit_mb: int, on_change: Callable[[], object], on_refusal: Callable[[str], object]) -> None:
+    def __init__(
+        self, limit_mb: int, on_change: Callable[[], object], on_refusal: Callable[[str], object]
+    ) -> None:
         super().__init__(
             multiple=True,
             previews=[],

@@ -36,11 +36,20 @@ def upload(name, content, limits=None, **options):
 
 
 def idx(array):
-    return struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.astype("u1").tobytes()
+    return (
+        struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape)
+        + array.astype("u1").tobytes()
+    )
 
 
 @quickly
-@given(arrays.arrays(st.sampled_from(["u1", ">i2", "f4", "f8"]), arrays.array_shapes(min_dims=2, max_dims=2, min_side=2), elements=st.integers(0, 200)))
+@given(
+    arrays.arrays(
+        st.sampled_from(["u1", ">i2", "f4", "f8"]),
+        arrays.array_shapes(min_dims=2, max_dims=2, min_side=2),
+        elements=st.integers(0, 200),
+    )
+)
 def test_every_array_format_keeps_the_numbers_as_given(array):
     files = {
         "a.npy": written(np.save, np.asfortranarray(array)),
@@ -52,7 +61,9 @@ def test_every_array_format_keeps_the_numbers_as_given(array):
         np.testing.assert_array_equal(upload(name, content).examples, array)
 
 
-@pytest.mark.parametrize(("name", "write"), [("a.npz", lambda f, v: np.savez(f, **v)), ("a.mat", savemat)])
+@pytest.mark.parametrize(
+    ("name", "write"), [("a.npz", lambda f, v: np.savez(f, **v)), ("a.mat", savemat)]
+)
 def test_variables(name, write):
     data = upload(name, written(write, {"X": X.T, "Labels": Y}))
     assert (data.examples.tolist(), data.labels.tolist()) == (X.tolist(), Y)
@@ -63,9 +74,14 @@ def test_variables(name, write):
 
 
 def test_matlabs_sparse_matrices_and_image_stacks():
-    assert upload("a.mat", written(savemat, {"S": sparse.csc_array(X)})).examples.tolist() == X.tolist()
+    assert (
+        upload("a.mat", written(savemat, {"S": sparse.csc_array(X)})).examples.tolist()
+        == X.tolist()
+    )
     stack = np.random.default_rng(0).random((8, 8, 5))
-    np.testing.assert_array_equal(upload("a.mat", written(savemat, {"I": stack})).examples[2], stack[..., 2].ravel())
+    np.testing.assert_array_equal(
+        upload("a.mat", written(savemat, {"I": stack})).examples[2], stack[..., 2].ravel()
+    )
 
 
 def test_idx_images_find_their_labels(tmp_path):
@@ -78,7 +94,11 @@ def test_idx_images_find_their_labels(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.npy", written(np.save, np.where(X == 200, np.nan, X)), r"a\.npy, row 2, column 2: a value is missing"),
+        (
+            "a.npy",
+            written(np.save, np.where(X == 200, np.nan, X)),
+            r"a\.npy, row 2, column 2: a value is missing",
+        ),
         ("a.npy", written(np.save, np.array([[print]], object)), r"a\.npy is damaged"),
         ("a.npy", written(np.save, np.arange(3)), "must be examples × features"),
         ("a.npy", written(np.save, X + 1j), "only real numbers"),
@@ -96,7 +116,10 @@ def test_bad_files_are_explained(name, content, message):
 
 
 @quickly
-@given(st.sampled_from([".npy", ".npz", ".mat", ".idx", ".zip", ".xlsx", ".png", ".csv.gz"]), st.binary(max_size=200))
+@given(
+    st.sampled_from([".npy", ".npz", ".mat", ".idx", ".zip", ".xlsx", ".png", ".csv.gz"]),
+    st.binary(max_size=200),
+)
 def test_junk_is_refused_by_name(suffix, content):
     with pytest.raises(ValueError, match="junk"):
         upload("junk" + suffix, content)
@@ -107,7 +130,9 @@ def photo_folder(tmp_path):
     """Five files of one picture, dark above and light below, each saved in another way."""
 
     def picture(width, height):
-        return np.repeat(np.where(np.arange(height) < height // 2, 51, 204)[:, None], width, axis=1).astype("u1")
+        return np.repeat(
+            np.where(np.arange(height) < height // 2, 51, 204)[:, None], width, axis=1
+        ).astype("u1")
 
     cats, dogs = tmp_path / "photos" / "cats", tmp_path / "photos" / "dogs"
     cats.mkdir(parents=True)
@@ -131,7 +156,9 @@ def test_a_folder_its_zip_and_its_upload_give_the_same_upright_images(photo_fold
     np.testing.assert_allclose(images[:, :13], 51, atol=3)
     np.testing.assert_allclose(images[:, 19:], 204, atol=3)
 
-    archive = shutil.make_archive(photo_folder.parent / "packed", "zip", photo_folder.parent, "photos")
+    archive = shutil.make_archive(
+        photo_folder.parent / "packed", "zip", photo_folder.parent, "photos"
+    )
     files = {f"photos/{p.parent.name}/{p.name}": p.read_bytes() for p in photo_folder.glob("*/*")}
     for other in load_data(archive), load_upload(files, ReadOptions(), Limits()):
         np.testing.assert_array_equal(other.examples, data.examples)
@@ -166,7 +193,10 @@ def test_limits_refuse_before_unpacking():
     bomb = io.BytesIO()
     with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.csv", b"0" * 2 * 10**6)
-    header_only = written(np.lib.format.write_array_header_1_0, {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)})
+    header_only = written(
+        np.lib.format.write_array_header_1_0,
+        {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)},
+    )
     too_much = {
         "a.zip": bomb.getvalue(),
         "a.xlsx": bomb.getvalue(),
@@ -182,7 +212,10 @@ def test_limits_refuse_before_unpacking():
 
 def test_scalings():
     x = np.random.default_rng(0).normal(5, [1, 10, 0], (200, 3))
-    scaled = {kind: fit_preprocessing(kind, x, None, 0.1).apply(x) for kind in ("range", "standardise", "binary")}
+    scaled = {
+        kind: fit_preprocessing(kind, x, None, 0.1).apply(x)
+        for kind in ("range", "standardise", "binary")
+    }
     assert (scaled["range"].min(), scaled["range"].max()) == (0, 1)
     np.testing.assert_allclose(scaled["standardise"].std(axis=0), [1, 1, 0], atol=1e-5)
     np.testing.assert_array_equal(scaled["binary"], x > 0)

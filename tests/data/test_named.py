@@ -25,13 +25,20 @@ def mirror(tmp_path, monkeypatch):
         content = idx(np.full((3, 28, 28), 255) if "images" in name else np.array([4, 0, 9]))
         (folder / f"{name}.gz").write_bytes(packed := gzip.compress(content))
         sums[name] = hashlib.md5(packed).hexdigest(), hashlib.md5(content).hexdigest()
-    Image.fromarray(np.tile(np.where(np.arange(80) < 60, 0, 255).astype("u1"), (30, 1))).save(folder / "scene.png")
+    Image.fromarray(np.tile(np.where(np.arange(80) < 60, 0, 255).astype("u1"), (30, 1))).save(
+        folder / "scene.png"
+    )
     scene = {"scene.png": hashlib.sha256((folder / "scene.png").read_bytes()).hexdigest()}
 
     server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/"
-    for name, value in {"MNIST_URL": url, "KYOTO_URL": url, "MNIST_FILES": sums, "kyoto_checksums": lambda: scene}.items():
+    for name, value in {
+        "MNIST_URL": url,
+        "KYOTO_URL": url,
+        "MNIST_FILES": sums,
+        "kyoto_checksums": lambda: scene,
+    }.items():
         monkeypatch.setattr(named, name, value)
     monkeypatch.setenv("RBM_EXPLORER_DATA", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -70,7 +77,9 @@ def test_a_damaged_download_is_refused_and_not_kept(mirror, tmp_path):
 
 def test_with_no_network_the_message_says_what_to_put_where(mirror):
     mirror.stop()
-    with pytest.raises(ValueError, match=r"Put http.*train-images-idx3-ubyte\.gz.* in .*cache.mnist"):
+    with pytest.raises(
+        ValueError, match=r"Put http.*train-images-idx3-ubyte\.gz.* in .*cache.mnist"
+    ):
         load_data("mnist")
 
 

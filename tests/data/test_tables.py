@@ -32,7 +32,9 @@ VARIANTS = {
     "decimal commas": GERMAN,
     "thousands": GERMAN.replace("1200,5", "1.200,5"),
     "quoted thousands": CLEAN.replace("1200.5", '"1,200.5"'),
-    "quoted decimal commas": "\n".join(",".join(f'"{c}"' for c in row.split(";")) for row in GERMAN.split()),
+    "quoted decimal commas": "\n".join(
+        ",".join(f'"{c}"' for c in row.split(";")) for row in GERMAN.split()
+    ),
     "byte-order mark": "\ufeff" + CLEAN,
     "windows lines": CLEAN.replace("\n", "\r\n"),
     "old mac lines": CLEAN.replace("\n", "\r"),
@@ -74,7 +76,12 @@ def test_a_variant_reads_as_the_clean_table(variant):
         ("a,class\n3,7\n4,9\n", {"label": False}, [[3, 7], [4, 9]], None),
         ("a,label\n3,007\n4,7\n", {}, [[3], [4]], ["007", "7"]),
         ("a,label\n3,None\n4,NA\n", {}, [[3], [4]], ["None", "NA"]),
-        ("a,odour,when\n3,2,am\n4,1,pm\n", {"label": "ODOUR", "ignore": "when"}, [[3], [4]], [2, 1]),
+        (
+            "a,odour,when\n3,2,am\n4,1,pm\n",
+            {"label": "ODOUR", "ignore": "when"},
+            [[3], [4]],
+            [2, 1],
+        ),
         (",0,1\n0,5,3\n1,2,2\n", {}, [[5, 3], [2, 2]], None),
         ("0,1,2\n0.5,0.1,0.25\n1,0,0\n", {}, [[0.5, 0.1, 0.25], [1, 0, 0]], None),
         ("label,0,1\n7,5,3\n9,2,2\n", {}, [[5, 3], [2, 2]], [7, 9]),
@@ -149,7 +156,12 @@ def test_a_workbook_with_a_cover_sheet_a_title_and_margins(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me"])
     sheet = book.create_sheet("Counts")
-    for row in [["Spike counts"], [], [None, "a", "b", "c", "Class"], *([None, *v, k] for v, k in zip(VALUES, "xyx", strict=True))]:
+    for row in [
+        ["Spike counts"],
+        [],
+        [None, "a", "b", "c", "Class"],
+        *([None, *v, k] for v, k in zip(VALUES, "xyx", strict=True)),
+    ]:
         sheet.append(row)
     book.save(tmp_path / "T.XLSX")
     data = load_data(tmp_path / "T.XLSX")
@@ -177,7 +189,11 @@ def test_a_gzipped_table():
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(
     rows=st.integers(2, 6).flatmap(
-        lambda width: st.lists(st.lists(st.integers(-99_999, 99_999), min_size=width, max_size=width), min_size=1, max_size=7)
+        lambda width: st.lists(
+            st.lists(st.integers(-99_999, 99_999), min_size=width, max_size=width),
+            min_size=1,
+            max_size=7,
+        )
     ),
     dialect=st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ",")]),
     start=st.sampled_from(["", "\ufeff", "A title\n", "\n\nTwo\nlines\n\n"]),
@@ -187,7 +203,14 @@ def test_a_gzipped_table():
 )
 def test_whatever_pandas_writes_is_read_back(rows, dialect, start, header, index, ending):
     frame = (pd.DataFrame(rows) / 100).add_prefix("n")
-    text = frame.to_csv(sep=dialect[0], decimal=dialect[1], header=header, index=index and header, lineterminator=ending, float_format="%.2f")
+    text = frame.to_csv(
+        sep=dialect[0],
+        decimal=dialect[1],
+        header=header,
+        index=index and header,
+        lineterminator=ending,
+        float_format="%.2f",
+    )
     np.testing.assert_array_equal(read(start + text).examples, frame.to_numpy())
 
 

@@ -12,16 +12,22 @@ FAST, PLAIN = CpuKernels(), Kernels(np)
 random = np.random.default_rng(0)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 80), (100, 784, 144), (37, 131, 81), (5, 1000, 161), (300, 17, 1000)])
+@pytest.mark.parametrize(
+    "shape", [(1, 1, 80), (100, 784, 144), (37, 131, 81), (5, 1000, 161), (300, 17, 1000)]
+)
 @pytest.mark.parametrize("density", [0, 0.15, 1])
 @pytest.mark.parametrize("order", "CF")
 def test_the_sparse_product_is_the_dense_one(shape, density, order):
     rows, inner, columns = shape
-    left = (random.normal(size=(rows, inner)) * (random.random((rows, inner)) < density)).astype(np.float32, order)
+    left = (random.normal(size=(rows, inner)) * (random.random((rows, inner)) < density)).astype(
+        np.float32, order
+    )
     right = random.normal(size=(inner, columns)).astype(np.float32)
     out = np.full((rows, columns), np.nan, np.float32)
-    compiled_loops().sparse_product(left, right, out)
-    for result in out, FAST.product(left, right):
+    compiled_loops().sparse_product(left, right, False, out)
+    flipped = np.full_like(out, np.nan)
+    compiled_loops().sparse_product(left, right.T.copy(), True, flipped)
+    for result in out, flipped, FAST.product(left, right), FAST.product(left, right.T.copy().T):
         np.testing.assert_allclose(result, left.astype(float) @ right, atol=3e-4)
 
 
@@ -43,13 +49,17 @@ def test_the_fused_update_decays_only_the_weights():
 def test_random_words_are_splitmix64s_published_sequence(count):
     published = [6457827717110365317, 3203168211198807973, 9817491932198370423]
     assert FAST.random_words(count, 1234567)[:3].tolist() == published
-    np.testing.assert_array_equal(FAST.random_words(count, 2**64 - 1), PLAIN.random_words(count, 2**64 - 1))
+    np.testing.assert_array_equal(
+        FAST.random_words(count, 2**64 - 1), PLAIN.random_words(count, 2**64 - 1)
+    )
 
 
 def test_draws_are_uniform_normal_and_independent():
     assert stats.kstest(FAST.uniform((100_001,), 5), "uniform").pvalue > 0.001
     noise = Noise(FAST, 0, 0)
-    draws = [each.normal((50_000,)) for each in (noise, noise, Noise(FAST, 0, 1), Noise(FAST, 1, 0))]
+    draws = [
+        each.normal((50_000,)) for each in (noise, noise, Noise(FAST, 0, 1), Noise(FAST, 1, 0))
+    ]
     assert draws[0].dtype == np.float32
     assert stats.kstest(draws[0], "norm").pvalue > 0.001
     assert np.abs(np.corrcoef(draws) - np.eye(4)).max() < 0.02

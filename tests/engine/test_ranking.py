@@ -21,7 +21,9 @@ def test_both_paths_match_counting(shape, decimals, bias):
     x = values(shape, decimals)  # rounding makes ties, and −0
     expected = oracles.targets(x, 0.1, bias)
     np.testing.assert_allclose(rank_targets(x, 0.1, bias), expected, atol=1e-7)
-    np.testing.assert_allclose(CpuKernels().rank_targets(x, 0.1, DOMAINS[bias]), expected, atol=1e-7)
+    np.testing.assert_allclose(
+        CpuKernels().rank_targets(x, 0.1, DOMAINS[bias]), expected, atol=1e-7
+    )
 
 
 @every_domain
@@ -30,12 +32,20 @@ def test_shuffling_only_shuffles_the_targets(bias, decimals):
     x, random = values((100, 144), decimals), np.random.default_rng(1)
     x[50:55] = x[0]
     shuffle = np.ix_(random.permutation(100), random.permutation(144))
-    np.testing.assert_array_equal(rank_targets(x[shuffle], 0.001, bias), rank_targets(x, 0.001, bias)[shuffle])
+    np.testing.assert_array_equal(
+        rank_targets(x[shuffle], 0.001, bias), rank_targets(x, 0.001, bias)[shuffle]
+    )
 
 
 @pytest.mark.parametrize(
     ("count", "mu", "mean"),
-    [(100, 0.001, 0.010), (100, 0.01, 0.016), (100, 0.05, 0.055), (1000, 0.001, 0.0016), (1000, 0.05, 0.0505)],
+    [
+        (100, 0.001, 0.010),
+        (100, 0.01, 0.016),
+        (100, 0.05, 0.055),
+        (1000, 0.001, 0.0016),
+        (1000, 0.05, 0.0505),
+    ],
 )
 def test_the_attainable_mean_is_above_mu(count, mu, mean):
     assert rank_targets(values((count, 20)), mu).mean() == pytest.approx(mean, rel=0.03)
@@ -55,7 +65,8 @@ def test_a_lone_example_has_no_lifetime_rank():
 
 
 @pytest.mark.parametrize(
-    "arguments", [([1, 2], 0.1), ([[np.nan, 1]], 0.1), ([[1, 2]], 0), ([[1, 2]], 1), ([[1, 2]], 0.1, "rows")]
+    "arguments",
+    [([1, 2], 0.1), ([[np.nan, 1]], 0.1), ([[1, 2]], 0), ([[1, 2]], 1), ([[1, 2]], 0.1, "rows")],
 )
 def test_bad_arguments_are_refused(arguments):
     with pytest.raises(ValueError, match=r"activations|mu|bias"):

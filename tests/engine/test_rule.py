@@ -137,7 +137,9 @@ def test_gibbs_sampling_settles_on_the_models_distribution():
     noise = Noise(rbm.backend.kernels, 0, "test")
     for _ in range(30):
         v, _ = rbm.gibbs(v, noise)
-    exact = np.exp(logsumexp(oracles.negative_energies(rbm, oracles.states(4)), axis=1) - oracles.log_z(rbm))
+    exact = np.exp(
+        logsumexp(oracles.negative_energies(rbm, oracles.states(4)), axis=1) - oracles.log_z(rbm)
+    )
     seen = np.bincount((v @ [8, 4, 2, 1]).astype(int), minlength=16) / len(v)
     np.testing.assert_allclose(seen, exact, atol=0.008)
 

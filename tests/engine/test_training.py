@@ -88,7 +88,17 @@ def test_a_running_model_refuses_a_setting_that_needs_a_new_one(bars):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"mu": 0}, {"mu": np.nan}, {"phi": 2}, {"lam": "a"}, {"batch_size": 1.5}, {"bias": 1}, {"phi": True}, {"colour": 1}]
+    "settings",
+    [
+        {"mu": 0},
+        {"mu": np.nan},
+        {"phi": 2},
+        {"lam": "a"},
+        {"batch_size": 1.5},
+        {"bias": 1},
+        {"phi": True},
+        {"colour": 1},
+    ],
 )
 def test_a_bad_setting_is_named(settings):
     with pytest.raises(SettingError, match=next(iter(settings))):

@@ -24,6 +24,8 @@ def device(request, monkeypatch):
         xp = StandIn()
         if "kernels" in request.param:
             need(shutil.which("g++"), "g++ is needed to run the CUDA source on the CPU")
-    backend = backends.Backend((CudaKernels if "kernels" in request.param else Kernels)(xp), "CuPy", request.param)
+    backend = backends.Backend(
+        (CudaKernels if "kernels" in request.param else Kernels)(xp), "CuPy", request.param
+    )
     monkeypatch.setattr(backends, "_best_backend", lambda: backend)
     return backend

@@ -75,7 +75,17 @@ class DeviceArray:
         return bool(self.get())
 
 
-for _name in [*BINARY, *(f"i{name}" for name in BINARY), "neg", "abs", "lt", "gt", "ne", "getitem", "setitem"]:
+for _name in [
+    *BINARY,
+    *(f"i{name}" for name in BINARY),
+    "neg",
+    "abs",
+    "lt",
+    "gt",
+    "ne",
+    "getitem",
+    "setitem",
+]:
     setattr(DeviceArray, f"__{_name}__", _on_device(getattr(operator, f"__{_name}__")))
 for _name in BINARY:
     _forward = getattr(operator, f"__{_name}__")
@@ -134,7 +144,18 @@ def _compiled(code):
     )
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "kernels.so")
-        command = ["g++", "-std=c++20", "-O1", "-shared", "-fPIC", "-pthread", "-xc++", "-", "-o", library]
+        command = [
+            "g++",
+            "-std=c++20",
+            "-O1",
+            "-shared",
+            "-fPIC",
+            "-pthread",
+            "-xc++",
+            "-",
+            "-o",
+            library,
+        ]
         subprocess.run(command, input=_CUDA_ON_THREADS + code + launchers, text=True, check=True)
         return ctypes.CDLL(str(library))
 
@@ -148,7 +169,9 @@ def _raw_module(code):
             addresses = (ctypes.c_void_p * len(values))(*(each.ctypes.data for each in values))
             sizes = (ctypes.c_int * len(values))(*(each.itemsize for each in values))
             launcher = getattr(_compiled(code), f"launch_{name}")
-            assert not launcher(grid[0], addresses, sizes, len(values)), f"{name} takes other arguments"
+            assert not launcher(grid[0], addresses, sizes, len(values)), (
+                f"{name} takes other arguments"
+            )
 
         return launch
 
@@ -168,5 +191,7 @@ class StandIn:
 
     def __getattr__(self, name):
         if name not in FUNCTIONS:
-            raise AttributeError(f"The stand-in has no {name}. If CuPy has it, add it to FUNCTIONS.")
+            raise AttributeError(
+                f"The stand-in has no {name}. If CuPy has it, add it to FUNCTIONS."
+            )
         return _on_device(getattr(np, name))

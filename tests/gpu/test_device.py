@@ -41,7 +41,9 @@ def test_the_same_noise_gives_numpys_update(device, settings):
         run.step(3)
     assert ours.rbm.parameters.dtype == ours.trainer.chain.dtype == np.float32
     assert np.abs(numpys.rbm.parameters - start).max() > 1e-3
-    np.testing.assert_allclose(device.to_host(ours.rbm.parameters), numpys.rbm.parameters, atol=2e-6)
+    np.testing.assert_allclose(
+        device.to_host(ours.rbm.parameters), numpys.rbm.parameters, atol=2e-6
+    )
 
 
 @pytest.mark.parametrize("bias", DOMAINS)
@@ -49,7 +51,9 @@ def test_the_same_noise_gives_numpys_update(device, settings):
 def test_ranking_matches_the_plain_formula_with_ties(device, shape, bias):
     values = np.random.default_rng(0).normal(size=shape).round(1).astype(np.float32)
     targets = device.kernels.rank_targets(device.to_device(values), 0.05, DOMAINS[bias])
-    np.testing.assert_allclose(device.to_host(targets), explorer.rank_targets(values, 0.05, bias), atol=1e-7)
+    np.testing.assert_allclose(
+        device.to_host(targets), explorer.rank_targets(values, 0.05, bias), atol=1e-7
+    )
 
 
 @pytest.mark.parametrize("device", ["stand-in", "stand-in kernels"], indirect=True)
@@ -63,7 +67,9 @@ def test_nothing_crosses_to_the_host_inside_a_step(device, settings):
 
 
 def test_the_estimator_works_and_its_file_opens_on_a_cpu(device, bars, tmp_path):
-    model = explorer.SparseRBM(8, n_iter=26, random_state=0, device="gpu").fit(sparse.csr_array(bars))
+    model = explorer.SparseRBM(8, n_iter=26, random_state=0, device="gpu").fit(
+        sparse.csr_array(bars)
+    )
     assert model.device_.startswith("CuPy")
     assert model.gibbs(bars).shape == bars.shape
     assert model.sample(2, sweeps=3).shape == (2, 16)
@@ -91,7 +97,11 @@ def test_a_kernel_that_disagrees_is_not_used(device):
 def test_the_stand_in_rejects_what_cupy_would():
     xp = stand_in.StandIn()
     on_device = xp.asarray(np.ones(3))
-    for mistake in (lambda: on_device + np.ones(3), lambda: np.asarray(on_device), lambda: xp.exp([1.0])):
+    for mistake in (
+        lambda: on_device + np.ones(3),
+        lambda: np.asarray(on_device),
+        lambda: xp.exp([1.0]),
+    ):
         with pytest.raises(TypeError):
             mistake()
     assert not hasattr(xp, "errstate")

@@ -8,7 +8,14 @@ from scipy.stats import spearmanr
 
 from explorer.engine.metrics import activity_ratio
 from explorer.pictures import LIFETIME
-from explorer.studies.figures import MEASURE_LABELS, Plate, draw_filters, draw_reference, filter_table, panels
+from explorer.studies.figures import (
+    MEASURE_LABELS,
+    Plate,
+    draw_filters,
+    draw_reference,
+    filter_table,
+    panels,
+)
 from explorer.studies.jobs import Result
 from explorer.studies.papers.study import SEEDS, Claim, Settings, Study, described, spread, tidy
 from explorer.studies.trial import PLAIN
@@ -25,10 +32,18 @@ def batch_for(mu: float) -> Settings:
 def _candidates(study: Study) -> dict[str, list[Settings]]:
     base = {"n_components": study.size(1000, 200), "n_iter": 20, "learning_rate": 0.05}
     decays = study.size((2e-5, 2e-4), (2e-4,))
-    strengths = study.size([(0.05, 0.2), (0.05, 0.5), (0.1, 0.2), (0.1, 0.5)], [(0.05, 0.5), (0.1, 0.2)])
-    rates = study.size([(0.02, False), (0.05, False), (0.1, False), (0.01, True)], [(0.05, False), (0.1, False)])
+    strengths = study.size(
+        [(0.05, 0.2), (0.05, 0.5), (0.1, 0.2), (0.1, 0.5)], [(0.05, 0.5), (0.1, 0.2)]
+    )
+    rates = study.size(
+        [(0.02, False), (0.05, False), (0.1, False), (0.01, True)], [(0.05, False), (0.1, False)]
+    )
     return {
-        "biased": [{**base, "mu": mu, "phi": phi, "weight_decay": d} for mu, phi in strengths for d in decays],
+        "biased": [
+            {**base, "mu": mu, "phi": phi, "weight_decay": d}
+            for mu, phi in strengths
+            for d in decays
+        ],
         "plain": [
             {**base, **PLAIN, "learning_rate": rate, "persistent": persistent, "weight_decay": d}
             for rate, persistent in rates
@@ -39,7 +54,13 @@ def _candidates(study: Study) -> dict[str, list[Settings]]:
 
 def classification(study: Study) -> Iterator[Claim]:
     candidates = _candidates(study)
-    best = study.tune("tuning-digits", study.digits, candidates, lambda r: r["error_percent"], classes={"costs": COSTS})
+    best = study.tune(
+        "tuning-digits",
+        study.digits,
+        candidates,
+        lambda r: r["error_percent"],
+        classes={"costs": COSTS},
+    )
     finals = {
         model: study.run(
             f"Headline, {model}",
@@ -86,8 +107,11 @@ def _stroke_share(result: Result, shape: tuple[int, int]) -> float:
 
 
 def _strokes(study: Study, results: dict[str, Result]) -> Iterator[Claim]:
-    shape, shown = study.digits.image_shape, {model: r["filters"][:100] for model, r in results.items()}
-    figure, axes = panels(1, 2, 5, 5.2)
+    shape, shown = (
+        study.digits.image_shape,
+        {model: r["filters"][:100] for model, r in results.items()},
+    )
+    figure, axes = panels(1, 2, 5, 5.5)
     for each, (model, filters) in zip(axes, shown.items(), strict=True):
         draw_filters(each, filters, shape, f"{model.capitalize()} RBM")
     caption = f"Figure 5: the first 100 of {results['biased']['n_components']:,} filters learnt from digits."
@@ -112,7 +136,13 @@ def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Itera
     def scored(model: str, variations: list[Settings]) -> list[Result]:
         settings, tuned = best[model]
         runs = [{**settings, **epochs, **each} for each in variations]
-        return study.run(f"Figure 7, {model}", study.digits, runs, "test", classes={"costs": [tuned["classifier_c"]]})
+        return study.run(
+            f"Figure 7, {model}",
+            study.digits,
+            runs,
+            "test",
+            classes={"costs": [tuned["classifier_c"]]},
+        )
 
     least_updates = study.size(3000, 300)
     variations = [{"mu": mu, **batch_for(mu)} for mu in mus]
@@ -128,7 +158,9 @@ def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Itera
         each.set(xlabel="μ", ylabel=MEASURE_LABELS[measure])
     axes[0].legend(frameon=False)
     table = tidy([*biased, plain], model=["biased"] * len(mus) + ["plain"])
-    study.keep("figure-7", "Figure 7: class entropy and test error against μ.", Plate(figure, table))
+    study.keep(
+        "figure-7", "Figure 7: class entropy and test error against μ.", Plate(figure, table)
+    )
 
     entropy, error = curve.class_entropy.to_numpy(), curve.error_percent.to_numpy()
     order = spearmanr(mus, entropy).statistic

@@ -28,7 +28,11 @@ def _fits(result: Result) -> pd.DataFrame:
 
 def _good_share(result: Result, oriented: float = 0) -> float:
     fits = _fits(result)
-    return float(((fits.r_squared >= GOOD_FIT) & (fits.orientedness >= oriented)).mean()) if len(fits) else 0
+    return (
+        float(((fits.r_squared >= GOOD_FIT) & (fits.orientedness >= oriented)).mean())
+        if len(fits)
+        else 0
+    )
 
 
 def gabor_filters(study: Study) -> Iterator[Claim]:
@@ -47,13 +51,19 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
         ],
     }
     measures: dict[str, dict] = {"filters": {}, "gabors": {}}
-    best = study.tune("tuning-gabor", study.patches, candidates, lambda r: -_good_share(r, ORIENTED), **measures)  # type: ignore[arg-type]
+    best = study.tune(
+        "tuning-gabor", study.patches, candidates, lambda r: -_good_share(r, ORIENTED), **measures
+    )  # type: ignore[arg-type]
     finals = [{**settings, "random_state": 1} for settings, _ in best.values()]
-    results = dict(zip(best, study.run("Figure 4", study.patches, finals, "test", **measures), strict=True))  # type: ignore[arg-type]
+    results = dict(
+        zip(best, study.run("Figure 4", study.patches, finals, "test", **measures), strict=True)
+    )  # type: ignore[arg-type]
 
     figure, axes = panels(2, 3, 3.8, 3.6)
     for each, (model, result) in zip(axes, results.items(), strict=False):
-        draw_filters(each, result["filters"], study.patches.image_shape, f"{model.capitalize()} RBM")
+        draw_filters(
+            each, result["filters"], study.patches.image_shape, f"{model.capitalize()} RBM"
+        )
         fits, colour = _fits(result), LIFETIME if model == "biased" else INK
         good = fits[fits.r_squared >= GOOD_FIT]
         style = {"histtype": "step", "color": colour, "linewidth": 2, "label": model}
@@ -64,10 +74,16 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
     axes[2].set(xlabel="R² of the best Gabor function", ylabel="Live units")
     axes[2].legend(frameon=False, loc="upper center")
     axes[3].set(xlabel="Orientation, degrees", ylabel="Units that fit", xticks=range(0, 181, 45))
-    axes[4].set(xlabel="Centre x, pixels", ylabel="Centre y, pixels", xlim=(-1.5, 14.5), ylim=(14.5, -1.5))
+    axes[4].set(
+        xlabel="Centre x, pixels", ylabel="Centre y, pixels", xlim=(-1.5, 14.5), ylim=(14.5, -1.5)
+    )
     axes[5].set(xlabel="Frequency, cycles a pixel", ylabel="Units that fit")
     table = pd.concat({model: _fits(result) for model, result in results.items()}, names=["model"])
-    study.keep("figure-4", "Figure 4: filters from natural patches, and their Gabor fits.", Plate(figure, table.reset_index()))
+    study.keep(
+        "figure-4",
+        "Figure 4: filters from natural patches, and their Gabor fits.",
+        Plate(figure, table.reset_index()),
+    )
 
     biased, plain = results.values()
     good = _fits(biased).query(f"r_squared >= {GOOD_FIT}")
@@ -114,7 +130,9 @@ def transfer(study: Study) -> Iterator[Claim]:
 
     sources: Splits = study.digits
     digits = {split: patches_from(sources.parts(split)[1]) for split in ("validation", "test")}
-    data = _Transfer(study.patches.known.examples, digits, study.patches.fingerprint + sources.fingerprint)
+    data = _Transfer(
+        study.patches.known.examples, digits, study.patches.fingerprint + sources.fingerprint
+    )
     # The paper does not say how its patches were scaled, so try both usual ways.
     protocols: dict[str, tuple[Settings, float]] = {
         "whitened": ({**WHITENED, "whitening": 1.0}, 0.01),
@@ -127,9 +145,12 @@ def transfer(study: Study) -> Iterator[Claim]:
         base = {**base, "n_iter": 10, "learning_rate": rate}
         candidates[f"{name}, biased"] = [{**base, "mu": mu, "phi": phi} for mu, phi in strengths]
         candidates[f"{name}, plain"] = [
-            {**base, **PLAIN, "learning_rate": rate * factor, "weight_decay": decay} for factor, decay in plains
+            {**base, **PLAIN, "learning_rate": rate * factor, "weight_decay": decay}
+            for factor, decay in plains
         ]
-    best = study.tune("tuning-transfer", data, candidates, lambda r: r["transfer_error"], transfer_trial)
+    best = study.tune(
+        "tuning-transfer", data, candidates, lambda r: r["transfer_error"], transfer_trial
+    )
     finals = [{**settings, "random_state": seed} for settings, _ in best.values() for seed in SEEDS]
     results = study.run("Transfer", data, finals, "test", transfer_trial)
     table = tidy(results, model=np.repeat(list(best), len(SEEDS)))
@@ -140,16 +161,29 @@ def transfer(study: Study) -> Iterator[Claim]:
     for each, name in zip(axes, protocols, strict=True):
         plain, biased = errors[f"{name}, plain"], errors[f"{name}, biased"]
         heights, spreads = [plain.mean(), biased.mean()], [plain.std(), biased.std()]
-        each.bar(["plain", "biased"], heights, yerr=spreads, color=[INK, LIFETIME], ecolor="grey", capsize=4)
+        each.bar(
+            ["plain", "biased"],
+            heights,
+            yerr=spreads,
+            color=[INK, LIFETIME],
+            ecolor="grey",
+            capsize=4,
+        )
         each.set(title=f"{name.capitalize()} patches", ylabel="Error on digit patches")
         changes.append(biased.mean() / plain.mean() - 1)
-        ours.append(f"{name.capitalize()}: {spread(biased, 4)} against {spread(plain, 4)} ({changes[-1]:+.0%}).")
-    study.keep("transfer", "Section 4.1: reconstructing digit patches with filters from natural images.", Plate(figure, table))
+        ours.append(
+            f"{name.capitalize()}: {spread(biased, 4)} against {spread(plain, 4)} ({changes[-1]:+.0%})."
+        )
+    study.keep(
+        "transfer",
+        "Section 4.1: reconstructing digit patches with filters from natural images.",
+        Plate(figure, table),
+    )
     yield Claim(
         "The filters transfer: they reconstruct digit patches better than a plain RBM's (section 4.1)",
         "43% lower error",
         " ".join(ours),
-        "Lower error in either protocol; by at least half of the paper's margin.",
-        [min(changes) < 0, min(changes) < -0.215],
+        "In each protocol, an error that is lower by at least half of the paper's margin.",
+        [change < -0.215 for change in changes],
         f"Gaussian units on whitened patches and Bernoulli units on raw ones, best of {len(strengths)} settings each.",
     )

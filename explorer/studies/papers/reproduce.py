@@ -31,7 +31,9 @@ _QUICK_DATA = "QUICK RUN: small models on the built-in digits and photographs. T
 _FULL_DATA = "All of MNIST, and 100,000 patches of the Kyoto natural images' 256×200 thumbnails."
 
 
-def reproduce(paper: str, out: Path, runner: Runner, quick: bool, folder: str | None) -> dict[str, Any]:
+def reproduce(
+    paper: str, out: Path, runner: Runner, quick: bool, folder: str | None
+) -> dict[str, Any]:
     title, experiments = PAPERS[paper]
     study = Study(out, runner, quick, folder)
     _ = study.digits, study.patches  # missing data should stop the run now, not in an hour
@@ -44,13 +46,19 @@ def reproduce(paper: str, out: Path, runner: Runner, quick: bool, folder: str | 
         "hardware": describe_machine(runner.device),
         "minutes": round(study.job_seconds / 60, 1),
         "claims": [
-            {**asdict(claim), "holds": [bool(part) for part in claim.holds], "verdict": claim.verdict}
+            {
+                **asdict(claim),
+                "holds": [bool(part) for part in claim.holds],
+                "verdict": claim.verdict,
+            }
             for claim in claims
         ],
         "figures": study.captions,
         "tables": study.tables,
     }
-    write_atomically(out / "scorecard.json", json.dumps(scorecard, indent=1, ensure_ascii=False).encode())
+    write_atomically(
+        out / "scorecard.json", json.dumps(scorecard, indent=1, ensure_ascii=False).encode()
+    )
     write_atomically(out / "scorecard.md", _markdown(scorecard).encode())
     return scorecard
 
@@ -65,9 +73,16 @@ def _markdown(card: dict[str, Any]) -> str:
         "|---|---|---|---|---|",
     ]
     for claim in card["claims"]:
-        cells = claim["claim"], claim["paper"], claim["ours"], f"{claim['test']} {claim['tried']}".strip()
+        cells = (
+            claim["claim"],
+            claim["paper"],
+            claim["ours"],
+            f"{claim['test']} {claim['tried']}".strip(),
+        )
         lines.append(f"| {' | '.join(cells)} | **{claim['verdict']}** |")
     for name, caption in card["figures"].items():
-        lines.append(f"\n![{caption}]({name}.png)\n\n{caption} [PDF]({name}.pdf), [numbers]({name}.csv).")
+        lines.append(
+            f"\n![{caption}]({name}.png)\n\n{caption} [PDF]({name}.pdf), [numbers]({name}.csv)."
+        )
     tables = ", ".join(f"[{name}]({name}.csv)" for name in card["tables"])
     return "\n".join([*lines, f"\nEvery setting that was tried, and other numbers: {tables}.\n"])

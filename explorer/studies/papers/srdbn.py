@@ -35,8 +35,24 @@ def _tasks(study: Study) -> list[_Task]:
     pixels = {"scaling": "none", "whitening": 1.0}
     whitened = {"visible": "gaussian", "scaling": "whiten", "whitening": 3.0}
     return [
-        _Task("digits", study.digits, [196, 50], pixels, [0.05, 0.05], [[lam, lam] for lam in digit_lams], study.size(12, 20)),
-        _Task("patches", study.patches, [144, 50], whitened, [0.01, 0.05], patch_lams, study.size(10, 6)),
+        _Task(
+            "digits",
+            study.digits,
+            [196, 50],
+            pixels,
+            [0.05, 0.05],
+            [[lam, lam] for lam in digit_lams],
+            study.size(12, 20),
+        ),
+        _Task(
+            "patches",
+            study.patches,
+            [144, 50],
+            whitened,
+            [0.01, 0.05],
+            patch_lams,
+            study.size(10, 6),
+        ),
     ]
 
 
@@ -54,28 +70,55 @@ def three_claims(study: Study) -> Iterator[Claim]:
 
 
 def _compare(study: Study, task: _Task) -> tuple[dict[str, list[Result]], str]:
-    base = {**PLAIN, **task.first_layer, "layer_sizes": task.sizes, "learning_rate": task.rates, "n_iter": task.epochs}
+    base = {
+        **PLAIN,
+        **task.first_layer,
+        "layer_sizes": task.sizes,
+        "learning_rate": task.rates,
+        "n_iter": task.epochs,
+    }
     plain = [
         {**base, "learning_rate": [rate * factor for rate in task.rates], "weight_decay": decay}
         for factor in (1, 0.4, 2)
         for decay in (2e-4, 2e-3)
     ]
-    lee = [{**base, "penalty": "lee", "mu": mu, "eta": eta} for mu in (0.1, 0.05, 0.02) for eta in (1, 5)]
+    lee = [
+        {**base, "penalty": "lee", "mu": mu, "eta": eta}
+        for mu in (0.1, 0.05, 0.02)
+        for eta in (1, 5)
+    ]
     count = len(task.lams)
-    stacks = {"plain DBN": plain[:count], "Lee's DBN": lee[:count], OURS: [{**base, "lam": lam} for lam in task.lams]}
+    stacks = {
+        "plain DBN": plain[:count],
+        "Lee's DBN": lee[:count],
+        OURS: [{**base, "lam": lam} for lam in task.lams],
+    }
     scaling = {name: task.first_layer[name] for name in ("scaling", "whitening")}
-    shallow = {"pixels": [{**scaling, "components": 0}], "PCA": [{**scaling, "components": task.sizes[-1]}]}
+    shallow = {
+        "pixels": [{**scaling, "components": 0}],
+        "PCA": [{**scaling, "components": task.sizes[-1]}],
+    }
 
     results, chosen = {}, {}
-    for kind, candidates, work in ("shallow", shallow, shallow_trial), ("stacks", stacks, stack_trial):
+    for kind, candidates, work in (
+        ("shallow", shallow, shallow_trial),
+        ("stacks", stacks, stack_trial),
+    ):
         every_cost = {str(budget): COSTS for budget in LABEL_BUDGETS}
-        best = study.tune(f"tuning-{task.name}-{kind}", task.data, candidates, _mean_error, work, costs=every_cost)
+        best = study.tune(
+            f"tuning-{task.name}-{kind}", task.data, candidates, _mean_error, work, costs=every_cost
+        )
         for model, (settings, tuned) in best.items():
             costs = {str(b): [tuned[f"c_{b}"]] for b in LABEL_BUDGETS if f"c_{b}" in tuned}
             seeded = [{**settings, "random_state": seed} for seed in SEEDS]
-            results[model] = study.run(f"{model} on {task.name}", task.data, seeded, "test", work, costs=costs)
+            results[model] = study.run(
+                f"{model} on {task.name}", task.data, seeded, "test", work, costs=costs
+            )
             chosen[model] = settings
-    return results, f"Best of {count} settings for each stack. {OURS}: {described(chosen[OURS], 'lam')}."
+    return (
+        results,
+        f"Best of {count} settings for each stack. {OURS}: {described(chosen[OURS], 'lam')}.",
+    )
 
 
 def _rate(task: _Task, table: pd.DataFrame) -> Claim:
@@ -96,7 +139,7 @@ def _rate(task: _Task, table: pd.DataFrame) -> Claim:
 
 def _levels(study: Study, task: _Task, result: Result, table: pd.DataFrame) -> Claim:
     banks = {f"layer {depth}": result[f"features_{depth}"] for depth in (1, 2)}
-    figure, axes = panels(1, 2, 5, 5.2)
+    figure, axes = panels(1, 2, 5, 5.5)
     for each, (name, features) in zip(axes, banks.items(), strict=True):
         draw_filters(each, features, task.data.image_shape, name.capitalize())
     caption = f"The SR-DBN's units on {task.name}, drawn in pixel space."
@@ -118,13 +161,23 @@ def _discrimination(study: Study, task: _Task, table: pd.DataFrame, tried: str) 
     means, spreads = errors.mean(), errors.std()
     figure, [axes] = panels(1, 1, 6, 3.6)
     for model, colour in zip(means.index, (INK, *SERIES[3:0:-1], LIFETIME), strict=True):
-        axes.errorbar(budgets, means.loc[model], spreads.loc[model], fmt="o-", color=colour, capsize=3, label=model)
+        axes.errorbar(
+            budgets,
+            means.loc[model],
+            spreads.loc[model],
+            fmt="o-",
+            color=colour,
+            capsize=3,
+            label=model,
+        )
     axes.set(xscale="log", xlabel="Labels a class", ylabel=MEASURE_LABELS["error_percent"])
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     what = "the digit" if task.name == "digits" else "which scene a patch came from"
     caption = f"Telling {what}, with few labels: mean ± SD over {len(SEEDS)} seeds."
     study.keep(f"discrimination-{task.name}", caption, Plate(figure, table))
-    listed = "; ".join(f"{model} {', '.join(f'{e:.1f}' for e in row)}" for model, row in means.iterrows())
+    listed = "; ".join(
+        f"{model} {', '.join(f'{e:.1f}' for e in row)}" for model, row in means.iterrows()
+    )
     return Claim(
         f"Its code is more discriminative than pixels, PCA and other DBNs ({task.name})",
         NO_FIGURE,
@@ -137,7 +190,9 @@ def _discrimination(study: Study, task: _Task, table: pd.DataFrame, tried: str) 
 
 def _binarised(splits: Splits) -> Splits:
     """Bernoulli units give a probability only to images of zeros and ones."""
-    known, test = (Part((part.examples > 0.5).astype(np.float32), part.labels) for part in splits.parts("test"))
+    known, test = (
+        Part((part.examples > 0.5).astype(np.float32), part.labels) for part in splits.parts("test")
+    )
     return replace(splits, known=known, test=test)
 
 
@@ -145,19 +200,43 @@ def rate_distortion(study: Study) -> Iterator[Claim]:
     lams = study.size((0, 0.03, 0.1, 0.2, 0.3, 0.5, 0.8), (0, 0.1, 0.3, 0.6))
     for task in _tasks(study):
         data = _binarised(task.data) if task.name == "digits" else task.data
-        base = {**PLAIN, **task.first_layer, "n_components": task.sizes[0], "learning_rate": task.rates[0], "n_iter": task.epochs}
+        base = {
+            **PLAIN,
+            **task.first_layer,
+            "n_components": task.sizes[0],
+            "learning_rate": task.rates[0],
+            "n_iter": task.epochs,
+        }
         annealing = {"temperatures": study.size(10_000, 1000)}
-        table = tidy(study.run(f"Rate on {task.name}", data, [{**base, "lam": lam} for lam in lams], "test", rate=annealing))
+        table = tidy(
+            study.run(
+                f"Rate on {task.name}",
+                data,
+                [{**base, "lam": lam} for lam in lams],
+                "test",
+                rate=annealing,
+            )
+        )
 
         figure, axes = panels(2, 2, 4, 3)
-        pairs = [(x, y) for y in ("reconstruction_error", "log_likelihood") for x in ("l1_rate", "code_entropy")]
+        pairs = [
+            (x, y)
+            for y in ("reconstruction_error", "log_likelihood")
+            for x in ("l1_rate", "code_entropy")
+        ]
         for each, (x, y) in zip(axes, pairs, strict=True):
             each.plot(table[x], table[y], "o-", color=LIFETIME)
             for lam, point in zip(lams, table[[x, y]].to_numpy(), strict=True):
-                each.annotate(f"λ {lam}", point, xytext=(4, 4), textcoords="offset points", fontsize=8)
+                each.annotate(
+                    f"λ {lam}", point, xytext=(4, 4), textcoords="offset points", fontsize=8
+                )
             each.set(xlabel=MEASURE_LABELS[x], ylabel=MEASURE_LABELS[y])
             each.margins(0.14)
-        study.keep(f"rate-distortion-{task.name}", f"Rate and distortion of the first layer on {task.name}, as λ varies.", Plate(figure, table))
+        study.keep(
+            f"rate-distortion-{task.name}",
+            f"Rate and distortion of the first layer on {task.name}, as λ varies.",
+            Plate(figure, table),
+        )
 
         first, last = table.iloc[0], table.iloc[-1]
         yield Claim(

@@ -29,7 +29,9 @@ def stack_trial(splits: Splits, job: Job) -> Result:
             f"class_entropy_{depth}": class_entropy(code, scored.labels),
             f"silent_{depth}": int(silent.sum()),
             # The share of the image over which a unit's energy is spread.
-            f"extent_{depth}": float(np.median(activity_ratio(features[~silent | silent.all()] ** 2, axis=1))),
+            f"extent_{depth}": float(
+                np.median(activity_ratio(features[~silent | silent.all()] ** 2, axis=1))
+            ),
             f"features_{depth}": features,
         }
     return result
@@ -39,14 +41,18 @@ def shallow_trial(splits: Splits, job: Job) -> Result:
     """Scaled pixels, or their first "components" principal components."""
     train, scored = splits.parts(job["scored_on"])
     settings = job["settings"]
-    scale = fit_preprocessing(settings["scaling"], train.examples, None, settings["whitening"]).apply
+    scale = fit_preprocessing(
+        settings["scaling"], train.examples, None, settings["whitening"]
+    ).apply
     if not settings["components"]:
         return _few_labels(scale, train, scored, job)
     pca = PCA(settings["components"], random_state=0).fit(scale(train.examples))
     return _few_labels(lambda examples: pca.transform(scale(examples)), train, scored, job)
 
 
-def _few_labels(encode: Callable[[np.ndarray], np.ndarray], train: Part, scored: Part, job: Job) -> Result:
+def _few_labels(
+    encode: Callable[[np.ndarray], np.ndarray], train: Part, scored: Part, job: Job
+) -> Result:
     """For each budget that the data allows, the error with the best of that budget's "costs"."""
     classes = np.unique(train.labels)
     classes = classes[:: max(1, len(classes) // MAX_CLASSES)][:MAX_CLASSES]
@@ -59,6 +65,8 @@ def _few_labels(encode: Callable[[np.ndarray], np.ndarray], train: Part, scored:
     for budget, costs in job["measures"]["costs"].items():
         if int(budget) <= min(map(len, rows)):
             labelled = train.take(np.concatenate([each[: int(budget)] for each in rows]))
-            errors = list(error_rates(Part(encode(labelled.examples), labelled.labels), scored, costs))
+            errors = list(
+                error_rates(Part(encode(labelled.examples), labelled.labels), scored, costs)
+            )
             result |= {f"error_{budget}": min(errors), f"c_{budget}": costs[int(np.argmin(errors))]}
     return result

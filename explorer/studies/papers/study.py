@@ -53,11 +53,15 @@ class Study:
     @cached_property
     def digits(self) -> Splits:
         if not self.quick:
-            train, test = (load_data("mnist", split=s, folder=self.folder) for s in ("train", "test"))
+            train, test = (
+                load_data("mnist", split=s, folder=self.folder) for s in ("train", "test")
+            )
             return Splits.of(train, 10_000, test)
         data = load_data("digits")
         everything = Part(data.examples, data.labels)
-        return Splits(everything.take(slice(4000)), 800, everything.take(slice(4000, None)), data.image_shape)
+        return Splits(
+            everything.take(slice(4000)), 800, everything.take(slice(4000, None)), data.image_shape
+        )
 
     @cached_property
     def patches(self) -> Splits:
@@ -94,8 +98,12 @@ class Study:
     ) -> dict[str, tuple[Settings, Result]]:
         """Each model's best candidate on the validation split. All of them go in a CSV file."""
         entries = [(model, each) for model, listed in candidates.items() for each in listed]
-        results = self.run(name, data, [each for _, each in entries], "validation", work, **measures)
-        losses = np.array([loss(result) if result["status"] == "ok" else np.inf for result in results])
+        results = self.run(
+            name, data, [each for _, each in entries], "validation", work, **measures
+        )
+        losses = np.array(
+            [loss(result) if result["status"] == "ok" else np.inf for result in results]
+        )
         best: dict[str, tuple[Settings, Result]] = {}
         for position in np.argsort(losses, kind="stable"):
             model, settings = entries[position]
@@ -117,7 +125,9 @@ class Study:
 
 def tidy(results: Sequence[Result], **columns: Any) -> pd.DataFrame:
     """One row for each result, without its arrays, after `columns`."""
-    rows = [{k: v for k, v in result.items() if not isinstance(v, np.ndarray)} for result in results]
+    rows = [
+        {k: v for k, v in result.items() if not isinstance(v, np.ndarray)} for result in results
+    ]
     return pd.concat([pd.DataFrame(columns), pd.DataFrame(rows)], axis=1)
 
 

@@ -27,13 +27,33 @@ WARM_UP_STEPS = 600
 EXAMPLES, UNITS = 12, 24  # the corner of the batch that is drawn
 STAGE_SECONDS = 2.5
 STAGES = {  # each array's symbol, its equation, and what happens
-    "v_pos": ("V⁺", "a batch of data", "Take a batch of digits. These are the first 12 of its 100."),
-    "h_pos": ("H⁺", "= sigm(b + V⁺W)", "Each unit (a row) answers each digit (a column). Dark is active."),
-    "targets": ("P", "= rank(H⁺)<sup>1/μ − 1</sup>", "Rank the answers. Only the strongest get a target near 1."),
+    "v_pos": (
+        "V⁺",
+        "a batch of data",
+        "Take a batch of digits. These are the first 12 of its 100.",
+    ),
+    "h_pos": (
+        "H⁺",
+        "= sigm(b + V⁺W)",
+        "Each unit (a row) answers each digit (a column). Dark is active.",
+    ),
+    "targets": (
+        "P",
+        "= rank(H⁺)<sup>1/μ − 1</sup>",
+        "Rank the answers. Only the strongest get a target near 1.",
+    ),
     "s": ("S", "= φP + (1−φ)H⁺ − λH⁺(1−H⁺)", "Blend in the targets, and take off the L1 cost."),
-    "v_neg": ("V⁻", "∼ sigm(c + <i>h</i>Wᵀ), <i>h</i> ∼ H⁺", "Sample the units from H⁺, never from S, and reconstruct."),
+    "v_neg": (
+        "V⁻",
+        "∼ sigm(c + <i>h</i>Wᵀ), <i>h</i> ∼ H⁺",
+        "Sample the units from H⁺, never from S, and reconstruct.",
+    ),
     "h_neg": ("H⁻", "= sigm(b + V⁻W)", "The units answer the reconstructions."),
-    "delta_w": ("ΔW", "= ε(⟨V⁺S⟩ − ⟨V⁻H⁻⟩)", "Move each filter towards the data that S credits it with, and away from the reconstructions."),
+    "delta_w": (
+        "ΔW",
+        "= ε(⟨V⁺S⟩ − ⟨V⁻H⁻⟩)",
+        "Move each filter towards the data that S credits it with, and away from the reconstructions.",
+    ),
 }
 _WIDE = """'controls v_pos h_pos targets s' minmax(0, 1fr) 'controls v_neg h_neg delta_w story' minmax(0, 1fr)
     / 20em repeat(4, minmax(0, 1fr))"""
@@ -43,13 +63,22 @@ _NARROW = """'controls story story' 290px 'v_pos h_pos targets' 230px 's v_neg h
 
 class AlgorithmPage(LivePage):
     name = "algorithm"
-    guide = "These are the engine's own arrays for its next update. Move φ and λ: only S and ΔW change."
+    guide = (
+        "These are the engine's own arrays for its next update. Move φ and λ: only S and ΔW change."
+    )
     hideable = ("mu", "phi", "lam")
     resting = "held still"
 
     def __init__(self, site: Site, host: Host) -> None:
         self.settings = Settings()
-        steering = Steering(TracedRun(WARM_UP_STEPS, True), [self.settings], built_in("digits"), site.device, host, site.limits)
+        steering = Steering(
+            TracedRun(WARM_UP_STEPS, True),
+            [self.settings],
+            built_in("digits"),
+            site.device,
+            host,
+            site.limits,
+        )
         super().__init__(site, host, steering)
         self._canvases = {name: Canvas(name, keep_aspect=True) for name in STAGES}
         self._images = {name: canvas.images() for name, canvas in self._canvases.items()}
@@ -67,15 +96,26 @@ class AlgorithmPage(LivePage):
         steering.restart()
 
     def apply(self, link: Link) -> None:
-        self.settings.param.update(**link.recipe(Recipe(), SLIDERS).differences(self.steering.recipes[0]))
+        self.settings.param.update(
+            **link.recipe(Recipe(), SLIDERS).differences(self.steering.recipes[0])
+        )
         self._part.value = link.choice("part", ("update", "draw"), "update")
 
     def link_values(self) -> dict[str, Any]:
-        return {**recipe_values(self.steering.recipes[0], Recipe(), SLIDERS), "part": self._part.value}
+        return {
+            **recipe_values(self.steering.recipes[0], Recipe(), SLIDERS),
+            "part": self._part.value,
+        }
 
     def tools(self) -> list[Any]:
         *_, progress = super().tools()
-        return [self._part, self._slow, button("Next stage", self._next_stage), button("Train more", self.task.play), progress]
+        return [
+            self._part,
+            self._slow,
+            button("Next stage", self._next_stage),
+            button("Train more", self.task.play),
+            progress,
+        ]
 
     def body(self) -> list[Any]:
         self._parts.insert(0, self._update_layout())
@@ -85,16 +125,25 @@ class AlgorithmPage(LivePage):
 
     def _update_layout(self) -> Any:
         for name, (symbol, equation, _) in STAGES.items():
-            self._cards[name] = card(name, text(math(f"<b>{symbol}</b> {equation}")), self._canvases[name].plot)
-        controls = panel_card("controls", *(self.can_hide(name, self.binder.slider(self.settings, name)) for name in SLIDERS))
-        return grid(controls, *self._cards.values(), card("story", self._story), wide=_WIDE, narrow=_NARROW)
+            self._cards[name] = card(
+                name, text(math(f"<b>{symbol}</b> {equation}")), self._canvases[name].plot
+            )
+        controls = panel_card(
+            "controls",
+            *(self.can_hide(name, self.binder.slider(self.settings, name)) for name in SLIDERS),
+        )
+        return grid(
+            controls, *self._cards.values(), card("story", self._story), wide=_WIDE, narrow=_NARROW
+        )
 
     def _show_part(self, part: str) -> None:
         if not self._cards:  # a link is read before the page is laid out
             return
         if part == "draw" and self._sketchpad is None:
             self._sketchpad = Sketchpad()
-            self._parts.extend([self._sketchpad.layout(), pn.pane.Bokeh(self._sketchpad.brush.strokes)])
+            self._parts.extend(
+                [self._sketchpad.layout(), pn.pane.Bokeh(self._sketchpad.brush.strokes)]
+            )
         for layout, name in zip(self._parts, ("update", "draw"), strict=False):
             layout.css_classes = [] if name == part else ["away"]
         self.stream.redraw()
@@ -106,7 +155,12 @@ class AlgorithmPage(LivePage):
         for number, each in enumerate(self._cards.values()):
             is_ahead = stage is not None and number > stage
             outline = f"3px solid {HIGHLIGHT}" if number == stage else "none"
-            each.object.styles = {**each.object.styles, "opacity": "0.15" if is_ahead else "1", "outline": outline, "outline-offset": "-3px"}
+            each.object.styles = {
+                **each.object.styles,
+                "opacity": "0.15" if is_ahead else "1",
+                "outline": outline,
+                "outline-offset": "-3px",
+            }
         if stage is None:
             self._story.text = "Press <b>Next stage</b> or <b>Slow motion</b> to walk through one update, from the data to the change in the weights."
         else:
@@ -152,7 +206,12 @@ class AlgorithmPage(LivePage):
             if name == "delta_w":
                 return plates.filters_plate(array, self.steering.dataset, symbol)
             if name.startswith("v"):
-                return plates.vectors_plate(array, [f"example {i}" for i in range(len(array))], self.steering.dataset, symbol)
+                return plates.vectors_plate(
+                    array,
+                    [f"example {i}" for i in range(len(array))],
+                    self.steering.dataset,
+                    symbol,
+                )
             return plates.raster_plate(array, activity_ratio(array, 0), activity_ratio(array, 1))
 
         def sketch() -> Any:
@@ -160,9 +219,14 @@ class AlgorithmPage(LivePage):
                 raise ValueError("Open Draw and repair first.")
             titles = ["drawn", "repaired", *(f"sweep {n}" for n in SWEEPS)]
             pictures = np.vstack([pad.image, pad.repaired, pad.dreamt])
-            return plates.vectors_plate(pictures, titles, self.steering.dataset, "Drawn, repaired, then dreamt")
+            return plates.vectors_plate(
+                pictures, titles, self.steering.dataset, "Drawn, repaired, then dreamt"
+            )
 
-        stages = {f"Stage {n}: {STAGES[name][0]}": lambda name=name: stage(name) for n, name in enumerate(STAGES, 1)}
+        stages = {
+            f"Stage {n}: {STAGES[name][0]}": lambda name=name: stage(name)
+            for n, name in enumerate(STAGES, 1)
+        }
         return {**stages, "Drawn and repaired": sketch}
 
 
@@ -170,4 +234,8 @@ def _picture(trace: Trace, name: str) -> np.ndarray:
     array = getattr(trace, name)[:EXAMPLES]
     if name == "delta_w":
         return mosaic(signed_bytes(array), SHAPE, 4)
-    return mosaic(brightness_bytes(array), SHAPE, 4) if name.startswith("v") else level_bytes(array[:, :UNITS].T)
+    return (
+        mosaic(brightness_bytes(array), SHAPE, 4)
+        if name.startswith("v")
+        else level_bytes(array[:, :UNITS].T)
+    )

@@ -7,12 +7,11 @@ import panel as pn
 
 from explorer.data.named import BUILT_IN
 from explorer.engine.metrics import squared_error
-from explorer.live.presets import COMPARISONS
+from explorer.live.presets import COMPARISONS, live_recipe
 from explorer.live.runs import LiveRuns
 from explorer.live.snapshot import Frame
 from explorer.live.sources import built_in
 from explorer.recipe import REGULARISER_SETTINGS, Recipe
-from explorer.run import recipe_for
 from explorer.ui.controls import SLIDERS, button, select
 from explorer.ui.hosts import Host
 from explorer.ui.links import Link, recipe_values
@@ -45,7 +44,9 @@ class _RunColumn:
     def __init__(self, letter: str) -> None:
         self.title, self.figures = text(name=f"{letter}.title"), text(name=f"{letter}.figures")
         self.bank = Bank(f"{letter}.filters", most=32, most_rows=8)
-        self.histograms = [Histogram(kind, f"{letter}.{kind}", titled=True) for kind in ("lifetime", "population")]
+        self.histograms = [
+            Histogram(kind, f"{letter}.{kind}", titled=True) for kind in ("lifetime", "population")
+        ]
 
 
 class ComparePage(LivePage):
@@ -56,27 +57,42 @@ class ComparePage(LivePage):
 
     def __init__(self, site: Site, host: Host) -> None:
         columns = [Settings() for _ in LETTERS]
-        super().__init__(site, host, Steering(LiveRuns(BUDGET, True), columns, built_in("digits"), site.device, host, site.limits))
+        super().__init__(
+            site,
+            host,
+            Steering(
+                LiveRuns(BUDGET, True), columns, built_in("digits"), site.device, host, site.limits
+            ),
+        )
         self.steering.restarts_on_change = True  # or the columns would have different pasts
         self._columns = [_RunColumn(letter) for letter in LETTERS]
         self._cards: list[Any] = []
         self._is_applying, self._seed = False, 0
         titles = {title: name for name, (title, _) in COMPARISONS.items()}
         self._preset = select("", titles, lambda _: self._start(), width=290, **_INLINE)
-        self._data = select("", list(BUILT_IN), lambda _: self._start(keep_edits=True), width=85, **_INLINE)
+        self._data = select(
+            "", list(BUILT_IN), lambda _: self._start(keep_edits=True), width=85, **_INLINE
+        )
         counts = {f"{count} run{'s' * (count > 1)}": count for count in range(1, 5)}
-        self._count = select("", counts, lambda _: self._start(keep_edits=True), value=4, width=85, **_INLINE)
+        self._count = select(
+            "", counts, lambda _: self._start(keep_edits=True), value=4, width=85, **_INLINE
+        )
 
     def _preset_recipes(self) -> list[Recipe]:
         dataset, (_, columns) = built_in(self._data.value), COMPARISONS[self._preset.value]
-        return [recipe_for(dataset, seed=self._seed, **settings) for settings in columns[: self._count.value]]
+        return [
+            live_recipe(dataset, seed=self._seed, **settings)
+            for settings in columns[: self._count.value]
+        ]
 
     def _start(self, keep_edits: bool = False) -> None:
         if self._is_applying:
             return
         recipes = self._preset_recipes()
         for place, edited in enumerate(self.steering.recipes[: len(recipes)] if keep_edits else []):
-            recipes[place] = recipes[place].but(**{name: getattr(edited, name) for name in REGULARISER_SETTINGS})
+            recipes[place] = recipes[place].but(
+                **{name: getattr(edited, name) for name in REGULARISER_SETTINGS}
+            )
         self.steering.start(built_in(self._data.value), recipes)
 
     def apply(self, link: Link) -> None:
@@ -86,12 +102,21 @@ class ComparePage(LivePage):
         self._count.value = int(link.choice("runs", ("1", "2", "3", "4"), 4))
         self._seed, self._is_applying = link.recipe(Recipe(), ["seed"]).seed, False
         recipes = zip(self._preset_recipes(), LETTERS, strict=False)
-        edited = [link.recipe(recipe, REGULARISER_SETTINGS, f"{letter}.") for recipe, letter in recipes]
+        edited = [
+            link.recipe(recipe, REGULARISER_SETTINGS, f"{letter}.") for recipe, letter in recipes
+        ]
         self.steering.start(built_in(self._data.value), edited)
 
     def link_values(self) -> dict[str, Any]:
-        values = {"preset": self._preset.value, "data": self._data.value, "runs": self._count.value, "seed": self._seed}
-        for recipe, preset, letter in zip(self.steering.recipes, self._preset_recipes(), LETTERS, strict=False):
+        values = {
+            "preset": self._preset.value,
+            "data": self._data.value,
+            "runs": self._count.value,
+            "seed": self._seed,
+        }
+        for recipe, preset, letter in zip(
+            self.steering.recipes, self._preset_recipes(), LETTERS, strict=False
+        ):
             values |= recipe_values(recipe, preset, prefix=f"{letter}.")
         return values
 
@@ -103,14 +128,29 @@ class ComparePage(LivePage):
             each.visible = place < len(self.steering.recipes)
 
     def tools(self) -> list[Any]:
-        return [*(self.can_hide("preset", each) for each in (self._preset, self._data, self._count)), *super().tools()]
+        return [
+            *(self.can_hide("preset", each) for each in (self._preset, self._data, self._count)),
+            *super().tools(),
+        ]
 
     def body(self) -> list[Any]:
         for place, column in enumerate(self._columns):
             title = f"Edit run {place + 1}"
-            edit = button("Edit", lambda place=place, title=title: self.toggle_drawer(title, lambda: self._editor(place)))  # type: ignore[misc]
+            edit = button(
+                "Edit",
+                lambda place=place, title=title: self.toggle_drawer(
+                    title, lambda: self._editor(place)
+                ),
+            )  # type: ignore[misc]
             plots = (pane(view.canvas.plot) for view in (column.bank, *column.histograms))
-            self._cards.append(panel_card("auto", row(pane(column.title), self.can_hide("edit", edit)), *plots, pane(column.figures)))
+            self._cards.append(
+                panel_card(
+                    "auto",
+                    row(pane(column.title), self.can_hide("edit", edit)),
+                    *plots,
+                    pane(column.figures),
+                )
+            )
         self.settings_changed()
         wide = "minmax(0, 1fr) / none; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr)"
         return [grid(*self._cards, wide=wide, narrow="480px 480px / repeat(2, minmax(0, 1fr))")]
@@ -118,33 +158,62 @@ class ComparePage(LivePage):
     def _editor(self, place: int) -> list[Any]:
         settings = self.steering.columns[place]
         sliders = [self.binder.slider(settings, name) for name in SLIDERS]
-        others = [self.binder.field(settings, name, width=150, sizing_mode=None) for name in REGULARISER_SETTINGS if name not in SLIDERS]
-        note = label("<small>A change starts every run again, so that they stay comparable.</small>")
-        return [row(*sliders, gap="20px"), pn.Row(*others, note, sizing_mode="stretch_width", styles={"gap": "8px", "align-items": "end"})]
+        others = [
+            self.binder.field(settings, name, width=150, sizing_mode=None)
+            for name in REGULARISER_SETTINGS
+            if name not in SLIDERS
+        ]
+        note = label(
+            "<small>A change starts every run again, so that they stay comparable.</small>"
+        )
+        return [
+            row(*sliders, gap="20px"),
+            pn.Row(
+                *others,
+                note,
+                sizing_mode="stretch_width",
+                styles={"gap": "8px", "align-items": "end"},
+            ),
+        ]
 
     def draw(self, frame: Frame, everything: bool) -> None:
-        tallest = max(view.tallest(each.activity) for each in frame.snapshots for view in self._columns[0].histograms)
+        tallest = max(
+            view.tallest(each.activity)
+            for each in frame.snapshots
+            for view in self._columns[0].histograms
+        )
         for column, snapshot in zip(self._columns, frame.snapshots, strict=False):
             for histogram in column.histograms:
                 histogram.show(snapshot.activity, top=tallest)
             if everything:
                 column.bank.show(snapshot.filters, snapshot.source.dataset, columns=8)
-                error = squared_error(snapshot.source.examples[:100], snapshot.rbm.visible_mean(snapshot.code[:100]))
-                column.figures.text = f"Mean activity <b>{snapshot.activity.mean:.3f}</b> · error <b>{error:.4f}</b>"
+                error = squared_error(
+                    snapshot.source.examples[:100], snapshot.rbm.visible_mean(snapshot.code[:100])
+                )
+                column.figures.text = (
+                    f"Mean activity <b>{snapshot.activity.mean:.3f}</b> · error <b>{error:.4f}</b>"
+                )
 
     def plates(self) -> dict[str, Callable[[], Any]]:
         from explorer.studies import plates  # loads Matplotlib
 
         def histograms(kind: str) -> Any:
             runs = enumerate(self.shown().snapshots, 1)
-            return plates.histogram_plate(kind, {f"{n}: {describe(each.recipe)}": each.activity for n, each in runs})
+            return plates.histogram_plate(
+                kind, {f"{n}: {describe(each.recipe)}": each.activity for n, each in runs}
+            )
 
         def filters(place: int) -> Any:
             snapshot = self.shown().snapshots[min(place, len(self.shown().snapshots) - 1)]
-            return plates.filters_plate(snapshot.filters, snapshot.source.dataset, describe(snapshot.recipe))
+            return plates.filters_plate(
+                snapshot.filters, snapshot.source.dataset, describe(snapshot.recipe)
+            )
 
         return {
             "Lifetime histograms": lambda: histograms("lifetime"),
             "Population histograms": lambda: histograms("population"),
-            **{f"Filters of run {place + 1}": lambda place=place: filters(place) for place in range(len(self.steering.recipes))},  # type: ignore[misc]
+            **{
+                f"Filters of run {place + 1}": lambda place=place: filters(place)
+                for place in range(len(self.steering.recipes))
+            },  # type: ignore[misc]
         }

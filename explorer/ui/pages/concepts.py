@@ -23,7 +23,9 @@ from explorer.ui.views.toy_grid import ToyGrid
 OWN = "own"
 _WIDE = """'controls grid first second' minmax(0, 1.25fr) 'controls grid worked curve' minmax(0, 1fr)
     / 20em minmax(0, 1.5fr) repeat(2, minmax(0, 1fr))"""
-_NARROW = "'controls grid' 430px 'worked curve' 260px 'first second' 360px / repeat(2, minmax(0, 1fr))"
+_NARROW = (
+    "'controls grid' 430px 'worked curve' 260px 'first second' 360px / repeat(2, minmax(0, 1fr))"
+)
 
 
 class ConceptsPage(Page):
@@ -48,29 +50,42 @@ class ConceptsPage(Page):
         self._curve.plot.x_range.update(start=-0.02, end=1.02)
         self._curve.add_axis("below", "rank")
         self._curve.add_axis("left", "target p")
-        self._line, self._targets = self._curve.line("line"), self._curve.bars("targets", "#9AA5B1", 0, step=0.03)
+        self._line, self._targets = (
+            self._curve.line("line"),
+            self._curve.bars("targets", "#9AA5B1", 0, step=0.03),
+        )
         self._curve_title = text()
         names = {title: name for name, title in GRID_NAMES.items()} | {"Your own": OWN}
         self._preset = select("Grid", names, self._use_preset)
         self._ink = toggle({"On": 1.0, "Half": 0.5, "Off": 0.0}, lambda _: None)
         self._choosers = (
             counter("Unit (row)", lambda unit: self._choose(unit, self._example), SIDE - 1),
-            counter("Example (column)", lambda example: self._choose(self._unit, example), SIDE - 1),
+            counter(
+                "Example (column)", lambda example: self._choose(self._unit, example), SIDE - 1
+            ),
         )
 
     def apply(self, link: Link) -> None:
         name, cells = link.choice("grid", [*GRID_NAMES, OWN], "b"), link.text("cells").split("-")
         self.settings.mu = link.recipe(Recipe(mu=0.2), ["mu"]).mu
-        if name == OWN and len(cells) == SIDE * SIDE and all(c.isdecimal() and int(c) <= 100 for c in cells):
+        if (
+            name == OWN
+            and len(cells) == SIDE * SIDE
+            and all(c.isdecimal() and int(c) <= 100 for c in cells)
+        ):
             self._cells = np.array(cells, dtype=float).reshape(SIDE, SIDE) / 100
         elif name == OWN:
-            link.problems.append(f"cells must be {SIDE * SIDE} percentages, with dashes between them.")
+            link.problems.append(
+                f"cells must be {SIDE * SIDE} percentages, with dashes between them."
+            )
         self._preset.value = name
         self._refresh()
 
     def link_values(self) -> dict[str, Any]:
         cells = {"cells": "-".join(f"{100 * cell:.0f}" for cell in self._cells.ravel())}
-        return {"grid": self._preset.value, "mu": self.settings.mu} | (cells if self._preset.value == OWN else {})
+        return {"grid": self._preset.value, "mu": self.settings.mu} | (
+            cells if self._preset.value == OWN else {}
+        )
 
     def _use_preset(self, name: str) -> None:
         if name != OWN:
@@ -112,10 +127,15 @@ class ConceptsPage(Page):
         ranks, table = np.linspace(0, 1, 60) ** 0.5, target_table(SIDE, mu)
         self._line.show(ranks, ranks ** (1 / mu - 1))
         self._targets.show(np.linspace(0, 1, SIDE), table)
-        self._curve_title.text = f"<b>Eq. 11</b> <small>mean of {SIDE} targets: {table.mean():.2f}</small>"
+        self._curve_title.text = (
+            f"<b>Eq. 11</b> <small>mean of {SIDE} targets: {table.mean():.2f}</small>"
+        )
         self._worked.text = _worked(
             coloured(f"Unit {self._unit}'s lifetime ratio", LIFETIME), self._cells[:, self._unit]
-        ) + _worked(coloured(f"Example {self._example}'s population ratio", POPULATION), self._cells[self._example])
+        ) + _worked(
+            coloured(f"Example {self._example}'s population ratio", POPULATION),
+            self._cells[self._example],
+        )
         self.show_link()
 
     def body(self) -> list[Any]:
@@ -126,17 +146,31 @@ class ConceptsPage(Page):
             row(*self._choosers),
             button("Flip that cell", self._flip, margin=(4, 0, 12, 0), sizing_mode="stretch_width"),
             self.can_hide("mu", self.binder.slider(self.settings, "mu")),
-            label("<small>Equal values share their targets, so ranking cannot choose between identical rows or columns.</small>"),
+            label(
+                "<small>Equal values share their targets, so ranking cannot choose between identical rows or columns.</small>"
+            ),
         )
         first, second = (view.canvas.plot for view in self._passes)
         equation = math(f"<i>a</i> = {fraction('(mean of <i>x</i>)²', 'mean of <i>x</i>²')}")
         return [
             grid(
                 controls,
-                card("grid", text("<b>Activations</b> <small>units (rows) × examples (columns)</small>"), self._grid.canvas.plot),
+                card(
+                    "grid",
+                    text("<b>Activations</b> <small>units (rows) × examples (columns)</small>"),
+                    self._grid.canvas.plot,
+                ),
                 card("first", text("<b>Pass 1</b> <small>ranks within each column</small>"), first),
-                card("second", text("<b>Pass 2</b> <small>then within each row, giving P</small>"), second),
-                card("worked", text(f"<p><b>Eq. 12</b> &nbsp; {equation}</p>", styles={"color": INK}), self._worked),
+                card(
+                    "second",
+                    text("<b>Pass 2</b> <small>then within each row, giving P</small>"),
+                    second,
+                ),
+                card(
+                    "worked",
+                    text(f"<p><b>Eq. 12</b> &nbsp; {equation}</p>", styles={"color": INK}),
+                    self._worked,
+                ),
                 card("curve", self._curve_title, self._curve.plot),
                 wide=_WIDE,
                 narrow=_NARROW,
@@ -157,7 +191,9 @@ class ConceptsPage(Page):
             "Activations": lambda: raster(self._cells),
             "Pass 1": lambda: raster(self._ranked()[0]),
             "Pass 2": lambda: raster(self._ranked()[1]),
-            "Target curve": lambda: plates.line_plate(ranks, target_table(len(ranks), self.settings.mu), "Rank", "Target"),
+            "Target curve": lambda: plates.line_plate(
+                ranks, target_table(len(ranks), self.settings.mu), "Rank", "Target"
+            ),
         }
 
 

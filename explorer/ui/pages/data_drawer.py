@@ -16,8 +16,8 @@ from explorer.data.preprocessing import SCALINGS, propose
 from explorer.data.summary import summarise
 from explorer.engine.metrics import activity_ratio, mean_and_sd
 from explorer.engine.visible import VISIBLE_UNITS
+from explorer.live.presets import live_recipe
 from explorer.pictures import brightness_bytes
-from explorer.run import recipe_for
 from explorer.ui.controls import button, select
 from explorer.ui.style import WARNING, label, pane, row, text
 from explorer.ui.uploads import DropZone
@@ -43,7 +43,11 @@ def _preview(files: dict[str, bytes], options: ReadOptions, limits: Any) -> _Pre
     if not dataset.image_shape and dataset.examples.min() >= 0:
         sample = dataset.examples[:5000]
         ratios = (mean_and_sd(activity_ratio(sample, axis)) for axis in (0, 1))
-        facts["Raw activity ratios"] = "lifetime {:.2f} ± {:.2f}, population {:.2f} ± {:.2f}".format(*next(ratios), *next(ratios))
+        facts["Raw activity ratios"] = (
+            "lifetime {:.2f} ± {:.2f}, population {:.2f} ± {:.2f}".format(
+                *next(ratios), *next(ratios)
+            )
+        )
     return _Preview(dataset, facts, propose(dataset))
 
 
@@ -61,29 +65,52 @@ class DataDrawer:
         unsure = {"automatic": None, "yes": True, "no": False}
         self._options = {
             "transpose": select("Examples are", {"rows": False, "columns": True}, **_SMALL),
-            "label": pn.widgets.TextInput(label="Label column", placeholder="automatic, or none", **_SMALL),
-            "ignore": pn.widgets.TextInput(label="Leave out columns", placeholder="name, name", **_SMALL),
+            "label": pn.widgets.TextInput(
+                label="Label column", placeholder="automatic, or none", **_SMALL
+            ),
+            "ignore": pn.widgets.TextInput(
+                label="Leave out columns", placeholder="name, name", **_SMALL
+            ),
             "header": select("Header row", unsure, **_SMALL),
             "index": select("Index column", unsure, **_SMALL),
-            "decimal": select("Decimal mark", {"automatic": None, "point": ".", "comma": ","}, **_SMALL),
-            "key": pn.widgets.TextInput(label="Sheet or variable", placeholder="automatic", **_SMALL),
-            "image_shape": pn.widgets.TextInput(label="Image shape", placeholder="28x28, or none", **_SMALL),
-            "patch_size": select("Images", {"whole": None, "8×8 patches": 8, "14×14 patches": 14, "20×20 patches": 20}, **_SMALL),
+            "decimal": select(
+                "Decimal mark", {"automatic": None, "point": ".", "comma": ","}, **_SMALL
+            ),
+            "key": pn.widgets.TextInput(
+                label="Sheet or variable", placeholder="automatic", **_SMALL
+            ),
+            "image_shape": pn.widgets.TextInput(
+                label="Image shape", placeholder="28x28, or none", **_SMALL
+            ),
+            "patch_size": select(
+                "Images",
+                {"whole": None, "8×8 patches": 8, "14×14 patches": 14, "20×20 patches": 20},
+                **_SMALL,
+            ),
         }
         for widget in self._options.values():
             widget.param.watch(lambda _: self._read(), "value")
-        self._scaling, self._visible = select("Scaling", list(SCALINGS), **_SMALL), select("Visible units", list(VISIBLE_UNITS), **_SMALL)
+        self._scaling, self._visible = (
+            select("Scaling", list(SCALINGS), **_SMALL),
+            select("Visible units", list(VISIBLE_UNITS), **_SMALL),
+        )
         self._train = button("Train on this", self._start, primary=True, align="end", disabled=True)
         examples = pane(Column(self._bank.canvas.plot, width=380, height=180, sizing_mode=None))
         self._result = pn.Column(
             row(pane(self._facts), examples, flex_wrap="wrap"),
-            row(*self._options.values(), self._scaling, self._visible, self._train, flex_wrap="wrap"),
+            row(
+                *self._options.values(), self._scaling, self._visible, self._train, flex_wrap="wrap"
+            ),
             sizing_mode="stretch_width",
             visible=False,
         )
         self._read()
         kinds = "a table (CSV, TSV, xlsx), an array (npy, npz, mat, IDX), a folder or zip of images, or a saved .rbm model"
-        return [label(f"Drop {kinds}. Up to {limit} MB. It stays in memory, for this tab only."), self._zone, self._result]
+        return [
+            label(f"Drop {kinds}. Up to {limit} MB. It stays in memory, for this tab only."),
+            self._zone,
+            self._result,
+        ]
 
     def _arrived(self) -> None:
         self._request += 1
@@ -103,8 +130,12 @@ class DataDrawer:
         values = {name: widget.value for name, widget in self._options.items()}
         label_name, shape = values["label"].strip(), values["image_shape"].strip().lower()
         sides = shape.replace("×", "x").split("x")
-        if shape not in ("", "none") and not (len(sides) == 2 and all(side.strip().isdecimal() for side in sides)):
-            raise ValueError(f"Write the image shape as height x width, such as 28x28, not {shape!r}.")
+        if shape not in ("", "none") and not (
+            len(sides) == 2 and all(side.strip().isdecimal() for side in sides)
+        ):
+            raise ValueError(
+                f"Write the image shape as height x width, such as 28x28, not {shape!r}."
+            )
         values |= {
             "label": False if label_name.lower() == "none" else label_name or None,
             "ignore": tuple(filter(None, map(str.strip, values["ignore"].split(",")))),
@@ -126,17 +157,31 @@ class DataDrawer:
         )
 
     def _failed(self, message: str) -> Any:
-        self._facts.text = f'<p role="alert" style="background:{WARNING};padding:6px">{escape(message)}</p>'
-        self._train.disabled, self._result.visible, self._bank.canvas.plot.visible = True, True, False
+        self._facts.text = (
+            f'<p role="alert" style="background:{WARNING};padding:6px">{escape(message)}</p>'
+        )
+        self._train.disabled, self._result.visible, self._bank.canvas.plot.visible = (
+            True,
+            True,
+            False,
+        )
 
     def _show(self, preview: _Preview) -> Any:
         self._preview, dataset = preview, preview.dataset
-        rows = "".join(f"<tr><th>{name}</th><td>{escape(fact)}</td></tr>" for name, fact in preview.facts.items())
+        rows = "".join(
+            f"<tr><th>{name}</th><td>{escape(fact)}</td></tr>"
+            for name, fact in preview.facts.items()
+        )
         self._facts.text = f"<b>{escape(dataset.name)}</b><table>{rows}</table><small>{escape(' '.join(dataset.notes))}</small>"
         some = dataset.examples[:: max(1, len(dataset.examples) // 18)][:18].astype(np.float32)
         low, span = some.min(), np.ptp(some) or 1
-        self._bank.show(some, dataset, lambda rows: brightness_bytes((rows - low) / span), columns=6)
-        self._scaling.value, self._visible.value = preview.proposal["scaling"], preview.proposal["visible"]
+        self._bank.show(
+            some, dataset, lambda rows: brightness_bytes((rows - low) / span), columns=6
+        )
+        self._scaling.value, self._visible.value = (
+            preview.proposal["scaling"],
+            preview.proposal["visible"],
+        )
         self._train.disabled, self._bank.canvas.plot.visible = False, True
 
     def _start(self) -> None:
@@ -144,9 +189,15 @@ class DataDrawer:
             return
         dataset = self._preview.dataset
         units = min(144, max(16, 2 * dataset.examples.shape[1]))
-        choices = {"scaling": self._scaling.value, "visible": self._visible.value, "n_components": units}
+        choices = {
+            "scaling": self._scaling.value,
+            "visible": self._visible.value,
+            "n_components": units,
+        }
         self._page.tell("")
-        if self._page.steering.start(dataset, [recipe_for(dataset, **self._page.kept_settings(), **choices)]):
+        if self._page.steering.start(
+            dataset, [live_recipe(dataset, **self._page.kept_settings(), **choices)]
+        ):
             self._page.toggle_drawer(None)
 
     def _open_model(self, name: str, content: bytes) -> None:
@@ -154,7 +205,9 @@ class DataDrawer:
             steering, record = self._page.steering, saved.layers[0]
             width = steering.dataset.examples.shape[1]
             if saved.kind != "rbm" or record.has_own_targets:
-                self._failed(f"{name} is a deep network or has its own targets. Open it in Python, with explorer.load.")
+                self._failed(
+                    f"{name} is a deep network or has its own targets. Open it in Python, with explorer.load."
+                )
             elif record.shape[0] != width:
                 self._failed(
                     f"{name} has {record.shape[0]:,} inputs, but {steering.dataset.name} has {width:,} features. "
@@ -164,7 +217,11 @@ class DataDrawer:
                 steering.task.pause()
                 if steering.start(steering.dataset, [record.recipe], (name, record)):
                     self._page.toggle_drawer(None)
-                    self._page.tell(f"Opened {name} at step {record.state.steps:,}, on {steering.dataset.name}. Press Play to go on.")
+                    self._page.tell(
+                        f"Opened {name} at step {record.state.steps:,}, on {steering.dataset.name}. Press Play to go on."
+                    )
 
         limit = self._page.site.limits.data.unpacked_bytes
-        self._page.host.in_background(lambda: storage.read(io.BytesIO(content), name, limit), opened, self._failed)
+        self._page.host.in_background(
+            lambda: storage.read(io.BytesIO(content), name, limit), opened, self._failed
+        )

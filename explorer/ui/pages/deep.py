@@ -45,10 +45,18 @@ class DeepPage(LivePage):
 
     def __init__(self, site: Site, host: Host) -> None:
         self.settings = Settings()
-        super().__init__(site, host, Steering(LiveStack(True), [self.settings], built_in("digits"), site.device, host, site.limits))
+        super().__init__(
+            site,
+            host,
+            Steering(
+                LiveStack(True), [self.settings], built_in("digits"), site.device, host, site.limits
+            ),
+        )
         self._banks = [Bank(f"features{d}", partial(self._choose, d)) for d in range(DEPTH)]
         self._rasters = [Raster(f"raster{d}", partial(self._choose, d)) for d in range(DEPTH)]
-        self._titles, self._rates = ([text(name=f"{kind}{d}") for d in range(DEPTH)] for kind in ("title", "rate"))
+        self._titles, self._rates = (
+            [text(name=f"{kind}{d}") for d in range(DEPTH)] for kind in ("title", "rate")
+        )
         self._parts, self._parts_title = Canvas("parts", keep_aspect=True), text(name="parts.title")
         self._parts.set_extent(5.4, 2.9)
         self._part_images, self._part_weights = self._parts.images(), self._parts.words()
@@ -65,7 +73,10 @@ class DeepPage(LivePage):
         return {"data": self._data.value, "lam": self.settings.lam, "seed": self.settings.seed}
 
     def _use_data(self, name: str) -> None:
-        self.steering.start(built_in(name), [stack_recipe(built_in(name)).but(lam=self.settings.lam, seed=self.settings.seed)])
+        self.steering.start(
+            built_in(name),
+            [stack_recipe(built_in(name)).but(lam=self.settings.lam, seed=self.settings.seed)],
+        )
 
     def _choose(self, depth: int, unit: int) -> None:
         self._depth, self._unit = depth, unit
@@ -88,8 +99,12 @@ class DeepPage(LivePage):
             pane(self._parts_title),
             pane(self._parts.plot),
         )
-        features = [card(f"features{d}", self._titles[d], self._banks[d].canvas.plot) for d in range(DEPTH)]
-        rasters = [card(f"raster{d}", self._rates[d], self._rasters[d].canvas.plot) for d in range(DEPTH)]
+        features = [
+            card(f"features{d}", self._titles[d], self._banks[d].canvas.plot) for d in range(DEPTH)
+        ]
+        rasters = [
+            card(f"raster{d}", self._rates[d], self._rasters[d].canvas.plot) for d in range(DEPTH)
+        ]
         return [grid(controls, *features, *rasters, wide=_WIDE, narrow=_NARROW)]
 
     def draw(self, frame: Frame, everything: bool) -> None:
@@ -99,7 +114,9 @@ class DeepPage(LivePage):
             for view in self._banks[depth], self._rasters[depth]:
                 view.canvas.plot.visible = is_reached
             if not is_reached:
-                self._titles[depth].text = f"<b>Layer {depth + 1}</b> <small>waits for the one before</small>"
+                self._titles[
+                    depth
+                ].text = f"<b>Layer {depth + 1}</b> <small>waits for the one before</small>"
                 self._rates[depth].text = ""
             elif snapshots[depth] is not self._drawn[depth]:
                 self._rasters[depth].show(snapshots[depth])
@@ -112,17 +129,35 @@ class DeepPage(LivePage):
         depth, top = len(snapshots) - 1, snapshots[-1]
         self._drawn[depth] = top
         self._banks[depth].show(_features(snapshots), top.source.dataset)
-        state = "learning" if top.step < STEPS_A_LAYER else f"{int(top.activity.silent.sum())} silent"
-        self._titles[depth].text = f"<b>Layer {depth + 1}</b> <small>{top.code.shape[1]} units, {state}</small>"
-        error = squared_error(top.source.examples[:100], stack.decode([each.rbm for each in snapshots], top.code[:100]))
+        state = (
+            "learning" if top.step < STEPS_A_LAYER else f"{int(top.activity.silent.sum())} silent"
+        )
+        self._titles[
+            depth
+        ].text = f"<b>Layer {depth + 1}</b> <small>{top.code.shape[1]} units, {state}</small>"
+        error = squared_error(
+            top.source.examples[:100],
+            stack.decode([each.rbm for each in snapshots], top.code[:100]),
+        )
         rate = f"L1 rate <b>{top.code.sum(axis=1).mean():.1f}</b> · <b>{code_entropy(top.code):.0f}</b> bits"
         self._rates[depth].text = f"{rate} · error <b>{error:.3f}</b>"
 
     def _draw_parts(self, snapshots: tuple[Snapshot, ...]) -> None:
         depth = min(self._depth, len(snapshots) - 1)
         snapshot = snapshots[depth]
-        unit, shape = min(self._unit, snapshot.code.shape[1] - 1), snapshot.source.dataset.image_shape or (1, 1)
-        images = [placed(signed_bytes(_features(snapshots[: depth + 1])[unit : unit + 1]).reshape(shape), 0, 0.2, 2.2, 2.2)]
+        unit, shape = (
+            min(self._unit, snapshot.code.shape[1] - 1),
+            snapshot.source.dataset.image_shape or (1, 1),
+        )
+        images = [
+            placed(
+                signed_bytes(_features(snapshots[: depth + 1])[unit : unit + 1]).reshape(shape),
+                0,
+                0.2,
+                2.2,
+                2.2,
+            )
+        ]
         weights, words = snapshot.filters[unit], []
         parts = np.argsort(-weights)[:PARTS] if depth else np.arange(0)
         if depth:
@@ -132,7 +167,9 @@ class DeepPage(LivePage):
                 words.append((left + 0.5, -top - 1.2, f"{weights[parts[place]]:+.1f}"))
         self._part_images.show_rows(images)
         self._part_weights.show_rows(words)
-        made_of = f"and the layer {depth} units that excite it most" if depth else "is made of pixels"
+        made_of = (
+            f"and the layer {depth} units that excite it most" if depth else "is made of pixels"
+        )
         self._parts_title.text = f"<b>Layer {depth + 1}, unit {unit}</b> <small>{made_of}</small>"
         for number, bank in enumerate(self._banks):
             bank.mark(*([unit] if number == depth else parts if number == depth - 1 else []))
@@ -146,7 +183,9 @@ class DeepPage(LivePage):
                 raise ValueError(f"Layer {depth + 1} has not started yet.")
             if is_raster:
                 return plates.raster_plate(*shown_code(snapshots[-1]))
-            return plates.filters_plate(_features(snapshots), self.steering.dataset, f"Layer {depth + 1}")
+            return plates.filters_plate(
+                _features(snapshots), self.steering.dataset, f"Layer {depth + 1}"
+            )
 
         return {
             f"Layer {depth + 1} {kind}": partial(plate, depth, kind == "raster")

@@ -10,13 +10,12 @@ from explorer.data.named import BUILT_IN
 from explorer.engine.backend import select_backend
 from explorer.engine.metrics import Activity
 from explorer.engine.ranking import attainable_mean
-from explorer.live.presets import PRESETS
+from explorer.live.presets import PRESETS, live_recipe
 from explorer.live.runs import LiveRuns
 from explorer.live.snapshot import Frame, Snapshot
 from explorer.live.sources import built_in
 from explorer.pictures import LIFETIME, POPULATION
 from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, Recipe
-from explorer.run import recipe_for
 from explorer.ui.controls import SLIDERS, button, counter, select, toggle
 from explorer.ui.drawers import copyable, download, export_drawer
 from explorer.ui.hosts import Host
@@ -43,12 +42,19 @@ _NARROW = """'controls filters' 340px 'controls detail' 190px 'raster raster' 30
 
 class ExplorePage(LivePage):
     name = "explore"
-    guide = "Drag μ or φ, and watch the histograms follow. Click a filter, a row or a column's margin."
+    guide = (
+        "Drag μ or φ, and watch the histograms follow. Click a filter, a row or a column's margin."
+    )
     hideable = ("preset", "data", "bias", "mu", "phi", "lam", "more", "play")
 
     def __init__(self, site: Site, host: Host, steering: Steering | None = None) -> None:
         steering = steering or Steering(
-            LiveRuns(STEP_BUDGET, True), [Settings()], built_in("digits"), site.device, host, site.limits
+            LiveRuns(STEP_BUDGET, True),
+            [Settings()],
+            built_in("digits"),
+            site.device,
+            host,
+            site.limits,
         )
         super().__init__(site, host, steering)
         self.settings = steering.columns[0]
@@ -58,7 +64,10 @@ class ExplorePage(LivePage):
         self._is_showing = False
 
         self._filters, self._detail = Bank("filters", self._choose_unit), Detail()
-        self._raster, self._curves = Raster("raster", self._choose_unit, self._choose_example), Curves()
+        self._raster, self._curves = (
+            Raster("raster", self._choose_unit, self._choose_example),
+            Curves(),
+        )
         self._histograms = Histogram("lifetime"), Histogram("population")
         self._filters_title, self._raster_title = text("<b>Filters</b>"), text("<b>Activations</b>")
         self._status = text(name="status", margin=(4, 8, 0, 8), styles={"min-height": "1.45em"})
@@ -66,32 +75,42 @@ class ExplorePage(LivePage):
         self._preset = select("Preset", [*PRESETS, CUSTOM], self._use_preset)
         self._data = select("Data", list(BUILT_IN), self._use_data)
         self._pin = button("Pin", self._toggle_pin)
-        self._states = toggle({"Probabilities": False, "Sampled": True}, lambda _: self.stream.redraw())
+        self._states = toggle(
+            {"Probabilities": False, "Sampled": True}, lambda _: self.stream.redraw()
+        )
         self._data_drawer = DataDrawer(self) if site.is_served else None
         self.settings_changed()
 
     def apply(self, link: Link) -> None:
         if own := link.text("own"):
-            self.tell(f"These settings were used with uploaded data ({own:.60}). Drop it again under Your data.")
+            self.tell(
+                f"These settings were used with uploaded data ({own:.60}). Drop it again under Your data."
+            )
             dataset = built_in("digits")
-            link.recipe(Recipe(), set(SETTINGS) - {*REGULARISER_SETTINGS, "seed"})  # they suit other data
+            link.recipe(
+                Recipe(), set(SETTINGS) - {*REGULARISER_SETTINGS, "seed"}
+            )  # they suit other data
         else:
             dataset = built_in(link.choice("data", BUILT_IN, "digits"))
-        if not self.steering.start(dataset, [link.recipe(recipe_for(dataset))]):
-            self.steering.start(dataset, [recipe_for(dataset)])
+        if not self.steering.start(dataset, [link.recipe(live_recipe(dataset))]):
+            self.steering.start(dataset, [live_recipe(dataset)])
 
     def link_values(self) -> dict[str, Any]:
         dataset, [recipe] = self.steering.dataset, self.steering.recipes
         base, data = Recipe(), {"own": dataset.name}
         if is_built_in(dataset):
-            base, data = recipe_for(dataset), {"data": dataset.name}
+            base, data = live_recipe(dataset), {"data": dataset.name}
         return {**data, **recipe_values(recipe, base, (*SLIDERS, "seed"))}
 
     def settings_changed(self) -> None:
         super().settings_changed()
         dataset, [recipe] = self.steering.dataset, self.steering.recipes
         name = dataset.name if is_built_in(dataset) else OWN_DATA
-        matching = (n for n, preset in PRESETS.items() if self._with_preset(n) == recipe and preset.data in (None, name))
+        matching = (
+            n
+            for n, preset in PRESETS.items()
+            if self._with_preset(n) == recipe and preset.data in (None, name)
+        )
         self._is_showing = True
         if self._data.value != name:
             self._data.param.update(options=list(dict.fromkeys([*BUILT_IN, name])), value=name)
@@ -107,13 +126,17 @@ class ExplorePage(LivePage):
             return
         preset, recipe = PRESETS[name], self._with_preset(name)
         if preset.data:
-            self.steering.start(built_in(preset.data), [recipe_for(built_in(preset.data), **preset.settings)])
+            self.steering.start(
+                built_in(preset.data), [live_recipe(built_in(preset.data), **preset.settings)]
+            )
         else:
-            self.settings.param.update(**recipe.differences(self.steering.recipes[0]))
+            self.steering.start(self.steering.dataset, [recipe])
 
     def _use_data(self, name: str) -> None:
         if not self._is_showing and name in BUILT_IN:
-            self.steering.start(built_in(name), [recipe_for(built_in(name), **self.kept_settings())])
+            self.steering.start(
+                built_in(name), [live_recipe(built_in(name), **self.kept_settings())]
+            )
 
     def kept_settings(self) -> dict[str, Any]:
         """The settings that make sense on any data."""
@@ -140,12 +163,22 @@ class ExplorePage(LivePage):
         def set_mode(restarts: bool) -> None:
             self.steering.restarts_on_change = restarts
 
-        mode = toggle({"continues": False, "restarts": True}, set_mode, value=self.steering.restarts_on_change)
-        more = button("More settings…", lambda: self.toggle_drawer("More settings", self._more), margin=(4, 0), sizing_mode="stretch_width")
+        mode = toggle(
+            {"continues": False, "restarts": True}, set_mode, value=self.steering.restarts_on_change
+        )
+        more = button(
+            "More settings…",
+            lambda: self.toggle_drawer("More settings", self._more),
+            margin=(4, 0),
+            sizing_mode="stretch_width",
+        )
         controls = panel_card(
             "controls",
             self.can_hide("preset", self._preset),
-            row(self.can_hide("data", self._data), self.can_hide("bias", self.binder.field(self.settings, "bias"))),
+            row(
+                self.can_hide("data", self._data),
+                self.can_hide("bias", self.binder.field(self.settings, "bias")),
+            ),
             *(self.can_hide(name, self.binder.slider(self.settings, name)) for name in SLIDERS),
             self.can_hide("more", row(label("A change"), mode)),
             self.can_hide("more", more),
@@ -156,8 +189,16 @@ class ExplorePage(LivePage):
             card("filters", self._filters_title, self._filters.canvas.plot),
             card("raster", self._raster_title, self._raster.canvas.plot),
             card("detail", self._detail.title, self._detail.canvas.plot),
-            card("lifetime", text(f"{coloured('Lifetime ratio', LIFETIME)} of units"), lifetime.canvas.plot),
-            card("population", text(f"{coloured('Population ratio', POPULATION)} of examples"), population.canvas.plot),
+            card(
+                "lifetime",
+                text(f"{coloured('Lifetime ratio', LIFETIME)} of units"),
+                lifetime.canvas.plot,
+            ),
+            card(
+                "population",
+                text(f"{coloured('Population ratio', POPULATION)} of examples"),
+                population.canvas.plot,
+            ),
             card("curves", text(LEGEND), self._curves.canvas.plot),
             wide=_WIDE,
             narrow=_NARROW,
@@ -168,7 +209,10 @@ class ExplorePage(LivePage):
         look = {"width": 165, "sizing_mode": None, "align": "end"}
         folded = [name for name in SETTINGS if name not in (*SLIDERS, "bias")]
         fields = [self.binder.field(self.settings, name, **look) for name in folded]
-        choosers = counter("Show unit", self._choose_unit, **look), counter("Show example", self._choose_example, **look)
+        choosers = (
+            counter("Show unit", self._choose_unit, **look),
+            counter("Show example", self._choose_example, **look),
+        )
         backend = select_backend(self.site.device)
         meanings = "".join(
             f"<b>{SETTINGS[name].label}.</b> {SETTINGS[name].help}{'' if SETTINGS[name].live else ' Restarts the run.'}<br>"
@@ -199,7 +243,12 @@ class ExplorePage(LivePage):
         script_row = row(copy, code)
         script_row.visible = False
         [plots] = export_drawer(self)
-        plots.extend([download(self, "Download model", "model.rbm", model_file), button("Copy as Python", write_script, align="end")])
+        plots.extend(
+            [
+                download(self, "Download model", "model.rbm", model_file),
+                button("Copy as Python", write_script, align="end"),
+            ]
+        )
         return [plots, script_row]
 
     def plates(self) -> dict[str, Callable[[], Any]]:
@@ -209,12 +258,21 @@ class ExplorePage(LivePage):
             return self.shown().snapshots[0]
 
         def histogram(kind: str) -> Any:
-            return plates.histogram_plate(kind, {"this run": now().activity} | ({"pinned": self._pinned} if self._pinned else {}))
+            return plates.histogram_plate(
+                kind,
+                {"this run": now().activity} | ({"pinned": self._pinned} if self._pinned else {}),
+            )
 
         def chosen() -> Any:
             unit, example = self._chosen(now())
-            vectors = unit_vectors(now(), unit) if unit is not None else example_vectors(now(), example)
-            title = f"Unit {unit} and its top examples" if unit is not None else f"Example {example} and its reconstruction"
+            vectors = (
+                unit_vectors(now(), unit) if unit is not None else example_vectors(now(), example)
+            )
+            title = (
+                f"Unit {unit} and its top examples"
+                if unit is not None
+                else f"Example {example} and its reconstruction"
+            )
             return plates.vectors_plate(*vectors, now().source.dataset, title)
 
         return {
@@ -249,12 +307,12 @@ class ExplorePage(LivePage):
         else:
             self._detail.show_unit(snapshot, unit)
         self._curves.show(snapshot)
-        self._filters_title.text = f"<b>Filters</b> <small>of {self._filters.shown} of {units} units</small>"
+        self._filters_title.text = (
+            f"<b>Filters</b> <small>of {self._filters.shown} of {units} units</small>"
+        )
         kind = "held-out" if source.feed.is_held_out else "training"
         rows = shown_code(snapshot)[0].shape
-        self._raster_title.text = (
-            f"<b>Activations</b> <small>{rows[1]} units (rows) × {rows[0]} of {examples} {kind} examples (columns). Dark is active.</small>"
-        )
+        self._raster_title.text = f"<b>Activations</b> <small>{rows[1]} units (rows) × {rows[0]} of {examples} {kind} examples (columns). Dark is active.</small>"
         self._status.text = status_line(snapshot, self.site.device)
 
 

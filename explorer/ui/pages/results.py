@@ -27,7 +27,9 @@ class ResultsPage(Page):
 
     def __init__(self, site: Site, host: Host) -> None:
         super().__init__(site, host)
-        self._report = text(name="report", css=_CSS, styles={**CARD, "padding": "8px 20px"}, margin=(0, 8, 8, 8))
+        self._report = text(
+            name="report", css=_CSS, styles={**CARD, "padding": "8px 20px"}, margin=(0, 8, 8, 8)
+        )
         self._paper = toggle(PAPERS, lambda _: self._show())
 
     def apply(self, link: Link) -> None:
@@ -48,7 +50,9 @@ class ResultsPage(Page):
 
     def _show(self) -> None:
         paper = self._paper.value
-        card = json.loads((shipped("docs/results") / paper / "scorecard.json").read_text(encoding="utf-8"))
+        card = json.loads(
+            (shipped("docs/results") / paper / "scorecard.json").read_text(encoding="utf-8")
+        )
         folder = f"{escape(self.site.prefix)}/figures/{paper}"
         rows = "".join(
             f"<tr><td><b>{escape(c['claim'])}</b></td><td>{escape(c['paper'])}</td>"

@@ -20,9 +20,13 @@ if (cb_obj.event_name == "panend") {
 
 
 class Brush:
-    def __init__(self, canvas: Canvas, on_stroke: Callable[[list[tuple[float, float]]], None]) -> None:
+    def __init__(
+        self, canvas: Canvas, on_stroke: Callable[[list[tuple[float, float]]], None]
+    ) -> None:
         """`strokes` must be put on the page. A stroke's points run right and down."""
-        trail = canvas.line("trail", HIGHLIGHT, 10, line_cap="round", line_join="round", line_alpha=0.6)
+        trail = canvas.line(
+            "trail", HIGHLIGHT, 10, line_cap="round", line_join="round", line_alpha=0.6
+        )
         self.strokes = Div(visible=False)
         drag = CustomJS(args={"trail": trail.source, "strokes": self.strokes}, code=_DRAG)
         for event in "panstart", "pan", "panend":

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
-from bokeh.core.property.validation import validate
 from bokeh.core.properties import value
+from bokeh.core.property.validation import validate
 from bokeh.events import Tap
 
 from explorer.pictures import HIGHLIGHT, INK
@@ -30,7 +30,9 @@ plot.y_range.setv({start: -height - spare_y, end: spare_y})
 class Layer:
     def __init__(self, plot: Any, glyph: Any, name: str | None, *columns: str) -> None:
         self._columns = columns
-        self.source = models.ColumnDataSource({column: [] for column in columns}, name=name, syncable=False)
+        self.source = models.ColumnDataSource(
+            {column: [] for column in columns}, name=name, syncable=False
+        )
         self.renderer = plot.add_glyph(self.source, glyph)
 
     def show(self, *columns: Any) -> None:
@@ -59,7 +61,12 @@ def _same(new: list[Any], old: list[Any]) -> bool:
 class Canvas:
     """A picture runs right from 0 and down from 0, so its y is negative."""
 
-    def __init__(self, name: str, keep_aspect: bool = False, on_tap: Callable[[float, float], None] | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        keep_aspect: bool = False,
+        on_tap: Callable[[float, float], None] | None = None,
+    ) -> None:
         self.plot = models.Plot(
             name=name,
             x_range=models.Range1d(0, 1, syncable=False),
@@ -115,33 +122,57 @@ class Canvas:
         glyph = models.Image(image="image", x="x", y="y", dw="dw", dh="dh", color_mapper=mapper)
         return self._layer(glyph, name, "image", "x", "y", "dw", "dh")
 
-    def boxes(self, name: str, colour: str | None, outline: str | None = None, width: int = 1) -> Layer:
+    def boxes(
+        self, name: str, colour: str | None, outline: str | None = None, width: int = 1
+    ) -> Layer:
         sides = "left", "right", "top", "bottom"
-        glyph = models.Quad(**{side: side for side in sides}, fill_color=colour, line_color=outline, line_width=width)
+        glyph = models.Quad(
+            **{side: side for side in sides},
+            fill_color=colour,
+            line_color=outline,
+            line_width=width,
+        )
         return self._layer(glyph, name, *sides)
 
     def marks(self) -> Layer:
         """Outlines round what has been chosen."""
         return self.boxes("marks", None, HIGHLIGHT, 3)
 
-    def bars(self, name: str, colour: str, base: float, across: bool = False, step: float = 1) -> Layer:
+    def bars(
+        self, name: str, colour: str, base: float, across: bool = False, step: float = 1
+    ) -> Layer:
         """Bars of thickness `step` that start at `base`."""
         look = {"fill_color": colour, "line_color": None}
         if across:
-            return self._layer(models.HBar(y="at", left=base, right="to", height=step, **look), name, "at", "to")
-        return self._layer(models.VBar(x="at", bottom=base, top="to", width=step, **look), name, "at", "to")
+            return self._layer(
+                models.HBar(y="at", left=base, right="to", height=step, **look), name, "at", "to"
+            )
+        return self._layer(
+            models.VBar(x="at", bottom=base, top="to", width=step, **look), name, "at", "to"
+        )
 
     def line(self, name: str, colour: str = INK, width: float = 2, **look: Any) -> Layer:
-        return self._layer(models.Line(x="x", y="y", line_color=colour, line_width=width, **look), name, "x", "y")
+        return self._layer(
+            models.Line(x="x", y="y", line_color=colour, line_width=width, **look), name, "x", "y"
+        )
 
-    def words(self, name: str = "words", align: str = "center", colour: str = MUTED, **look: Any) -> Layer:
+    def words(
+        self, name: str = "words", align: str = "center", colour: str = MUTED, **look: Any
+    ) -> Layer:
         """Drawn as plain text, so users' names are safe here."""
-        look = {"text_font_size": "0.95em", "text_font": value(FONT), "text_baseline": "middle", **look}
+        look = {
+            "text_font_size": "0.95em",
+            "text_font": value(FONT),
+            "text_baseline": "middle",
+            **look,
+        }
         glyph = models.Text(x="x", y="y", text="text", text_align=align, text_color=colour, **look)
         return self._layer(glyph, name, "x", "y", "text")
 
 
-def placed(image: np.ndarray, left: float, top: float, width: float, height: float) -> tuple[Any, ...]:
+def placed(
+    image: np.ndarray, left: float, top: float, width: float, height: float
+) -> tuple[Any, ...]:
     """A row for `Canvas.images`, from bytes whose first row is the top."""
     return np.ascontiguousarray(image[::-1]), left, -top - height, width, height
 

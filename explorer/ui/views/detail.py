@@ -16,12 +16,18 @@ TOP_EXAMPLES = 6
 def unit_vectors(snapshot: Snapshot, unit: int) -> tuple[np.ndarray, list[str]]:
     """The unit's filter, then the examples that excite it most, with their names."""
     top = np.argsort(-snapshot.code[:, unit], kind="stable")[:TOP_EXAMPLES]
-    return np.vstack([snapshot.filters[unit], snapshot.source.examples[top]]), ["weights", *(f"#{i}" for i in top)]
+    return np.vstack([snapshot.filters[unit], snapshot.source.examples[top]]), [
+        "weights",
+        *(f"#{i}" for i in top),
+    ]
 
 
 def example_vectors(snapshot: Snapshot, example: int) -> tuple[np.ndarray, list[str]]:
     reconstruction = snapshot.rbm.visible_mean(snapshot.code[example : example + 1])
-    return np.vstack([snapshot.source.examples[example], reconstruction]), ["example", "reconstruction"]
+    return np.vstack([snapshot.source.examples[example], reconstruction]), [
+        "example",
+        "reconstruction",
+    ]
 
 
 def _ratio(value: float) -> str:
@@ -37,14 +43,20 @@ class Detail:
 
     def show_unit(self, snapshot: Snapshot, unit: int) -> None:
         activity, dataset = snapshot.activity, snapshot.source.dataset
-        state = "silent" if activity.silent[unit] else "always on" if activity.always_on[unit] else ""
-        self.title.text = f"<b>Unit {unit}</b> · {state or 'lifetime ratio ' + _ratio(activity.lifetime[unit])}"
+        state = (
+            "silent" if activity.silent[unit] else "always on" if activity.always_on[unit] else ""
+        )
+        self.title.text = (
+            f"<b>Unit {unit}</b> · {state or 'lifetime ratio ' + _ratio(activity.lifetime[unit])}"
+        )
         vectors, names = unit_vectors(snapshot, unit)
         if not dataset.image_shape:
             self._show_bars(snapshot, vectors[:3], names)
             return
         tops = mosaic(example_bytes(vectors[1:], snapshot.recipe.visible), dataset.image_shape, 3)
-        self._show_pictures({"filter": signed_bytes(vectors[:1]).reshape(dataset.image_shape), "top examples": tops})
+        self._show_pictures(
+            {"filter": signed_bytes(vectors[:1]).reshape(dataset.image_shape), "top examples": tops}
+        )
 
     def show_example(self, snapshot: Snapshot, example: int) -> None:
         labels, shape = snapshot.source.labels, snapshot.source.dataset.image_shape

@@ -19,7 +19,11 @@ class Histogram:
         colour, low_means = KINDS[kind]
         self.canvas = canvas = Canvas(name or kind)
         canvas.plot.y_range.update(start=0, end=1.05)
-        canvas.add_axis("below", f"← {low_means}" + f" ({kind} ratio)" * titled, ticker=FixedTicker(ticks=[0, 0.25, 0.5, 0.75, 1]))
+        canvas.add_axis(
+            "below",
+            f"← {low_means}" + f" ({kind} ratio)" * titled,
+            ticker=FixedTicker(ticks=[0, 0.25, 0.5, 0.75, 1]),
+        )
         self._bars = canvas.bars("bars", colour, 0, step=RATIO_BINS[1])
         self._pinned = canvas.line("pinned", INK, 1.5)
         self._words = canvas.words(align="right", colour=INK, text_baseline="top")
@@ -27,7 +31,9 @@ class Histogram:
     def tallest(self, activity: Activity) -> float:
         return float(ratio_shares(getattr(activity, self.kind)).max())
 
-    def show(self, activity: Activity, pinned: Activity | None = None, top: float | None = None) -> None:
+    def show(
+        self, activity: Activity, pinned: Activity | None = None, top: float | None = None
+    ) -> None:
         """Bars are scaled so that a share of `top` fills the height."""
         ratios = getattr(activity, self.kind)
         shares = ratio_shares(ratios)

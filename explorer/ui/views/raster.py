@@ -14,7 +14,9 @@ RASTER_UNITS = 36
 _GAP, _RIGHT, _BELOW = 1.0, 14.0, 18.0  # of a raster that is 100 × 100
 
 
-def shown_code(snapshot: Snapshot, sampled: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def shown_code(
+    snapshot: Snapshot, sampled: bool = False
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The raster's activations, with their units' and examples' ratios."""
     order = snapshot.source.raster_order
     code = snapshot.code[order, :RASTER_UNITS]
@@ -25,7 +27,10 @@ def shown_code(snapshot: Snapshot, sampled: bool = False) -> tuple[np.ndarray, n
 
 class Raster:
     def __init__(
-        self, name: str, on_unit: Callable[[int], None] | None = None, on_example: Callable[[int], None] | None = None
+        self,
+        name: str,
+        on_unit: Callable[[int], None] | None = None,
+        on_example: Callable[[int], None] | None = None,
     ) -> None:
         self.canvas = canvas = Canvas(name, on_tap=self._tapped if on_unit else None)
         canvas.set_extent(100 + _GAP + _RIGHT, 100 + 2 * _GAP + _BELOW, top=-8)
@@ -37,8 +42,12 @@ class Raster:
         self._lifetime = canvas.bars("lifetime", LIFETIME, 100 + _GAP, across=True)
         self._population = canvas.bars("population", POPULATION, -100 - 2 * _GAP - _BELOW)
         self._classes, self._marks = canvas.words("classes"), canvas.marks()
-        canvas.words("right", colour=LIFETIME).show([100 + _GAP + _RIGHT / 2], [4], ["lifetime" if on_example else ""])
-        canvas.words("below", "left", POPULATION).show([100 + _GAP], [-112], ["population" if on_example else ""])
+        canvas.words("right", colour=LIFETIME).show(
+            [100 + _GAP + _RIGHT / 2], [4], ["lifetime" if on_example else ""]
+        )
+        canvas.words("below", "left", POPULATION).show(
+            [100 + _GAP], [-112], ["population" if on_example else ""]
+        )
         self._on_unit, self._on_example = on_unit, on_example
         self._order, self._units = np.arange(1), 1
 
@@ -47,14 +56,22 @@ class Raster:
         self._order, self._units = snapshot.source.raster_order, len(lifetime)
         self._image.show_rows([placed(level_bytes(code.T) | 7, 0, 0, 100, 100)])
         height, width = 100 / len(lifetime), 100 / len(population)
-        self._lifetime.renderer.glyph.height, self._population.renderer.glyph.width = 0.8 * height, 0.8 * width
-        rows, columns = -height * (np.arange(len(lifetime)) + 0.5), width * (np.arange(len(population)) + 0.5)
+        self._lifetime.renderer.glyph.height, self._population.renderer.glyph.width = (
+            0.8 * height,
+            0.8 * width,
+        )
+        rows, columns = (
+            -height * (np.arange(len(lifetime)) + 0.5),
+            width * (np.arange(len(population)) + 0.5),
+        )
         self._lifetime.show(rows, 100 + _GAP + _RIGHT * np.nan_to_num(lifetime))
         self._population.show(columns, -100 - 2 * _GAP - _BELOW * (1 - np.nan_to_num(population)))
 
         labels, words = snapshot.source.labels, []
         if labels is not None:
-            for name, places in groupby(range(len(columns)), key=lambda place: labels[self._order[place]]):
+            for name, places in groupby(
+                range(len(columns)), key=lambda place: labels[self._order[place]]
+            ):
                 span = columns[list(places)]
                 if letters := int(len(span) * width / 1.7):
                     words.append((float(span.mean()), 4, str(name)[:letters]))
@@ -62,7 +79,10 @@ class Raster:
 
     def mark(self, unit: int | None, example: int | None) -> None:
         height, width = 100 / self._units, 100 / len(self._order)
-        marks = [box(width * place, 0, width, 102 + _BELOW) for place in np.flatnonzero(self._order == example)]
+        marks = [
+            box(width * place, 0, width, 102 + _BELOW)
+            for place in np.flatnonzero(self._order == example)
+        ]
         if unit is not None and unit < self._units:
             marks.append(box(0, height * unit, 101 + _RIGHT, height))
         self._marks.show_rows(marks)

@@ -17,14 +17,19 @@ SWEEPS = [1, 2, 3, 5, 10, 20, 40, 80, 160]
 _ERASED = 110  # grey
 _WIDE = """'tools sketch code repaired' minmax(0, 1.7fr) 'tools dream dream dream' minmax(0, 1fr)
     / 20em repeat(3, minmax(0, 1fr))"""
-_NARROW = "'tools sketch' 380px 'code repaired' 340px 'dream dream' 150px / repeat(2, minmax(0, 1fr))"
+_NARROW = (
+    "'tools sketch' 380px 'code repaired' 340px 'dream dream' 150px / repeat(2, minmax(0, 1fr))"
+)
 
 
 class Sketchpad:
     def __init__(self) -> None:
         self._snapshot: Snapshot | None = None
         self._example, self._dreams = 0, 0
-        self.image, self._is_erased = np.zeros(SHAPE, np.float32).ravel(), np.zeros(SHAPE, bool).ravel()
+        self.image, self._is_erased = (
+            np.zeros(SHAPE, np.float32).ravel(),
+            np.zeros(SHAPE, bool).ravel(),
+        )
         self.repaired, self.dreamt = self.image, self.image[None]
         self._canvases = {
             name: Canvas(name, keep_aspect=True, on_tap=self._dot if name == "sketch" else None)
@@ -35,7 +40,9 @@ class Sketchpad:
             self._canvases[name].set_extent(*SHAPE)
             self._canvases[name].boxes("frame", None, RULE).show_rows([box(0, 0, *SHAPE)])
         self._canvases["dream"].set_extent(len(SWEEPS), 1.25)
-        self._canvases["dream"].words().show(np.arange(len(SWEEPS)) + 0.5, [-1.1] * len(SWEEPS), map(str, SWEEPS))
+        self._canvases["dream"].words().show(
+            np.arange(len(SWEEPS)) + 0.5, [-1.1] * len(SWEEPS), map(str, SWEEPS)
+        )
         self.brush = Brush(self._canvases["sketch"], self._stroke)
         self._tool = toggle(["Pen", "Eraser"], lambda _: None)
 
@@ -61,7 +68,9 @@ class Sketchpad:
             "repaired": "<b>Repaired</b> <small>the reconstruction</small>",
             "dream": "<b>Dreaming on</b> <small>after this many Gibbs sweeps</small>",
         }
-        cards = (card(name, text(title), self._canvases[name].plot) for name, title in titles.items())
+        cards = (
+            card(name, text(title), self._canvases[name].plot) for name, title in titles.items()
+        )
         return grid(tools, *cards, wide=_WIDE, narrow=_NARROW)
 
     def show(self, snapshot: Snapshot) -> None:
@@ -112,7 +121,9 @@ class Sketchpad:
         self.dreamt = dream(rbm, self.repaired, SWEEPS, self._dreams)
         code = level_bytes(rbm.hidden_mean(self.image[None])[0])
         pictures = {
-            "sketch": np.where(self._is_erased, np.uint8(_ERASED), brightness_bytes(self.image)).reshape(SHAPE),
+            "sketch": np.where(
+                self._is_erased, np.uint8(_ERASED), brightness_bytes(self.image)
+            ).reshape(SHAPE),
             "code": mosaic(np.repeat(code[:, None], 64, axis=1), (8, 8)),
             "repaired": brightness_bytes(self.repaired).reshape(SHAPE),
         }

@@ -16,14 +16,23 @@ def _short(ratio: float) -> str:
 
 
 class ToyGrid:
-    def __init__(self, name: str, on_click: Callable[[int | None, int | None], None] | None = None) -> None:
+    def __init__(
+        self, name: str, on_click: Callable[[int | None, int | None], None] | None = None
+    ) -> None:
         """`on_click(unit, example)` gets None for whichever a click in a margin does not give."""
-        self.canvas = canvas = Canvas(name, keep_aspect=True, on_tap=self._tapped if on_click else None)
+        self.canvas = canvas = Canvas(
+            name, keep_aspect=True, on_tap=self._tapped if on_click else None
+        )
         canvas.set_extent(SIDE + 1.3, SIDE + 1)
         self._image = canvas.images()
-        lines = [box(i, 0, 1, SIDE) for i in range(SIDE)] + [box(0, i, SIDE, 1) for i in range(SIDE)]
+        lines = [box(i, 0, 1, SIDE) for i in range(SIDE)] + [
+            box(0, i, SIDE, 1) for i in range(SIDE)
+        ]
         canvas.boxes("lines", None, RULE).show_rows(lines)
-        size = {"text_font_size": "1.2em" if on_click else "0.9em", "text_font_style": "bold" if on_click else "normal"}
+        size = {
+            "text_font_size": "1.2em" if on_click else "0.9em",
+            "text_font_style": "bold" if on_click else "normal",
+        }
         self._lifetime = canvas.words("lifetime", colour=LIFETIME, **size)
         self._population = canvas.words("population", colour=POPULATION, **size)
         self._marks, self._on_click = canvas.marks(), on_click
