@@ -28,6 +28,11 @@ class Backend:
     def xp(self) -> Any:
         return self.kernels.xp
 
+    @property
+    def formulas(self) -> Kernels:
+        """The generic path, for looking at a model: it never waits for a compile."""
+        return Kernels(self.xp)
+
     def to_device(self, array: Any) -> Array:
         return self.xp.asarray(np.ascontiguousarray(array, dtype=np.float32))
 

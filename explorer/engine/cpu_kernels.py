@@ -1,6 +1,6 @@
 """NumPy's fast paths: they skip the data's zeros, fuse the update and rank packed integers."""
 
-from functools import cache
+from functools import cache, partial
 from types import ModuleType
 
 import numpy as np
@@ -8,11 +8,14 @@ import numpy as np
 from explorer.engine import Array
 from explorer.engine.kernels import Kernels
 from explorer.engine.ranking import summed_targets, target_table
+from explorer.engine.threads import in_parts
 
 # The choice of path depends on the arrays alone, never on timing, so that runs repeat exactly.
 SMALL = 4096  # an array with fewer items is not worth loading Numba for
 SPARSE = 0.4  # with a larger share of non-zeros, the dense product wins
 MAX_RANKED = 1 << 15  # a rank must fit its share of a packed integer
+THREAD_PRODUCTS = 4_000_000  # multiplications that are worth waking a thread for
+THREAD_ITEMS = 30_000  # and items to sort
 
 
 @cache
@@ -27,40 +30,65 @@ class CpuKernels(Kernels):
     def __init__(self) -> None:
         super().__init__(np)
 
+    def activate(self, inputs: Array, bias: Array) -> Array:
+        if inputs.size < SMALL:
+            return super().activate(inputs, bias)
+        result = np.empty_like(inputs)
+        compiled_loops().elementwise.activate(inputs, bias, result)
+        return result
+
     def product(self, v: Array, right: Array, out: Array = None) -> Array:
-        if v.size < SMALL or right.shape[1] < compiled_loops().TILE:
+        width = right.shape[1]
+        if v.size < SMALL or width < (loops := compiled_loops().product).TILE:
             return super().product(v, right, out)
-        if compiled_loops().count_nonzero(v.ravel("K")) > SPARSE * v.size:
+        left = loops.nonzero_rows(v if v.flags.c_contiguous else v.T, int(SPARSE * v.size))
+        if left is None:
             return super().product(v, right, out)
-        out = np.empty((len(v), right.shape[1]), np.float32) if out is None else out
+        if not v.flags.c_contiguous:
+            left = loops.transposed_rows(*left, len(v))
+        out = np.empty((len(v), width), np.float32) if out is None else out
         is_transposed = not right.flags.c_contiguous
-        compiled_loops().sparse_product(v, right.T if is_transposed else right, is_transposed, out)
+        work = partial(loops.multiply, *left, right.T if is_transposed else right, is_transposed, out)
+        in_parts(work, -(-width // loops.TILE), (len(left[1]) * width + 4 * right.size) // THREAD_PRODUCTS)
         return out
+
+    def bernoulli(self, probabilities: Array, key: int) -> Array:
+        if probabilities.size < SMALL:
+            return super().bernoulli(probabilities, key)
+        halves = self.random_words((probabilities.size + 1) // 2, key).view(np.uint32)
+        states = np.empty(probabilities.shape, np.float32)
+        compiled_loops().elementwise.bernoulli(halves, probabilities.ravel(), states.ravel())
+        return states
 
     def random_words(self, count: int, key: int) -> Array:
         if count < SMALL:
             return super().random_words(count, key)
         words = np.empty(count, np.uint64)
-        compiled_loops().split_mix(np.uint64(key), words)
+        compiled_loops().elementwise.split_mix(np.uint64(key), words)
         return words
 
     def rank_targets(self, values: Array, mu: float, axes: tuple[int, ...]) -> Array:
         if values.size < SMALL or max(values.shape) > MAX_RANKED:
             return super().rank_targets(values, mu, axes)
-        loops = compiled_loops()
+        loops, parts = compiled_loops().ranking, values.size // THREAD_ITEMS
         rows = np.ascontiguousarray(values.T if axes[0] == 0 else values)
         packed = np.empty(rows.shape, np.int64)
         loops.pack(rows.view(np.int32), packed)
-        packed.sort(axis=1)
         if len(axes) == 2:
+            in_parts(lambda first, stop: packed[first:stop].sort(axis=1), len(packed), parts)
             by_example, packed = packed, np.empty(values.shape[::-1], np.int64)
             loops.repack_by_column(by_example, packed)
-            packed.sort(axis=1)
 
         count = packed.shape[1]
         table, totals = target_table(count, mu).astype(np.float32), summed_targets(np, count, mu)
         targets = np.empty(values.shape, np.float32)
-        loops.unpack_targets(packed, table, totals, targets.T if axes[-1] == 0 else targets)
+        target_rows = targets.T if axes[-1] == 0 else targets
+
+        def last_pass(first: int, stop: int) -> None:
+            packed[first:stop].sort(axis=1)
+            loops.unpack_targets(packed[first:stop], table, totals, target_rows[first:stop])
+
+        in_parts(last_pass, len(packed), parts)
         return targets
 
     def ascend(
@@ -76,4 +104,4 @@ class CpuKernels(Kernels):
             super().ascend(values, velocity, change, momentum, decay, decayed)
             return
         for part, rate in (slice(decayed), decay), (slice(decayed, None), 0):
-            compiled_loops().ascend(values[part], velocity[part], change[part], momentum, rate)
+            compiled_loops().elementwise.ascend(values[part], velocity[part], change[part], momentum, rate)

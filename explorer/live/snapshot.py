@@ -37,7 +37,7 @@ class Snapshot:
         # The fast product may need compiling, which the first picture must not wait for.
         multiply = backend.kernels.product if run.steps else backend.xp.matmul
         inputs = multiply(run.feed.held, run.rbm.weights)
-        code = backend.to_host(backend.kernels.activate(inputs, run.rbm.hidden_bias))
+        code = backend.to_host(backend.formulas.activate(inputs, run.rbm.hidden_bias))
         changes, history = tuple(run.changes), tuple(run.history)
         return cls(
             source,

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
+from threadpoolctl import threadpool_limits
 
-from explorer.engine.cpu_kernels import CpuKernels, compiled_loops
+from explorer.engine import cpu_kernels
+from explorer.engine.cpu_kernels import CpuKernels
 from explorer.engine.kernels import Kernels
 from explorer.engine.noise import Noise
 
@@ -17,18 +19,50 @@ random = np.random.default_rng(0)
 )
 @pytest.mark.parametrize("density", [0, 0.15, 1])
 @pytest.mark.parametrize("order", "CF")
-def test_the_sparse_product_is_the_dense_one(shape, density, order):
+def test_the_sparse_product_is_the_dense_one(shape, density, order, monkeypatch):
+    monkeypatch.setattr(cpu_kernels, "SMALL", 0)
+    monkeypatch.setattr(cpu_kernels, "SPARSE", 1)
     rows, inner, columns = shape
     left = (random.normal(size=(rows, inner)) * (random.random((rows, inner)) < density)).astype(
         np.float32, order
     )
     right = random.normal(size=(inner, columns)).astype(np.float32)
-    out = np.full((rows, columns), np.nan, np.float32)
-    compiled_loops().sparse_product(left, right, False, out)
-    flipped = np.full_like(out, np.nan)
-    compiled_loops().sparse_product(left, right.T.copy(), True, flipped)
-    for result in out, flipped, FAST.product(left, right), FAST.product(left, right.T.copy().T):
+    for laid_out in right, np.asfortranarray(right):
+        result = FAST.product(left, laid_out, np.full((rows, columns), np.nan, np.float32))
         np.testing.assert_allclose(result, left.astype(float) @ right, atol=3e-4)
+
+
+def test_the_number_of_threads_changes_no_bit():
+    left = (random.random((200, 784)) < 0.2).astype(np.float32)
+    right = random.normal(size=(784, 1001)).astype(np.float32)
+    results = []
+    for threads in 1, 2, 3:
+        with threadpool_limits(threads):
+            inputs = FAST.product(left, right)
+            results.append([inputs, FAST.rank_targets(inputs, 0.05, (1, 0))])
+    np.testing.assert_array_equal(results[0], results[1])
+    np.testing.assert_array_equal(results[0], results[2])
+
+
+def test_the_fused_sigmoid_is_as_exact_as_float32():
+    inputs = np.linspace(-29, 29, 101 * 999, dtype=np.float32).reshape(101, 999)
+    bias = random.uniform(-1, 1, 999).astype(np.float32)
+    summed = inputs + bias
+    result = FAST.activate(inputs, bias)
+    np.testing.assert_array_equal(inputs, summed)
+    np.testing.assert_allclose(result, special.expit(summed.astype(float)), rtol=5e-7)
+
+
+def test_the_fused_sigmoid_takes_extremes_as_the_formula_does():
+    inputs = np.tile(np.float32([-np.inf, -1e30, -1000, 0, 1000, 1e30, np.inf, np.nan]), (999, 1))
+    fast, plain = (each.activate(inputs.copy(), np.zeros(8, np.float32)) for each in (FAST, PLAIN))
+    np.testing.assert_allclose(fast, plain, rtol=5e-7)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_fused_sampling_draws_the_formulas_states(order):
+    probabilities = random.random((101, 99)).round(1).astype(np.float32, order)
+    np.testing.assert_array_equal(FAST.bernoulli(probabilities, 7), PLAIN.bernoulli(probabilities, 7))
 
 
 def test_a_product_narrower_than_a_tile_is_right():

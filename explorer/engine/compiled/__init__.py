@@ -1,0 +1,8 @@
+"""Loops compiled by Numba for `CpuKernels`. All release the GIL.
+
+Importing this package compiles them, or loads them from Numba's cache.
+"""
+
+from explorer.engine.compiled import elementwise, product, ranking
+
+__all__ = ["elementwise", "product", "ranking"]

@@ -1,0 +1,56 @@
+"""Element-wise work, fused into single passes."""
+
+import numpy as np
+from numba import njit
+
+from explorer.engine.compiled.options import OPTIONS
+from explorer.engine.kernels import SIGMOID_FLOOR
+
+f4 = np.float32
+
+
+@njit("f4(f4)", fastmath={"contract"}, **OPTIONS)
+def _exp(x: float) -> float:
+    """eˣ for |x| < 80, as 2ⁿeʳ with a series for eʳ. Unlike the C library's, it vectorises."""
+    n = np.floor(x * f4(1 / np.log(2)) + f4(0.5))
+    r = x - n * f4(0.693359375) + n * f4(2.12194440e-4)  # ln 2 in two parts, the first exact
+    series = f4(1 / 24) + r * (f4(1 / 120) + r * f4(1 / 720))
+    series = f4(1) + r * (f4(1) + r * (f4(1 / 2) + r * (f4(1 / 6) + r * series)))
+    return series * np.int32((np.int32(n) + 127) << 23).view(np.float32)
+
+
+@njit("void(f4[:, ::1], f4[::1], f4[:, ::1])", **OPTIONS)
+def activate(inputs: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
+    floor = f4(SIGMOID_FLOOR)
+    for row in range(len(inputs)):
+        for i in range(len(bias)):
+            x = inputs[row, i] = inputs[row, i] + bias[i]
+            x = floor if x < floor else x
+            x = -floor if x > -floor else x
+            out[row, i] = f4(1) / (f4(1) + _exp(-x))
+
+
+@njit("void(u4[::1], f4[::1], f4[::1])", **OPTIONS)
+def bernoulli(half_words: np.ndarray, probabilities: np.ndarray, states: np.ndarray) -> None:
+    for i in range(len(states)):
+        uniform = f4(np.int32(half_words[i] >> 8)) * f4(2.0**-24)
+        states[i] = f4(1) if uniform < probabilities[i] else f4(0)
+
+
+@njit("void(f4[::1], f4[::1], f4[::1], f4, f4)", **OPTIONS)
+def ascend(
+    values: np.ndarray, velocity: np.ndarray, change: np.ndarray, momentum: float, decay: float
+) -> None:
+    for i in range(len(values)):
+        moved = momentum * velocity[i] + change[i] - decay * values[i]
+        velocity[i] = moved
+        values[i] += moved
+
+
+@njit("void(u8, u8[::1])", **OPTIONS)
+def split_mix(key: int, words: np.ndarray) -> None:
+    for i in range(len(words)):
+        word = key + np.uint64(i + 1) * np.uint64(0x9E3779B97F4A7C15)
+        word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        words[i] = word ^ (word >> np.uint64(31))
