@@ -38,7 +38,7 @@ def grid_columns(count: int) -> int:
 
 
 def mosaic(tiles: np.ndarray, shape: tuple[int, int], columns: int | None = None) -> np.ndarray:
-    """Rows of bytes as tiles of `shape`, in reading order, each with a gap below and to its right."""
+    """Rows of bytes as tiles of `shape`, in reading order, with gaps below and to the right."""
     columns = columns or grid_columns(len(tiles))
     rows, (height, width) = math.ceil(len(tiles) / columns), shape
     cells = np.full((rows * columns, height + 1, width + 1), GAP, np.uint8)

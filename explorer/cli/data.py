@@ -74,7 +74,8 @@ def _train(options: argparse.Namespace) -> None:
     backend, recipe = run.feed.backend, run.recipe
     print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
     print(
-        f"{recipe.n_components} units, scaling {recipe.scaling}, {recipe.visible} visibles, on {backend.name} ({backend.reason}).",
+        f"{recipe.n_components} units, scaling {recipe.scaling}, {recipe.visible} visibles, "
+        f"on {backend.name} ({backend.reason}).",
         flush=True,
     )
 
@@ -90,7 +91,8 @@ def _train(options: argparse.Namespace) -> None:
         )
     point = run.measure()
     print(
-        f"Lifetime ratio {point.lifetime:.3f}, population ratio {point.population:.3f}, reconstruction error {point.error:.4f}."
+        f"Lifetime ratio {point.lifetime:.3f}, population ratio {point.population:.3f}, "
+        f"reconstruction error {point.error:.4f}."
     )
 
 

@@ -80,7 +80,8 @@ def _training(device: str) -> str:
     if not run.measure().error < before:
         raise ArithmeticError("the reconstruction error did not fall")
     return (
-        f"{STROKE_STEPS / seconds:,.0f} steps/s. Strokes show in {seconds:.1f} s for one visitor, and in "
+        f"{STROKE_STEPS / seconds:,.0f} steps/s. Strokes show in {seconds:.1f} s for one visitor, "
+        "and in "
         f"{CLASS_SIZE * seconds:.0f} s or more if {CLASS_SIZE} train at once."
     )
 
@@ -141,4 +142,7 @@ def _address(device: str) -> str:
     address = own_names("0.0.0.0")[0]
     if address.startswith("127."):
         return "none: this machine is on no network, so only the projector will work"
-    return f"http://{address}:{DEFAULT_PORT}/ with serve --host 0.0.0.0. Try it from a phone: Wi-Fi may block it."
+    return (
+        f"http://{address}:{DEFAULT_PORT}/ with serve --host 0.0.0.0. Try it from a phone: "
+        "Wi-Fi may block it."
+    )

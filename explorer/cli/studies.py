@@ -86,7 +86,8 @@ def _sweep(options: argparse.Namespace) -> None:
     )
     diverged = int((table["status"] != "ok").sum())
     print(
-        f"{len(table)} runs, {diverged} diverged. Wrote sweep.csv, sweep.png and sweep.pdf in {options.out}."
+        f"{len(table)} runs, {diverged} diverged. Wrote sweep.csv, "
+        f"sweep.png and sweep.pdf in {options.out}."
     )
 
 

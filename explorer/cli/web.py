@@ -83,7 +83,8 @@ def _serve(options: argparse.Namespace) -> None:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise OSError(
-                f"Port {options.port} is in use. Stop the other server, or add --port {options.port + 1}."
+                f"Port {options.port} is in use. Stop the other server, "
+                f"or add --port {options.port + 1}."
             ) from error
         raise
 

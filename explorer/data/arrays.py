@@ -115,7 +115,8 @@ def _from_variables(
     matrices = [key for key, shape in shapes.items() if sum(side > 1 for side in shape) > 1]
     if options.key is None and len(matrices) != 1:
         raise DataError(
-            f"{name} holds {len(matrices)} matrices, among {dict(shapes)}. Choose one with the key option."
+            f"{name} holds {len(matrices)} matrices, among {dict(shapes)}. "
+            "Choose one with the key option."
         )
     key = options.key or matrices[0]
     label_names = (*LABEL_NAMES, "y", key.lower().replace("x", "y", 1))

@@ -9,7 +9,7 @@ from explorer.data.dataset import DataError
 def fetch(
     dataset: str, url: str, spellings: tuple[str, ...], checksum: str, folder: str | None
 ) -> Path:
-    """The path of a file that is published as `url + spellings[0]`. The caller checks its content."""
+    """The path of a file published as `url + spellings[0]`. The caller checks its content."""
     import pooch
 
     cache = Path(os.environ.get("RBM_EXPLORER_DATA") or pooch.os_cache("rbm-explorer")) / dataset
@@ -33,5 +33,6 @@ def fetch(
     except OSError as error:
         raise DataError(
             f"{dataset} could not be downloaded. Put {url}{name}, and the set's other files from "
-            f"the same place, in {cache}. Or name the folder that holds them (folder=, or --folder)."
+            f"the same place, in {cache}. Or name the folder that holds them (folder=, "
+            "or --folder)."
         ) from error

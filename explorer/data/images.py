@@ -24,7 +24,8 @@ def read_images(name: str, files: list[File], options: ReadOptions, limits: Limi
     notes = ["Images are read in grey, from 0 to 255."]
     if strays:
         notes.append(
-            f"Files that are not readable images were left out: {len(strays)}, such as {strays[0]!r}."
+            f"Files that are not readable images were left out: {len(strays)}, "
+            f"such as {strays[0]!r}."
         )
     sizes = {_upright_size(file, limits) for file in images}
     labels = _folder_labels(images)
@@ -41,7 +42,7 @@ def read_images(name: str, files: list[File], options: ReadOptions, limits: Limi
     limits.check_values(name, len(images) * size[0] * size[1])
     examples = np.empty((len(images), size[0] * size[1]), np.float32)
     for row, file in zip(examples, images, strict=True):
-        row[:] = np.ravel(ImageOps.fit(grey_image(file), size, Image.Resampling.BILINEAR))
+        row[:] = np.asarray(ImageOps.fit(grey_image(file), size, Image.Resampling.BILINEAR)).ravel()
     return Dataset(name, examples, labels, (size[1], size[0]), notes=tuple(notes))
 
 

@@ -49,14 +49,9 @@ def split_header(
     full = [i for i in range(start) if _filled(rows[i]) >= max(width - 1, min(width, 2))]
     titles = [i for i in full if numbers_in(rows[i]) or is_units(rows[i])]
     at = max(titles, key=lambda i: (_names_a_label(rows[i]), _filled(rows[i]), i), default=None)
-    if (
-        at is not None
-        and 0 < numbers_in(rows[at])
-        and header is None
-        and not _names_a_label(rows[at])
-    ):
-        if not is_text(rows[at][0]) or 2 * numbers_in(rows[at]) >= len(numeric):
-            at = None  # more likely data with a slip, which must be reported
+    row = [] if at is None or header is not None or _names_a_label(rows[at]) else rows[at]
+    if numbers_in(row) and (not is_text(row[0]) or 2 * numbers_in(row) >= len(numeric)):
+        at = None  # more likely data with a slip, which must be reported
 
     if at is None and start < len(rows):
         is_header = _is_numeric_header(name, sample[start:]) if header is None else header

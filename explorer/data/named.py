@@ -4,7 +4,7 @@ import gzip
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -88,7 +88,7 @@ def _mnist_array(name: str, folder: str | None) -> np.ndarray:
     packed_md5, content_md5 = MNIST_FILES[name]
     spellings = f"{name}.gz", name, name.replace("-idx", ".idx")
     path = fetch("mnist", MNIST_URL, spellings, f"md5:{packed_md5}", folder)
-    file = gunzipped(File(path.name, partial(path.open, "rb")), Limits())
+    file = gunzipped(File.at(path), Limits())
     with file.open() as stream:  # a user's copy may have been compressed again
         if hashlib.md5(stream.read(), usedforsecurity=False).hexdigest() != content_md5:
             raise DataError(f"{path} is not MNIST's {name}: its checksum differs.")
@@ -107,7 +107,7 @@ def kyoto(options: ReadOptions) -> Dataset:
         path = fetch("kyoto", KYOTO_URL, (name,), f"sha256:{checksum}", options.folder)
         if hashlib.sha256(path.read_bytes()).hexdigest() != checksum:
             raise DataError(f"{path} is not the Kyoto thumbnail {name}: its checksum differs.")
-        images.append(np.asarray(grey_image(File(name, partial(path.open, "rb")))))
+        images.append(np.asarray(grey_image(File.at(path))))
     options = replace(options, n_patches=options.n_patches or 100_000)
     return _scene_patches("kyoto", images, np.arange(len(images)), options)
 
@@ -115,7 +115,7 @@ def kyoto(options: ReadOptions) -> Dataset:
 def _scene_patches(
     name: str, images: list[np.ndarray], labels: np.ndarray, options: ReadOptions
 ) -> Dataset:
-    # Test patches come from each image's right-hand quarter, so that none overlaps a training patch.
+    # Test patches come from each image's right-hand quarter, so none overlaps a training patch.
     halves = (np.hsplit(image, [image.shape[1] * 3 // 4]) for image in images)
     parts = (both[options.split == "test"] / np.float32(255) for both in halves)
     return patches_of(name, parts, len(images), labels, options, Limits())

@@ -53,7 +53,7 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 
 def _fit(lines: list[str], separator: str) -> tuple[bool, bool, int]:
-    """Whether `separator` splits the rows, whether mostly into numbers, and how many rows have one."""
+    """Whether `separator` splits the rows, mostly into numbers, and how many rows have one."""
     rows = later_rows([cells[:50] for _, cells in _split(lines, separator)])
     splits = 2 * sum(len(row) > 1 for row in rows) > len(rows)
     cells = [cell for row in rows for cell in row if not is_missing(cell)]

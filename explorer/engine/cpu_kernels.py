@@ -48,8 +48,14 @@ class CpuKernels(Kernels):
             left = loops.transposed_rows(*left, len(v))
         out = np.empty((len(v), width), np.float32) if out is None else out
         is_transposed = not right.flags.c_contiguous
-        work = partial(loops.multiply, *left, right.T if is_transposed else right, is_transposed, out)
-        in_parts(work, -(-width // loops.TILE), (len(left[1]) * width + 4 * right.size) // THREAD_PRODUCTS)
+        work = partial(
+            loops.multiply, *left, right.T if is_transposed else right, is_transposed, out
+        )
+        in_parts(
+            work,
+            -(-width // loops.TILE),
+            (len(left[1]) * width + 4 * right.size) // THREAD_PRODUCTS,
+        )
         return out
 
     def bernoulli(self, probabilities: Array, key: int) -> Array:
@@ -79,7 +85,7 @@ class CpuKernels(Kernels):
             by_example, packed = packed, np.empty(values.shape[::-1], np.int64)
             loops.repack_by_column(by_example, packed)
 
-        count = packed.shape[1]
+        count = len(packed[0])
         table, totals = target_table(count, mu).astype(np.float32), summed_targets(np, count, mu)
         targets = np.empty(values.shape, np.float32)
         target_rows = targets.T if axes[-1] == 0 else targets
@@ -104,4 +110,6 @@ class CpuKernels(Kernels):
             super().ascend(values, velocity, change, momentum, decay, decayed)
             return
         for part, rate in (slice(decayed), decay), (slice(decayed, None), 0):
-            compiled_loops().elementwise.ascend(values[part], velocity[part], change[part], momentum, rate)
+            compiled_loops().elementwise.ascend(
+                values[part], velocity[part], change[part], momentum, rate
+            )

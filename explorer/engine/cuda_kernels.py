@@ -115,7 +115,7 @@ class CudaKernels(Kernels):
 
 
 def checked_kernels(xp: Any, source: str = SOURCE) -> Kernels:
-    """The CUDA kernels if all agree with the generic path, and otherwise that path, with a warning."""
+    """The CUDA kernels if all agree with the generic path, or else that path, with a warning."""
     generic = Kernels(xp)
     try:
         fast = CudaKernels(xp, source)

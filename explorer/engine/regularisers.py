@@ -60,7 +60,8 @@ class OwnTargets:
         targets = np.asarray(self.function(h, backend.to_host(response.rows)), dtype=np.float32)
         if targets.shape != h.shape:
             raise ValueError(
-                f"The targets function must return examples × units, {h.shape}, not {targets.shape}."
+                f"The targets function must return examples × units, {h.shape}, "
+                f"not {targets.shape}."
             )
         if not (targets.min() >= 0 and targets.max() <= 1):
             raise ValueError("The targets function must return probabilities, from 0 to 1.")

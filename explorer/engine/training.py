@@ -95,7 +95,8 @@ class Trainer:
         failed_at = self.steps
         self.restore(self._last_good)
         raise DivergenceError(
-            f"Training diverged by step {failed_at}, so the weights of step {self.steps} were kept. "
+            f"Training diverged by step {failed_at}, "
+            f"so the weights of step {self.steps} were kept. "
             f"Lower the learning rate (learning_rate is {self.rule.learning_rate:g}), "
             "and check that the data is scaled."
         )

@@ -21,7 +21,8 @@ PROMPTS = {
         Prompt(
             "tiny-mu",
             "Ask for μ = 0.001 with batches of 100. Will 0.1% of the units be active?",
-            "No. The top example always gets a target of 1, so the mean target is 1%, and the activity is higher still.",
+            "No. The top example always gets a target of 1, so the mean target is 1%, "
+            "and the activity is higher still.",
             {"mu": 0.001},
         ),
         Prompt(
@@ -81,12 +82,14 @@ PROMPTS = {
         Prompt(
             "domains",
             "Bias one domain only. What happens to the histogram of the other?",
-            "It is wider than with both: sparsity alone leaves units uneven, and selectivity alone leaves examples uneven.",
+            "It is wider than with both: sparsity alone leaves units uneven, "
+            "and selectivity alone leaves examples uneven.",
             {"preset": "domains"},
         ),
         Prompt(
             "penalties",
-            "The mean-activity penalties reach a similar mean. Are their population histograms as narrow?",
+            "The mean-activity penalties reach a similar mean. "
+            "Are their population histograms as narrow?",
             "No. They never look across units, so some examples excite many units and others few.",
             {"preset": "penalties"},
         ),

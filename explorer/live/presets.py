@@ -1,4 +1,4 @@
-"""Named starting points. Each gives a built-in data set and the settings that differ from its own."""
+"""Named starting points. Each gives a data set and the settings that differ from its own."""
 
 from typing import Any, NamedTuple
 

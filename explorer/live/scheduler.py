@@ -15,7 +15,7 @@ class Scheduled(Protocol):
     touched_at: float
 
     def serve(self, frame_interval: float) -> bool:
-        """Apply commands, and publish a snapshot if one is due. True if there will be more to do."""
+        """Apply commands, and publish a snapshot if one is due. True if there is more to do."""
 
     def wants_to_train(self) -> bool: ...
 
@@ -60,7 +60,7 @@ class Scheduler:
                 self._awake.wait(pause)
 
     def _turn(self) -> float | None:
-        """Serve every task and train one. Gives how long to sleep: None until woken, −1 for good."""
+        """Serve every task, train one, and say how long to sleep: None until woken, −1 for good."""
         self._awake.clear()
         with self._lock:
             used = dict(self._used)

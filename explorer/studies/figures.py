@@ -45,7 +45,7 @@ class Plate:
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """UTF-8 with the mark that Excel needs. Text that a spreadsheet would run gets an apostrophe."""
+    """UTF-8 with the mark that Excel needs. Text that it would run gets an apostrophe."""
 
     def as_text(value: Any) -> Any:
         is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))

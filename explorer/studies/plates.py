@@ -74,7 +74,7 @@ def raster_plate(code: np.ndarray, lifetime: np.ndarray, population: np.ndarray)
 
 
 def histogram_plate(kind: str, runs: dict[str, Activity]) -> Plate:
-    """`kind` is "lifetime" or "population". The first run is filled, and the others are outlines."""
+    """`kind` is "lifetime" or "population". The first run is filled, the others outlined."""
     figure, [axes] = panels(1, 1, 5, 3.4)
     item, colour = ("unit", LIFETIME) if kind == "lifetime" else ("example", POPULATION)
     for number, (name, activity) in enumerate(runs.items()):

@@ -33,7 +33,7 @@ class Splits:
         return cls(Part(train.examples, train.labels), n_validation, test_part, train.image_shape)
 
     def parts(self, scored_on: str) -> tuple[Part, Part]:
-        """What to train on and what to score on. A model for the test set trains on all the rest."""
+        """What to train on and to score on. A model for the test set trains on all the rest."""
         if scored_on == "test" and self.test is not None:
             return self.known, self.test
         if scored_on != "validation":
@@ -47,7 +47,6 @@ class Splits:
         digest = hashlib.sha256(f"{self.n_validation} {self.known.examples.shape}".encode())
         for array in (*self.known, *(self.test or ())):
             if array is not None:
-                digest.update(
-                    np.ascontiguousarray(array.astype(str) if array.dtype == object else array)
-                )
+                plain = array.astype(str) if array.dtype == object else array
+                digest.update(np.ascontiguousarray(plain).data)
         return digest.hexdigest()

@@ -8,7 +8,7 @@ import panel as pn
 
 from explorer.recipe import SETTINGS, SettingError
 from explorer.ui.settings import Settings
-from explorer.ui.style import label, math, row
+from explorer.ui.style import MUTED, label, math, row
 
 SLIDERS = {  # what it is called, its formula, and its meaning
     "mu": (
@@ -27,15 +27,12 @@ SLIDERS = {  # what it is called, its formula, and its meaning
         "The SR-DBN's λ, not Goh's Eq. 7.",
     ),
 }
-_SCALES: dict[
-    str, tuple[Callable[[float], float], Callable[[float], float]]
-] = {  # from and to a position
+_Scale = Callable[[float], float]
+_SCALES: dict[str, tuple[_Scale, _Scale]] = {  # from and to a position
     "mu": (lambda position: float(f"{10**position:.2g}"), maths.log10),
     "phi": (lambda position: round(position, 2), float),
-    "lam": (
-        lambda position: float(f"{position**2:.2g}"),
-        maths.sqrt,
-    ),  # the useful values are small
+    # The useful values are small.
+    "lam": (lambda position: float(f"{position**2:.2g}"), maths.sqrt),
 }
 _LOOK: dict[str, Any] = {
     "sizing_mode": "stretch_width",
@@ -133,7 +130,8 @@ class Binder:
         low, high = map(to_position, setting.page_bounds or (0, 1))
         step = (high - low) / 100
         slider = pn.widgets.FloatSlider(
-            label=f"{setting.label}  {title}", start=low, end=high, step=step, show_value=False, bar_color="#52606D",
+            label=f"{setting.label}  {title}", start=low, end=high, step=step,
+            show_value=False, bar_color=MUTED,
             css_classes=[f"slider-{name}"], sizing_mode="stretch_width", margin=(0, 6, 0, 4),
             stylesheets=[".bk-slider-title { font-weight: bold; }"],
         )  # fmt: skip

@@ -5,6 +5,7 @@ import io
 import re
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import panel as pn
@@ -70,7 +71,10 @@ def share_drawer(page: "Page") -> list[Any]:
     refresh()
     hide.param.watch(refresh, "value")
     page.on_link = refresh
-    note = "The link holds the settings and the seed. It does not hold uploaded data or trained weights."
+    note = (
+        "The link holds the settings and the seed. "
+        "It does not hold uploaded data or trained weights."
+    )
     return [
         row(copy, box),
         row(label("Hide in the link:", sizing_mode=None), hide, flex_wrap="wrap"),
@@ -86,9 +90,7 @@ def export_drawer(page: "Page") -> list[Any]:
         with _DRAWING:
             return plates[plot.value]().to_bytes(file_format)
 
-    buttons = [
-        download(page, each.upper(), "plot", lambda each=each: make(each)) for each in FORMATS
-    ]  # type: ignore[misc]
+    buttons = [download(page, each.upper(), "plot", partial(make, each)) for each in FORMATS]
 
     def name_files(*_: Any) -> None:
         stem = re.sub(r"[^a-z0-9]+", "-", plot.value.lower()).strip("-")

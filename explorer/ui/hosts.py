@@ -20,7 +20,7 @@ class Host(ABC):
 
     @abstractmethod
     def call_soon(self, callback: Callback) -> None:
-        """From any thread: call `callback` where it may change the page, and send what it changes."""
+        """From any thread: call `callback` where it may change the page, and send the changes."""
 
     def call_later(self, seconds: float, callback: Callback) -> None:
         self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self.call_soon, callback)

@@ -78,7 +78,10 @@ class LivePage(Page):
             self._problem = frame.problem
             self.tell(frame.problem)
         backend = select_backend(self.site.device)
-        speed = f'<span title="{escape(backend.reason)}">{backend.name}</span>, {frame.steps_a_second:,.0f} steps/s'
+        speed = (
+            f'<span title="{escape(backend.reason)}">{backend.name}</span>, '
+            f"{frame.steps_a_second:,.0f} steps/s"
+        )
         state = (
             speed if is_training else self.resting if frame.status == "resting" else frame.status
         )

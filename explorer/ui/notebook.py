@@ -83,9 +83,8 @@ class Explorer(Settings):
     def step(self, count: int = 1) -> None:
         """Pause, make exactly `count` updates, and return when they are done."""
         self.pause()
-        for done in range(
-            0, check_count("count", count), 100
-        ):  # in pieces, so that it can be interrupted
+        count = check_count("count", count)
+        for done in range(0, count, 100):  # in pieces, so that it can be interrupted
             self._task.step(min(100, count - done)).result()
 
     def restart(self) -> None:
@@ -123,7 +122,10 @@ class Explorer(Settings):
         return self._view()._repr_mimebundle_(include, exclude)
 
     def __repr__(self) -> str:
-        return f"<Explorer of {self._steering.dataset.name}: μ {self.mu:g}, φ {self.phi:g}, λ {self.lam:g}>"
+        return (
+            f"<Explorer of {self._steering.dataset.name}: μ {self.mu:g}, φ {self.phi:g}, "
+            f"λ {self.lam:g}>"
+        )
 
 
 def _inline_stylesheets(view: Any, root: Any, *_: Any) -> None:
@@ -133,7 +135,7 @@ def _inline_stylesheets(view: Any, root: Any, *_: Any) -> None:
 
 
 class _Cells:
-    """Undoes what a cell started when it is run again. Clearing its output tells the kernel nothing."""
+    """Undoes what a cell started when it is run again. A cleared output sends no message."""
 
     def __init__(self) -> None:
         self._undo: dict[Any, list[Any]] = defaultdict(list)

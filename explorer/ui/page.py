@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 from html import escape
 from typing import Any, ClassVar
 
@@ -28,7 +29,9 @@ ROUTES = {
 _NAVIGATION_CSS = f"""
 nav {{ display: flex; flex-wrap: wrap; gap: 0 1.1em; font-size: 1.1em; line-height: 2; }}
 nav a {{ color: {INK}; text-decoration: none; }}
-nav a[aria-current] {{ color: {LIFETIME}; font-weight: bold; box-shadow: 0 -3px {LIFETIME} inset; }}"""
+nav a[aria-current] {{
+  color: {LIFETIME}; font-weight: bold; box-shadow: 0 -3px {LIFETIME} inset;
+}}"""
 
 
 @dataclass(frozen=True)
@@ -132,7 +135,7 @@ class Page:
 
     def layout(self, height: str, *unseen: Any) -> pn.Column:
         drawers = [
-            button(name, lambda name=name, build=build: self.toggle_drawer(name, build))  # type: ignore[misc]
+            button(name, partial(self.toggle_drawer, name, build))
             for name, build in self.drawers().items()
         ]
         guide = label(
@@ -156,7 +159,8 @@ class Page:
 
     def _navigation(self) -> Any:
         links = "".join(
-            f'<a href="{escape(self.site.prefix)}{route}"{" aria-current=page" * (name == self.name)}>{name.capitalize()}</a>'
+            f'<a href="{escape(self.site.prefix)}{route}"'
+            f"{' aria-current=page' * (name == self.name)}>{name.capitalize()}</a>"
             for name, route in ROUTES.items()
         )
         return label(f"<nav><b>RBM explorer</b>{links}</nav>", css=_NAVIGATION_CSS)

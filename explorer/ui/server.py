@@ -46,15 +46,27 @@ _LOGIN_PAGE = str(files(__package__).joinpath("login.html"))
 _TEMPLATE = f"""{{% block postamble %}}
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <style>
-  #offline {{ position: fixed; inset: 0 0 auto; padding: 14px; background: {WARNING}; font: bold 17px {FONT}; }}
+  #offline {{
+    position: fixed; inset: 0 0 auto; padding: 14px; background: {WARNING};
+    font: bold 17px {FONT};
+  }}
 </style>
 {{% endblock %}}"""
 _SMALL_FILE = "/static/extensions/panel/images/favicon.ico"  # fetched to see if the server is back
 _ARRIVALS = {
-    "reload": "The page was reloaded. Your settings are back, and training has started again from the same seed.",
-    "dropped": "The connection dropped and is back. So are your settings; training has started again from the same seed.",
+    "reload": (
+        "The page was reloaded. Your settings are back, "
+        "and training has started again from the same seed."
+    ),
+    "dropped": (
+        "The connection dropped and is back. So are your settings; "
+        "training has started again from the same seed."
+    ),
 }
-_FULL = "Sorry, this server is full just now. Close any other tabs that you have on it, and reload in half a minute."
+_FULL = (
+    "Sorry, this server is full just now. Close any other tabs that you have on it, "
+    "and reload in half a minute."
+)
 
 
 class _Visitors:

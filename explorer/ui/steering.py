@@ -59,7 +59,11 @@ class Steering:
             self._check(dataset, recipes)
             record = opened[1] if opened else None
             prepare = partial(
-                source_for, dataset, recipes[0], self.device, record and record.preprocessing
+                source_for,
+                dataset,
+                recipes[0],
+                self.device,
+                record.preprocessing if record else None,
             )
             # Scaling a large upload takes seconds, which other visitors must not wait for.
             source = None if self._host and not is_built_in(dataset) else prepare()

@@ -31,7 +31,8 @@ p {{ margin: 0 0 0.5em; }} small {{ color: {MUTED}; font-size: 0.93em; }}
 .math {{ font-family: 'STIX Two Text', Cambria, Georgia, serif; font-size: 1.08em; color: {INK}; }}
 .fraction {{ display: inline-grid; vertical-align: middle; text-align: center; }}
 .fraction > :first-child {{ border-bottom: 1px solid; }}
-sub, sup {{ line-height: 0; }} a {{ color: {LIFETIME}; }} th {{ text-align: left; padding-right: 1em; }}
+sub, sup {{ line-height: 0; }} a {{ color: {LIFETIME}; }}
+th {{ text-align: left; padding-right: 1em; }}
 """
 
 

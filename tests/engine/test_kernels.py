@@ -62,7 +62,9 @@ def test_the_fused_sigmoid_takes_extremes_as_the_formula_does():
 @pytest.mark.parametrize("order", "CF")
 def test_fused_sampling_draws_the_formulas_states(order):
     probabilities = random.random((101, 99)).round(1).astype(np.float32, order)
-    np.testing.assert_array_equal(FAST.bernoulli(probabilities, 7), PLAIN.bernoulli(probabilities, 7))
+    np.testing.assert_array_equal(
+        FAST.bernoulli(probabilities, 7), PLAIN.bernoulli(probabilities, 7)
+    )
 
 
 def test_a_product_narrower_than_a_tile_is_right():

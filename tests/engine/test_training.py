@@ -118,5 +118,8 @@ def test_without_a_gpu_auto_says_why_and_gpu_is_an_error(monkeypatch):
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, explorer; explorer.rank_targets; print({'panel', 'cupy', 'sklearn', 'numba'} & set(sys.modules))"
+    code = (
+        "import sys, explorer; explorer.rank_targets; print({'panel', 'cupy', 'sklearn', "
+        "'numba'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -18,7 +18,8 @@ import numpy as np
 
 crossings = Counter()
 
-FUNCTIONS = """allclose arange argsort ascontiguousarray cos cumsum divide dot empty empty_like exp log
+FUNCTIONS = """allclose arange argsort ascontiguousarray cos cumsum divide dot empty
+    empty_like exp log
 logaddexp matmul maximum multiply negative put_along_axis searchsorted sqrt take_along_axis zeros
 zeros_like""".split()  # noqa: SIM905
 METHODS = ["astype", "copy", "max", "mean", "min", "ravel", "reshape", "sum", "take", "view"]
@@ -139,7 +140,8 @@ int launch(void (*kernel)(A...), unsigned blocks, void** arguments, int* sizes, 
 @cache
 def _compiled(code):
     launchers = "".join(
-        f'extern "C" int launch_{name}(unsigned b, void** a, int* s, int n) {{ return launch({name}, b, a, s, n); }}\n'
+        f'extern "C" int launch_{name}(unsigned b, void** a, int* s, '
+        f"int n) {{ return launch({name}, b, a, s, n); }}\n"
         for name in re.findall(r"__global__ void (\w+)", code)
     )
     with tempfile.TemporaryDirectory() as folder:

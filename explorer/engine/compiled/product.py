@@ -1,6 +1,6 @@
 """A matrix product that skips the zeros of its left side.
 
-That side is held as rows of non-zeros: row r's are what[starts[r]:starts[r + 1]], in columns `where`.
+It is held as rows of non-zeros: row r's are what[starts[r]:starts[r + 1]], in columns `where`.
 """
 
 import numpy as np

@@ -29,38 +29,41 @@ def batch_for(mu: float) -> Settings:
     return {"batch_size": size, "learning_rate": 0.05 if size < 300 else 0.1}
 
 
-def _candidates(study: Study) -> dict[str, list[Settings]]:
-    base = {"n_components": study.size(1000, 200), "n_iter": 20, "learning_rate": 0.05}
-    decays = study.size((2e-5, 2e-4), (2e-4,))
+def _tuned(study: Study) -> tuple[dict[str, tuple[Settings, Result]], int]:
+    """Each model's best settings, and how many each tried: its own, then changes to its best."""
+    base = {
+        "n_components": study.size(1000, 200),
+        "n_iter": 20,
+        "learning_rate": 0.05,
+        "weight_decay": 2e-4,
+    }
     strengths = study.size(
         [(0.05, 0.2), (0.05, 0.5), (0.1, 0.2), (0.1, 0.5)], [(0.05, 0.5), (0.1, 0.2)]
     )
     rates = study.size(
         [(0.02, False), (0.05, False), (0.1, False), (0.01, True)], [(0.05, False), (0.1, False)]
     )
-    return {
-        "biased": [
-            {**base, "mu": mu, "phi": phi, "weight_decay": d}
-            for mu, phi in strengths
-            for d in decays
-        ],
-        "plain": [
-            {**base, **PLAIN, "learning_rate": rate, "persistent": persistent, "weight_decay": d}
-            for rate, persistent in rates
-            for d in decays
-        ],
+    refinements: list[Settings] = study.size(
+        [{"weight_decay": 5e-5}, {"weight_decay": 6e-4}, {"n_iter": 40}, {"momentum": 0.7}], []
+    )
+    candidates: dict[str, list[Settings]] = {
+        "biased": [{**base, "mu": mu, "phi": phi} for mu, phi in strengths],
+        "plain": [{**base, **PLAIN, "learning_rate": r, "persistent": p} for r, p in rates],
     }
-
-
-def classification(study: Study) -> Iterator[Claim]:
-    candidates = _candidates(study)
     best = study.tune(
         "tuning-digits",
         study.digits,
         candidates,
-        lambda r: r["error_percent"],
+        lambda result: result["error_percent"],
+        refinements=refinements,
         classes={"costs": COSTS},
     )
+    return best, len(rates) + len(refinements)
+
+
+def classification(study: Study) -> Iterator[Claim]:
+    best, tried = _tuned(study)
+    refined = "weight_decay", "n_iter", "momentum"
     finals = {
         model: study.run(
             f"Headline, {model}",
@@ -83,9 +86,9 @@ def classification(study: Study) -> Iterator[Claim]:
         f"{abs(gain):.0%} {'lower' if gain > 0 else 'higher'}.",
         "Every biased seed beats every plain seed; by at least half of the paper's margin.",
         [max(biased) < min(plain), gain > 0.145],
-        f"Best of {len(candidates['plain'])} settings for each model. "
-        f"Biased: {described(best['biased'][0], 'mu', 'phi', 'weight_decay')}. "
-        f"Plain: {described(best['plain'][0], 'learning_rate', 'persistent', 'weight_decay')}.",
+        f"Best of {tried} settings for each model. "
+        f"Biased: {described(best['biased'][0], 'mu', 'phi', *refined)}. "
+        f"Plain: {described(best['plain'][0], 'learning_rate', 'persistent', *refined)}.",
     )
     yield from _strokes(study, {model: runs[0] for model, runs in finals.items()})
     yield from _against_mu(study, best)
@@ -114,7 +117,10 @@ def _strokes(study: Study, results: dict[str, Result]) -> Iterator[Claim]:
     figure, axes = panels(1, 2, 5, 5.5)
     for each, (model, filters) in zip(axes, shown.items(), strict=True):
         draw_filters(each, filters, shape, f"{model.capitalize()} RBM")
-    caption = f"Figure 5: the first 100 of {results['biased']['n_components']:,} filters learnt from digits."
+    caption = (
+        f"Figure 5: the first 100 of {results['biased']['n_components']:,} filters "
+        "learnt from digits."
+    )
     study.keep("figure-5", caption, Plate(figure, filter_table(shown)))
     biased, plain = (_stroke_share(result, shape) for result in results.values())
     extent = np.median(activity_ratio(results["biased"]["filters"] ** 2, axis=1))
@@ -123,7 +129,8 @@ def _strokes(study: Study, results: dict[str, Result]) -> Iterator[Claim]:
         "shown by eye",
         f"{biased:.0%} of live filters are one stroke, against {plain:.0%} for the plain RBM. "
         f"The median filter's energy covers {extent:.0%} of the image.",
-        "A stroke is one patch, twice as long as wide, that holds 70% of the weights above half the peak. "
+        "A stroke is one patch, twice as long as wide, "
+        "that holds 70% of the weights above half the peak. "
         "There must be more than the plain RBM has; and at least a third of the filters.",
         [biased > plain, biased >= 1 / 3],
     )
@@ -164,11 +171,15 @@ def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Itera
 
     entropy, error = curve.class_entropy.to_numpy(), curve.error_percent.to_numpy()
     order = spearmanr(mus, entropy).statistic
-    protocol = f"One seed, {epochs['n_iter']} epochs or {least_updates:,} updates if that is more, batches of 1/μ or 100."
+    protocol = (
+        f"One seed, {epochs['n_iter']} epochs or {least_updates:,} updates if that is more, "
+        "batches of 1/μ or 100."
+    )
     yield Claim(
         "Class entropy ⟨H⟩ falls steadily with μ (Figure 7a)",
         "monotonic",
-        f"{entropy[-1]:.2f} bits at μ = {mus[-1]} and {entropy[0]:.2f} at μ = {mus[0]}, with a rank "
+        f"{entropy[-1]:.2f} bits at μ = {mus[-1]} and {entropy[0]:.2f} at μ = {mus[0]}, "
+        "with a rank "
         f"correlation of {order:.2f}. Plain: {plain['class_entropy']:.2f}.",
         "It falls at every step down in μ; and is below the plain RBM's throughout.",
         [bool(np.all(np.diff(entropy) > 0)), entropy.max() < plain["class_entropy"]],
@@ -178,8 +189,10 @@ def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Itera
     yield Claim(
         "Error is least at a low μ, but not the lowest (Figure 7b)",
         "better than plain for about 0.01 ≤ μ ≤ 0.1",
-        f"Least at μ = {mus[error.argmin()]} ({error.min():.2f}%), and {error[0]:.2f}% at μ = {mus[0]}. "
-        f"Better than plain ({plain['error_percent']:.2f}%) at μ = {', '.join(map(str, winning)) or 'none'}.",
+        f"Least at μ = {mus[error.argmin()]} ({error.min():.2f}%), "
+        f"and {error[0]:.2f}% at μ = {mus[0]}. "
+        f"Better than plain ({plain['error_percent']:.2f}%) at μ = "
+        f"{', '.join(map(str, winning)) or 'none'}.",
         "The least error is at neither end; and every μ from 0.01 to 0.1 beats the plain RBM.",
         [0 < error.argmin() < len(mus) - 1, all(mu in winning for mu in mus if 0.01 <= mu <= 0.1)],
         protocol,

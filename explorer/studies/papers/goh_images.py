@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,14 +51,14 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
             for decay in study.size((2e-4, 1e-2), (2e-4,))
         ],
     }
-    measures: dict[str, dict] = {"filters": {}, "gabors": {}}
+    measures: dict[str, Any] = {"filters": {}, "gabors": {}}
     best = study.tune(
         "tuning-gabor", study.patches, candidates, lambda r: -_good_share(r, ORIENTED), **measures
-    )  # type: ignore[arg-type]
+    )
     finals = [{**settings, "random_state": 1} for settings, _ in best.values()]
     results = dict(
         zip(best, study.run("Figure 4", study.patches, finals, "test", **measures), strict=True)
-    )  # type: ignore[arg-type]
+    )
 
     figure, axes = panels(2, 3, 3.8, 3.6)
     for each, (model, result) in zip(axes, results.items(), strict=False):
@@ -92,18 +93,22 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
     yield Claim(
         "Natural patches give Gabor-like filters (Figure 4)",
         "shown by eye",
-        f"{_good_share(biased):.0%} of {biased['is_live'].sum()} live units fit with R² ≥ {GOOD_FIT}, and "
+        f"{_good_share(biased):.0%} of {biased['is_live'].sum()} live units fit with R² ≥ "
+        f"{GOOD_FIT}, and "
         f"{_good_share(biased, ORIENTED):.0%} are also oriented, not dots. Plain RBM: "
         f"{_good_share(plain):.0%} and {_good_share(plain, ORIENTED):.0%}.",
         "At least 70% fit, and more than the plain RBM's.",
         [_good_share(biased) >= 0.7 and _good_share(biased) > _good_share(plain)],
-        f"Best of {len(candidates['biased'])} settings for each model. Biased: {described(biased, 'mu', 'phi', 'whitening')}.",
+        f"Best of {len(candidates['biased'])} settings for each model. Biased: "
+        f"{described(biased, 'mu', 'phi', 'whitening')}.",
     )
     yield Claim(
         "They vary in orientation, position and frequency (Figure 4)",
         "shown by eye",
-        f"Orientations fill {bands} of 6 bands of 30°. Centres have a standard deviation of {good.x.std():.1f} by "
-        f"{good.y.std():.1f} pixels. The middle 80% of frequencies span {low:.2f} to {high:.2f} cycles a pixel.",
+        f"Orientations fill {bands} of 6 bands of 30°. "
+        f"Centres have a standard deviation of {good.x.std():.1f} by "
+        f"{good.y.std():.1f} pixels. The middle 80% of frequencies span {low:.2f} to {high:.2f} "
+        "cycles a pixel.",
         "All 6 bands; over 2 pixels each way; a frequency range of 1.5 times.",
         [bands == 6, min(good.x.std(), good.y.std()) > 2, high > 1.5 * low],
     )
@@ -139,7 +144,7 @@ def transfer(study: Study) -> Iterator[Claim]:
         "raw": ({"n_components": 144, "batch_size": 200, "reconstruction": "mean"}, 0.05),
     }
     strengths = study.size([(0.01, 1.0), (0.02, 0.5), (0.05, 0.5), (0.1, 0.2)], [(0.02, 0.5)])
-    plains = study.size([(1, 2e-4), (1, 2e-3), (0.3, 2e-4), (2, 2e-5)], [(1, 2e-4)])
+    plains = study.size([(1.0, 2e-4), (1.0, 2e-3), (0.3, 2e-4), (2.0, 2e-5)], [(1.0, 2e-4)])
     candidates: dict[str, list[Settings]] = {}
     for name, (base, rate) in protocols.items():
         base = {**base, "n_iter": 10, "learning_rate": rate}
@@ -172,7 +177,8 @@ def transfer(study: Study) -> Iterator[Claim]:
         each.set(title=f"{name.capitalize()} patches", ylabel="Error on digit patches")
         changes.append(biased.mean() / plain.mean() - 1)
         ours.append(
-            f"{name.capitalize()}: {spread(biased, 4)} against {spread(plain, 4)} ({changes[-1]:+.0%})."
+            f"{name.capitalize()}: {spread(biased, 4)} against {spread(plain, 4)} "
+            f"({changes[-1]:+.0%})."
         )
     study.keep(
         "transfer",
@@ -180,10 +186,12 @@ def transfer(study: Study) -> Iterator[Claim]:
         Plate(figure, table),
     )
     yield Claim(
-        "The filters transfer: they reconstruct digit patches better than a plain RBM's (section 4.1)",
+        "The filters transfer: they reconstruct digit patches better than a plain "
+        "RBM's (section 4.1)",
         "43% lower error",
         " ".join(ours),
         "In each protocol, an error that is lower by at least half of the paper's margin.",
         [change < -0.215 for change in changes],
-        f"Gaussian units on whitened patches and Bernoulli units on raw ones, best of {len(strengths)} settings each.",
+        "Gaussian units on whitened patches and Bernoulli units on raw ones, "
+        f"best of {len(strengths)} settings each.",
     )

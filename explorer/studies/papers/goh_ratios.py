@@ -30,7 +30,7 @@ def ratios(study: Study) -> Iterator[Claim]:
     *results, plain = study.run(
         "Figure 6", study.digits, [*runs, {**_base(study), **PLAIN}], "test"
     )
-    curves = {bias: rows for bias, rows in tidy(results).groupby("bias")}
+    curves = dict(tidy(results).groupby("bias"))
 
     figure, axes = panels(1, 3, 3.8, 3.4)
     for each, bias, title in zip(
@@ -66,7 +66,8 @@ def ratios(study: Study) -> Iterator[Claim]:
         "Both activity ratios fall with μ (Figure 6a)",
         "shown as a plot",
         " ".join(
-            f"{ratio.capitalize()}: {both[ratio].iloc[-1]:.3f} at μ = {mus[-1]} to {both[ratio].iloc[0]:.3f} "
+            f"{ratio.capitalize()}: {both[ratio].iloc[-1]:.3f} at μ = {mus[-1]} to "
+            f"{both[ratio].iloc[0]:.3f} "
             f"at μ = {mus[0]} (plain {plain[ratio]:.3f})."
             for ratio in RATIOS
         ),
@@ -136,7 +137,10 @@ def earlier_regularisers(study: Study) -> Iterator[Claim]:
         )
 
     is_fair = (abs(table.mean_activity / table.mean_activity[0] - 1) <= 0.1).to_numpy()
-    tried = f"Mean activity: {listed('mean_activity')}. A baseline counts only within 10% of the biased RBM's."
+    tried = (
+        f"Mean activity: {listed('mean_activity')}. "
+        "A baseline counts only within 10% of the biased RBM's."
+    )
     for claim, measure, what in (
         (
             "A low mean activity makes units less selective than ranked targets do",

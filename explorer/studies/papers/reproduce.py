@@ -27,7 +27,10 @@ PAPERS = {
         (srdbn.three_claims, srdbn.rate_distortion),
     ),
 }
-_QUICK_DATA = "QUICK RUN: small models on the built-in digits and photographs. These are not the full results."
+_QUICK_DATA = (
+    "QUICK RUN: small models on the built-in digits and photographs. "
+    "These are not the full results."
+)
 _FULL_DATA = "All of MNIST, and 100,000 patches of the Kyoto natural images' 256×200 thumbnails."
 
 

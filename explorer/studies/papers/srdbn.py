@@ -128,7 +128,8 @@ def _rate(task: _Task, table: pd.DataFrame) -> Claim:
         f"The SR-DBN's code has a smaller rate ({task.name})",
         NO_FIGURE,
         " ".join(
-            f"Layer {d}: L1 rate {ours[f'l1_rate_{d}']:.1f} against the plain DBN's {plain[f'l1_rate_{d}']:.1f}, "
+            f"Layer {d}: L1 rate {ours[f'l1_rate_{d}']:.1f} against the plain DBN's "
+            f"{plain[f'l1_rate_{d}']:.1f}, "
             f"and {ours[f'code_entropy_{d}']:.0f} bits against {plain[f'code_entropy_{d}']:.0f}."
             for d in (1, 2)
         ),
@@ -148,8 +149,10 @@ def _levels(study: Study, task: _Task, result: Result, table: pd.DataFrame) -> C
     return Claim(
         f"It learns features at several levels ({task.name})",
         NO_FIGURE,
-        f"The median unit's energy covers {ours.extent_1:.0%} of the image in layer 1 and {ours.extent_2:.0%} "
-        f"in layer 2. Class entropy goes from {ours.class_entropy_1:.2f} to {ours.class_entropy_2:.2f} bits.",
+        f"The median unit's energy covers {ours.extent_1:.0%} of the image in layer 1 and "
+        f"{ours.extent_2:.0%} "
+        f"in layer 2. Class entropy goes from {ours.class_entropy_1:.2f} to "
+        f"{ours.class_entropy_2:.2f} bits.",
         "Layer 2's units are 1.2 times as large; and 0.05 bits more specific to a class.",
         [ours.extent_2 >= 1.2 * ours.extent_1, ours.class_entropy_2 <= ours.class_entropy_1 - 0.05],
     )
@@ -242,14 +245,18 @@ def rate_distortion(study: Study) -> Iterator[Claim]:
         yield Claim(
             f"λ trades rate against distortion ({task.name})",
             NO_FIGURE,
-            f"From λ = 0 to {lams[-1]}: L1 rate {first.l1_rate:.1f} to {last.l1_rate:.1f}, reconstruction error "
+            f"From λ = 0 to {lams[-1]}: L1 rate {first.l1_rate:.1f} to {last.l1_rate:.1f}, "
+            "reconstruction error "
             f"{first.reconstruction_error:.3f} to {last.reconstruction_error:.3f}, log-likelihood "
-            f"{first.log_likelihood:.1f} to {last.log_likelihood:.1f} nats (best at λ = {lams[table.log_likelihood.argmax()]}).",
-            "The rate falls at every step in λ; the error ends higher; the log-likelihood ends lower.",
+            f"{first.log_likelihood:.1f} to {last.log_likelihood:.1f} nats (best at λ = "
+            f"{lams[table.log_likelihood.argmax()]}).",
+            "The rate falls at every step in λ; the error ends higher; "
+            "the log-likelihood ends lower.",
             [
                 bool((table.l1_rate.diff().dropna() < 0).all()),
                 last.reconstruction_error > first.reconstruction_error,
                 last.log_likelihood < first.log_likelihood,
             ],
-            f"CD-1, one seed. Annealed importance sampling with 100 chains and {annealing['temperatures']:,} temperatures.",
+            "CD-1, one seed. Annealed importance sampling with 100 chains and "
+            f"{annealing['temperatures']:,} temperatures.",
         )

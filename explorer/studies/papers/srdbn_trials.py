@@ -1,4 +1,4 @@
-"""The jobs behind the SR-DBN experiments: a stack, and the shallow codes that it is compared with."""
+"""The jobs behind the SR-DBN experiments: a stack, and the shallow codes that rival it."""
 
 from collections.abc import Callable
 

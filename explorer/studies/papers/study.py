@@ -1,6 +1,6 @@
 """What every experiment works with: data at one of two scales, a runner and a place for figures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -91,26 +91,37 @@ class Study:
         self,
         name: str,
         data: Any,
-        candidates: dict[str, Sequence[Settings]],
+        candidates: Mapping[str, Sequence[Settings]],
         loss: Callable[[Result], float],
         work: Work = trial,
+        refinements: Sequence[Settings] = (),
         **measures: dict[str, Any],
     ) -> dict[str, tuple[Settings, Result]]:
-        """Each model's best candidate on the validation split. All of them go in a CSV file."""
-        entries = [(model, each) for model, listed in candidates.items() for each in listed]
-        results = self.run(
-            name, data, [each for _, each in entries], "validation", work, **measures
-        )
-        losses = np.array(
-            [loss(result) if result["status"] == "ok" else np.inf for result in results]
-        )
-        best: dict[str, tuple[Settings, Result]] = {}
-        for position in np.argsort(losses, kind="stable"):
-            model, settings = entries[position]
-            best.setdefault(model, (settings, results[position]))
-        table = tidy(results, model=[model for model, _ in entries], validation_loss=losses)
-        self.keep_table(name, table)
-        return {model: best[model] for model in candidates}
+        """Each model's best candidate on the validation split. All of them go in a CSV file.
+
+        A second round tries each of the `refinements` on each model's best.
+        """
+        trials: list[tuple[str, Settings, Result]] = []
+
+        def try_out(entries: list[tuple[str, Settings]]) -> None:
+            settings = [each for _, each in entries]
+            results = self.run(name, data, settings, "validation", work, **measures)
+            for entry, result in zip(entries, results, strict=True):
+                result["validation_loss"] = loss(result) if result["status"] == "ok" else np.inf
+                trials.append((*entry, result))
+
+        def best(model: str) -> tuple[Settings, Result]:
+            own = [each[1:] for each in trials if each[0] == model]
+            return min(own, key=lambda each: np.fmin(each[1]["validation_loss"], np.inf))
+
+        try_out([(model, each) for model, listed in candidates.items() for each in listed])
+        if refinements:
+            try_out(
+                [(model, best(model)[0] | each) for model in candidates for each in refinements]
+            )
+        models, _, results = zip(*trials, strict=True)
+        self.keep_table(name, tidy(results, model=models))
+        return {model: best(model) for model in candidates}
 
     def keep(self, name: str, caption: str, plate: Plate) -> None:
         if self.quick:

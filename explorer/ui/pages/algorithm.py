@@ -1,17 +1,18 @@
 """The Algorithm page: one real update in slow motion, then a digit to damage."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import panel as pn
 
 from explorer.engine.metrics import activity_ratio
+from explorer.live.presets import live_recipe
 from explorer.live.runs import Trace, TracedRun
 from explorer.live.snapshot import Frame
 from explorer.live.sources import built_in
 from explorer.pictures import HIGHLIGHT, brightness_bytes, level_bytes, mosaic, signed_bytes
-from explorer.recipe import Recipe
 from explorer.ui.controls import SLIDERS, button, toggle
 from explorer.ui.hosts import Host
 from explorer.ui.links import Link, recipe_values
@@ -52,10 +53,12 @@ STAGES = {  # each array's symbol, its equation, and what happens
     "delta_w": (
         "ΔW",
         "= ε(⟨V⁺S⟩ − ⟨V⁻H⁻⟩)",
-        "Move each filter towards the data that S credits it with, and away from the reconstructions.",
+        "Move each filter towards the data that S credits it with, "
+        "and away from the reconstructions.",
     ),
 }
-_WIDE = """'controls v_pos h_pos targets s' minmax(0, 1fr) 'controls v_neg h_neg delta_w story' minmax(0, 1fr)
+_WIDE = """'controls v_pos h_pos targets s' minmax(0, 1fr)
+    'controls v_neg h_neg delta_w story' minmax(0, 1fr)
     / 20em repeat(4, minmax(0, 1fr))"""
 _NARROW = """'controls story story' 290px 'v_pos h_pos targets' 230px 's v_neg h_neg' 230px
     'delta_w delta_w delta_w' 230px / 20em repeat(2, minmax(0, 1fr))"""
@@ -70,7 +73,8 @@ class AlgorithmPage(LivePage):
     resting = "held still"
 
     def __init__(self, site: Site, host: Host) -> None:
-        self.settings = Settings()
+        self._usual = live_recipe(built_in("digits"))
+        self.settings = Settings.of(self._usual)
         steering = Steering(
             TracedRun(WARM_UP_STEPS, True),
             [self.settings],
@@ -97,13 +101,13 @@ class AlgorithmPage(LivePage):
 
     def apply(self, link: Link) -> None:
         self.settings.param.update(
-            **link.recipe(Recipe(), SLIDERS).differences(self.steering.recipes[0])
+            **link.recipe(self._usual, SLIDERS).differences(self.steering.recipes[0])
         )
         self._part.value = link.choice("part", ("update", "draw"), "update")
 
     def link_values(self) -> dict[str, Any]:
         return {
-            **recipe_values(self.steering.recipes[0], Recipe(), SLIDERS),
+            **recipe_values(self.steering.recipes[0], self._usual, SLIDERS),
             "part": self._part.value,
         }
 
@@ -162,7 +166,10 @@ class AlgorithmPage(LivePage):
                 "outline-offset": "-3px",
             }
         if stage is None:
-            self._story.text = "Press <b>Next stage</b> or <b>Slow motion</b> to walk through one update, from the data to the change in the weights."
+            self._story.text = (
+                "Press <b>Next stage</b> or <b>Slow motion</b> to walk through one update, "
+                "from the data to the change in the weights."
+            )
         else:
             symbol, _, story = list(STAGES.values())[stage]
             self._story.text = f"<b>{stage + 1} of {len(STAGES)}: {symbol}</b><br>{story}"
@@ -224,7 +231,7 @@ class AlgorithmPage(LivePage):
             )
 
         stages = {
-            f"Stage {n}: {STAGES[name][0]}": lambda name=name: stage(name)
+            f"Stage {n}: {STAGES[name][0]}": partial(stage, name)
             for n, name in enumerate(STAGES, 1)
         }
         return {**stages, "Drawn and repaired": sketch}

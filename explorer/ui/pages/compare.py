@@ -1,6 +1,7 @@
 """The Compare page: up to four runs in lockstep, with the same seed, step and axes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -51,7 +52,10 @@ class _RunColumn:
 
 class ComparePage(LivePage):
     name = "compare"
-    guide = "Same seed, same batches, same axes. Compare how wide the histograms are, not only where they sit."
+    guide = (
+        "Same seed, same batches, same axes. Compare how wide the histograms are, "
+        "not only where they sit."
+    )
     hideable = ("preset", "edit", "play")
     resting = "finished"
 
@@ -135,14 +139,10 @@ class ComparePage(LivePage):
 
     def body(self) -> list[Any]:
         for place, column in enumerate(self._columns):
-            title = f"Edit run {place + 1}"
-            edit = button(
-                "Edit",
-                lambda place=place, title=title: self.toggle_drawer(
-                    title, lambda: self._editor(place)
-                ),
-            )  # type: ignore[misc]
-            plots = (pane(view.canvas.plot) for view in (column.bank, *column.histograms))
+            editor = partial(self._editor, place)
+            edit = button("Edit", partial(self.toggle_drawer, f"Edit run {place + 1}", editor))
+            views: list[Bank | Histogram] = [column.bank, *column.histograms]
+            plots = (pane(view.canvas.plot) for view in views)
             self._cards.append(
                 panel_card(
                     "auto",
@@ -213,7 +213,7 @@ class ComparePage(LivePage):
             "Lifetime histograms": lambda: histograms("lifetime"),
             "Population histograms": lambda: histograms("population"),
             **{
-                f"Filters of run {place + 1}": lambda place=place: filters(place)
+                f"Filters of run {place + 1}": partial(filters, place)
                 for place in range(len(self.steering.recipes))
-            },  # type: ignore[misc]
+            },
         }

@@ -21,7 +21,8 @@ from explorer.ui.views.canvas import Canvas
 from explorer.ui.views.toy_grid import ToyGrid
 
 OWN = "own"
-_WIDE = """'controls grid first second' minmax(0, 1.25fr) 'controls grid worked curve' minmax(0, 1fr)
+_WIDE = """'controls grid first second' minmax(0, 1.25fr)
+    'controls grid worked curve' minmax(0, 1fr)
     / 20em minmax(0, 1.5fr) repeat(2, minmax(0, 1fr))"""
 _NARROW = (
     "'controls grid' 430px 'worked curve' 260px 'first second' 360px / repeat(2, minmax(0, 1fr))"
@@ -31,7 +32,8 @@ _NARROW = (
 class ConceptsPage(Page):
     name = "concepts"
     guide = (
-        "Click or paint the grid. A row's ratio says how selective that unit is, and a column's how "
+        "Click or paint the grid. A row's ratio says how selective that unit is, "
+        "and a column's how "
         "sparse that example's code is. Lower is more so. Can you lower one and not the other?"
     )
     hideable = ("grid", "mu")
@@ -147,7 +149,8 @@ class ConceptsPage(Page):
             button("Flip that cell", self._flip, margin=(4, 0, 12, 0), sizing_mode="stretch_width"),
             self.can_hide("mu", self.binder.slider(self.settings, "mu")),
             label(
-                "<small>Equal values share their targets, so ranking cannot choose between identical rows or columns.</small>"
+                "<small>Equal values share their targets, "
+                "so ranking cannot choose between identical rows or columns.</small>"
             ),
         )
         first, second = (view.canvas.plot for view in self._passes)

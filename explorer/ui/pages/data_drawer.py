@@ -105,7 +105,10 @@ class DataDrawer:
             visible=False,
         )
         self._read()
-        kinds = "a table (CSV, TSV, xlsx), an array (npy, npz, mat, IDX), a folder or zip of images, or a saved .rbm model"
+        kinds = (
+            "a table (CSV, TSV, xlsx), an array (npy, npz, mat, IDX), a folder or zip of images, "
+            "or a saved .rbm model"
+        )
         return [
             label(f"Drop {kinds}. Up to {limit} MB. It stays in memory, for this tab only."),
             self._zone,
@@ -172,7 +175,10 @@ class DataDrawer:
             f"<tr><th>{name}</th><td>{escape(fact)}</td></tr>"
             for name, fact in preview.facts.items()
         )
-        self._facts.text = f"<b>{escape(dataset.name)}</b><table>{rows}</table><small>{escape(' '.join(dataset.notes))}</small>"
+        self._facts.text = (
+            f"<b>{escape(dataset.name)}</b><table>{rows}</table>"
+            f"<small>{escape(' '.join(dataset.notes))}</small>"
+        )
         some = dataset.examples[:: max(1, len(dataset.examples) // 18)][:18].astype(np.float32)
         low, span = some.min(), np.ptp(some) or 1
         self._bank.show(
@@ -206,11 +212,13 @@ class DataDrawer:
             width = steering.dataset.examples.shape[1]
             if saved.kind != "rbm" or record.has_own_targets:
                 self._failed(
-                    f"{name} is a deep network or has its own targets. Open it in Python, with explorer.load."
+                    f"{name} is a deep network or has its own targets. Open it in Python, "
+                    "with explorer.load."
                 )
             elif record.shape[0] != width:
                 self._failed(
-                    f"{name} has {record.shape[0]:,} inputs, but {steering.dataset.name} has {width:,} features. "
+                    f"{name} has {record.shape[0]:,} inputs, "
+                    f"but {steering.dataset.name} has {width:,} features. "
                     "Choose or drop the model's data first, and then the model."
                 )
             else:
@@ -218,7 +226,8 @@ class DataDrawer:
                 if steering.start(steering.dataset, [record.recipe], (name, record)):
                     self._page.toggle_drawer(None)
                     self._page.tell(
-                        f"Opened {name} at step {record.state.steps:,}, on {steering.dataset.name}. Press Play to go on."
+                        f"Opened {name} at step {record.state.steps:,}, "
+                        f"on {steering.dataset.name}. Press Play to go on."
                     )
 
         limit = self._page.site.limits.data.unpacked_bytes

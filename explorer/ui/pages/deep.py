@@ -27,9 +27,11 @@ from explorer.ui.views.raster import Raster, shown_code
 
 DEPTH = 1 + len(UPPER_SIZES)
 PARTS = 6
-_WIDE = """'controls features0 features1 features2' minmax(0, 1.6fr) 'controls raster0 raster1 raster2' minmax(0, 1fr)
+_WIDE = """'controls features0 features1 features2' minmax(0, 1.6fr)
+    'controls raster0 raster1 raster2' minmax(0, 1fr)
     / 21em repeat(3, minmax(0, 1fr))"""
-_NARROW = """'controls controls' 430px 'features0 raster0' 320px 'features1 raster1' 320px 'features2 raster2' 320px
+_NARROW = """'controls controls' 430px 'features0 raster0' 320px
+    'features1 raster1' 320px 'features2 raster2' 320px
     / repeat(2, minmax(0, 1fr))"""
 
 
@@ -39,7 +41,10 @@ def _features(snapshots: tuple[Snapshot, ...]) -> np.ndarray:
 
 class DeepPage(LivePage):
     name = "deep"
-    guide = "Each layer learns from the code of the one before. All units are drawn as pixels: click a deep one to see its parts."
+    guide = (
+        "Each layer learns from the code of the one before. All units are drawn as pixels: "
+        "click a deep one to see its parts."
+    )
     hideable = ("data", "lam", "play")
     resting = "finished"
 
@@ -139,7 +144,10 @@ class DeepPage(LivePage):
             top.source.examples[:100],
             stack.decode([each.rbm for each in snapshots], top.code[:100]),
         )
-        rate = f"L1 rate <b>{top.code.sum(axis=1).mean():.1f}</b> · <b>{code_entropy(top.code):.0f}</b> bits"
+        rate = (
+            f"L1 rate <b>{top.code.sum(axis=1).mean():.1f}</b> · "
+            f"<b>{code_entropy(top.code):.0f}</b> bits"
+        )
         self._rates[depth].text = f"{rate} · error <b>{error:.3f}</b>"
 
     def _draw_parts(self, snapshots: tuple[Snapshot, ...]) -> None:

@@ -84,12 +84,12 @@ class ExplorePage(LivePage):
     def apply(self, link: Link) -> None:
         if own := link.text("own"):
             self.tell(
-                f"These settings were used with uploaded data ({own:.60}). Drop it again under Your data."
+                f"These settings were used with uploaded data ({own:.60}). "
+                "Drop it again under Your data."
             )
             dataset = built_in("digits")
-            link.recipe(
-                Recipe(), set(SETTINGS) - {*REGULARISER_SETTINGS, "seed"}
-            )  # they suit other data
+            for name in set(SETTINGS) - {*REGULARISER_SETTINGS, "seed"}:
+                link.text(name)  # read and dropped: these suit the other data
         else:
             dataset = built_in(link.choice("data", BUILT_IN, "digits"))
         if not self.steering.start(dataset, [link.recipe(live_recipe(dataset))]):
@@ -206,7 +206,7 @@ class ExplorePage(LivePage):
         return [plots, pane(self._status)]
 
     def _more(self) -> list[Any]:
-        look = {"width": 165, "sizing_mode": None, "align": "end"}
+        look: dict[str, Any] = {"width": 165, "sizing_mode": None, "align": "end"}
         folded = [name for name in SETTINGS if name not in (*SLIDERS, "bias")]
         fields = [self.binder.field(self.settings, name, **look) for name in folded]
         choosers = (
@@ -215,10 +215,14 @@ class ExplorePage(LivePage):
         )
         backend = select_backend(self.site.device)
         meanings = "".join(
-            f"<b>{SETTINGS[name].label}.</b> {SETTINGS[name].help}{'' if SETTINGS[name].live else ' Restarts the run.'}<br>"
+            f"<b>{SETTINGS[name].label}.</b> "
+            f"{SETTINGS[name].help}{'' if SETTINGS[name].live else ' Restarts the run.'}<br>"
             for name in folded
         )
-        about = f"Running on {backend.name}, because {backend.reason}.<details><summary>What these mean</summary>{meanings}</details>"
+        about = (
+            f"Running on {backend.name}, because {backend.reason}.<details><summary>What these "
+            f"mean</summary>{meanings}</details>"
+        )
         return [row(*fields, *choosers, flex_wrap="wrap"), label(about)]
 
     def drawers(self) -> dict[str, Callable[[], list[Any]]]:
@@ -312,7 +316,10 @@ class ExplorePage(LivePage):
         )
         kind = "held-out" if source.feed.is_held_out else "training"
         rows = shown_code(snapshot)[0].shape
-        self._raster_title.text = f"<b>Activations</b> <small>{rows[1]} units (rows) × {rows[0]} of {examples} {kind} examples (columns). Dark is active.</small>"
+        self._raster_title.text = (
+            f"<b>Activations</b> <small>{rows[1]} units (rows) × {rows[0]} of {examples} {kind} "
+            "examples (columns). Dark is active.</small>"
+        )
         self._status.text = status_line(snapshot, self.site.device)
 
 
@@ -321,7 +328,10 @@ def status_line(snapshot: Snapshot, device: str) -> str:
     silent, always_on = int(np.sum(activity.silent)), int(np.sum(activity.always_on))
     if silent > units / 2:
         cause = "λ is too large" if recipe.lam else "The pull towards silence is too strong"
-        return f"<b>{silent} of {units} units are silent.</b> {cause}. Lower it, then press Restart: silent units rarely recover."
+        return (
+            f"<b>{silent} of {units} units are silent.</b> {cause}. Lower it, then press Restart: "
+            "silent units rarely recover."
+        )
     measured = f"<b>measured {activity.mean:.3f}</b>"
     if recipe.phi:
         attainable = attainable_mean((snapshot.batch_size, units), recipe.mu, recipe.bias)
@@ -329,4 +339,7 @@ def status_line(snapshot: Snapshot, device: str) -> str:
     elif recipe.penalty == "none":
         measured += " (μ has no effect while φ = 0)"
     backend = select_backend(device)
-    return f"Mean activity: {measured}. Units: {silent} silent, {always_on} always on. <small>On {backend.name}: {backend.reason:.70}.</small>"
+    return (
+        f"Mean activity: {measured}. Units: {silent} silent, {always_on} always on. "
+        f"<small>On {backend.name}: {backend.reason:.70}.</small>"
+    )

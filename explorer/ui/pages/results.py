@@ -17,13 +17,18 @@ from explorer.ui.style import CARD, RULE, pane, text
 PAPERS = {"Goh, Thome and Cord": "goh2010", "Sparse-response DBN": "sr-dbn"}
 _VERDICTS = {"reproduced": "✓", "partly reproduced": "◐", "not reproduced": "✗"}
 _CSS = f"""
-table {{ border-collapse: collapse; }} td, th {{ border-top: 1px solid {RULE}; padding: 6px 12px 6px 0; vertical-align: top; }}
-h2 {{ margin: 0.4em 0; }} figure {{ margin: 2em 0; }} img {{ max-width: 100%; max-height: 80vh; }}"""
+table {{ border-collapse: collapse; }}
+td, th {{ border-top: 1px solid {RULE}; padding: 6px 12px 6px 0; vertical-align: top; }}
+h2 {{ margin: 0.4em 0; }} figure {{ margin: 2em 0; }}
+img {{ max-width: 100%; max-height: 80vh; }}"""
 
 
 class ResultsPage(Page):
     name = "results"
-    guide = "Each verdict is computed from our numbers, by the test beside it. Look for the claims that did not hold."
+    guide = (
+        "Each verdict is computed from our numbers, by the test beside it. "
+        "Look for the claims that did not hold."
+    )
 
     def __init__(self, site: Site, host: Host) -> None:
         super().__init__(site, host)
@@ -56,7 +61,8 @@ class ResultsPage(Page):
         folder = f"{escape(self.site.prefix)}/figures/{paper}"
         rows = "".join(
             f"<tr><td><b>{escape(c['claim'])}</b></td><td>{escape(c['paper'])}</td>"
-            f"<td>{escape(c['ours'])}<br><small>Test: {escape(c['test'])} {escape(c['tried'])}</small></td>"
+            f"<td>{escape(c['ours'])}<br><small>Test: "
+            f"{escape(c['test'])} {escape(c['tried'])}</small></td>"
             f"<td><b>{_VERDICTS[c['verdict']]}&nbsp;{c['verdict']}</b></td></tr>"
             for c in card["claims"]
         )
@@ -67,8 +73,10 @@ class ResultsPage(Page):
             for name, caption in card["figures"].items()
         )
         self._report.text = (
-            f"<h2>{escape(card['title'])}</h2><p>{escape(card['data'])} From <code>{escape(card['command'])}</code> "
-            f"on {escape(card['hardware'])}: {card['minutes']:g} minutes, added up over the cores.</p>"
+            f"<h2>{escape(card['title'])}</h2><p>{escape(card['data'])} From "
+            f"<code>{escape(card['command'])}</code> "
+            f"on {escape(card['hardware'])}: {card['minutes']:g} minutes, "
+            "added up over the cores.</p>"
             f"<table><tr><th>Claim</th><th>Paper</th><th>Ours</th><th>Verdict</th></tr>{rows}</table>{figures}"
         )
         self.show_link()

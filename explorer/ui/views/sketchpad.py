@@ -47,7 +47,7 @@ class Sketchpad:
         self._tool = toggle(["Pen", "Eraser"], lambda _: None)
 
     def layout(self) -> Any:
-        look = {"sizing_mode": "stretch_width", "margin": (3, 0)}
+        look: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (3, 0)}
         actions = {
             "Another digit": self._next_digit,
             "Erase a band": self._erase_band,
