@@ -1,0 +1,73 @@
+# %% [markdown]
+# # 7. Your own data and your own target matrix
+#
+# **Goals.** Load a table, save a model, and replace the ranked targets with your own idea.
+#
+# We simulate a recording: 24 neurons, in three groups that each prefer one odour. To use your own
+# file, put its path in `load_data`.
+
+# %%
+import tempfile
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+import explorer
+
+random, folder = np.random.default_rng(0), Path(tempfile.mkdtemp())
+odour = random.integers(3, size=600)
+counts = random.poisson(np.where(np.arange(24) // 8 == odour[:, None], 6, 1))
+table = pd.DataFrame(counts).add_prefix("neuron ").assign(label=odour)
+table.to_csv(folder / "spikes.csv", sep=";")
+
+data = explorer.load_data(folder / "spikes.csv")
+print(data, *data.notes, sep="\n")
+
+# %% [markdown]
+# Always read the notes: they list each choice that the reader made. The numbers are as given.
+# Scaling belongs to the model, and is saved with it.
+
+# %%
+settings = {"visible": "gaussian", "scaling": "standardise", "n_iter": 100, "random_state": 0}
+model = explorer.SparseRBM(6, mu=0.2, **settings).fit(data)
+explorer.save(model, folder / "spikes.rbm")
+print(explorer.load(folder / "spikes.rbm").transform(data).shape)
+
+# %% [markdown]
+# ## Exercise
+#
+# The target matrix P can say anything. Make unit $j$ stand for class $j$ modulo the number of
+# classes: return examples × units, with 1 where the unit's class is the example's, and 0 elsewhere.
+
+
+# %%
+def label_targets(labels, n_units, n_classes):
+    # solution: return ...
+    return np.arange(n_units) % n_classes == labels[:, None]
+    # end
+
+
+explorer.check_answer("label_targets", label_targets)
+
+# %% [markdown]
+# `targets` is called for each batch, with its activations and its row numbers in your data.
+
+# %%
+if explorer.check_answer("label_targets", label_targets):
+
+    def by_odour(h, rows):
+        return label_targets(data.labels[rows], h.shape[1], 3)
+
+    guided = explorer.SparseRBM(6, phi=1, targets=by_odour, **settings).fit(data)
+    plt.matshow(guided.components_, cmap="gray")
+    plt.gca().set(xlabel="neuron", ylabel="unit")
+else:
+    print("Finish the exercise first.")
+
+# %% [markdown]
+# The live view takes your data too. Without images, it draws named bars.
+
+# %%
+explorer.Explorer(data, mu=0.2, n_components=12)
