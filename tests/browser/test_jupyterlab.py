@@ -1,0 +1,99 @@
+"""The tour notebook in a real JupyterLab, with no internet."""
+
+import os
+
+import pytest
+
+from tests.browser.driver import COMMAND, Tab, free_port, running
+
+
+class Lab(Tab):
+    def open_tour(self, url):
+        self.page.goto(url)
+        self.page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+        return self
+
+    def run(self, containing):
+        cell = self.page.locator(".jp-CodeCell", has_text=containing).first
+        cell.locator(".cm-content").click()
+        self.page.keyboard.press("Control+Enter")
+        return cell
+
+    def answer(self, code):
+        """Run `code` in the tour's second code cell, and give what it prints."""
+        editor = self.page.locator(".jp-CodeCell .cm-content").nth(1)
+        editor.fill(f"print('answer:', {code})")
+        editor.press("Control+Enter")
+        output = (
+            self.page.locator(".jp-CodeCell")
+            .nth(1)
+            .locator(".jp-OutputArea-output", has_text="answer:")
+        )
+        return output.inner_text().removeprefix("answer:").strip()
+
+
+def own_jupyter(folder):
+    """An environment in which Jupyter reads and writes nothing of the user's."""
+    settings = folder / "settings" / "@jupyterlab" / "notebook-extension"
+    settings.mkdir(parents=True)
+    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    homes = {f"JUPYTER_{kind}_DIR": str(folder / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    spaces = {
+        "JUPYTERLAB_SETTINGS_DIR": str(folder / "settings"),
+        "JUPYTERLAB_WORKSPACES_DIR": str(folder / "spaces"),
+    }
+    return {**os.environ, **homes, **spaces}
+
+
+@pytest.fixture
+def lab(browser, tmp_path):
+    port = free_port()
+    command = [
+        *COMMAND,
+        "lab",
+        "--no-browser",
+        f"--port={port}",
+        "--",
+        "--IdentityProvider.token=test",
+        "--ip=127.0.0.1",
+    ]
+    with running(command, port, cwd=tmp_path, env=own_jupyter(tmp_path)) as server:
+        yield (tab := Lab(browser, 1500, 1000)).open_tour(
+            f"{server.url}/lab/tree/1-tour.ipynb?token=test"
+        )
+        tab.page.close()
+    assert tab.outside == []
+
+
+def test_the_sliders_work_other_cells_steer_and_a_rerun_leaves_no_trainer(lab):
+    lab.run("explorer.Explorer(")
+    lab.check_sliders()
+    lab.run("view.mu = 0.02")
+    lab.until(
+        lambda: (
+            lab.frame()["mu"] == 0.02
+            and lab.page.locator(".typed-mu input").input_value() == "0.02"
+        )
+    )
+    lab.tap("filters", 29 * 2.5, 29 * 1.5)
+    lab.until(lambda: "Unit 14" in lab.text("detail.title"))
+
+    lab.run("explorer.Explorer(")
+    lab.until(lambda: lab.frame().get("mu") == 0.05)
+    lab.train(50)
+    assert lab.answer("len(explorer.live.scheduler.SCHEDULER), view.model.mu") == "1 0.05"
+
+
+def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):
+    lab.run("explorer.Explorer(")
+    lab.train(200)
+    cell = lab.run("ipywidgets.VBox")
+    cell.locator(".slider-mu").wait_for()
+    lab.train(100)
+    biased = lab.histogram_mean("lifetime")
+    handle = cell.locator(".widget-slider .noUi-handle")
+    for _ in range(10):
+        handle.press("ArrowLeft")
+    lab.until(lambda: lab.frame()["phi"] == 0 and lab.histogram_mean("lifetime") > 1.4 * biased)
+    lab.slide("lam", 0.5)
+    lab.until(lambda: lab.frame()["lam"] > 0.3)

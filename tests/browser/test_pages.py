@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+from explorer.lessons.prompts import PROMPTS
+from explorer.ui.page import ROUTES
+
+STATIC = ("concepts", "results")
+
+
+def opened(tab, site, name, query=""):
+    return tab.open(f"{site}{ROUTES[name]}{query}", steps=name not in STATIC)
+
+
+@pytest.mark.parametrize("name", PROMPTS)
+def test_a_page_fits_a_projector_exports_and_sets_its_prompts_by_keyboard(tab, site, name):
+    opened(tab, site, name)
+    try_it, next_prompt = (
+        tab.page.get_by_role("button", name=each) for each in ("Try it", "Next prompt")
+    )
+    box = try_it.bounding_box()
+    assert box["y"] + box["height"] <= 650
+    for prompt in PROMPTS[name]:
+        tab.until(lambda prompt=prompt: prompt.question in tab.text("prompt"))
+        try_it.press("Enter")
+        wanted = [f"{control}={value}" for control, value in prompt.controls.items()]
+        tab.until(lambda wanted=wanted: all(each in tab.page.url for each in wanted))
+        assert prompt.outcome in tab.text("prompt")
+        tab.page.keyboard.press("Tab")
+        assert next_prompt.evaluate("button => button.matches(':focus')")
+        tab.page.keyboard.press("Enter")
+
+    if name == "deep":
+        tab.until(lambda: tab.frame()["status"] == "resting")
+    tab.press("Export")
+    plots = tab.page.get_by_label("Plot")
+    plots.wait_for()
+    for plot in plots.locator("option").all_inner_texts():
+        if plot != "Drawn and repaired":
+            plots.select_option(plot)
+            assert tab.download("CSV").count(b"\n") > 1, plot
+
+
+def test_concepts_by_click_brush_and_keyboard(tab, site):
+    opened(tab, site, "concepts", "?grid=empty").until(lambda: "0 / 0" in tab.text("worked"))
+    tab.page.wait_for_timeout(500)
+    tab.tap("grid", 2.5, 3.5)
+    tab.until(lambda: tab.column("grid.lifetime", "text")[3] == ".10")
+    tab.drag("grid", (0.1, 7.5), (4.5, 7.5))
+    tab.until(lambda: tab.column("grid.lifetime", "text")[7] == ".50")
+    tab.page.get_by_label("Unit (row)").press("ArrowUp")
+    tab.until(lambda: "Unit 4" in tab.text("worked"))
+    tab.page.get_by_role("button", name="Flip that cell").press("Space")
+    tab.until(lambda: "(3 / 10)²" in tab.text("worked") and "<b>0.30</b>" in tab.text("worked"))
+    before = tab.image("second.images")
+    tab.page.locator(".slider-mu .noUi-handle").press("PageDown")
+    tab.until(lambda: tab.image("second.images").sum() > before.sum())
+    tab.page.reload()
+    tab.until(lambda: (tab.column("grid.population", "text") or "---")[2] == ".30")
+
+
+def test_algorithm_redraws_s_and_then_repairs_a_digit(tab, site):
+    opened(tab, site, "algorithm").until(lambda: tab.frame()["status"] == "resting")
+    step, v_neg = tab.frame()["step"], tab.image("v_neg.images")
+    assert not np.array_equal(tab.image("s.images"), tab.image("h_pos.images"))
+    tab.slide("phi", 0)
+    tab.until(lambda: np.array_equal(tab.image("s.images"), tab.image("h_pos.images")))
+    tab.slide("lam", 0.7)
+    tab.until(lambda: tab.image("s.images").sum() > tab.image("h_pos.images").sum())
+    np.testing.assert_array_equal(tab.image("v_neg.images"), v_neg)
+    for stage in [*range(1, 8), 1]:
+        tab.press("Next stage")
+        tab.until(lambda stage=stage: f"{stage} of 7" in tab.text("story"))
+    tab.until(lambda: tab.frame()["step"] == step + 1)
+
+    tab.press("Draw and repair")
+    tab.press("Clear")
+    tab.until(lambda: tab.image("sketch.images").max() == 0)
+    tab.drag("sketch", (16, 5), (12, 23))
+    tab.until(lambda: tab.image("repaired.images").max() > 200)
+    tab.press("Erase a band")
+    tab.until(lambda: tab.image("sketch.images").reshape(28, 28)[14].std() == 0)
+    assert tab.image("repaired.images").reshape(28, 28)[14].max() > 100
+
+
+def test_compare_opens_on_the_papers_argument_and_a_column_can_be_edited(tab, site):
+    opened(tab, site, "compare").train(300)
+    assert [tab.text(f"{letter}.title")[3:8] for letter in "abcd"] == [
+        "Plain",
+        "Selec",
+        "Spars",
+        "Both,",
+    ]
+    assert tab.histogram_mean("a.lifetime") > 2 * tab.histogram_mean("d.lifetime")
+    tab.press("Edit")
+    tab.type(tab.page.locator(".typed-phi input"), 0)
+    tab.until(
+        lambda: "d.phi=0" in tab.page.url and tab.frame()["phi"] == 0 and tab.frame()["step"] > 50
+    )
+    assert tab.column("a.lifetime.bars", "to") == tab.column("d.lifetime.bars", "to")
+
+
+def test_deep_trains_layer_by_layer_and_explains_a_unit(tab, site):
+    opened(tab, site, "deep")
+    assert "waits" in tab.text("title2")
+    tab.until(lambda: tab.frame()["status"] == "resting")
+    tab.tap("features2", 29 * 1.5, 29 * 1.5)
+    tab.until(lambda: "Layer 3, unit 7" in tab.text("parts.title"))
+    assert len(tab.column("features1.marks", "left")) == 6
+    tab.slide("lam", 0.4)
+    tab.until(lambda: "waits" in tab.text("title2"))
+
+
+@pytest.mark.parametrize("paper", ["goh2010", "sr-dbn"])
+def test_results_shows_verdicts_and_figures(tab, site, paper):
+    opened(tab, site, "results", f"?paper={paper}")
+    assert tab.page.get_by_role("row").filter(has_text="reproduced").count() >= 8
+    figure = tab.page.locator("figure img").last
+    figure.scroll_into_view_if_needed()
+    tab.until(lambda: figure.evaluate("image => image.naturalWidth > 500"))
