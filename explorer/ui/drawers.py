@@ -50,7 +50,7 @@ def download(page: "Page", name: str, filename: str, make: Callable[[], bytes]) 
         try:
             return io.BytesIO(await asyncio.to_thread(make))
         except ValueError as error:
-            page.tell(str(error))
+            page.host.call_soon(partial(page.tell, str(error)))
             raise
 
     return pn.widgets.FileDownload(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import UIElement
+from bokeh.models import CustomJS, UIElement
 from panel.io.notebook import patch_inline_stylesheets
 
 from explorer.data.loading import load_data
@@ -25,6 +25,11 @@ from explorer.ui.settings import Settings
 from explorer.ui.steering import STEP_BUDGET, Steering
 
 HEIGHT = "640px"
+# jupyter_bokeh sends Python's own changes back to it, late, where they would undo newer ones.
+_STOP_ECHOES = """
+const doc = cb_obj.document, trigger = Object.getPrototypeOf(doc)._trigger_on_change
+doc._trigger_on_change = (event) => event.sync && trigger.call(doc, event)
+"""
 
 
 class Explorer(Settings):
@@ -106,6 +111,7 @@ class Explorer(Settings):
         """The view as an ipywidget, for `ipywidgets.VBox` and other layouts."""
         view = self._view()
         view._hooks.append(_inline_stylesheets)
+        self._pages[-1].stream.sent.js_on_change("tags", CustomJS(code=_STOP_ECHOES))
         return pn.ipywidget(view)
 
     def _view(self) -> Any:

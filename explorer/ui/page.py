@@ -141,11 +141,11 @@ class Page:
         guide = label(
             f"<small>{self.guide}</small>", styles={"min-width": "16em", "flex": "1 1 16em"}
         )
-        bars = [row(*self.tools(), guide, padding="0 8px 5px", flex_wrap="wrap")]
         if self.site.is_served:
-            bars.insert(0, row(self._navigation(), *drawers, padding="3px 8px"))
+            bars = [row(self._navigation(), *drawers, padding="3px 8px")]
+            bars.append(row(*self.tools(), guide, padding="0 8px 5px", flex_wrap="wrap"))
         else:
-            bars[0].extend(drawers)
+            bars = [row(*self.tools(), *drawers, padding="5px 8px", flex_wrap="wrap")]
         prompts = (
             [self.can_hide("prompts", self._prompts())]
             if self.name in PROMPTS and self.site.is_served

@@ -14,6 +14,7 @@ from typing import Any
 import panel as pn
 from bokeh.events import DocumentReady
 from bokeh.models import CustomJS
+from panel.reactive import Syncable
 from threadpoolctl import threadpool_limits
 from tornado.websocket import WebSocketClosedError
 
@@ -52,7 +53,7 @@ _TEMPLATE = f"""{{% block postamble %}}
   }}
 </style>
 {{% endblock %}}"""
-_SMALL_FILE = "/static/extensions/panel/images/favicon.ico"  # fetched to see if the server is back
+_SMALL_FILE = "/static/extensions/panel/css/layout.css"  # fetched to see if the server is back
 _ARRIVALS = {
     "reload": (
         "The page was reloaded. Your settings are back, "
@@ -165,6 +166,8 @@ def serve(
     if backend.name == "NumPy":
         threading.Thread(target=compiled_loops, daemon=True).start()
     pn.extension("filedropper", notifications=False)
+    # Panel runs a click that closely follows typing without the lock that Bokeh's models need.
+    Syncable._event_coroutine = pn.io.with_lock(Syncable._event_coroutine)
 
     names = own_names(host)
     login = {

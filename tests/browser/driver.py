@@ -178,6 +178,7 @@ class Tab:
         self.until(
             lambda: self.frame()["phi"] == 0 and self.histogram_mean("population") > 1.4 * biased
         )
+        self.train(300)
         plain = self.histogram_mean("population")
         self.slide("lam", 0.5)
         self.until(

@@ -75,6 +75,7 @@ def test_the_sliders_work_other_cells_steer_and_a_rerun_leaves_no_trainer(lab):
             and lab.page.locator(".typed-mu input").input_value() == "0.02"
         )
     )
+    lab.page.locator(".slider-mu").scroll_into_view_if_needed()
     lab.tap("filters", 29 * 2.5, 29 * 1.5)
     lab.until(lambda: "Unit 14" in lab.text("detail.title"))
 
@@ -96,4 +97,5 @@ def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):
         handle.press("ArrowLeft")
     lab.until(lambda: lab.frame()["phi"] == 0 and lab.histogram_mean("lifetime") > 1.4 * biased)
     lab.slide("lam", 0.5)
-    lab.until(lambda: lab.frame()["lam"] > 0.3)
+    lab.until(lambda: lab.frame()["lam"] > 0.4)
+    lab.until(lambda: lab.frame()["step"] > lab.frame()["steered_at"] + 500)  # no echo steers on

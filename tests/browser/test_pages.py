@@ -96,6 +96,8 @@ def test_compare_opens_on_the_papers_argument_and_a_column_can_be_edited(tab, si
     tab.until(
         lambda: "d.phi=0" in tab.page.url and tab.frame()["phi"] == 0 and tab.frame()["step"] > 50
     )
+    tab.press("Pause")
+    tab.until(lambda: tab.frame()["status"] == "paused")
     assert tab.column("a.lifetime.bars", "to") == tab.column("d.lifetime.bars", "to")
 
 

@@ -30,7 +30,7 @@ def ratios(study: Study) -> Iterator[Claim]:
     *results, plain = study.run(
         "Figure 6", study.digits, [*runs, {**_base(study), **PLAIN}], "test"
     )
-    curves = dict(tidy(results).groupby("bias"))
+    curves = dict(iter(tidy(results).groupby("bias")))
 
     figure, axes = panels(1, 3, 3.8, 3.4)
     for each, bias, title in zip(

@@ -56,7 +56,7 @@ class Curves:
                 SETTINGS[name].label if len(SETTINGS[name].label) == 1 else "*"
                 for name in change.settings
             }
-            if marks and change.step - marks[-1][0] < end / 16:
+            if marks and change.step - marks[-1][0] < end / 9:
                 marks[-1][1].update(names)
             else:
                 marks.append((change.step, names))

@@ -45,8 +45,8 @@ class Raster:
         canvas.words("right", colour=LIFETIME).show(
             [100 + _GAP + _RIGHT / 2], [4], ["lifetime" if on_example else ""]
         )
-        canvas.words("below", "left", POPULATION).show(
-            [100 + _GAP], [-112], ["population" if on_example else ""]
+        canvas.words("below", "right", POPULATION).show(
+            [100 + _GAP + _RIGHT], [-108], ["population" if on_example else ""]
         )
         self._on_unit, self._on_example = on_unit, on_example
         self._order, self._units = np.arange(1), 1
