@@ -22,7 +22,7 @@ _NUMBER = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
 
 
 def text_of(cell: Cell) -> str:
-    return cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
+    return " ".join(cell.split()) if isinstance(cell, str) else f"{cell:.15g}"
 
 
 def is_blank(cell: Cell) -> bool:

@@ -182,6 +182,12 @@ def test_dataframes():
             load_data(each)
 
 
+def test_labels_that_look_alike():
+    data = read("a,label\n1,left turn\n2,left\u00a0 turn\n3,Left turn\n")
+    assert data.labels.tolist() == ["left turn", "left turn", "Left turn"]
+    assert "'left turn' and 'Left turn' differ only in case" in data.notes[-1]
+
+
 def test_a_gzipped_table():
     assert read(gzip.compress(CLEAN.encode()), "t.csv.gz").examples.tolist() == VALUES
 
