@@ -10,19 +10,23 @@ from explorer.engine.backend import DeviceError
 from explorer.engine.training import DivergenceError
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
         prog="rbm-explorer",
         description="See, teach and study sparse coding in restricted Boltzmann machines.",
     )
-    parser.add_argument("--version", action="version", version=version("rbm-explorer"))
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    top.add_argument("--version", action="version", version=version("rbm-explorer"))
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
     for module in web, data, studies, doctor:
         module.add_commands(commands)
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if hasattr(stream, "reconfigure"):  # a Windows pipe has no μ
             stream.reconfigure(errors="backslashreplace")
-    options = parser.parse_args(arguments)
+    options = parser().parse_args(arguments)
     try:
         return options.run(options) or 0
     except (ValueError, OSError, DeviceError, DivergenceError) as error:
