@@ -11,8 +11,8 @@ from explorer.engine.metrics import squared_error
 from explorer.engine.ranking import attainable_mean, rank_targets
 from explorer.lessons.grids import toy_grid
 from explorer.lessons.prompts import PROMPTS
-from explorer.lessons.repair import brush, repair
-from explorer.live.presets import COMPARISONS, live_recipe
+from explorer.lessons.repair import brush, dream, repair
+from explorer.live.presets import COMPARISONS, GENTLE, live_recipe
 from explorer.live.runs import trace_of
 from explorer.live.snapshot import Snapshot
 from explorer.live.sources import built_in, keep_ready
@@ -54,7 +54,7 @@ def deep(**settings):
 
 
 def trace(seed, **controls):
-    run = run_for(300, seed=seed)
+    run = run_for(300, seed=seed, **GENTLE)
     before = trace_of(run)
     run.steer(run.recipe.but(**controls))
     return before, trace_of(run)
@@ -158,9 +158,16 @@ def test_the_promised_outcome_happens(page, prompt, seed):
 
 
 def test_a_trained_model_fills_in_an_erased_band():
-    snapshot, band = trained(seed=0), brush((28, 28), [(0, 14), (28, 14)], 3) > 0.5
+    snapshot, band = trained(seed=0, **GENTLE), brush((28, 28), [(0, 14), (28, 14)], 3) > 0.5
     originals = snapshot.source.examples[:40]
     repaired = np.array([repair(snapshot.rbm, np.where(band, 0, each), band) for each in originals])
     assert squared_error(originals[:, band], repaired[:, band]) < 0.5 * squared_error(
         originals[:, band], 0
     )
+
+
+def test_a_dream_still_resembles_its_digit_after_six_sweeps():
+    snapshot = trained(seed=0, **GENTLE)
+    digits = snapshot.source.examples[:40]
+    dreamt = np.concatenate([dream(snapshot.rbm, each, [6], 0) for each in digits])
+    assert squared_error(digits, dreamt) < 0.8 * squared_error(digits, digits.mean(axis=0))

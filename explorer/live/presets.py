@@ -7,6 +7,8 @@ from explorer.recipe import Recipe
 from explorer.run import recipe_for
 
 PLAIN: dict[str, Any] = {"phi": 0.0}
+# The Algorithm page's. With a stronger bias, a Gibbs chain falls silent within a few sweeps.
+GENTLE: dict[str, Any] = {"mu": 0.1, "phi": 0.2}
 
 
 def live_recipe(dataset: Dataset, **settings: Any) -> Recipe:

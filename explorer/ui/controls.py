@@ -38,11 +38,26 @@ _LOOK: dict[str, Any] = {
     "sizing_mode": "stretch_width",
     "margin": (2, 0),
     "styles": {"min-width": "0"},
+    "stylesheets": [".bk-input { font-size: inherit; }"],
+}
+# For a row that wraps. With a width in pixels, Panel would keep the row as wide as all its fields.
+IN_A_DRAWER: dict[str, Any] = {
+    "sizing_mode": None,
+    "width": None,
+    "margin": 0,
+    "align": "end",
+    "styles": {"width": "12em"},
+    "stylesheets": _LOOK["stylesheets"],
 }
 
 
-def button(name: str, action: Callable[[], object], primary: bool = False, **options: Any) -> Any:
+def button(
+    name: str, action: Callable[[], object], primary: bool = False, ems: float = 0, **options: Any
+) -> Any:
+    """`ems` keeps the width of a button whose label changes."""
     options = {"margin": 0, "align": "center", **options}
+    if ems:
+        options["stylesheets"] = [f".bk-btn {{ min-width: {ems}em; }}"]
     widget = pn.widgets.Button(label=name, color="primary" if primary else "default", **options)
     widget.on_click(lambda _: action())
     return widget
@@ -136,7 +151,7 @@ class Binder:
             stylesheets=[".bk-slider-title { font-weight: bold; }"],
         )  # fmt: skip
         typed = self.field(
-            settings, name, label="", width=84, sizing_mode=None, css_classes=[f"typed-{name}"]
+            settings, name, label="", width=90, sizing_mode=None, css_classes=[f"typed-{name}"]
         )
         return pn.Column(
             row(self._bind(slider, settings, name, to_setting, to_position), typed),

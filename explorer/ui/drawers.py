@@ -84,7 +84,7 @@ def share_drawer(page: "Page") -> list[Any]:
 
 def export_drawer(page: "Page") -> list[Any]:
     plates = page.plates()
-    plot = select("Plot", list(plates), width=260, sizing_mode=None, margin=0)
+    plot = select("Plot", list(plates), width=None, sizing_mode=None, margin=0)
 
     def make(file_format: str) -> bytes:
         with _DRAWING:

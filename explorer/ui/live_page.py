@@ -23,11 +23,11 @@ class LivePage(Page):
         steering.listeners.append(self.settings_changed)
         self.stream = Stream(self.task, host, self._draw)
         self.frame: Frame | None = None
-        self._play = button("Pause", self._play_or_pause, primary=True, width=74)
+        self._play = button("Pause", self._play_or_pause, primary=True, ems=5.2)
         self._progress = text(
             name="progress",
             sizing_mode=None,
-            styles={"width": "21em", "white-space": "nowrap"},
+            styles={"width": "22.5em", "white-space": "nowrap"},
             align="center",
         )
         self._problem = ""

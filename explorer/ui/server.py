@@ -6,6 +6,7 @@ import secrets
 import socket
 import sys
 import threading
+import warnings
 import webbrowser
 from collections.abc import Callable, Sequence
 from importlib.resources import files
@@ -166,6 +167,7 @@ def serve(
     if backend.name == "NumPy":
         threading.Thread(target=compiled_loops, daemon=True).start()
     pn.extension("filedropper", notifications=False)
+    warnings.filterwarnings("ignore", "reference already known")  # harmless, after each upload
     # Panel runs a click that closely follows typing without the lock that Bokeh's models need.
     Syncable._event_coroutine = pn.io.with_lock(Syncable._event_coroutine)
 

@@ -82,7 +82,7 @@ def grid(*cards: Any, wide: str, narrow: str) -> pn.Column:
 
     css = f"""
     :host {{ display: grid !important; gap: 6px; min-height: 440px; {rules(wide)} }}
-    :host(.away) {{ display: none !important; }}
+    :host(.away), .scroll-button {{ display: none !important; }}
     {NARROW} {{ :host {{ flex: none !important; height: auto !important; {rules(narrow)} }} }}"""
     return pn.Column(*cards, sizing_mode="stretch_both", margin=(0, 8), stylesheets=[css])
 

@@ -1,6 +1,8 @@
 """The tour notebook in a real JupyterLab, with no internet."""
 
 import os
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -99,3 +101,27 @@ def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):
     lab.slide("lam", 0.5)
     lab.until(lambda: lab.frame()["lam"] > 0.4)
     lab.until(lambda: lab.frame()["step"] > lab.frame()["steered_at"] + 500)  # no echo steers on
+
+
+def test_binders_launcher_opens_the_app_under_a_base_url(browser, tmp_path):
+    port, root = free_port(), Path(__file__).parents[2]
+    command = [
+        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
+        f"--config={root / 'binder' / 'jupyter_server_config.py'}",
+        *(f"--port={port}", "--ip=127.0.0.1", "--IdentityProvider.token=test"),
+        "--ServerApp.base_url=/user/student/",
+    ]
+    with running(command, port, cwd=tmp_path, env=own_jupyter(tmp_path)) as server:
+        tab = Tab(browser)
+        tab.page.goto(f"{server.url}/user/student/lab?token=test")
+        with tab.page.expect_popup() as opened:
+            tab.page.locator(".jp-LauncherCard", has_text="RBM explorer").click()
+        launcher, tab.page = tab.page, opened.value
+        tab.until(lambda: tab.frame()["step"] > 0)
+        tab.type(tab.page.locator(".typed-phi input"), 0.3)
+        tab.until(lambda: tab.frame()["phi"] == 0.3)
+        tab.page.get_by_role("link", name="Concepts").click()
+        tab.until(lambda: tab.text("worked"))
+        assert tab.page.url.startswith(f"{server.url}/user/student/rbm-explorer/concepts")
+        launcher.context.close()
+    assert tab.outside == []

@@ -111,3 +111,21 @@ def test_a_bad_file_is_explained_can_be_corrected_and_stops_nothing(tab, site, t
     drop(tab, [tmp_path / "a.png", tmp_path / "b.png"])
     tab.until(lambda: "up to 2 MB" in tab.text("understood"))
     assert tab.frame()["status"] != "stopped"
+
+
+@pytest.mark.parametrize("width", [820, 1366])
+def test_every_field_of_a_drawer_is_in_the_window_and_shows_its_value(tab, site, tmp_path, width):
+    def check_fields():
+        for field in tab.page.locator(".bk-input").filter(visible=True).all():
+            box = field.bounding_box()
+            assert box["x"] + box["width"] <= width
+            assert field.evaluate("field => field.selectedIndex") != -1
+
+    tab.page.set_viewport_size({"width": width, "height": 900})
+    tab.open(site).press("More settings…")
+    tab.page.get_by_label("Show example").wait_for()
+    check_fields()
+    path, understood = spike_counts(tmp_path, None)
+    drop(tab, path)
+    tab.page.get_by_text(understood).wait_for()
+    check_fields()

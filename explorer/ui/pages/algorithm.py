@@ -8,7 +8,7 @@ import numpy as np
 import panel as pn
 
 from explorer.engine.metrics import activity_ratio
-from explorer.live.presets import live_recipe
+from explorer.live.presets import GENTLE, live_recipe
 from explorer.live.runs import Trace, TracedRun
 from explorer.live.snapshot import Frame
 from explorer.live.sources import built_in
@@ -24,7 +24,7 @@ from explorer.ui.style import RULE, card, grid, math, panel_card, text
 from explorer.ui.views.canvas import Canvas, box, placed
 from explorer.ui.views.sketchpad import SHAPE, SWEEPS, Sketchpad
 
-WARM_UP_STEPS = 600
+WARM_UP_STEPS = 800
 EXAMPLES, UNITS = 12, 24  # the corner of the batch that is drawn
 STAGE_SECONDS = 2.5
 STAGES = {  # each array's symbol, its equation, and what happens
@@ -66,14 +66,12 @@ _NARROW = """'controls story story' 290px 'v_pos h_pos targets' 230px 's v_neg h
 
 class AlgorithmPage(LivePage):
     name = "algorithm"
-    guide = (
-        "These are the engine's own arrays for its next update. Move φ and λ: only S and ΔW change."
-    )
+    guide = "One update shows the engine's own arrays. Move φ and λ: only S and ΔW change."
     hideable = ("mu", "phi", "lam")
     resting = "held still"
 
     def __init__(self, site: Site, host: Host) -> None:
-        self._usual = live_recipe(built_in("digits"))
+        self._usual = live_recipe(built_in("digits"), **GENTLE)
         self.settings = Settings.of(self._usual)
         steering = Steering(
             TracedRun(WARM_UP_STEPS, True),
@@ -93,7 +91,7 @@ class AlgorithmPage(LivePage):
         self._story = text(name="story", styles={"font-size": "1.2em"})
         self._stage: int | None = None
         self._slow_turn = 0
-        self._slow = button("Slow motion", self._toggle_slow, primary=True, width=120)
+        self._slow = button("Slow motion", self._toggle_slow, primary=True, ems=8.5)
         self._sketchpad: Sketchpad | None = None
         self._part = toggle({"One update": "update", "Draw and repair": "draw"}, self._show_part)
         self._parts = pn.Column(sizing_mode="stretch_both", styles={"display": "contents"})

@@ -13,7 +13,7 @@ from explorer.live.runs import LiveRuns
 from explorer.live.snapshot import Frame
 from explorer.live.sources import built_in
 from explorer.recipe import REGULARISER_SETTINGS, Recipe
-from explorer.ui.controls import SLIDERS, button, select
+from explorer.ui.controls import IN_A_DRAWER, SLIDERS, button, select
 from explorer.ui.hosts import Host
 from explorer.ui.links import Link, recipe_values
 from explorer.ui.live_page import LivePage
@@ -26,7 +26,7 @@ from explorer.ui.views.histogram import Histogram
 
 LETTERS = "abcd"
 BUDGET = 4000
-_INLINE: dict[str, Any] = {"sizing_mode": None, "margin": 0}
+_INLINE: dict[str, Any] = {"sizing_mode": None, "width": None, "margin": 0, "align": "center"}
 
 
 def describe(recipe: Recipe) -> str:
@@ -43,7 +43,9 @@ def describe(recipe: Recipe) -> str:
 
 class _RunColumn:
     def __init__(self, letter: str) -> None:
-        self.title, self.figures = text(name=f"{letter}.title"), text(name=f"{letter}.figures")
+        # Room for two lines, so that the plots of all columns are level.
+        self.title = text(name=f"{letter}.title", styles={"min-height": "2.9em"})
+        self.figures = text(name=f"{letter}.figures")
         self.bank = Bank(f"{letter}.filters", most=32, most_rows=8)
         self.histograms = [
             Histogram(kind, f"{letter}.{kind}", titled=True) for kind in ("lifetime", "population")
@@ -73,14 +75,10 @@ class ComparePage(LivePage):
         self._cards: list[Any] = []
         self._is_applying, self._seed = False, 0
         titles = {title: name for name, (title, _) in COMPARISONS.items()}
-        self._preset = select("", titles, lambda _: self._start(), width=290, **_INLINE)
-        self._data = select(
-            "", list(BUILT_IN), lambda _: self._start(keep_edits=True), width=85, **_INLINE
-        )
+        self._preset = select("", titles, lambda _: self._start(), **_INLINE)
+        self._data = select("", list(BUILT_IN), lambda _: self._start(keep_edits=True), **_INLINE)
         counts = {f"{count} run{'s' * (count > 1)}": count for count in range(1, 5)}
-        self._count = select(
-            "", counts, lambda _: self._start(keep_edits=True), value=4, width=85, **_INLINE
-        )
+        self._count = select("", counts, lambda _: self._start(keep_edits=True), value=4, **_INLINE)
 
     def _preset_recipes(self) -> list[Recipe]:
         dataset, (_, columns) = built_in(self._data.value), COMPARISONS[self._preset.value]
@@ -127,7 +125,8 @@ class ComparePage(LivePage):
     def settings_changed(self) -> None:
         super().settings_changed()
         for column, recipe in zip(self._columns, self.steering.recipes, strict=False):
-            column.title.text = f"<b>{describe(recipe)}</b>"
+            name, _, settings = describe(recipe).partition(", ")
+            column.title.text = f"<b>{name}</b><br>{settings}"
         for place, each in enumerate(self._cards):
             each.visible = place < len(self.steering.recipes)
 
@@ -153,13 +152,14 @@ class ComparePage(LivePage):
             )
         self.settings_changed()
         wide = "minmax(0, 1fr) / none; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr)"
-        return [grid(*self._cards, wide=wide, narrow="480px 480px / repeat(2, minmax(0, 1fr))")]
+        narrow = "480px / repeat(2, minmax(0, 1fr)); grid-auto-flow: row; grid-auto-rows: 480px"
+        return [grid(*self._cards, wide=wide, narrow=narrow)]
 
     def _editor(self, place: int) -> list[Any]:
         settings = self.steering.columns[place]
         sliders = [self.binder.slider(settings, name) for name in SLIDERS]
         others = [
-            self.binder.field(settings, name, width=150, sizing_mode=None)
+            self.binder.field(settings, name, **IN_A_DRAWER)
             for name in REGULARISER_SETTINGS
             if name not in SLIDERS
         ]

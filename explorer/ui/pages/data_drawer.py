@@ -18,7 +18,7 @@ from explorer.engine.metrics import activity_ratio, mean_and_sd
 from explorer.engine.visible import VISIBLE_UNITS
 from explorer.live.presets import live_recipe
 from explorer.pictures import brightness_bytes
-from explorer.ui.controls import button, select
+from explorer.ui.controls import IN_A_DRAWER, button, select
 from explorer.ui.style import WARNING, label, pane, row, text
 from explorer.ui.uploads import DropZone
 from explorer.ui.views.filters import Bank
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from explorer.ui.pages.explore import ExplorePage
 
 SETTLE_SECONDS = 0.4  # a folder arrives one file at a time
-_SMALL: dict[str, Any] = {"width": 140, "sizing_mode": None, "margin": 0, "align": "end"}
+_UNSET = "unset"  # a Select shows None as a blank
 
 
 @dataclass(frozen=True)
@@ -62,37 +62,37 @@ class DataDrawer:
         limit = self._page.site.limits.upload_mb
         self._zone = DropZone(limit, self._arrived, self._failed)
         self._facts, self._bank = text(name="understood"), Bank("preview", most=24, most_rows=8)
-        unsure = {"automatic": None, "yes": True, "no": False}
+        unsure = {"automatic": _UNSET, "yes": True, "no": False}
         self._options = {
-            "transpose": select("Examples are", {"rows": False, "columns": True}, **_SMALL),
+            "transpose": select("Examples are", {"rows": False, "columns": True}, **IN_A_DRAWER),
             "label": pn.widgets.TextInput(
-                label="Label column", placeholder="automatic, or none", **_SMALL
+                label="Label column", placeholder="automatic, or none", **IN_A_DRAWER
             ),
             "ignore": pn.widgets.TextInput(
-                label="Leave out columns", placeholder="name, name", **_SMALL
+                label="Leave out columns", placeholder="name, name", **IN_A_DRAWER
             ),
-            "header": select("Header row", unsure, **_SMALL),
-            "index": select("Index column", unsure, **_SMALL),
+            "header": select("Header row", unsure, **IN_A_DRAWER),
+            "index": select("Index column", unsure, **IN_A_DRAWER),
             "decimal": select(
-                "Decimal mark", {"automatic": None, "point": ".", "comma": ","}, **_SMALL
+                "Decimal mark", {"automatic": _UNSET, "point": ".", "comma": ","}, **IN_A_DRAWER
             ),
             "key": pn.widgets.TextInput(
-                label="Sheet or variable", placeholder="automatic", **_SMALL
+                label="Sheet or variable", placeholder="automatic", **IN_A_DRAWER
             ),
             "image_shape": pn.widgets.TextInput(
-                label="Image shape", placeholder="28x28, or none", **_SMALL
+                label="Image shape", placeholder="28x28, or none", **IN_A_DRAWER
             ),
             "patch_size": select(
                 "Images",
-                {"whole": None, "8×8 patches": 8, "14×14 patches": 14, "20×20 patches": 20},
-                **_SMALL,
+                {"whole": _UNSET, "8×8 patches": 8, "14×14 patches": 14, "20×20 patches": 20},
+                **IN_A_DRAWER,
             ),
         }
         for widget in self._options.values():
             widget.param.watch(lambda _: self._read(), "value")
         self._scaling, self._visible = (
-            select("Scaling", list(SCALINGS), **_SMALL),
-            select("Visible units", list(VISIBLE_UNITS), **_SMALL),
+            select("Scaling", list(SCALINGS), **IN_A_DRAWER),
+            select("Visible units", list(VISIBLE_UNITS), **IN_A_DRAWER),
         )
         self._train = button("Train on this", self._start, primary=True, align="end", disabled=True)
         examples = pane(Column(self._bank.canvas.plot, width=380, height=180, sizing_mode=None))
@@ -145,6 +145,9 @@ class DataDrawer:
             "key": values["key"].strip() or None,
             "image_shape": False if shape == "none" else tuple(map(int, sides)) if shape else None,
         }
+        for name in "header", "index", "decimal", "patch_size":
+            if values[name] == _UNSET:
+                del values[name]
         return ReadOptions(**values)
 
     def _read(self) -> None:

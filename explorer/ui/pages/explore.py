@@ -16,7 +16,7 @@ from explorer.live.snapshot import Frame, Snapshot
 from explorer.live.sources import built_in
 from explorer.pictures import LIFETIME, POPULATION
 from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, Recipe
-from explorer.ui.controls import SLIDERS, button, counter, select, toggle
+from explorer.ui.controls import IN_A_DRAWER, SLIDERS, button, counter, select, toggle
 from explorer.ui.drawers import copyable, download, export_drawer
 from explorer.ui.hosts import Host
 from explorer.ui.links import Link, recipe_values
@@ -206,12 +206,11 @@ class ExplorePage(LivePage):
         return [plots, pane(self._status)]
 
     def _more(self) -> list[Any]:
-        look: dict[str, Any] = {"width": 165, "sizing_mode": None, "align": "end"}
         folded = [name for name in SETTINGS if name not in (*SLIDERS, "bias")]
-        fields = [self.binder.field(self.settings, name, **look) for name in folded]
+        fields = [self.binder.field(self.settings, name, **IN_A_DRAWER) for name in folded]
         choosers = (
-            counter("Show unit", self._choose_unit, **look),
-            counter("Show example", self._choose_example, **look),
+            counter("Show unit", self._choose_unit, **IN_A_DRAWER),
+            counter("Show example", self._choose_example, **IN_A_DRAWER),
         )
         backend = select_backend(self.site.device)
         meanings = "".join(

@@ -13,7 +13,7 @@ from explorer.ui.views.brush import Brush
 from explorer.ui.views.canvas import Canvas, box, placed
 
 SHAPE = (28, 28)
-SWEEPS = [1, 2, 3, 5, 10, 20, 40, 80, 160]
+SWEEPS = [1, 2, 3, 4, 6, 9, 13, 20, 30]
 _ERASED = 110  # grey
 _WIDE = """'tools sketch code repaired' minmax(0, 1.7fr) 'tools dream dream dream' minmax(0, 1fr)
     / 20em repeat(3, minmax(0, 1fr))"""
@@ -55,7 +55,11 @@ class Sketchpad:
             "Clear": lambda: self._use(np.zeros_like(self.image)),
             "Dream again": self._refresh,
         }
-        note = "Erased pixels are grey. The model fills them in by feeding its own guesses back."
+        note = (
+            "<p>Erased pixels are grey. The model fills them in by feeding its own guesses back."
+            "</p>A dream may fade to a blur, which is the picture with no unit on. "
+            "A stronger bias gets there sooner."
+        )
         tools = panel_card(
             "tools",
             row(label("Drag with the"), self._tool),
