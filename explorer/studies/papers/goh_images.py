@@ -36,6 +36,11 @@ def _good_share(result: Result, oriented: float = 0) -> float:
     )
 
 
+def _unlike_gabors(result: Result) -> float:
+    """The median fit breaks ties, so a model with no good fit still shows its best filters."""
+    return -_good_share(result, ORIENTED) - 1e-3 * _fits(result).r_squared.median()
+
+
 def gabor_filters(study: Study) -> Iterator[Claim]:
     base = {**WHITENED, "n_iter": study.size(20, 25)}
     alphas = study.size((0.3, 1.0, 3.0), (1.0,))
@@ -52,9 +57,7 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
         ],
     }
     measures: dict[str, Any] = {"filters": {}, "gabors": {}}
-    best = study.tune(
-        "tuning-gabor", study.patches, candidates, lambda r: -_good_share(r, ORIENTED), **measures
-    )
+    best = study.tune("tuning-gabor", study.patches, candidates, _unlike_gabors, **measures)
     finals = [{**settings, "random_state": 1} for settings, _ in best.values()]
     results = dict(
         zip(best, study.run("Figure 4", study.patches, finals, "test", **measures), strict=True)
