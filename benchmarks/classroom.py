@@ -175,6 +175,7 @@ async def lesson(server, targets):
         15,
     )
     targets.at_least("Frames a second, slowest student", min(map(len, during)) / LESSON, 3)
+    targets.note("Frames a second, median student", np.median(list(map(len, during))) / LESSON)
     targets.at_least("Steps a second, slowest run", min(speeds), 1)
     targets.note("Steps a second, all runs", sum(speeds))
     delays = np.concatenate([each for _, each in records])
@@ -228,6 +229,8 @@ async def main():
         if "--lesson-only" not in sys.argv:
             await stalling(server, students, targets)
             await churn(server, threads, targets)
+        for student in students:
+            student.leave()
         targets.at_most("Server's peak memory, MB", memory.peak / 1e6, 1000)
         targets.at_most("Errors in the server's log", server.log().count("Traceback"), 0)
         print(server.log()[:3000])

@@ -1,8 +1,10 @@
 """Named starting points. Each gives a data set and the settings that differ from its own."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 from explorer.data.dataset import Dataset
+from explorer.live.sources import built_in
 from explorer.recipe import Recipe
 from explorer.run import recipe_for
 
@@ -14,6 +16,12 @@ GENTLE: dict[str, Any] = {"mu": 0.1, "phi": 0.2}
 def live_recipe(dataset: Dataset, **settings: Any) -> Recipe:
     """With more weight decay than usual, so that a run soon forgets a slider's last position."""
     return recipe_for(dataset, **{"weight_decay": 1e-3, **settings})
+
+
+@cache
+def built_in_recipe(name: str) -> Recipe:
+    """Proposing a recipe reads all the data, and every slider's move asks for this one."""
+    return live_recipe(built_in(name))
 
 
 class Preset(NamedTuple):

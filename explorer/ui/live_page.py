@@ -10,7 +10,7 @@ from explorer.ui.hosts import Host
 from explorer.ui.page import Page, Site
 from explorer.ui.steering import Steering
 from explorer.ui.streaming import Stream
-from explorer.ui.style import pane, text
+from explorer.ui.style import pane, ticking_text
 
 
 class LivePage(Page):
@@ -24,7 +24,7 @@ class LivePage(Page):
         self.stream = Stream(self.task, host, self._draw)
         self.frame: Frame | None = None
         self._play = button("Pause", self._play_or_pause, primary=True, ems=5.2)
-        self._progress = text(
+        self._progress = ticking_text(
             name="progress",
             sizing_mode=None,
             styles={"width": "22.5em", "white-space": "nowrap"},
@@ -51,8 +51,8 @@ class LivePage(Page):
         )
         return [*(self.can_hide("play", each) for each in buttons), pane(self._progress)]
 
-    def unseen_models(self) -> list[Any]:
-        return [*super().unseen_models(), self.stream.sent, self.stream.painted]
+    def mailboxes(self) -> list[Any]:
+        return [*super().mailboxes(), self.stream.sent, self.stream.painted]
 
     def close(self) -> None:
         if self.host.is_closed:

@@ -7,7 +7,7 @@ from html import escape
 from typing import Any, ClassVar
 
 import panel as pn
-from bokeh.models import Column
+from bokeh.models import Spacer
 
 from explorer.lessons.prompts import PROMPTS
 from explorer.pictures import INK, LIFETIME
@@ -16,7 +16,7 @@ from explorer.ui.drawers import export_drawer, share_drawer
 from explorer.ui.hosts import Host
 from explorer.ui.limits import VisitorLimits
 from explorer.ui.links import Link, query
-from explorer.ui.style import CARD, ROOT_CSS, WARNING, label, pane, row, text
+from explorer.ui.style import CARD, ROOT_CSS, WARNING, label, mailbox, pane, row, text
 
 ROUTES = {
     "explore": "/",
@@ -50,7 +50,7 @@ class Page:
     def __init__(self, site: Site, host: Host) -> None:
         self.site, self.host = site, host
         self.binder = Binder(self.tell)
-        self.address = text(name="address", visible=False, tags=[""])
+        self.address = mailbox("address", "")
         self.base_url = self.message = ""
         self.on_link: Callable[[], None] = lambda: None
         self.hidden: set[str] = set()
@@ -93,7 +93,7 @@ class Page:
         share = {"Share": lambda: share_drawer(self)} if self.site.is_served else {}
         return {**share, "Export": lambda: export_drawer(self)}
 
-    def unseen_models(self) -> list[Any]:
+    def mailboxes(self) -> list[Any]:
         return [self.address]
 
     def close(self) -> None:
@@ -133,7 +133,7 @@ class Page:
             self.tell(f"Part of this link was ignored. {' '.join(complaints)} The rest applies.")
         self.show_link()
 
-    def layout(self, height: str, *unseen: Any) -> pn.Column:
+    def layout(self, height: str, *more: Any) -> pn.Column:
         drawers = [
             button(name, partial(self.toggle_drawer, name, build))
             for name, build in self.drawers().items()
@@ -151,7 +151,7 @@ class Page:
             if self.name in PROMPTS and self.site.is_served
             else []
         )
-        hidden = pane(Column(*self.unseen_models(), *unseen, styles={"display": "none"}))
+        hidden = pane(Spacer(tags=[*self.mailboxes(), *more], styles={"display": "none"}))
         return pn.Column(
             *bars, self._notice, self._drawer, *self.body(), *prompts, hidden,
             sizing_mode="stretch_both", margin=0, styles={"height": height}, stylesheets=[ROOT_CSS],

@@ -6,7 +6,6 @@ import secrets
 import socket
 import sys
 import threading
-import warnings
 import webbrowser
 from collections.abc import Callable, Sequence
 from importlib.resources import files
@@ -15,7 +14,6 @@ from typing import Any
 import panel as pn
 from bokeh.events import DocumentReady
 from bokeh.models import CustomJS
-from panel.reactive import Syncable
 from threadpoolctl import threadpool_limits
 from tornado.websocket import WebSocketClosedError
 
@@ -23,6 +21,7 @@ from explorer.engine.backend import select_backend
 from explorer.engine.cpu_kernels import compiled_loops
 from explorer.live.sources import keep_ready
 from explorer.shipped import shipped
+from explorer.ui import patches
 from explorer.ui.hosts import ServerHost
 from explorer.ui.links import Link
 from explorer.ui.live_page import LivePage
@@ -33,7 +32,8 @@ from explorer.ui.pages.concepts import ConceptsPage
 from explorer.ui.pages.deep import DeepPage
 from explorer.ui.pages.explore import ExplorePage
 from explorer.ui.pages.results import ResultsPage
-from explorer.ui.style import FONT, WARNING, label, text
+from explorer.ui.scripts import script_routes
+from explorer.ui.style import FONT, WARNING, label, mailbox
 
 PAGES: tuple[Any, ...] = (
     ExplorePage,
@@ -96,7 +96,7 @@ class _Visitors:
                 page.tell(f"{_ARRIVALS[arrival]} {page.message}")
 
         document.on_session_destroyed(leave)
-        hello = text(name="hello", visible=False)
+        hello = mailbox("hello")
         hello.on_change("tags", greeted)
         shared = {
             "address": page.address,
@@ -167,9 +167,7 @@ def serve(
     if backend.name == "NumPy":
         threading.Thread(target=compiled_loops, daemon=True).start()
     pn.extension("filedropper", notifications=False)
-    warnings.filterwarnings("ignore", "reference already known")  # harmless, after each upload
-    # Panel runs a click that closely follows typing without the lock that Bokeh's models need.
-    Syncable._event_coroutine = pn.io.with_lock(Syncable._event_coroutine)
+    patches.apply()
 
     names = own_names(host)
     login = {
@@ -186,6 +184,7 @@ def serve(
         prefix=site.prefix,
         websocket_origin=[*(f"{name}:{port}" for name in names), *origins],
         static_dirs={"figures": str(shipped("docs/results"))},
+        extra_patterns=script_routes(),
         location=False,
         compress_response=True,
         websocket_compression_level=1,
@@ -196,6 +195,7 @@ def serve(
     server.io_loop.asyncio_loop.set_exception_handler(_report)
     server.start()
     gc.freeze()  # Bokeh collects garbage after every closed tab; spare it all that is imported
+    gc.set_threshold(20_000, 20, 20)  # a new tab makes many objects, and nearly all of them stay
     print(f"RBM explorer is on {backend.name} ({backend.reason}). Ctrl-C stops it.")
     print(f"Open http://{names[0]}:{port}{site.prefix}/", flush=True)
     if others := [name for name in names[1:] if name[0].isdigit() and not _is_loopback(name)]:

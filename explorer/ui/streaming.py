@@ -9,12 +9,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from bokeh.models import CustomJS, Div
+from bokeh.models import CustomJS
 
 from explorer.live.scheduler import SCHEDULER
 from explorer.live.snapshot import Frame
 from explorer.live.task import LiveTask
 from explorer.ui.hosts import Host
+from explorer.ui.style import mailbox
 
 IN_FLIGHT = 2
 STALLED_AFTER = 1.5
@@ -31,10 +32,7 @@ class Stream:
     def __init__(self, task: LiveTask, host: Host, draw: Callable[[Frame, bool], None]) -> None:
         """`draw(frame, everything)` may leave out its large plots unless `everything` is true."""
         self._task, self._host, self._draw = task, host, draw
-        self.sent, self.painted = (
-            Div(name="sent", visible=False, tags=[IN_FLIGHT]),
-            Div(name="painted", visible=False),
-        )
+        self.sent, self.painted = mailbox("sent", IN_FLIGHT), mailbox("painted")
         self.sent.js_on_change(
             "tags", CustomJS(args={"sent": self.sent, "painted": self.painted}, code=_ACKNOWLEDGE)
         )

@@ -3,7 +3,7 @@
 from typing import Any
 
 import panel as pn
-from bokeh.models import Column, Div, InlineStyleSheet
+from bokeh.models import Column, CustomJS, Div, InlineStyleSheet
 
 from explorer.pictures import INK, LIFETIME
 
@@ -34,13 +34,31 @@ p {{ margin: 0 0 0.5em; }} small {{ color: {MUTED}; font-size: 0.93em; }}
 sub, sup {{ line-height: 0; }} a {{ color: {LIFETIME}; }}
 th {{ text-align: left; padding-right: 1em; }}
 """
+_SWAP_TEXT_ONLY = """
+const view = cb_obj.swaps_text ? null : Bokeh.index.find_one(cb_obj)
+if (view?.markup_el) {
+  view.rerender = () => { view.markup_el.innerHTML = cb_obj.text }
+  cb_obj.swaps_text = true
+}"""
 
 
 def text(html: str = "", **options: Any) -> Div:
-    """A piece of HTML that is cheap to change. Users' text must be escaped first."""
+    """A piece of HTML. Users' text must be escaped first."""
     sheet = InlineStyleSheet(css=_TEXT_CSS + options.pop("css", ""))
     options = {"sizing_mode": "stretch_width", "margin": 0, **options}
     return Div(text=html, stylesheets=[sheet], disable_math=True, **options)
+
+
+def ticking_text(html: str = "", **options: Any) -> Div:
+    """Text that changes with most frames. Bokeh would lay out every plot again each time."""
+    div = text(html, **options)
+    div.js_on_change("text", CustomJS(code=_SWAP_TEXT_ONLY))
+    return div
+
+
+def mailbox(name: str, *tags: Any) -> Any:
+    """A model whose `tags` carry messages to and from the browser. It has no view to redraw."""
+    return CustomJS(code="", name=name, tags=list(tags))
 
 
 def pane(model: Any, **options: Any) -> pn.pane.Bokeh:

@@ -143,9 +143,7 @@ class AlgorithmPage(LivePage):
             return
         if part == "draw" and self._sketchpad is None:
             self._sketchpad = Sketchpad()
-            self._parts.extend(
-                [self._sketchpad.layout(), pn.pane.Bokeh(self._sketchpad.brush.strokes)]
-            )
+            self._parts.append(self._sketchpad.layout())
         for layout, name in zip(self._parts, ("update", "draw"), strict=False):
             layout.css_classes = [] if name == part else ["away"]
         self.stream.redraw()

@@ -20,7 +20,7 @@ from explorer.ui.live_page import LivePage
 from explorer.ui.page import Site
 from explorer.ui.settings import Settings
 from explorer.ui.steering import Steering
-from explorer.ui.style import grid, label, pane, panel_card, row, text
+from explorer.ui.style import grid, label, pane, panel_card, row, text, ticking_text
 from explorer.ui.views.filters import Bank
 from explorer.ui.views.histogram import Histogram
 
@@ -45,7 +45,7 @@ class _RunColumn:
     def __init__(self, letter: str) -> None:
         # Room for two lines, so that the plots of all columns are level.
         self.title = text(name=f"{letter}.title", styles={"min-height": "2.9em"})
-        self.figures = text(name=f"{letter}.figures")
+        self.figures = ticking_text(name=f"{letter}.figures")
         self.bank = Bank(f"{letter}.filters", most=32, most_rows=8)
         self.histograms = [
             Histogram(kind, f"{letter}.{kind}", titled=True) for kind in ("lifetime", "population")

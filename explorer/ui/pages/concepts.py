@@ -180,9 +180,6 @@ class ConceptsPage(Page):
             )
         ]
 
-    def unseen_models(self) -> list[Any]:
-        return [*super().unseen_models(), self._brush.strokes]
-
     def plates(self) -> dict[str, Callable[[], Any]]:
         from explorer.studies import plates  # loads Matplotlib
 

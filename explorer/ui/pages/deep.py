@@ -20,7 +20,7 @@ from explorer.ui.live_page import LivePage
 from explorer.ui.page import Site
 from explorer.ui.settings import Settings
 from explorer.ui.steering import Steering
-from explorer.ui.style import card, grid, pane, panel_card, row, text
+from explorer.ui.style import card, grid, pane, panel_card, row, text, ticking_text
 from explorer.ui.views.canvas import Canvas, placed
 from explorer.ui.views.filters import Bank
 from explorer.ui.views.raster import Raster, shown_code
@@ -60,7 +60,7 @@ class DeepPage(LivePage):
         self._banks = [Bank(f"features{d}", partial(self._choose, d)) for d in range(DEPTH)]
         self._rasters = [Raster(f"raster{d}", partial(self._choose, d)) for d in range(DEPTH)]
         self._titles, self._rates = (
-            [text(name=f"{kind}{d}") for d in range(DEPTH)] for kind in ("title", "rate")
+            [ticking_text(name=f"{kind}{d}") for d in range(DEPTH)] for kind in ("title", "rate")
         )
         self._parts, self._parts_title = Canvas("parts", keep_aspect=True), text(name="parts.title")
         self._parts.set_extent(5.4, 2.9)
@@ -112,6 +112,9 @@ class DeepPage(LivePage):
         ]
         return [grid(controls, *features, *rasters, wide=_WIDE, narrow=_NARROW)]
 
+    def _show_title(self, depth: int, state: str) -> None:
+        self._titles[depth].text = f"<b>Layer {depth + 1}</b> <small>{state}</small>"
+
     def draw(self, frame: Frame, everything: bool) -> None:
         snapshots = frame.snapshots
         for depth in range(DEPTH):
@@ -119,9 +122,7 @@ class DeepPage(LivePage):
             for view in self._banks[depth], self._rasters[depth]:
                 view.canvas.plot.visible = is_reached
             if not is_reached:
-                self._titles[
-                    depth
-                ].text = f"<b>Layer {depth + 1}</b> <small>waits for the one before</small>"
+                self._show_title(depth, "waits for the one before")
                 self._rates[depth].text = ""
             elif snapshots[depth] is not self._drawn[depth]:
                 self._rasters[depth].show(snapshots[depth])
@@ -137,9 +138,7 @@ class DeepPage(LivePage):
         state = (
             "learning" if top.step < STEPS_A_LAYER else f"{int(top.activity.silent.sum())} silent"
         )
-        self._titles[
-            depth
-        ].text = f"<b>Layer {depth + 1}</b> <small>{top.code.shape[1]} units, {state}</small>"
+        self._show_title(depth, f"{top.code.shape[1]} units, {state}")
         error = squared_error(
             top.source.examples[:100],
             stack.decode([each.rbm for each in snapshots], top.code[:100]),

@@ -10,7 +10,7 @@ from explorer.data.named import BUILT_IN
 from explorer.engine.backend import select_backend
 from explorer.engine.metrics import Activity
 from explorer.engine.ranking import attainable_mean
-from explorer.live.presets import PRESETS, live_recipe
+from explorer.live.presets import PRESETS, built_in_recipe, live_recipe
 from explorer.live.runs import LiveRuns
 from explorer.live.snapshot import Frame, Snapshot
 from explorer.live.sources import built_in
@@ -25,7 +25,7 @@ from explorer.ui.page import Site
 from explorer.ui.pages.data_drawer import DataDrawer
 from explorer.ui.settings import Settings
 from explorer.ui.steering import STEP_BUDGET, Steering, is_built_in
-from explorer.ui.style import card, coloured, grid, label, pane, panel_card, row, text
+from explorer.ui.style import card, coloured, grid, label, pane, panel_card, row, text, ticking_text
 from explorer.ui.views.curves import LEGEND, Curves
 from explorer.ui.views.detail import Detail, example_vectors, unit_vectors
 from explorer.ui.views.filters import Bank
@@ -70,7 +70,9 @@ class ExplorePage(LivePage):
         )
         self._histograms = Histogram("lifetime"), Histogram("population")
         self._filters_title, self._raster_title = text("<b>Filters</b>"), text("<b>Activations</b>")
-        self._status = text(name="status", margin=(4, 8, 0, 8), styles={"min-height": "1.45em"})
+        self._status = ticking_text(
+            name="status", margin=(4, 8, 0, 8), styles={"min-height": "1.45em"}
+        )
 
         self._preset = select("Preset", [*PRESETS, CUSTOM], self._use_preset)
         self._data = select("Data", list(BUILT_IN), self._use_data)
@@ -99,7 +101,7 @@ class ExplorePage(LivePage):
         dataset, [recipe] = self.steering.dataset, self.steering.recipes
         base, data = Recipe(), {"own": dataset.name}
         if is_built_in(dataset):
-            base, data = live_recipe(dataset), {"data": dataset.name}
+            base, data = built_in_recipe(dataset.name), {"data": dataset.name}
         return {**data, **recipe_values(recipe, base, (*SLIDERS, "seed"))}
 
     def settings_changed(self) -> None:

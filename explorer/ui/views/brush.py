@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from bokeh.models import CustomJS, Div
+from bokeh.models import CustomJS
 
 from explorer.pictures import HIGHLIGHT
+from explorer.ui.style import mailbox
 from explorer.ui.views.canvas import Canvas
 
 MAX_POINTS = 2000
@@ -23,12 +24,12 @@ class Brush:
     def __init__(
         self, canvas: Canvas, on_stroke: Callable[[list[tuple[float, float]]], None]
     ) -> None:
-        """`strokes` must be put on the page. A stroke's points run right and down."""
+        """A stroke's points run right and down."""
         trail = canvas.line(
             "trail", HIGHLIGHT, 10, line_cap="round", line_join="round", line_alpha=0.6
         )
-        self.strokes = Div(visible=False)
-        drag = CustomJS(args={"trail": trail.source, "strokes": self.strokes}, code=_DRAG)
+        strokes = mailbox("strokes")
+        drag = CustomJS(args={"trail": trail.source, "strokes": strokes}, code=_DRAG)
         for event in "panstart", "pan", "panend":
             canvas.plot.js_on_event(event, drag)
         canvas.plot.styles = {**canvas.plot.styles, "touch-action": "none"}
@@ -37,4 +38,4 @@ class Brush:
             xs, ys, _ = new
             on_stroke([(float(x), -float(y)) for x, y in zip(xs[:MAX_POINTS], ys, strict=False)])
 
-        self.strokes.on_change("tags", received)
+        strokes.on_change("tags", received)

@@ -38,9 +38,12 @@ class Layer:
     def show(self, *columns: Any) -> None:
         """Short columns travel as lists: each array would cost two more messages."""
         data = {name: _as_list(column) for name, column in zip(self._columns, columns, strict=True)}
-        if not all(_same(data[name], self.source.data[name]) for name in data):
+        changed = {
+            name: new for name, new in data.items() if not _same(new, self.source.data[name])
+        }
+        if changed:
             with validate(False):
-                self.source.data = data
+                self.source.data.update(changed)
 
     def show_rows(self, rows: list[tuple[Any, ...]]) -> None:
         self.show(*(zip(*rows, strict=True) if rows else [()] * len(self._columns)))

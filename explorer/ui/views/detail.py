@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.live.snapshot import Snapshot
 from explorer.pictures import example_bytes, level_bytes, mosaic, signed_bytes
-from explorer.ui.style import RULE, text
+from explorer.ui.style import RULE, ticking_text
 from explorer.ui.views.canvas import box, placed
 from explorer.ui.views.filters import Bank
 
@@ -36,7 +36,7 @@ def _ratio(value: float) -> str:
 
 class Detail:
     def __init__(self) -> None:
-        self.title = text(name="detail.title")
+        self.title = ticking_text(name="detail.title")
         self._bank = Bank("detail", most_rows=8)
         self.canvas = self._bank.canvas
         self._frames = self.canvas.boxes("frames", None, RULE)
