@@ -189,7 +189,7 @@ async def lesson(server, targets):
 async def stalling(server, students, targets):
     for student in students:
         student.is_reading = False
-    await asyncio.sleep(20)  # long enough for the browsers' sessions to end
+    await asyncio.sleep(28)  # long enough for the browsers' sessions to end
     memory, cpu = server.process.memory_info().rss, sum(server.process.cpu_times()[:2])
     await asyncio.sleep(15)
     grown = (server.process.memory_info().rss - memory) / 1e6
@@ -211,7 +211,7 @@ async def churn(server, threads, targets):
     memory = []
     for _ in range(8):
         await asyncio.wait_for(asyncio.gather(*(glance() for _ in range(25))), 60)
-        await asyncio.sleep(17)  # until their sessions have ended
+        await asyncio.sleep(25)  # until their sessions have ended
         memory.append(server.process.memory_info().rss / 1e6)
     await asyncio.sleep(5)
     targets.at_most("Extra threads after 200 tabs", server.process.num_threads() - threads, 0)

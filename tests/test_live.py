@@ -1,8 +1,11 @@
 """Live runs, their shared worker and their streams, without a browser."""
 
+import subprocess
+import sys
 import threading
 import time
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -148,6 +151,8 @@ def test_the_cpu_is_shared_evenly_with_more_for_whoever_moved_a_slider(monkeypat
         def monotonic(self):
             return self.now
 
+        thread_time = monotonic
+
     class Task:
         def __init__(self, step_seconds):
             self.step_seconds, self.seconds, self.touched_at, self.is_ready = (
@@ -157,8 +162,13 @@ def test_the_cpu_is_shared_evenly_with_more_for_whoever_moved_a_slider(monkeypat
                 True,
             )
 
-        def serve(self, _):
-            return True
+        is_undrawn = False
+
+        def obey(self):
+            pass
+
+        def overdue(self, _):
+            return None
 
         def wants_to_train(self):
             return self.is_ready
@@ -184,6 +194,15 @@ def test_the_cpu_is_shared_evenly_with_more_for_whoever_moved_a_slider(monkeypat
     assert shares(3) == pytest.approx([1 / 3] * 3, abs=0.02)
     tasks[0].touched_at = clock.now
     assert shares(1.5) == pytest.approx([6 / 8, 1 / 8, 1 / 8], abs=0.03)
+
+
+def test_frames_wait_for_room_and_the_most_overdue_goes_first():
+    def task(late, is_undrawn=False):
+        return Mock(is_undrawn=is_undrawn, **{"overdue.return_value": late})
+
+    tasks = [task(None, is_undrawn=True), task(0.1), task(0.5), task(-0.1)]
+    scheduler.Scheduler()._publish_due(tasks)
+    assert [each.publish_news.called for each in tasks] == [False, False, True, False]
 
 
 class Host:
@@ -230,3 +249,26 @@ def test_a_server_refuses_a_step_that_would_hold_up_the_class():
     for width, recipe in (784, replace(largest, gibbs_steps=25)), (10_000, largest):
         with pytest.raises(ValueError, match=r"fewer (hidden )?units"):
             VisitorLimits().check(width, recipe)
+
+
+def test_the_patches_change_no_model_of_a_page():
+    script = """
+import asyncio, sys
+from bokeh.document import Document
+from explorer.ui import patches, server
+if sys.argv[1:]:
+    patches.apply()
+async def main():
+    page = server.ConceptsPage(server.Site(), server.ServerHost(document := Document()))
+    page.open(server.Link())
+    page.layout("1px").server_doc(document)
+    for model in sorted(document.models, key=lambda model: model.id):
+        print(type(model).__name__, sorted(model.properties_with_values(include_defaults=False)))
+asyncio.run(main())
+"""
+    plain, patched = (
+        subprocess.check_output([sys.executable, "-c", script, *flag], text=True).splitlines()
+        for flag in ([], ["patched"])
+    )
+    assert len(plain) > 100
+    assert sorted(patched) == sorted(plain)

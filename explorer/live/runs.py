@@ -32,7 +32,7 @@ class LiveRuns(LiveTask):
             self._source, self._step_seconds = source, 1.0
             self._rouse()
             if self.frame is None:
-                self._publish()
+                self.publish()
 
         self.submit(command)
 

@@ -4,18 +4,31 @@ import threading
 import time
 from typing import Protocol
 
-FRAMES_A_SECOND = 125  # for all visitors together
-FASTEST_FRAME, SLOWEST_FRAME = 0.085, 0.25
+FRAMES_A_SECOND = 112  # for all visitors together
+FASTEST_FRAME, SLOWEST_FRAME = 0.085, 0.27
 ROUND_SECONDS = 0.06  # every run trains once in about this long
+YIELD_SECONDS = 0.004
 LONGEST_SLICE = 0.012
 FAVOUR_SECONDS, FAVOUR = 2.0, 6.0  # whoever just moved a slider gets this many shares
+MOST_UNDRAWN = 2  # frames that wait for the event loop; more would delay every slider behind them
 
 
 class Scheduled(Protocol):
     touched_at: float
 
-    def serve(self, frame_interval: float) -> bool:
-        """Apply commands, and publish a snapshot if one is due. True if there is more to do."""
+    @property
+    def is_undrawn(self) -> bool:
+        """Whether a published frame still waits to be drawn."""
+
+    def obey(self) -> None:
+        """Apply the commands that have arrived."""
+
+    def overdue(self, frame_interval: float) -> float | None:
+        """For how many seconds a frame has been due, or None if none is wanted."""
+
+    def publish_news(self) -> None: ...
+
+    def is_active(self) -> bool: ...
 
     def wants_to_train(self) -> bool: ...
 
@@ -67,25 +80,40 @@ class Scheduler:
             if not used:
                 self._thread, self.busy = None, 0
                 return -1
-        unfinished = [task.serve(self.frame_interval) for task in used]
+        for task in used:
+            task.obey()
+        is_waiting = self._publish_due(list(used))
         ready = [task for task in used if task.wants_to_train()]
         self.busy = len(ready)
         if not ready:
-            return 0.01 if any(unfinished) else None
+            return 0.01 if is_waiting or any(task.is_active() for task in used) else None
 
-        start = time.monotonic()
-        favoured = {task for task in ready if start - task.touched_at < FAVOUR_SECONDS}
+        now = time.monotonic()
+        favoured = {task for task in ready if now - task.touched_at < FAVOUR_SECONDS}
         # Time spent idle earns no credit.
         task = min(
             ready, key=lambda task: (max(used[task], self._floor), task not in favoured, used[task])
         )
         self._floor = max(used[task], self._floor)
+        cpu = time.thread_time()  # not the clock: waiting for the GIL is nobody's fault
         task.train(min(LONGEST_SLICE, ROUND_SECONDS / len(ready)))
-        cost = (time.monotonic() - start) / (FAVOUR if task in favoured else 1)
+        cost = (time.thread_time() - cpu) / (FAVOUR if task in favoured else 1)
         with self._lock:
             if task in self._used:
                 self._used[task] = self._floor + cost
         return 0
+
+    def _publish_due(self, tasks: list[Scheduled]) -> bool:
+        """Publish the most overdue frames that there is room for. True if any was wanted."""
+        interval = self.frame_interval
+        wanted = {task: late for task in tasks if (late := task.overdue(interval)) is not None}
+        due = sorted((task for task in wanted if wanted[task] >= 0), key=lambda t: -wanted[t])
+        room = max(MOST_UNDRAWN - sum(task.is_undrawn for task in tasks), 0)
+        for task in due[:room]:
+            task.publish_news()
+        if due[room:]:
+            time.sleep(YIELD_SECONDS)  # drawing is behind, and is quicker with the GIL to itself
+        return bool(wanted)
 
 
 SCHEDULER = Scheduler()

@@ -28,7 +28,7 @@ class LiveStack(LiveTask):
             self._source, self._finished, self._run = source, [], Run(recipes[0], source.feed)
             self._rouse()
             if self.frame is None:
-                self._publish()
+                self.publish()
 
         self.submit(command)
 

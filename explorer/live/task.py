@@ -14,6 +14,7 @@ from explorer.live.snapshot import Frame, Snapshot
 
 T = TypeVar("T")
 URGENT_FRAME = 0.04  # the least time between frames, even while a slider is dragged
+CHEAP_STEP = 0.006  # CPU seconds. A frame that is due need not wait its turn for such a step.
 
 
 class Viewer(Protocol):
@@ -23,6 +24,9 @@ class Viewer(Protocol):
 
     @property
     def wants_frame(self) -> bool: ...
+
+    @property
+    def is_undrawn(self) -> bool: ...
 
     def frame_ready(self) -> None:
         """Called on the worker's thread."""
@@ -43,7 +47,7 @@ class LiveTask(ABC):
         self._steps_left, self._is_paused, self._problem = 0, False, ""
         self._is_stale = self._is_urgent = False
         self._published_at = self._train_again_at = 0.0
-        self._step_seconds = 1.0
+        self._step_seconds, self._step_cpu = 1.0, 0.0
         self._progress: deque[tuple[float, int]] = deque(maxlen=12)
         self._steps_made = 0
         SCHEDULER.add(self)
@@ -65,7 +69,7 @@ class LiveTask(ABC):
         self._commands.append((command, future))
         self.touched_at = time.monotonic()
         if self.is_closed:
-            self._apply_commands()
+            self.obey()
         SCHEDULER.wake()
         return future
 
@@ -89,7 +93,7 @@ class LiveTask(ABC):
 
         def command() -> None:
             self._is_paused = True
-            self._publish()
+            self.publish()
             SCHEDULER.remove(self)
             self.viewers, self.is_closed = [], True
 
@@ -114,11 +118,10 @@ class LiveTask(ABC):
         return not self._needs_viewer or any(viewer.is_watching for viewer in self.viewers)
 
     def wants_to_train(self) -> bool:
-        is_due = time.monotonic() >= self._train_again_at
-        return self._status == "training" and is_due and self._is_watched()
+        return time.monotonic() >= self._train_again_at and self.is_active()
 
     def train(self, seconds: float) -> None:
-        start = time.monotonic()
+        start, cpu = time.monotonic(), time.thread_time()
         steps = max(1, min(self._steps_left, int(seconds / self._step_seconds)))
         try:
             self._steps_left -= steps
@@ -127,18 +130,32 @@ class LiveTask(ABC):
             self._stop(error)
         self._steps_made += steps
         self._step_seconds = max((time.monotonic() - start) / steps, 1e-5)
+        self._step_cpu = (time.thread_time() - cpu) / steps
         self._train_again_at = start + steps / self.top_speed
         self._is_stale = True
 
-    def serve(self, frame_interval: float) -> bool:
-        self._apply_commands()
-        is_wanted = self._is_stale and any(viewer.wants_frame for viewer in self.viewers)
-        wait = URGENT_FRAME if self._is_urgent else frame_interval
-        if is_wanted and time.monotonic() - self._published_at >= wait:
-            self._publish()
-        return is_wanted or (self._status == "training" and self._is_watched())
+    def is_active(self) -> bool:
+        return self._status == "training" and self._is_watched()
 
-    def _apply_commands(self) -> None:
+    @property
+    def is_undrawn(self) -> bool:
+        return any(viewer.is_undrawn for viewer in self.viewers)
+
+    def overdue(self, frame_interval: float) -> float | None:
+        has_news = self._is_stale or (self._step_cpu < CHEAP_STEP and self.wants_to_train())
+        if not (has_news and any(viewer.wants_frame for viewer in self.viewers)):
+            return None
+        age = time.monotonic() - self._published_at
+        if self._is_urgent:
+            return age - URGENT_FRAME if age < URGENT_FRAME else float("inf")
+        return age - frame_interval
+
+    def publish_news(self) -> None:
+        if not self._is_stale:
+            self.train(0)
+        self.publish()
+
+    def obey(self) -> None:
         while self._commands:
             command, future = self._commands.popleft()
             try:
@@ -155,7 +172,7 @@ class LiveTask(ABC):
             logging.getLogger(__name__).error("A live run failed.", exc_info=error)
         self._problem = str(error) or type(error).__name__
 
-    def _publish(self) -> None:
+    def publish(self) -> None:
         self._published_at = now = time.monotonic()
         self._is_stale = self._is_urgent = False
         if self._progress and now - self._progress[-1][0] > 2:

@@ -4,7 +4,10 @@ import warnings
 from typing import Any
 
 import panel as pn
+from bokeh.core.has_props import HasProps
 from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.model import util
+from bokeh.server.views.ws import WSHandler
 from bokeh.settings import settings
 from panel.reactive import Syncable
 
@@ -16,12 +19,26 @@ def apply() -> None:
     settings.perform_document_validation = False
     warnings.filterwarnings("ignore", "reference already known")  # harmless, after each upload
     _remember_defaults()
+    _walk_stored_values_only()
+    _send_no_receipts()
+
+
+def _send_no_receipts() -> None:
+    """Bokeh answers each change from a browser with three messages that the browser ignores."""
+    send = WSHandler.send_message
+
+    async def send_message(handler: Any, message: Any) -> None:
+        if message.msgtype != "OK":
+            await send(handler, message)
+
+    WSHandler.send_message = send_message
 
 
 def _remember_defaults() -> None:
     """Bokeh works out a constant default again at every look, which is half the cost of a tab."""
-    work_out = PropertyDescriptor._get_default
+    work_out, is_unstable = PropertyDescriptor._get_default, PropertyDescriptor.has_unstable_default
     constants: dict[tuple[type, str], Any] = {}
+    unstable: dict[tuple[type, str], bool] = {}
 
     def get_default(descriptor: Any, model: Any) -> Any:
         name = descriptor.name
@@ -34,4 +51,26 @@ def _remember_defaults() -> None:
             constants[key] = default
         return default
 
+    def has_unstable_default(descriptor: Any, model: Any) -> bool:
+        if (key := (type(model), descriptor.name)) not in unstable:
+            unstable[key] = is_unstable(descriptor, model)
+        return unstable[key]
+
     PropertyDescriptor._get_default = get_default
+    PropertyDescriptor.has_unstable_default = has_unstable_default
+
+
+def _walk_stored_values_only() -> None:
+    """A new tab is searched for its models many times, and no constant default holds one."""
+    walk = util.visit_immediate_value_references
+
+    def visit_references(model: Any, visitor: Any) -> None:
+        if not isinstance(model, HasProps) or model.themed_values():
+            walk(model, visitor)
+            return
+        may_refer = model.properties_with_refs()
+        for name, value in (model._unstable_default_values | model._property_values).items():
+            if name in may_refer:
+                util.visit_value_and_its_immediate_references(value, visitor)
+
+    util.visit_immediate_value_references = visit_references

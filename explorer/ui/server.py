@@ -12,6 +12,7 @@ from importlib.resources import files
 from typing import Any
 
 import panel as pn
+from bokeh.core.property.validation import validate
 from bokeh.events import DocumentReady
 from bokeh.models import CustomJS
 from threadpoolctl import threadpool_limits
@@ -77,11 +78,16 @@ class _Visitors:
         self._live: set[Page] = set()
 
     def app(self, page_type: Any) -> Callable[[], Any]:
+        title = f"{page_type.name.capitalize()} · RBM explorer"
+
         def visit() -> Any:
             document = pn.state.curdoc
             if issubclass(page_type, LivePage) and len(self._live) >= self._site.limits.visitors:
                 return label(f"<h2>{_FULL}</h2>", margin=40)
-            return self._open(page_type(self._site, ServerHost(document)), document)
+            with validate(False), document.models.freeze():
+                layout = self._open(page_type(self._site, ServerHost(document)), document)
+                layout.server_doc(document, title, location=False)
+            return None
 
         return visit
 
@@ -166,7 +172,7 @@ def serve(
     keep_ready("digits", site.device)
     if backend.name == "NumPy":
         threading.Thread(target=compiled_loops, daemon=True).start()
-    pn.extension("filedropper", notifications=False)
+    pn.extension("filedropper", notifications=False, browser_info=False)
     patches.apply()
 
     names = own_names(host)
@@ -178,7 +184,7 @@ def serve(
     visitors = _Visitors(site)
     server = pn.io.server.get_server(
         {ROUTES[page.name]: visitors.app(page) for page in PAGES},
-        title={ROUTES[page.name]: f"{page.name.capitalize()} · RBM explorer" for page in PAGES},
+        title="RBM explorer",
         address=host,
         port=port,
         prefix=site.prefix,
@@ -189,7 +195,7 @@ def serve(
         compress_response=True,
         websocket_compression_level=1,
         check_unused_sessions_milliseconds=2000,
-        unused_session_lifetime_milliseconds=12_000,
+        unused_session_lifetime_milliseconds=20_000,  # also how long a page may take to load
         **(login if password else {}),
     )
     server.io_loop.asyncio_loop.set_exception_handler(_report)

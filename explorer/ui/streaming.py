@@ -20,7 +20,7 @@ from explorer.ui.style import mailbox
 IN_FLIGHT = 2
 STALLED_AFTER = 1.5
 FIRST_PROBE, SLOWEST_PROBE = 0.25, 15.0
-SLOW_PLOTS_EVERY, SLOW_PLOTS_IN_A_CLASS = 0.25, 0.05  # seconds, and seconds for each busy visitor
+SLOW_PLOTS_EVERY, SLOW_PLOTS_IN_A_CLASS = 0.25, 0.1  # seconds, and seconds for each busy visitor
 
 _ACKNOWLEDGE = """
 const [number] = sent.tags
@@ -40,7 +40,7 @@ class Stream:
         self._n_sent, self._n_painted = IN_FLIGHT, 0  # nothing goes until the browser has answered
         self._sent_at = self._everything_at = 0.0
         self._drawn: Frame | None = None
-        self._is_queued = self._must_redraw = False
+        self.is_undrawn = self._must_redraw = False
         self._probe_after = FIRST_PROBE
         task.viewers.append(self)
         host.call_later(FIRST_PROBE, self._probe)
@@ -55,11 +55,11 @@ class Stream:
 
     @property
     def wants_frame(self) -> bool:
-        return self._has_room and not self._is_queued
+        return self._has_room and not self.is_undrawn
 
     def frame_ready(self) -> None:
-        if not self._is_queued:
-            self._is_queued = True
+        if not self.is_undrawn:
+            self.is_undrawn = True
             self._host.call_soon(self._send)
 
     def redraw(self) -> None:
@@ -98,7 +98,7 @@ class Stream:
             self._n_sent += 1
             self.sent.tags = [self._n_sent, _describe(frame)]
         finally:
-            self._is_queued = False
+            self.is_undrawn = False
             SCHEDULER.wake()
 
     def _acknowledged(self, attr: str, old: Any, new: Any) -> None:

@@ -28,12 +28,8 @@ plot.y_range.setv({start: -height - spare_y, end: spare_y})
 
 
 class Layer:
-    def __init__(self, plot: Any, glyph: Any, name: str | None, *columns: str) -> None:
-        self._columns = columns
-        self.source = models.ColumnDataSource(
-            {column: [] for column in columns}, name=name, syncable=False
-        )
-        self.renderer = plot.add_glyph(self.source, glyph)
+    def __init__(self, source: Any, renderer: Any) -> None:
+        self.source, self.renderer, self._columns = source, renderer, tuple(source.data)
 
     def show(self, *columns: Any) -> None:
         """Short columns travel as lists: each array would cost two more messages."""
@@ -84,6 +80,12 @@ class Canvas:
             styles={"min-height": "0", "cursor": "pointer" if on_tap else "auto"},
         )
         self._name, self._keep_aspect = name, keep_aspect
+        # Nothing is selected or filtered. Every message costs time for each model, so share these.
+        self._selection = {
+            "selected": models.Selection(),
+            "selection_policy": models.UnionRenderers(),
+        }
+        self._filter = models.AllIndices()
         if keep_aspect:
             fit = models.CustomJS(args={"plot": self.plot}, code=_KEEP_ASPECT)
             for attribute in "inner_width", "inner_height", "tags":
@@ -117,7 +119,14 @@ class Canvas:
         self.plot.update(min_border_left=12, min_border_right=16, min_border_top=8)
 
     def _layer(self, glyph: Any, name: str, *columns: str) -> Layer:
-        return Layer(self.plot, glyph, f"{self._name}.{name}", *columns)
+        source = models.ColumnDataSource(
+            {column: [] for column in columns},
+            name=f"{self._name}.{name}",
+            syncable=False,
+            **self._selection,
+        )
+        view = models.CDSView(filter=self._filter)
+        return Layer(source, self.plot.add_glyph(source, glyph, view=view))
 
     def images(self, name: str = "images") -> Layer:
         """Rows come from `placed`."""

@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from explorer.live.snapshot import Snapshot
+from explorer.live.sources import Source
 from explorer.pictures import LIFETIME, POPULATION, level_bytes
 from explorer.ui.style import PAPER, RULE
 from explorer.ui.views.canvas import Canvas, box, placed
@@ -53,28 +54,28 @@ class Raster:
 
     def show(self, snapshot: Snapshot, sampled: bool = False) -> None:
         code, lifetime, population = shown_code(snapshot, sampled)
-        self._order, self._units = snapshot.source.raster_order, len(lifetime)
+        if snapshot.source.raster_order is not self._order or len(lifetime) != self._units:
+            self._lay_out(snapshot.source, len(lifetime))
         self._image.show_rows([placed(level_bytes(code.T) | 7, 0, 0, 100, 100)])
-        height, width = 100 / len(lifetime), 100 / len(population)
-        self._lifetime.renderer.glyph.height, self._population.renderer.glyph.width = (
-            0.8 * height,
-            0.8 * width,
+        self._lifetime.show(self._rows, 100 + _GAP + _RIGHT * np.fmax(lifetime, 0))
+        self._population.show(
+            self._columns, -100 - 2 * _GAP - _BELOW * (1 - np.fmax(population, 0))
         )
-        rows, columns = (
-            -height * (np.arange(len(lifetime)) + 0.5),
-            width * (np.arange(len(population)) + 0.5),
-        )
-        self._lifetime.show(rows, 100 + _GAP + _RIGHT * np.nan_to_num(lifetime))
-        self._population.show(columns, -100 - 2 * _GAP - _BELOW * (1 - np.nan_to_num(population)))
 
-        labels, words = snapshot.source.labels, []
-        if labels is not None:
-            for name, places in groupby(
-                range(len(columns)), key=lambda place: labels[self._order[place]]
-            ):
-                span = columns[list(places)]
-                if letters := int(len(span) * width / 1.7):
-                    words.append((float(span.mean()), 4, str(name)[:letters]))
+    def _lay_out(self, source: Source, units: int) -> None:
+        self._order, self._units = source.raster_order, units
+        height, width = 100 / units, 100 / len(self._order)
+        self._lifetime.renderer.glyph.height = 0.8 * height
+        self._population.renderer.glyph.width = 0.8 * width
+        self._rows = -height * (np.arange(units) + 0.5)
+        self._columns = width * (np.arange(len(self._order)) + 0.5)
+
+        words, first = [], 0
+        for name, group in groupby([] if source.labels is None else source.labels[self._order]):
+            count = len(list(group))
+            if letters := int(count * width / 1.7):
+                words.append((width * (first + count / 2), 4, str(name)[:letters]))
+            first += count
         self._classes.show_rows(words)
 
     def mark(self, unit: int | None, example: int | None) -> None:
