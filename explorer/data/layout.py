@@ -192,8 +192,8 @@ def _find(name: str, names: list[str], column: str | int) -> int:
         return column % len(names)
     for spelling in str, str.lower:
         spelt = [spelling(each) for each in names]
-        if spelling(str(column)) in spelt:
-            return spelt.index(spelling(str(column)))
+        if (wanted := spelling(text_of(column))) in spelt:
+            return spelt.index(wanted)
     known = _listed(names, list(range(len(names))))
     raise DataError(f"{name} has no column {column!r}. Its columns are {known}.")
 

@@ -34,7 +34,8 @@ def test_clicks_choose_a_unit_or_an_example_and_a_pin_outlines_the_run(tab, site
     tab.until(lambda: "Unit 14" in tab.text("detail.title"))
     tab.tap("raster", 50, 100 * 5.5 / 36)
     tab.until(lambda: "Unit 5" in tab.text("detail.title"))
-    tab.tap("raster", 99.5, 110)
+    for point in [tab.point("raster", x, 110) for x in (0.5, 99.5)]:  # as quick as a double click
+        tab.page.mouse.click(*point)
     tab.until(lambda: "(9)" in tab.text("detail.title"))
     assert tab.column("detail.headings", "text") == ["example", "reconstruction", "code"]
     tab.press("Sampled")

@@ -84,12 +84,8 @@ def test_algorithm_redraws_s_and_then_repairs_a_digit(tab, site):
 
 def test_compare_opens_on_the_papers_argument_and_a_column_can_be_edited(tab, site):
     opened(tab, site, "compare").train(300)
-    assert [tab.text(f"{letter}.title")[3:8] for letter in "abcd"] == [
-        "Plain",
-        "Selec",
-        "Spars",
-        "Both,",
-    ]
+    for letter, name in zip("abcd", ["Plain", "Selectivity", "Sparsity", "Both"], strict=True):
+        assert name in tab.text(f"{letter}.title")
     assert tab.histogram_mean("a.lifetime") > 2 * tab.histogram_mean("d.lifetime")
     tab.press("Edit")
     tab.type(tab.page.locator(".typed-phi input"), 0)

@@ -7,7 +7,7 @@ import numpy as np
 from bokeh import models
 from bokeh.core.properties import value
 from bokeh.core.property.validation import validate
-from bokeh.events import Tap
+from bokeh.events import DoubleTap, Tap
 
 from explorer.pictures import HIGHLIGHT, INK
 from explorer.ui.style import FONT, MUTED
@@ -91,7 +91,9 @@ class Canvas:
             for attribute in "inner_width", "inner_height", "tags":
                 self.plot.js_on_change(attribute, fit)
         if on_tap:
-            self.plot.on_event(Tap, lambda event: on_tap(event.x, -event.y))
+            # Bokeh calls any click within 300 ms of the last a double tap, however far away.
+            for kind in Tap, DoubleTap:
+                self.plot.on_event(kind, lambda event: on_tap(event.x, -event.y))
 
     def set_extent(self, width: float, height: float, left: float = 0, top: float = 0) -> None:
         if self._keep_aspect:
