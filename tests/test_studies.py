@@ -16,6 +16,7 @@ from explorer.shipped import shipped
 from explorer.studies import plates
 from explorer.studies.gabor import fit_gabor
 from explorer.studies.jobs import Runner
+from explorer.studies.papers.srdbn_trials import distinct_units
 from explorer.studies.papers.study import Claim
 from explorer.studies.splits import Part, Splits
 
@@ -143,3 +144,10 @@ def test_a_quick_run_scores_every_claim_of_the_full_one(paper, tmp_path):
         assert all(
             (tmp_path / f"{name}.{kind}").stat().st_size > 100 for kind in ("png", "pdf", "csv")
         )
+
+
+def test_silent_units_and_copies_are_not_distinct_but_opposites_are():
+    a, b = np.random.default_rng(0).normal(size=(2, 50))
+    features = np.array([a, b, 3 * a + 1, -a, b])
+    silent = np.array([False, True, False, False, False])
+    assert distinct_units(features, silent).tolist() == [True, False, False, True, True]

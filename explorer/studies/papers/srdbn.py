@@ -5,17 +5,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 
 from explorer.pictures import INK, LIFETIME, SERIES
 from explorer.studies.figures import MEASURE_LABELS, Plate, draw_filters, filter_table, panels
 from explorer.studies.jobs import Result
-from explorer.studies.papers.srdbn_trials import COSTS, LABEL_BUDGETS, shallow_trial, stack_trial
+from explorer.studies.papers.srdbn_trials import (
+    COSTS,
+    LABEL_BUDGETS,
+    features_trial,
+    shallow_trial,
+    stack_trial,
+)
 from explorer.studies.papers.study import SEEDS, Claim, Settings, Study, described, tidy
 from explorer.studies.splits import Part, Splits
 from explorer.studies.trial import PLAIN
 
 OURS = "SR-DBN"
 NO_FIGURE = "not available to us"
+# Edges take longer to form than a code takes to become useful.
+_LONGER = {"learning_rate": [0.02, 0.2], "weight_decay": [2e-4, 2e-5], "n_iter": 20}
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,17 @@ class _Task:
     rates: list[float]
     lams: list[list[float]]  # candidates, each with a λ for each layer
     epochs: int
+    sparser: list[Settings]  # candidates for the claim about features
+
+    @property
+    def stack(self) -> Settings:
+        return {
+            **PLAIN,
+            **self.first_layer,
+            "layer_sizes": self.sizes,
+            "learning_rate": self.rates,
+            "n_iter": self.epochs,
+        }
 
 
 def _tasks(study: Study) -> list[_Task]:
@@ -43,6 +63,7 @@ def _tasks(study: Study) -> list[_Task]:
             [0.05, 0.05],
             [[lam, lam] for lam in digit_lams],
             study.size(12, 20),
+            [{"lam": [lam, lam]} for lam in digit_lams],
         ),
         _Task(
             "patches",
@@ -52,6 +73,11 @@ def _tasks(study: Study) -> list[_Task]:
             [0.01, 0.05],
             patch_lams,
             study.size(10, 6),
+            [
+                {"lam": [first, second], "whitening": 10.0, **_LONGER}
+                for first in study.size((0.3, 0.6, 1.0), (1.0,))
+                for second in study.size((0.005, 0.02), (0.005,))
+            ],
         ),
     ]
 
@@ -65,18 +91,12 @@ def three_claims(study: Study) -> Iterator[Claim]:
         results, tried = _compare(study, task)
         table = pd.concat(tidy(runs, model=[model] * len(runs)) for model, runs in results.items())
         yield _rate(task, table)
-        yield _levels(study, task, results[OURS][0], table)
+        yield _levels(study, task)
         yield _discrimination(study, task, table, tried)
 
 
 def _compare(study: Study, task: _Task) -> tuple[dict[str, list[Result]], str]:
-    base = {
-        **PLAIN,
-        **task.first_layer,
-        "layer_sizes": task.sizes,
-        "learning_rate": task.rates,
-        "n_iter": task.epochs,
-    }
+    base = task.stack
     plain = [
         {**base, "learning_rate": [rate * factor for rate in task.rates], "weight_decay": decay}
         for factor in (1, 0.4, 2)
@@ -138,23 +158,47 @@ def _rate(task: _Task, table: pd.DataFrame) -> Claim:
     )
 
 
-def _levels(study: Study, task: _Task, result: Result, table: pd.DataFrame) -> Claim:
-    banks = {f"layer {depth}": result[f"features_{depth}"] for depth in (1, 2)}
+def _rate_for_each_distinct_unit(result: Result) -> float:
+    return sum(result[f"l1_rate_{d}"] / max(result[f"distinct_{d}"], 1e-9) for d in (1, 2))
+
+
+def _levels(study: Study, task: _Task) -> Claim:
+    """Tuned apart, since the λ that classifies best is too small to shape the features."""
+    [(settings, _)] = study.tune(
+        f"tuning-{task.name}-features",
+        task.data,
+        {OURS: [task.stack | each for each in task.sparser]},
+        _rate_for_each_distinct_unit,
+        features_trial,
+    ).values()
+    seeded = [{**settings, "random_state": seed} for seed in study.size(SEEDS, SEEDS[:1])]
+    results = study.run(f"Features of {task.name}", task.data, seeded, "test", features_trial)
+
+    banks = {f"layer {depth}": results[0][f"features_{depth}"] for depth in (1, 2)}
     figure, axes = panels(1, 2, 5, 5.5)
-    for each, (name, features) in zip(axes, banks.items(), strict=True):
-        draw_filters(each, features, task.data.image_shape, name.capitalize())
-    caption = f"The SR-DBN's units on {task.name}, drawn in pixel space."
+    for depth, (each, features) in enumerate(zip(axes, banks.values(), strict=True), start=1):
+        counted = f"{results[0][f'distinct_{depth}']} distinct units of {task.sizes[depth - 1]}"
+        draw_filters(each, features, task.data.image_shape, f"Layer {depth}: {counted}")
+    caption = f"The SR-DBN's units on {task.name} in pixel space, without silent ones and copies."
     study.keep(f"features-{task.name}", caption, Plate(figure, filter_table(banks)))
-    ours = table[table.model == OURS].mean(numeric_only=True)
+
+    ours = tidy(results).mean(numeric_only=True)
+    higher = [
+        ours.extent_2 >= 1.2 * ours.extent_1,
+        ours.class_entropy_2 <= ours.class_entropy_1 - 0.05,
+    ]
     return Claim(
         f"It learns features at several levels ({task.name})",
         NO_FIGURE,
         f"The median unit's energy covers {ours.extent_1:.0%} of the image in layer 1 and "
-        f"{ours.extent_2:.0%} "
-        f"in layer 2. Class entropy goes from {ours.class_entropy_1:.2f} to "
-        f"{ours.class_entropy_2:.2f} bits.",
-        "Layer 2's units are 1.2 times as large; and 0.05 bits more specific to a class.",
-        [ours.extent_2 >= 1.2 * ours.extent_1, ours.class_entropy_2 <= ours.class_entropy_1 - 0.05],
+        f"{ours.extent_2:.0%} in layer 2. Class entropy goes from {ours.class_entropy_1:.2f} to "
+        f"{ours.class_entropy_2:.2f} bits. Layer 2 has {ours.distinct_2:.0f} distinct units of "
+        f"{task.sizes[1]}.",
+        "Layer 2's units are 1.2 times as large; 0.05 bits more specific to a class; "
+        "and at least half are distinct.",
+        [*higher, any(higher) and ours.distinct_2 >= task.sizes[1] / 2],
+        f"Of {len(task.sparser)} settings, the one with the least activity for each distinct unit: "
+        f"{described(settings, 'lam')}.",
     )
 
 
@@ -228,13 +272,17 @@ def rate_distortion(study: Study) -> Iterator[Claim]:
             for x in ("l1_rate", "code_entropy")
         ]
         for each, (x, y) in zip(axes, pairs, strict=True):
-            each.plot(table[x], table[y], "o-", color=LIFETIME)
-            for lam, point in zip(lams, table[[x, y]].to_numpy(), strict=True):
-                each.annotate(
-                    f"λ {lam}", point, xytext=(4, 4), textcoords="offset points", fontsize=8
-                )
+            each.plot(table[x], table[y], color=INK, linewidth=1)
+            colours = colormaps["viridis"](np.linspace(0, 0.9, len(lams)))
+            for lam, point, colour in zip(lams, table[[x, y]].to_numpy(), colours, strict=True):
+                each.plot(*point, "o", color=colour, markersize=8, label=f"{lam:g}")
             each.set(xlabel=MEASURE_LABELS[x], ylabel=MEASURE_LABELS[y])
-            each.margins(0.14)
+        figure.legend(
+            *axes[0].get_legend_handles_labels(),
+            title="λ",
+            loc="outside right upper",
+            frameon=False,
+        )
         study.keep(
             f"rate-distortion-{task.name}",
             f"Rate and distortion of the first layer on {task.name}, as λ varies.",

@@ -14,6 +14,7 @@ from explorer.studies.trial import error_rates
 
 LABEL_BUDGETS = (10, 100, 1000)
 MAX_CLASSES = 10
+COPY_ABOVE = 0.9  # the correlation between two units' pictures
 COSTS = [0.01, 0.1, 1.0, 10.0]
 
 
@@ -22,19 +23,37 @@ def stack_trial(splits: Splits, job: Job) -> Result:
     model = SparseDBN(**job["settings"], device=job["device"]).fit(train.examples)
     result = _few_labels(model.transform, train, scored, job)
     for depth, code in enumerate(model.codes(scored.examples), start=1):
-        features, silent = model.features(depth - 1), Activity(code).silent
         result |= {
             f"l1_rate_{depth}": float(code.sum(axis=1).mean()),
             f"code_entropy_{depth}": code_entropy(code),
-            f"class_entropy_{depth}": class_entropy(code, scored.labels),
-            f"silent_{depth}": int(silent.sum()),
-            # The share of the image over which a unit's energy is spread.
-            f"extent_{depth}": float(
-                np.median(activity_ratio(features[~silent | silent.all()] ** 2, axis=1))
-            ),
-            f"features_{depth}": features,
+            f"silent_{depth}": int(Activity(code).silent.sum()),
         }
     return result
+
+
+def features_trial(splits: Splits, job: Job) -> Result:
+    """Each layer's distinct units: those that are not silent and copy no earlier one."""
+    train, scored = splits.parts(job["scored_on"])
+    model = SparseDBN(**job["settings"], device=job["device"]).fit(train.examples)
+    result: Result = {}
+    for depth, code in enumerate(model.codes(scored.examples), start=1):
+        features = model.features(depth - 1)
+        distinct = distinct_units(features, Activity(code).silent)
+        measured = distinct | ~distinct.any()
+        result |= {
+            f"l1_rate_{depth}": float(code.sum(axis=1).mean()),
+            f"distinct_{depth}": int(distinct.sum()),
+            f"class_entropy_{depth}": class_entropy(code[:, measured], scored.labels),
+            # The share of the image over which a unit's energy is spread.
+            f"extent_{depth}": float(np.median(activity_ratio(features[measured] ** 2, axis=1))),
+            f"features_{depth}": features[measured],
+        }
+    return result
+
+
+def distinct_units(features: np.ndarray, silent: np.ndarray) -> np.ndarray:
+    likeness = np.triu(np.corrcoef(features), 1)
+    return ~silent & ~(likeness[~silent] > COPY_ABOVE).any(axis=0)
 
 
 def shallow_trial(splits: Splits, job: Job) -> Result:
