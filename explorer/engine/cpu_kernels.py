@@ -26,6 +26,23 @@ def compiled_loops() -> ModuleType:
     return compiled
 
 
+def _may_skip_zeros(v: Array, right: Array) -> bool:
+    return (
+        v.size >= SMALL and v.flags.c_contiguous and right.shape[1] >= compiled_loops().product.TILE
+    )
+
+
+def _sparse_product(left: tuple[Array, Array, Array], right: Array, out: Array) -> Array:
+    loops, width = compiled_loops().product, right.shape[1]
+    starts, where, _ = left
+    out = np.empty((len(starts) - 1, width), np.float32) if out is None else out
+    is_transposed = not right.flags.c_contiguous
+    work = partial(loops.multiply, *left, right.T if is_transposed else right, is_transposed, out)
+    multiplications = len(where) * width + 4 * right.size
+    in_parts(work, -(-width // loops.TILE), multiplications // THREAD_PRODUCTS)
+    return out
+
+
 class CpuKernels(Kernels):
     def __init__(self) -> None:
         super().__init__(np)
@@ -38,25 +55,26 @@ class CpuKernels(Kernels):
         return result
 
     def product(self, v: Array, right: Array, out: Array = None) -> Array:
-        width = right.shape[1]
-        if v.size < SMALL or width < (loops := compiled_loops().product).TILE:
-            return super().product(v, right, out)
-        left = loops.nonzero_rows(v if v.flags.c_contiguous else v.T, int(SPARSE * v.size))
-        if left is None:
-            return super().product(v, right, out)
-        if not v.flags.c_contiguous:
-            left = loops.transposed_rows(*left, len(v))
-        out = np.empty((len(v), width), np.float32) if out is None else out
-        is_transposed = not right.flags.c_contiguous
-        work = partial(
-            loops.multiply, *left, right.T if is_transposed else right, is_transposed, out
-        )
-        in_parts(
-            work,
-            -(-width // loops.TILE),
-            (len(left[1]) * width + 4 * right.size) // THREAD_PRODUCTS,
-        )
-        return out
+        if _may_skip_zeros(v, right) and (
+            left := compiled_loops().nonzeros.by_row(v, int(SPARSE * v.size))
+        ):
+            return _sparse_product(left, right, out)
+        return super().product(v, right, out)
+
+    def stacked_product(self, top: Array, bottom: Array, right: Array, out: Array) -> None:
+        most = int(SPARSE * (top.size + bottom.size))
+        if _may_skip_zeros(top, right) and (
+            left := compiled_loops().nonzeros.by_column(top, bottom, most)
+        ):
+            _sparse_product(left, right, out)
+        else:
+            super().stacked_product(top, bottom, right, out)
+
+    def contrast_means(self, positive: Array, negative: Array, rate: float, out: Array) -> None:
+        if positive.size < SMALL or not positive.flags.c_contiguous:
+            super().contrast_means(positive, negative, rate, out)
+        else:
+            compiled_loops().elementwise.contrast_means(positive, negative, rate, out)
 
     def bernoulli(self, probabilities: Array, key: int) -> Array:
         if probabilities.size < SMALL:

@@ -49,9 +49,8 @@ class CudaKernels(Kernels):
         return result
 
     def product(self, v: Array, right: Array, out: Array = None) -> Array:
-        return self.xp.dot(
-            v, right, out
-        )  # goes straight to cuBLAS, where matmul is dispatched in Python
+        # This goes straight to cuBLAS, where matmul is dispatched in Python.
+        return self.xp.dot(v, right, out)
 
     def uniform(self, shape: tuple[int, ...], key: int) -> Array:
         result = self._empty(shape)

@@ -35,9 +35,12 @@ class Kernels:
         self, v_pos: Array, s: Array, v_neg: Array, h_neg: Array, rate: float, out: Array
     ) -> None:
         """out = rate × (⟨v⁺s⟩ − ⟨v⁻h⁻⟩). Stacking the phases, signed, makes it one product."""
-        v = self.stack(v_pos, 1.0, v_neg, 1.0)
         h = self.stack(s, rate / len(s), h_neg, -rate / len(h_neg))
-        self.product(v.T, h, out=out)
+        self.stacked_product(v_pos, v_neg, h, out)
+
+    def stacked_product(self, top: Array, bottom: Array, right: Array, out: Array) -> None:
+        """out = (the rows of `top` above those of `bottom`)ᵀ @ right"""
+        self.product(self.stack(top, 1.0, bottom, 1.0).T, right, out=out)
 
     def contrast_means(self, positive: Array, negative: Array, rate: float, out: Array) -> None:
         """out = rate × (⟨positive⟩ − ⟨negative⟩)"""

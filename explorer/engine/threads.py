@@ -12,6 +12,9 @@ from threadpoolctl import ThreadpoolController
 def in_parts(work: Callable[[int, int], object], count: int, most_parts: int) -> None:
     """Call `work(first, stop)` on ranges that cover range(count). How it is cut must not matter."""
     parts = min(most_parts, count, _allowed_threads()) if most_parts > 1 else 1
+    if parts == 1:
+        work(0, count)
+        return
     own, *others = pairwise(count * part // parts for part in range(parts + 1))
     handed_on = [_helpers(os.getpid()).submit(work, *bounds) for bounds in others]
     work(*own)

@@ -32,6 +32,24 @@ def test_the_sparse_product_is_the_dense_one(shape, density, order, monkeypatch)
         np.testing.assert_allclose(result, left.astype(float) @ right, atol=3e-4)
 
 
+@pytest.mark.parametrize("shape", [(1, 1, 1), (100, 100, 784), (13, 50, 131), (8, 3, 17)])
+@pytest.mark.parametrize("density", [0, 0.15, 0.4, 1])
+def test_the_fast_gradient_is_the_formula_for_phases_of_any_size(shape, density, monkeypatch):
+    monkeypatch.setattr(cpu_kernels, "SMALL", 0)
+    *counts, width = shape
+    v_pos, v_neg = (
+        np.float32(random.normal(size=(n, width)) * (random.random((n, width)) < density))
+        for n in counts
+    )
+    s, h_neg = (random.random((n, 91), np.float32) for n in counts)
+    products, means = np.full((width, 91), np.nan, np.float32), np.empty(width, np.float32)
+    FAST.contrast_products(v_pos, s, v_neg, h_neg, 0.3, products)
+    FAST.contrast_means(v_pos, v_neg, 0.3, means)
+    expected = v_pos.T @ s / len(s) - v_neg.T @ h_neg / len(h_neg)
+    np.testing.assert_allclose(products, 0.3 * expected, atol=1e-6)
+    np.testing.assert_allclose(means, 0.3 * (v_pos.mean(axis=0) - v_neg.mean(axis=0)), atol=1e-6)
+
+
 def test_the_number_of_threads_changes_no_bit():
     left = (random.random((200, 784)) < 0.2).astype(np.float32)
     right = random.normal(size=(784, 1001)).astype(np.float32)

@@ -47,6 +47,26 @@ def ascend(
         values[i] += moved
 
 
+@njit("f4[::1](f4[:, ::1])", **OPTIONS)
+def _column_means(rows: np.ndarray) -> np.ndarray:
+    sums = np.zeros(rows.shape[1], np.float32)
+    for row in range(len(rows)):
+        for i in range(len(sums)):
+            sums[i] += rows[row, i]
+    for i in range(len(sums)):
+        sums[i] /= f4(len(rows))
+    return sums
+
+
+@njit("void(f4[:, ::1], f4[:, ::1], f4, f4[::1])", **OPTIONS)
+def contrast_means(
+    positive: np.ndarray, negative: np.ndarray, rate: float, out: np.ndarray
+) -> None:
+    plus, minus = _column_means(positive), _column_means(negative)
+    for i in range(len(out)):
+        out[i] = (plus[i] - minus[i]) * rate
+
+
 @njit("void(u8, u8[::1])", **OPTIONS)
 def split_mix(key: int, words: np.ndarray) -> None:
     for i in range(len(words)):

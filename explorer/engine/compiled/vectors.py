@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 TILE = 80  # columns summed at once; they fit the vector registers of AVX2, AVX-512 and NEON
 _LANES = 16
 _FUSE = ["contract"]
-_INT32 = ir.IntType(32)
+_INT32, _FLOAT = ir.IntType(32), ir.FloatType()
 
 
 def _pointers(context: Any, build: Any, signature: Any, arguments: Any) -> list[Any]:
@@ -25,20 +25,41 @@ def _pointers(context: Any, build: Any, signature: Any, arguments: Any) -> list[
     ]
 
 
-def _vector_at(build: Any, floats: Any, at: Any, lanes: int) -> Any:
-    return build.bitcast(build.gep(floats, [at]), ir.VectorType(ir.FloatType(), lanes).as_pointer())
+def _vector_at(build: Any, items: Any, at: Any, lanes: int, kind: Any = _FLOAT) -> Any:
+    return build.bitcast(build.gep(items, [at]), ir.VectorType(kind, lanes).as_pointer())
+
+
+def _repeated(build: Any, value: Any, lanes: int) -> Any:
+    zeros = ir.VectorType(value.type, lanes)(None)
+    first = build.insert_element(zeros, value, _INT32(0))
+    return build.shuffle_vector(first, zeros, ir.VectorType(_INT32, lanes)(None))
 
 
 @intrinsic
-def nonzero_bits(_typing: Any, values: Any, start: Any) -> Any:
-    """A word whose bit k says whether values[start + k] is not zero."""
+def nonzero_byte(_typing: Any, values: Any, start: Any) -> Any:
+    """A byte whose bit k says whether values[start + k] is not zero."""
 
     def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
         [values] = _pointers(context, build, signature, arguments)
-        vector = build.load(_vector_at(build, values, arguments[1], 64), align=4)
-        return build.bitcast(build.fcmp_unordered("!=", vector, vector.type(None)), ir.IntType(64))
+        vector = build.load(_vector_at(build, values, arguments[1], 8), align=4)
+        return build.bitcast(build.fcmp_unordered("!=", vector, vector.type(None)), ir.IntType(8))
 
-    return types.uint64(values, start), generate
+    return types.uint8(values, start), generate
+
+
+@intrinsic
+def store_positions(_typing: Any, out: Any, at: Any, table: Any, row: Any, offset: Any) -> Any:
+    """out[at + k] = table[8 × row + k] + offset, for k below 8."""
+
+    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
+        out, table = _pointers(context, build, signature, arguments)
+        _, at, _, row, offset = arguments
+        entries = _vector_at(build, table, build.mul(row, row.type(8)), 8, _INT32)
+        positions = build.add(build.load(entries, align=4), _repeated(build, offset, 8))
+        build.store(positions, _vector_at(build, out, at, 8, _INT32), align=4)
+        return context.get_dummy_value()
+
+    return types.void(out, types.int64, table, types.int64, types.int32), generate
 
 
 @intrinsic
@@ -70,13 +91,12 @@ def weighted_sum(_typing: Any, out: Any, tile: Any, where: Any, what: Any, count
 
     def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
         out, tile, where, what = _pointers(context, build, signature, arguments)
-        zeros = ir.VectorType(ir.FloatType(), _LANES)(None)
+        zeros = ir.VectorType(_FLOAT, _LANES)(None)
         totals = {at: cgutils.alloca_once_value(build, zeros) for at in range(0, TILE, _LANES)}
         with cgutils.for_range(build, arguments[4]) as loop:
             index, weight = (build.load(build.gep(array, [loop.index])) for array in (where, what))
             row = build.gep(tile, [build.mul(index, _INT32(TILE))])
-            first = build.insert_element(zeros, weight, _INT32(0))
-            weights = build.shuffle_vector(first, zeros, ir.VectorType(_INT32, _LANES)(None))
+            weights = _repeated(build, weight, _LANES)
             for at, total in totals.items():
                 values = build.load(_vector_at(build, row, _INT32(at), _LANES), align=4)
                 term = build.fmul(weights, values, flags=_FUSE)
