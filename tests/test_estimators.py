@@ -9,7 +9,7 @@ from sklearn.neural_network import BernoulliRBM
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from explorer import DivergenceError, SparseDBN, SparseRBM, activity_ratio
+from explorer import DivergenceError, SparseDBN, SparseRBM, activity_ratio, load_data
 from explorer.recipe import SETTINGS
 
 
@@ -154,3 +154,12 @@ def test_a_dbn_reconstructs_and_samples_the_datas_structure(bars):
     assert np.abs(deep.inverse_transform(deep.transform(bars)) - bars).mean() < 0.05
     rows = deep.sample(200).reshape(200, 4, 4)
     assert rows.std(axis=2).mean() < 0.05 < rows.mean() < 0.7
+
+
+def test_the_learning_curve_ends_at_the_models_own_error():
+    X = load_data("digits").examples[:100]
+    model = SparseRBM(100, n_iter=50, random_state=0).fit(X)
+    code = model.transform(X)
+    error = np.mean((X - model.inverse_transform(code)) ** 2)
+    np.testing.assert_allclose(model.history_["error"], [error], rtol=1e-4)
+    np.testing.assert_allclose(model.history_["mean_activity"], [code.mean()], rtol=1e-4)

@@ -61,6 +61,12 @@ class CpuKernels(Kernels):
             return _sparse_product(left, right, out)
         return super().product(v, right, out)
 
+    def lone_product(self, left: Array, right: Array) -> Array:
+        """Avoids the BLAS, whose threads would spin beside ours for the next twenty steps."""
+        if not _may_skip_zeros(left, right):
+            return super().product(left, right)
+        return _sparse_product(compiled_loops().nonzeros.by_row(left, left.size), right, None)
+
     def stacked_product(self, top: Array, bottom: Array, right: Array, out: Array) -> None:
         most = int(SPARSE * (top.size + bottom.size))
         if _may_skip_zeros(top, right) and (

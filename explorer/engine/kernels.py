@@ -31,6 +31,10 @@ class Kernels:
         """v @ right, where v holds states and so may be mostly zeros."""
         return self.xp.matmul(v, right, out=out)
 
+    def lone_product(self, left: Array, right: Array) -> Array:
+        """left @ right, for a small `left` between two training steps."""
+        return self.product(left, right)
+
     def contrast_products(
         self, v_pos: Array, s: Array, v_neg: Array, h_neg: Array, rate: float, out: Array
     ) -> None:

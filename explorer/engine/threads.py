@@ -15,7 +15,8 @@ def in_parts(work: Callable[[int, int], object], count: int, most_parts: int) ->
     if parts == 1:
         work(0, count)
         return
-    own, *others = pairwise(count * part // parts for part in range(parts + 1))
+    # Helpers start late, so the larger part stays here.
+    own, *others = pairwise(-(-count * part // parts) for part in range(parts + 1))
     handed_on = [_helpers(os.getpid()).submit(work, *bounds) for bounds in others]
     work(*own)
     for bounds, future in zip(others, handed_on, strict=True):
