@@ -1,5 +1,6 @@
 """NumPy's fast paths: they skip the data's zeros, fuse the update and rank packed integers."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from types import ModuleType
 
@@ -8,7 +9,7 @@ import numpy as np
 from explorer.engine import Array
 from explorer.engine.kernels import Kernels
 from explorer.engine.ranking import summed_targets, target_table
-from explorer.engine.threads import in_parts
+from explorer.engine.threads import ONE_BLAS_THREAD, in_parts
 
 # The choice of path depends on the arrays alone, never on timing, so that runs repeat exactly.
 SMALL = 4096  # an array with fewer items is not worth loading Numba for
@@ -16,6 +17,7 @@ SPARSE = 0.4  # with a larger share of non-zeros, the dense product wins
 MAX_RANKED = 1 << 15  # a rank must fit its share of a packed integer
 THREAD_PRODUCTS = 4_000_000  # multiplications that are worth waking a thread for
 THREAD_ITEMS = 30_000  # and items to sort
+BLAS_THREAD_PRODUCTS = 16_000_000  # and those worth the risk that the BLAS waits for a busy core
 
 
 @cache
@@ -46,6 +48,10 @@ def _sparse_product(left: tuple[Array, Array, Array], right: Array, out: Array) 
 class CpuKernels(Kernels):
     def __init__(self) -> None:
         super().__init__(np)
+
+    def threads_for(self, multiplications: int) -> AbstractContextManager[None]:
+        """Beside a browser or another kernel, waiting makes a small step many times slower."""
+        return ONE_BLAS_THREAD if multiplications < BLAS_THREAD_PRODUCTS else nullcontext()
 
     def activate(self, inputs: Array, bias: Array) -> Array:
         if inputs.size < SMALL:

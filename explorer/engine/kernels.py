@@ -1,6 +1,7 @@
 """The array operations of a training step, as plain formulas for NumPy and CuPy alike."""
 
 import math
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ class Kernels:
 
     def __init__(self, xp: Any) -> None:
         self.xp = xp
+
+    def threads_for(self, multiplications: int) -> AbstractContextManager[None]:
+        """Surrounds a series of steps whose products are of that size."""
+        return nullcontext()
 
     def activate(self, inputs: Array, bias: Array) -> Array:
         """Add `bias` to `inputs` in place, and give the sigmoid of the sum."""

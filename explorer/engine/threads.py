@@ -1,12 +1,36 @@
-"""Spreads a loop that releases the GIL over as many threads as the BLAS may use."""
+"""How many threads a step uses: the BLAS's, and helpers for loops that release the GIL."""
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache
 from itertools import pairwise
 
 from threadpoolctl import ThreadpoolController
+
+
+class _OneBlasThread:
+    """The limit is the whole process's, so it lasts until the last of its users has left."""
+
+    def __init__(self) -> None:
+        self._lock, self._limit, self._users = threading.Lock(), ExitStack(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users and _allowed_threads() > 1:
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+ONE_BLAS_THREAD = _OneBlasThread()
 
 
 def in_parts(work: Callable[[int, int], object], count: int, most_parts: int) -> None:

@@ -58,7 +58,10 @@ class Trainer:
         return phases, self._change
 
     def step(self, batches: Batches, count: int = 1) -> None:
-        with np.errstate(over="ignore", invalid="ignore"):  # reported as divergence instead
+        with (
+            self.rbm.backend.kernels.threads_for(batches.size * self.rbm.weights.size),
+            np.errstate(over="ignore", invalid="ignore"),  # reported as divergence instead
+        ):
             for remaining in reversed(range(count)):
                 try:
                     self._update(batches)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import special, stats
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from explorer.engine import cpu_kernels
 from explorer.engine.cpu_kernels import CpuKernels
@@ -60,6 +60,21 @@ def test_the_number_of_threads_changes_no_bit():
             results.append([inputs, FAST.rank_targets(inputs, 0.05, (1, 0))])
     np.testing.assert_array_equal(results[0], results[1])
     np.testing.assert_array_equal(results[0], results[2])
+
+
+def test_small_steps_hold_the_blas_to_one_thread_until_the_last_of_them_ends():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        with FAST.threads_for(100 * 784 * 1000):
+            assert threads() == {2}
+        first, second = (FAST.threads_for(100 * 784 * 144) for _ in range(2))
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert min(threads()) == 1
+        assert threads() == {2}
 
 
 def test_the_fused_sigmoid_is_as_exact_as_float32():
