@@ -25,7 +25,7 @@ from explorer.ui.settings import Settings
 from explorer.ui.steering import STEP_BUDGET, Steering
 
 HEIGHT = "640px"
-# jupyter_bokeh sends Python's own changes back to it, late, where they would undo newer ones.
+# Panel and jupyter_bokeh send Python's changes back to it, late, where they would undo newer ones.
 _STOP_ECHOES = """
 const doc = cb_obj.document, trigger = Object.getPrototypeOf(doc)._trigger_on_change
 doc._trigger_on_change = (event) => event.sync && trigger.call(doc, event)
@@ -111,7 +111,6 @@ class Explorer(Settings):
         """The view as an ipywidget, for `ipywidgets.VBox` and other layouts."""
         view = self._view()
         view._hooks.append(_inline_stylesheets)
-        self._pages[-1].stream.sent.js_on_change("tags", CustomJS(code=_STOP_ECHOES))
         return pn.ipywidget(view)
 
     def _view(self) -> Any:
@@ -120,6 +119,7 @@ class Explorer(Settings):
         host = NotebookHost()
         page = ExplorePage(Site(self._steering.device, is_served=False), host, self._steering)
         host.layout = page.layout(HEIGHT)
+        page.stream.sent.js_on_change("tags", CustomJS(code=_STOP_ECHOES))
         self._pages.append(page)
         _CELLS.on_rerun(page.close)
         return host.layout
