@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 import panel as pn
+import param
 
 from explorer.data.images import IMAGE_SUFFIXES
 
@@ -18,12 +19,15 @@ def _group(name: str) -> str:
 
 
 class DropZone(pn.widgets.FileDropper):
+    # Previews are slow for a folder, and fail if the zone closes while they load. An empty list
+    # would not be sent, and the browser would then show every kind.
+    previews = param.List(["none"])
+
     def __init__(
         self, limit_mb: int, on_change: Callable[[], object], on_refusal: Callable[[str], object]
     ) -> None:
         super().__init__(
             multiple=True,
-            previews=[],
             chunk_size=1_000_000,
             max_file_size=f"{limit_mb}MB",  # the browser refuses before it sends anything
             sizing_mode="stretch_width",
