@@ -22,7 +22,7 @@ from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
 from explorer.studies.hardware import describe_machine
-from tests.browser.driver import launch, serving
+from tests.browser.driver import COMMAND, launch, serving
 
 STUDENTS, BROWSERS = 30, 2
 JOINING, LESSON = 20, 30  # seconds
@@ -222,7 +222,7 @@ async def main():
     print(describe_machine())
     random.seed(0)
     targets = Targets()
-    with serving() as server, PeakMemory(server.process, 0.2) as memory:
+    with serving(command=COMMAND) as server, PeakMemory(server.process, 0.2) as memory:
         await asyncio.sleep(3)
         threads = server.process.num_threads()
         students = await lesson(server, targets)

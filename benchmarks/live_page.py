@@ -14,7 +14,7 @@ from explorer.live.snapshot import Snapshot
 from explorer.live.sources import built_in, keep_ready
 from explorer.run import Run
 from explorer.studies.hardware import describe_machine
-from tests.browser.driver import launch, serving
+from tests.browser.driver import COMMAND, launch, serving
 
 VISITS = 3
 STROKE_CORRELATION = 0.75  # between a weight and its neighbour: about 0 for noise, 0.85 for strokes
@@ -71,7 +71,7 @@ def main():
     targets, share = Targets(), snapshot_share()
     with (
         sync_playwright() as playwright,
-        serving() as server,
+        serving(command=COMMAND) as server,
         PeakMemory(server.process, 0.05) as memory,
     ):
         browser = launch(playwright)

@@ -25,7 +25,7 @@ const watch = setInterval(() => {
 
 class WatchedTab(Tab):
     def __init__(self, browser):
-        super().__init__(browser, intercept=False)
+        super().__init__(browser)
         self.page.add_init_script(_WATCH)
 
     def now(self):

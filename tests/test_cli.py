@@ -41,7 +41,10 @@ def test_inspect_says_what_was_understood(table, capsys):
 def test_ctrl_c_leaves_a_checkpoint_that_resumes(table):
     train = ["train", table, "--n-components=8", "--persistent"]
     with subprocess.Popen(
-        [*COMMAND, *train, "--out=cut.rbm", "--steps=100000000"], stderr=subprocess.PIPE
+        [*COMMAND, *train, "--out=cut.rbm", "--steps=500000"],
+        stderr=subprocess.PIPE,
+        # Tests that a shell runs in the background inherit a deaf ear for Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         bars_drawn = 0
         while bars_drawn < 3:

@@ -5,6 +5,8 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 
 from explorer import check_answer
@@ -23,11 +25,21 @@ def test_the_notebooks_are_built_from_their_sources_and_have_no_outputs():
     assert set(re.findall(r'check_answer\(\\"(\w+)', solutions)) == set(EXERCISES)
 
 
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all notebooks, since importing takes longer than most of them do."""
+    manager = AsyncKernelManager()
+    yield manager
+    run_sync(manager.shutdown_kernel)(now=True)
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.relative_to(FOLDER).as_posix())
-def test_a_notebook_runs_and_only_its_solution_passes_the_checks(path, tmp_path):
+def test_a_notebook_runs_and_only_its_solution_passes_the_checks(path, kernel, tmp_path):
     notebook = nbformat.read(path, 4)
     assert "**Goals.**" in notebook.cells[0].source
-    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
+    afresh = f"%reset -f\n__import__('os').chdir({str(tmp_path)!r})"
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
+    NotebookClient(notebook, kernel, timeout=120).execute()
     for cell in notebook.cells:
         if cell.source.splitlines()[-1].startswith("explorer.check_answer"):
             expected = "✓ Right" if path.parent.name == "solutions" else "✗ Not answered"

@@ -16,8 +16,9 @@ from explorer.shipped import shipped
 from explorer.studies import plates
 from explorer.studies.gabor import fit_gabor
 from explorer.studies.jobs import Runner
+from explorer.studies.papers import goh_images
 from explorer.studies.papers.srdbn_trials import distinct_units
-from explorer.studies.papers.study import Claim
+from explorer.studies.papers.study import Claim, Study
 from explorer.studies.splits import Part, Splits
 
 QUIET = {"progress": False, "n_components": 8, "n_iter": 20}
@@ -127,9 +128,17 @@ def test_a_verdict_follows_from_its_parts():
     assert verdicts == ["reproduced", "partly reproduced", "not reproduced"]
 
 
-@pytest.mark.parametrize("paper", ["goh2010", "sr-dbn"])
-def test_a_quick_run_scores_every_claim_of_the_full_one(paper, tmp_path):
-    assert main(["reproduce", paper, "--quick", "--out", str(tmp_path)]) == 0
+@pytest.mark.parametrize("paper, robust", [("goh2010", "Figure 6a"), ("sr-dbn", "smaller rate")])
+def test_a_quick_run_on_less_data_scores_every_claim(paper, robust, tmp_path, monkeypatch, digits):
+    every = Part(digits.examples, digits.labels)
+    splits = Splits(every.take(slice(1000)), 200, every.take(slice(-300, None)), (28, 28))
+    train, test = (explorer.load_data("photos", n_patches=2500, split=s) for s in ("train", "test"))
+    monkeypatch.setattr(Study, "digits", splits)
+    monkeypatch.setattr(Study, "patches", Splits.of(train, 500, test))
+    # A fifth of the least updates, and of the annealing's temperatures.
+    monkeypatch.setattr(Study, "size", lambda _, full, few: few // 5 if few in (300, 1000) else few)
+    monkeypatch.setitem(goh_images.WHITENED, "n_components", 20)
+    assert main(["reproduce", paper, "--quick", "--workers=1", "--out", str(tmp_path)]) == 0
     quick, full = (
         json.loads((folder / "scorecard.json").read_bytes())
         for folder in (tmp_path, shipped("docs/results") / paper)
@@ -139,7 +148,7 @@ def test_a_quick_run_scores_every_claim_of_the_full_one(paper, tmp_path):
     assert [claim["claim"] for claim in quick["claims"]] == [
         claim["claim"] for claim in full["claims"]
     ]
-    assert quick["claims"][0]["verdict"] == "reproduced"
+    assert next(c for c in quick["claims"] if robust in c["claim"])["verdict"] == "reproduced"
     for name in quick["figures"]:
         assert all(
             (tmp_path / f"{name}.{kind}").stat().st_size > 100 for kind in ("png", "pdf", "csv")

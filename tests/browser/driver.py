@@ -15,6 +15,13 @@ import numpy as np
 import psutil
 
 COMMAND = [sys.executable, "-m", "explorer"]
+# Full-speed painting and training each take a core. Tests paint less, and rest sooner.
+THRIFT = """
+from explorer.live import scheduler
+from explorer.ui import steering
+scheduler.FASTEST_FRAME, steering.STEP_BUDGET = scheduler.SLOWEST_FRAME, 1000
+"""
+THRIFTY_COMMAND = [sys.executable, "-c", f"{THRIFT}import explorer.cli; explorer.cli.main()"]
 # The newest view's model of that name.
 MODEL = "name => window.Bokeh?.documents.map(d => d.get_model_by_name(name)).findLast(m => m)"
 
@@ -25,8 +32,10 @@ def chromium_path():
 
 
 def launch(playwright):
+    """A browser that can reach only loopback."""
+    no_internet = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     return playwright.chromium.launch(
-        executable_path=chromium_path(), args=["--disable-gpu", "--disable-quic"]
+        executable_path=chromium_path(), args=["--disable-gpu", "--disable-quic", no_internet]
     )
 
 
@@ -58,31 +67,31 @@ def running(command, port, **options):
             psutil.wait_procs(family, 10)
 
 
-def serving(*flags, port=None):
-    port = port or free_port()
-    return running([*COMMAND, "serve", "--no-browser", f"--port={port}", *flags], port)
+def serving(*flags, command=THRIFTY_COMMAND):
+    port = free_port()
+    return running([*command, "serve", "--no-browser", f"--port={port}", *flags], port)
 
 
 class Tab:
     """A browser tab that notes script errors and requests to anywhere but loopback."""
 
-    def __init__(self, browser, width=1366, height=650, intercept=True):
+    def __init__(self, browser, width=1366, height=650):
         self.page = browser.new_page(viewport={"width": width, "height": height})
         self.page.set_default_timeout(30_000)
         self.errors, self.outside = [], []
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        if intercept:  # which slows every request
-            self.page.route(lambda url: urlsplit(url).hostname != "127.0.0.1", self._refuse)
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack[:300]))
+        self.page.on("request", self._note)
 
-    def _refuse(self, route):
-        self.outside.append(route.request.url)
-        route.abort()
+    def _note(self, request):
+        url = urlsplit(request.url)
+        if url.scheme.startswith("http") and url.hostname != "127.0.0.1":
+            self.outside.append(request.url)
 
     def until(self, condition, seconds=40):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, f"timed out at frame {self.frame()}"
-            self.page.wait_for_timeout(30)
+            self.page.wait_for_timeout(60)
         return result
 
     def read(self, name, expression):
@@ -106,7 +115,10 @@ class Tab:
 
     def train(self, steps):
         goal = self.frame()["step"] + steps
-        self.until(lambda: self.frame()["step"] >= goal)
+        self.until(lambda: self.frame()["step"] >= goal or self.frame()["status"] == "resting")
+        if self.frame()["step"] < goal:
+            self.press("Play")
+            self.until(lambda: self.frame()["step"] >= goal)
 
     def column(self, source, column):
         return self.read(source, f"Array.from(m.data.{column})")
@@ -124,14 +136,14 @@ class Tab:
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).last.click()
 
-    def slide(self, name, position):
+    def slide(self, name, position, steps=4):
         """Drag a slider's handle to `position`, from 0 to 1."""
         slider = self.page.locator(f".slider-{name}").last
         slider.locator(".noUi-handle").hover()
         track = slider.locator(".noUi-base").bounding_box()
         self.page.mouse.down()
         self.page.mouse.move(
-            track["x"] + (position or -0.05) * track["width"], track["y"] + 4, steps=4
+            track["x"] + (position or -0.05) * track["width"], track["y"] + 4, steps=steps
         )
         self.page.mouse.up()
 
@@ -180,7 +192,7 @@ class Tab:
         )
         self.train(300)
         plain = self.histogram_mean("population")
-        self.slide("lam", 0.5)
+        self.slide("lam", 0.7)
         self.until(
             lambda: self.frame()["lam"] > 0.3 and self.histogram_mean("population") < 0.6 * plain
         )

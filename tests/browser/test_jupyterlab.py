@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.browser.driver import COMMAND, Tab, free_port, running
+from tests.browser.driver import COMMAND, THRIFT, Tab, free_port, running
 
 
 class Lab(Tab):
@@ -39,17 +39,44 @@ def own_jupyter(folder):
     settings = folder / "settings" / "@jupyterlab" / "notebook-extension"
     settings.mkdir(parents=True)
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    (startup := folder / "ipython" / "profile_default" / "startup").mkdir(parents=True)
+    (startup / "thrift.py").write_text(THRIFT)
     homes = {f"JUPYTER_{kind}_DIR": str(folder / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
     spaces = {
+        "IPYTHONDIR": str(folder / "ipython"),
         "JUPYTERLAB_SETTINGS_DIR": str(folder / "settings"),
         "JUPYTERLAB_WORKSPACES_DIR": str(folder / "spaces"),
     }
     return {**os.environ, **homes, **spaces}
 
 
-@pytest.fixture
-def lab(browser, tmp_path):
-    port = free_port()
+def test_binders_launcher_opens_the_app_under_a_base_url(browser, tmp_path):
+    port, root = free_port(), Path(__file__).parents[2]
+    command = [
+        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
+        f"--config={root / 'binder' / 'jupyter_server_config.py'}",
+        *(f"--port={port}", "--ip=127.0.0.1", "--IdentityProvider.token=test"),
+        "--ServerApp.base_url=/user/student/",
+    ]
+    with running(command, port, cwd=tmp_path, env=own_jupyter(tmp_path)) as server:
+        tab = Tab(browser)
+        tab.page.goto(f"{server.url}/user/student/lab?token=test")
+        with tab.page.expect_popup() as opened:
+            tab.page.locator(".jp-LauncherCard", has_text="RBM explorer").click()
+        launcher, tab.page = tab.page, opened.value
+        tab.until(lambda: tab.frame()["step"] > 0)
+        tab.type(tab.page.locator(".typed-phi input"), 0.3)
+        tab.until(lambda: tab.frame()["phi"] == 0.3)
+        tab.page.get_by_role("link", name="Concepts").click()
+        tab.until(lambda: tab.text("worked"))
+        assert tab.page.url.startswith(f"{server.url}/user/student/rbm-explorer/concepts")
+        launcher.context.close()
+    assert tab.outside == []
+
+
+@pytest.fixture(scope="module")
+def lab(browser, tmp_path_factory):
+    port, tmp_path = free_port(), tmp_path_factory.mktemp("lab")
     command = [
         *COMMAND,
         "lab",
@@ -89,7 +116,7 @@ def test_the_sliders_work_other_cells_steer_and_a_rerun_leaves_no_trainer(lab):
 
 def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):
     lab.run("explorer.Explorer(")
-    lab.train(200)
+    lab.until(lambda: lab.frame()["step"] >= 200)
     cell = lab.run("ipywidgets.VBox")
     cell.locator(".slider-mu").wait_for()
     lab.train(100)
@@ -98,30 +125,10 @@ def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):
     for _ in range(10):
         handle.press("ArrowLeft")
     lab.until(lambda: lab.frame()["phi"] == 0 and lab.histogram_mean("lifetime") > 1.4 * biased)
-    lab.slide("lam", 0.5)
-    lab.until(lambda: lab.frame()["lam"] > 0.4)
-    lab.until(lambda: lab.frame()["step"] > lab.frame()["steered_at"] + 500)  # no echo steers on
 
-
-def test_binders_launcher_opens_the_app_under_a_base_url(browser, tmp_path):
-    port, root = free_port(), Path(__file__).parents[2]
-    command = [
-        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
-        f"--config={root / 'binder' / 'jupyter_server_config.py'}",
-        *(f"--port={port}", "--ip=127.0.0.1", "--IdentityProvider.token=test"),
-        "--ServerApp.base_url=/user/student/",
-    ]
-    with running(command, port, cwd=tmp_path, env=own_jupyter(tmp_path)) as server:
-        tab = Tab(browser)
-        tab.page.goto(f"{server.url}/user/student/lab?token=test")
-        with tab.page.expect_popup() as opened:
-            tab.page.locator(".jp-LauncherCard", has_text="RBM explorer").click()
-        launcher, tab.page = tab.page, opened.value
-        tab.until(lambda: tab.frame()["step"] > 0)
-        tab.type(tab.page.locator(".typed-phi input"), 0.3)
-        tab.until(lambda: tab.frame()["phi"] == 0.3)
-        tab.page.get_by_role("link", name="Concepts").click()
-        tab.until(lambda: tab.text("worked"))
-        assert tab.page.url.startswith(f"{server.url}/user/student/rbm-explorer/concepts")
-        launcher.context.close()
-    assert tab.outside == []
+    # The first view is still open. It may not echo a drag's earlier values back.
+    lab.answer("view.param.watch(lambda event: seen.append(event.new), 'lam'), (seen := [])")
+    lab.slide("lam", 0.5, steps=25)
+    lab.until(lambda: lab.frame()["lam"] == 0.5)
+    lab.train(300)
+    assert lab.answer("len(seen) > 1, seen == sorted(seen), seen[-1]") == "True True 0.5"

@@ -122,7 +122,8 @@ def test_every_field_of_a_drawer_is_in_the_window_and_shows_its_value(tab, site,
             assert field.evaluate("field => field.selectedIndex") != -1
 
     tab.page.set_viewport_size({"width": width, "height": 900})
-    tab.open(site).press("More settings…")
+    tab.open(site).press("Pause")
+    tab.press("More settings…")
     tab.page.get_by_label("Show example").wait_for()
     check_fields()
     path, understood = spike_counts(tmp_path, None)

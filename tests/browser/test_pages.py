@@ -24,7 +24,7 @@ def test_a_page_fits_a_projector_exports_and_sets_its_prompts_by_keyboard(tab, s
         try_it.press("Enter")
         wanted = [f"{control}={value}" for control, value in prompt.controls.items()]
         tab.until(lambda wanted=wanted: all(each in tab.page.url for each in wanted))
-        assert prompt.outcome in tab.text("prompt")
+        tab.until(lambda prompt=prompt: prompt.outcome in tab.text("prompt"))
         tab.page.keyboard.press("Tab")
         assert next_prompt.evaluate("button => button.matches(':focus')")
         tab.page.keyboard.press("Enter")

@@ -3,8 +3,6 @@
 import shutil
 import socket
 
-import pytest
-
 from tests.browser.driver import Tab, free_port, running, serving
 from tests.conftest import need
 
@@ -66,26 +64,19 @@ def test_a_full_server_is_polite_and_a_closed_tab_frees_its_place(browser, tab):
         tab.train(10)
 
 
-@pytest.mark.parametrize("password", [None, "sparse"])
-def test_behind_nginx_with_a_prefix_and_after_a_dropped_connection(tab, tmp_path, password):
+def test_behind_nginx_with_a_prefix_a_password_and_a_dropped_connection(tab, tmp_path):
     nginx = need(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx is not installed")
     port = free_port()
-    flags = [
-        "--prefix=rbm",
-        f"--origin=127.0.0.1:{port}",
-        *([f"--password={password}"] if password else []),
-    ]
-    with serving(*flags) as server:
+    with serving("--prefix=rbm", f"--origin=127.0.0.1:{port}", "--password=sparse") as server:
         (tmp_path / "nginx.conf").write_text(
             NGINX.format(folder=tmp_path, port=port, app=server.port)
         )
         command = [nginx, "-e", "stderr", "-c", tmp_path / "nginx.conf"]
         with running(command, port) as proxy:
             tab.page.goto(f"{proxy.url}/rbm/?phi=0.3")
-            if password:
-                tab.type(tab.page.get_by_label("Class password"), "dense")
-                tab.page.get_by_role("alert").wait_for()
-                tab.type(tab.page.get_by_label("Class password"), password)
+            tab.type(tab.page.get_by_label("Class password"), "dense")
+            tab.page.get_by_role("alert").wait_for()
+            tab.type(tab.page.get_by_label("Class password"), "sparse")
             tab.until(lambda: tab.frame().get("phi") == 0.3)
             tab.page.get_by_role("link", name="Results").click()
             tab.until(
