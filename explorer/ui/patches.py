@@ -6,7 +6,7 @@ from typing import Any
 import panel as pn
 from bokeh.core.has_props import HasProps
 from bokeh.core.property.descriptors import PropertyDescriptor
-from bokeh.model import util
+from bokeh.model import Model, util
 from bokeh.server.views.ws import WSHandler
 from bokeh.settings import settings
 from panel.reactive import Syncable
@@ -18,6 +18,9 @@ def apply() -> None:
     Syncable._debounce = 5  # ms before a slider's change is seen; the trainer merges bursts itself
     settings.perform_document_validation = False
     warnings.filterwarnings("ignore", "reference already known")  # harmless, after each upload
+    # The same answers as Bokeh's, with less ceremony: every model is asked for them many times.
+    HasProps.themed_values = lambda model: model.__dict__.get("__themed_values__")
+    Model.ref = property(lambda model: {"id": model._id})
     _remember_defaults()
     _walk_stored_values_only()
     _send_no_receipts()
