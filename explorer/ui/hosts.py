@@ -14,8 +14,8 @@ _HELPERS = ThreadPoolExecutor(3, "rbm-helper")
 
 
 class Host(ABC):
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
+    def __init__(self, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        self._loop = loop or asyncio.get_running_loop()
         self.is_closed = False
 
     @abstractmethod
@@ -49,7 +49,9 @@ class Host(ABC):
 
 class ServerHost(Host):
     def __init__(self, document: Any) -> None:
-        super().__init__()
+        # From Bokeh 3.10, pages are built and called back on worker threads, which have no loop.
+        application = document.session_context.server_context.application_context
+        super().__init__(application.io_loop.asyncio_loop)
         self._document = document
 
     def call_soon(self, callback: Callback) -> None:

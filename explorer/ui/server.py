@@ -113,7 +113,8 @@ class _Visitors:
             self._live.add(page)
             shared |= {"sent": page.stream.sent, "painted": page.stream.painted}
         document.js_on_event(DocumentReady, CustomJS(args=shared, code=_BROWSER_CODE))
-        arguments = pn.state.session_args.items()
+        # Jupyter's login token comes along when Binder opens the app directly.
+        arguments = [each for each in pn.state.session_args.items() if each[0] != "token"]
         page.open(Link({name: values[-1].decode(errors="replace") for name, values in arguments}))
         layout = page.layout("100vh", hello)
         document.template = _TEMPLATE

@@ -60,7 +60,8 @@ def test_a_link_sets_names_and_hides(tab, site):
 
 def test_a_link_cannot_name_a_file_on_the_server(tab, site, tmp_path):
     (tmp_path / "secret.csv").write_text("1,2\n3,4\n")
-    tab.open(f"{site}/?data={tmp_path / 'secret.csv'}")
+    tab.open(f"{site}/?data={tmp_path / 'secret.csv'}&token=jupyters")
+    assert "token" not in tab.text("notice")
     assert "data must be one of digits, photos" in tab.text("notice")
 
 
