@@ -255,11 +255,11 @@ def test_the_patches_change_no_model_of_a_page():
     script = """
 import asyncio, sys
 from bokeh.document import Document
-from explorer.ui import patches, server
+from explorer.ui import hosts, patches, server
 if sys.argv[1:]:
     patches.apply()
 async def main():
-    page = server.ConceptsPage(server.Site(), server.ServerHost(document := Document()))
+    page, document = server.ConceptsPage(server.Site(), hosts.NotebookHost()), Document()
     page.open(server.Link())
     page.layout("1px").server_doc(document)
     for model in sorted(document.models, key=lambda model: model.id):

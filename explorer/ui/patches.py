@@ -1,5 +1,6 @@
 """Changes to Panel and Bokeh, for the web app's process only. Most of them use private names."""
 
+import logging
 import warnings
 from typing import Any
 
@@ -18,6 +19,9 @@ def apply() -> None:
     Syncable._debounce = 5  # ms before a slider's change is seen; the trainer merges bursts itself
     settings.perform_document_validation = False
     warnings.filterwarnings("ignore", "reference already known")  # harmless, after each upload
+    logging.getLogger(WSHandler.__module__).addFilter(  # as is a tab that closes in mid-frame
+        lambda record: "connection was closed" not in record.getMessage()
+    )
     # The same answers as Bokeh's, with less ceremony: every model is asked for them many times.
     HasProps.themed_values = lambda model: model.__dict__.get("__themed_values__")
     Model.ref = property(lambda model: {"id": model._id})
