@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from typing import Any
+from typing import Any, cast
 
 import panel as pn
 from bokeh.core.has_props import HasProps
@@ -23,7 +23,7 @@ def apply() -> None:
         lambda record: "connection was closed" not in record.getMessage()
     )
     # The same answers as Bokeh's, with less ceremony: every model is asked for them many times.
-    HasProps.themed_values = lambda model: model.__dict__.get("__themed_values__")
+    cast(Any, HasProps).themed_values = lambda model: model.__dict__.get("__themed_values__")
     Model.ref = property(lambda model: {"id": model._id})
     _remember_defaults()
     _walk_stored_values_only()
