@@ -15,8 +15,9 @@ from contenders import OURS, WORKLOADS, mnist_without_readers
 from measuring import Targets
 
 from explorer.engine.backend import select_backend
+from explorer.feed import Feed
 from explorer.recipe import Recipe
-from explorer.run import Feed, Run
+from explorer.run import Run
 
 
 class EagerTorch:

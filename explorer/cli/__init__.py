@@ -8,6 +8,7 @@ from importlib.metadata import version
 from explorer.cli import data, doctor, studies, web
 from explorer.engine.backend import DeviceError
 from explorer.engine.training import DivergenceError
+from explorer.errors import UserError
 
 
 def parser() -> argparse.ArgumentParser:
@@ -29,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     try:
         return options.run(options) or 0
-    except (ValueError, OSError, DeviceError, DivergenceError) as error:
+    except (UserError, OSError, DeviceError, DivergenceError) as error:
         print(f"rbm-explorer: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -12,7 +12,10 @@ from explorer.cli import flags
 from explorer.data.dataset import Dataset
 from explorer.data.summary import summarise
 from explorer.engine.backend import select_backend
-from explorer.run import Feed, Run, check_size, recipe_for
+from explorer.errors import UserError
+from explorer.feed import Feed
+from explorer.recipe import check_size, recipe_for
+from explorer.run import Run
 
 DEFAULT_EPOCHS, LEAST_DEFAULT_STEPS = 10, 2000
 
@@ -61,9 +64,9 @@ def _inspect(options: argparse.Namespace) -> None:
 def _train(options: argparse.Namespace) -> None:
     out: Path = options.out
     if out.is_dir() or not out.parent.is_dir():
-        raise ValueError(f"--out must name a file in a folder that exists, not {out}.")
+        raise UserError(f"--out must name a file in a folder that exists, not {out}.")
     if out.exists() and not (options.resume or options.overwrite):
-        raise ValueError(
+        raise UserError(
             f"{out} exists. Add --resume to go on from it, or --overwrite to replace it."
         )
     dataset = flags.data_from(options)
@@ -107,12 +110,12 @@ def _resumed(options: argparse.Namespace, dataset: Dataset) -> tuple[Run, dict[s
         saved = storage.read(stream, options.out.name)
     record, fingerprint = saved.layers[0], _fingerprint(dataset)
     if saved.kind != "rbm":
-        raise ValueError(f"{options.out} is a deep network, which train cannot resume.")
+        raise UserError(f"{options.out} is a deep network, which train cannot resume.")
     if (
         record.shape[0] != dataset.examples.shape[1]
         or saved.details.get("data", fingerprint) != fingerprint
     ):
-        raise ValueError(
+        raise UserError(
             f"{options.out} was trained on other data, or on this data read with other options."
         )
     feed = Feed(

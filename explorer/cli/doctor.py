@@ -12,7 +12,9 @@ from typing import Any
 
 from explorer.cli import flags
 from explorer.engine.backend import select_backend
-from explorer.run import Feed, Run, recipe_for
+from explorer.feed import Feed
+from explorer.recipe import recipe_for
+from explorer.run import Run
 from explorer.shipped import shipped
 
 CLASS_SIZE = 30

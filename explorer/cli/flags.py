@@ -7,6 +7,7 @@ from typing import Any
 
 from explorer.data.dataset import Dataset, ReadOptions
 from explorer.engine.backend import DEVICES
+from explorer.errors import UserError
 from explorer.recipe import SETTINGS
 
 
@@ -29,7 +30,7 @@ def checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
 def whole_number(least: int, most: int = 10**12) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not text.isdecimal() or not least <= int(text) <= most:
-            raise ValueError(f"must be a whole number from {least} to {most:,}, not {text!r}")
+            raise UserError(f"must be a whole number from {least} to {most:,}, not {text!r}")
         return int(text)
 
     return checked(parse)

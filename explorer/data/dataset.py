@@ -4,8 +4,10 @@ from dataclasses import dataclass, field, fields
 
 import numpy as np
 
+from explorer.errors import UserError
 
-class DataError(ValueError):
+
+class DataError(UserError):
     """Data cannot be read as it is. The message says where, and what to do."""
 
 

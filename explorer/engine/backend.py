@@ -10,6 +10,7 @@ from explorer.engine import Array
 from explorer.engine.cpu_kernels import CpuKernels
 from explorer.engine.cuda_kernels import checked_kernels
 from explorer.engine.kernels import Kernels
+from explorer.errors import UserError
 
 DEVICES = ("auto", "cpu", "gpu")
 
@@ -43,7 +44,7 @@ class Backend:
 
 def select_backend(device: str = "auto") -> Backend:
     if device not in DEVICES:
-        raise ValueError(f"device must be one of {', '.join(DEVICES)}, not {device!r}.")
+        raise UserError(f"device must be one of {', '.join(DEVICES)}, not {device!r}.")
     if device == "cpu":
         return Backend(CpuKernels(), "NumPy", "the CPU was asked for")
     best = _best_backend()

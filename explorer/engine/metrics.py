@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.engine import Array
+from explorer.errors import UserError
 
 SILENT_BELOW = 0.05  # a unit whose strongest response is weaker than this is silent
 ALWAYS_ON_ABOVE = 0.95  # and one whose weakest response is stronger than this is always on
@@ -19,7 +20,7 @@ def activity_ratio(x: ArrayLike, axis: int | None = None) -> Any:
     """
     values = np.asarray(x, dtype=np.float64)
     if values.size == 0:
-        raise ValueError("The activity ratio of no values is undefined.")
+        raise UserError("The activity ratio of no values is undefined.")
     with np.errstate(invalid="ignore"):
         values = values / np.abs(values).max(
             axis=axis, keepdims=True

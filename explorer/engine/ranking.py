@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.engine import Array
+from explorer.errors import UserError
 
 # The axes that each bias domain ranks along, in order: 1 is across units, 0 across examples.
 DOMAINS = {"both": (1, 0), "selectivity": (0,), "sparsity": (1,)}
@@ -24,13 +25,13 @@ def rank_targets(activations: ArrayLike, mu: float, bias: str = "both") -> np.nd
     """
     values = np.asarray(activations, dtype=np.float64)
     if values.ndim != 2 or values.size == 0:
-        raise ValueError(f"activations must be examples × units, not of shape {values.shape}.")
+        raise UserError(f"activations must be examples × units, not of shape {values.shape}.")
     if np.isnan(values).any():
-        raise ValueError("activations hold NaN, which has no rank.")
+        raise UserError("activations hold NaN, which has no rank.")
     if not 0 < mu < 1:
-        raise ValueError(f"mu must lie between 0 and 1, not {mu!r}.")
+        raise UserError(f"mu must lie between 0 and 1, not {mu!r}.")
     if bias not in DOMAINS:
-        raise ValueError(f"bias must be one of {', '.join(DOMAINS)}, not {bias!r}.")
+        raise UserError(f"bias must be one of {', '.join(DOMAINS)}, not {bias!r}.")
     return ranked_targets(np, values, float(mu), ranked_axes(values.shape, bias))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from explorer.engine import Array
 from explorer.engine.backend import Backend
 from explorer.engine.ranking import ranked_axes
+from explorer.errors import UserError
 
 TargetFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -59,12 +60,12 @@ class OwnTargets:
         h = backend.to_host(response.h)
         targets = np.asarray(self.function(h, backend.to_host(response.rows)), dtype=np.float32)
         if targets.shape != h.shape:
-            raise ValueError(
+            raise UserError(
                 f"The targets function must return examples × units, {h.shape}, "
                 f"not {targets.shape}."
             )
         if not (targets.min() >= 0 and targets.max() <= 1):
-            raise ValueError("The targets function must return probabilities, from 0 to 1.")
+            raise UserError("The targets function must return probabilities, from 0 to 1.")
         return backend.kernels.add_difference(s, self.phi, backend.to_device(targets), response.h)
 
 

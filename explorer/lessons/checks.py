@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.engine.metrics import activity_ratio
 from explorer.engine.ranking import attainable_mean, rank_targets
+from explorer.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -207,5 +208,5 @@ EXERCISES: dict[str, Callable[[Any], Feedback]] = {
 def check_answer(exercise: str, answer: Any) -> Feedback:
     """Check an answer to one of the notebooks' exercises. The result is true if it is right."""
     if exercise not in EXERCISES:
-        raise ValueError(f"There is no exercise {exercise!r}. They are {', '.join(EXERCISES)}.")
+        raise UserError(f"There is no exercise {exercise!r}. They are {', '.join(EXERCISES)}.")
     return UNANSWERED if answer is ... else EXERCISES[exercise](answer)

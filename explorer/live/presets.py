@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from explorer.data.dataset import Dataset
 from explorer.live.sources import built_in
-from explorer.recipe import Recipe
-from explorer.run import recipe_for
+from explorer.recipe import Recipe, recipe_for
 
 PLAIN: dict[str, Any] = {"phi": 0.0}
 # The Algorithm page's. With a stronger bias, a Gibbs chain falls silent within a few sweeps.

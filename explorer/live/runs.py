@@ -10,7 +10,8 @@ from explorer.live.snapshot import Snapshot
 from explorer.live.sources import Source
 from explorer.live.task import LiveTask
 from explorer.recipe import Recipe
-from explorer.run import Record, Run
+from explorer.record import Record
+from explorer.run import Run
 
 
 class LiveRuns(LiveTask):

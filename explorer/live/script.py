@@ -4,7 +4,7 @@ from threadpoolctl import threadpool_info
 
 from explorer.data.dataset import Dataset
 from explorer.estimators.rbm import SparseRBM, parameters_for
-from explorer.run import Record
+from explorer.record import Change, Record, steered
 
 
 def replay_script(
@@ -43,14 +43,17 @@ def replay_script(
             ")",
         ]
 
-    for change in record.changes:
-        changed = record.recipe_at(max(change.step, step))
+    if opened:  # the file holds the changes before its step, and may hold one at it
+        pending = steered(record.first_recipe, (c for c in record.changes if c.step <= step))
+        changes = [Change(step, pending.differences(recipe))]
+    else:
+        changes = []
+    for change in [*changes, *(each for each in record.changes if each.step > step)]:
         if change.step > step:
             lines += [f"model.advance(data, {change.step - step})"]
             step = change.step
-        if settings := changed.differences(recipe):
-            lines += [f"model.set_params({', '.join(_arguments(settings))})"]
-        recipe = changed
+        if change.settings:
+            lines += [f"model.set_params({', '.join(_arguments(change.settings))})"]
     lines += [
         f"model.advance(data, {record.state.steps - step})",
         "",

@@ -10,7 +10,8 @@ from explorer.engine.metrics import Activity
 from explorer.engine.rbm import RBM
 from explorer.live.sources import Source
 from explorer.recipe import Recipe
-from explorer.run import Change, Point, Run
+from explorer.record import Change, Point
+from explorer.run import Run
 
 
 @dataclass(frozen=True, eq=False)

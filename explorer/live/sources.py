@@ -11,8 +11,8 @@ from explorer.data.dataset import Dataset
 from explorer.data.loading import load_data
 from explorer.data.preprocessing import Preprocessing
 from explorer.engine.backend import select_backend
-from explorer.recipe import Recipe
-from explorer.run import Feed, recipe_for
+from explorer.feed import Feed
+from explorer.recipe import Recipe, recipe_for
 
 RASTER_EXAMPLES = 80
 

@@ -1,11 +1,12 @@
 """A deep belief network that trains live, one layer after another."""
 
 from explorer.data.dataset import Dataset
+from explorer.feed import Feed
 from explorer.live.snapshot import Snapshot
 from explorer.live.sources import Source
 from explorer.live.task import LiveTask
-from explorer.recipe import Recipe
-from explorer.run import Feed, Run, recipe_for
+from explorer.recipe import Recipe, recipe_for
+from explorer.run import Run
 
 UPPER_SIZES = (64, 36)
 STEPS_A_LAYER = 1500

@@ -15,6 +15,7 @@ from tqdm.auto import tqdm
 
 from explorer.engine.backend import select_backend
 from explorer.engine.training import DivergenceError
+from explorer.errors import UserError
 from explorer.storage import write_atomically
 
 Job = dict[str, Any]  # plain JSON
@@ -60,7 +61,7 @@ class Runner:
             try:
                 from explorer.studies.cluster import on_cluster
             except ModuleNotFoundError as error:
-                raise ValueError(
+                raise UserError(
                     'A scheduler needs Dask: pip install ".[dask]" in the checkout.'
                 ) from error
             return on_cluster(

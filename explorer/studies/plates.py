@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from explorer.data.dataset import Dataset
 from explorer.engine.metrics import Activity
 from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares
-from explorer.run import Change, Point
+from explorer.record import Change, Point
 from explorer.studies.figures import MEASURE_LABELS, Plate, draw_filters, panels
 
 MAX_NAMED_BARS, MAX_BAR_PANELS = 40, 12

@@ -13,8 +13,14 @@ import pandas as pd
 from explorer.data.loading import load_data
 from explorer.estimators.rbm import check_count, parameters_for
 from explorer.pictures import INK, SERIES
-from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, Recipe, SettingError
-from explorer.run import check_size, recipe_for
+from explorer.recipe import (
+    REGULARISER_SETTINGS,
+    SETTINGS,
+    Recipe,
+    SettingError,
+    check_size,
+    recipe_for,
+)
 from explorer.studies.figures import MEASURE_LABELS, Plate, draw_reference, panels
 from explorer.studies.jobs import Job, Runner
 from explorer.studies.splits import Part, Splits

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from explorer.data.dataset import Limits
-from explorer.recipe import Recipe, SettingError
-from explorer.run import check_size
+from explorer.recipe import Recipe, SettingError, check_size
 
 WORK_PER_WEIGHT = 200  # the largest model may use batches of 100 and one Gibbs step
 

@@ -9,8 +9,8 @@ from typing import Any
 from explorer.data.dataset import Dataset
 from explorer.data.named import BUILT_IN
 from explorer.live.sources import Source, built_in, source_for
-from explorer.recipe import SETTINGS, Recipe, restarting
-from explorer.run import Record, check_size
+from explorer.recipe import SETTINGS, Recipe, check_size, restarting
+from explorer.record import Record
 from explorer.ui.hosts import Host
 from explorer.ui.limits import VisitorLimits
 from explorer.ui.settings import Settings, recipe_of

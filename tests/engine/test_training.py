@@ -9,8 +9,9 @@ from explorer import DivergenceError
 from explorer.engine import backend as backends
 from explorer.engine.batches import Batches
 from explorer.engine.metrics import Activity
+from explorer.feed import Feed
 from explorer.recipe import Recipe, SettingError
-from explorer.run import Feed, Run
+from explorer.run import Run
 
 CPU = backends.select_backend("cpu")
 

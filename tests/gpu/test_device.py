@@ -11,8 +11,9 @@ from explorer.engine.backend import select_backend
 from explorer.engine.cuda_kernels import KERNELS, SOURCE, CudaKernels, checked_kernels
 from explorer.engine.kernels import Kernels
 from explorer.engine.ranking import DOMAINS
+from explorer.feed import Feed
 from explorer.recipe import Recipe
-from explorer.run import Feed, Run
+from explorer.run import Run
 from tests.conftest import need
 from tests.gpu import stand_in
 
