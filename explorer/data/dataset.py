@@ -65,6 +65,15 @@ class Dataset:
     notes: tuple[str, ...] = ()  # each choice that the reader made
     source: str | None = None  # what `load_data` needs to read this again, with `options`
     options: ReadOptions = field(default_factory=ReadOptions)
+    truth: np.ndarray | None = None  # planted features × inputs
+    bin_width: float | None = None  # in seconds, when the examples are spike counts
+    bin_starts: np.ndarray | None = None  # in seconds. They jump over time that was not observed.
+    position: np.ndarray | None = None  # the animal's, bins × (x, y). NaN where not tracked.
+
+    @property
+    def start_time(self) -> float | None:
+        """When the first bin starts, in seconds."""
+        return None if self.bin_starts is None else float(self.bin_starts[0])
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name!r}: {self.describe()}>"

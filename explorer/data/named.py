@@ -1,4 +1,4 @@
-"""The named data sets. Their values run from 0 to 1."""
+"""The named data sets. The images' values run from 0 to 1."""
 
 import gzip
 import hashlib
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from explorer.data import planted
 from explorer.data.arrays import idx_array
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.download import fetch
@@ -121,9 +122,17 @@ def _scene_patches(
     return patches_of(name, parts, len(images), labels, options, Limits())
 
 
+def planted_assemblies(options: ReadOptions) -> Dataset:
+    if options.split == "test":
+        raise DataError("assemblies has no test split. Hold out some of its bins.")
+    return planted.assemblies()
+
+
 NAMED: dict[str, Callable[[ReadOptions], Dataset]] = {
     "digits": digits,
     "photos": photos,
     "mnist": mnist,
     "kyoto": kyoto,
+    "bars": lambda options: planted.bars(seed=int(options.split == "test")),
+    "assemblies": planted_assemblies,
 }

@@ -1,0 +1,71 @@
+"""Scores learnt filters against the features that were planted in the data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.errors import UserError
+
+RECOVERED = 0.9  # the least |r| that counts
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """For each planted feature, its unit and their |r|.
+
+    With fewer units than features, `matched` is False for those left over. Their `units` entry
+    is -1, and their correlation 0.
+    """
+
+    units: np.ndarray
+    correlations: np.ndarray
+
+    @property
+    def matched(self) -> np.ndarray:
+        return self.units >= 0
+
+    @property
+    def recovered(self) -> int:
+        """How many features are matched with |r| of 0.9 or more."""
+        return int(np.count_nonzero(self.correlations >= RECOVERED))
+
+
+def match_truth(truth: np.ndarray, filters: np.ndarray) -> Match:
+    """Pair planted features with units, one to one, so that the sum of |r| is greatest.
+
+    Parameters
+    ----------
+    truth : array of shape (planted features, inputs)
+    filters : array of shape (units, inputs)
+        As in `components_`. A constant or diverged filter correlates with nothing.
+
+    Returns
+    -------
+    Match
+
+    Examples
+    --------
+    >>> truth = np.eye(4)
+    >>> match = match_truth(truth, -truth[::-1])
+    >>> match.units.tolist(), match.recovered
+    ([3, 2, 1, 0], 4)
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    if np.ndim(truth) != 2 or np.shape(filters)[1:] != np.shape(truth)[1:]:
+        raise UserError(
+            f"The truth has shape {np.shape(truth)} and the filters {np.shape(filters)}. "
+            "Both must have one column for each input."
+        )
+    similarity = np.minimum(np.abs(_standardised(truth) @ _standardised(filters).T), 1)
+    features, chosen = linear_sum_assignment(similarity, maximize=True)
+    units, correlations = np.full(len(truth), -1), np.zeros(len(truth))
+    units[features], correlations[features] = chosen, similarity[features, chosen]
+    return Match(units, correlations)
+
+
+def _standardised(rows: np.ndarray) -> np.ndarray:
+    rows = np.where(np.isfinite(rows).all(axis=1, keepdims=True), rows, 0).astype(np.float64)
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    return centred / np.where(lengths > 0, lengths, 1)
