@@ -12,6 +12,7 @@ import pandas as pd
 
 from explorer.data.loading import load_data
 from explorer.estimators.rbm import check_count, parameters_for
+from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_reference, panels
 from explorer.pictures import INK, SERIES
 from explorer.recipe import (
     REGULARISER_SETTINGS,
@@ -21,7 +22,6 @@ from explorer.recipe import (
     check_size,
     recipe_for,
 )
-from explorer.studies.figures import MEASURE_LABELS, Plate, draw_reference, panels
 from explorer.studies.jobs import Job, Runner
 from explorer.studies.splits import Part, Splits
 from explorer.studies.trial import PLAIN, trial

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from explorer.engine.metrics import activity_ratio
-from explorer.pictures import LIFETIME
-from explorer.studies.figures import (
+from explorer.figures.drawing import (
     MEASURE_LABELS,
     Plate,
     draw_filters,
@@ -16,6 +15,7 @@ from explorer.studies.figures import (
     filter_table,
     panels,
 )
+from explorer.pictures import LIFETIME
 from explorer.studies.jobs import Result
 from explorer.studies.papers.study import SEEDS, Claim, Settings, Study, described, spread, tidy
 from explorer.studies.trial import PLAIN

@@ -9,8 +9,8 @@ import pandas as pd
 
 from explorer.data.loading import load_data
 from explorer.estimators.rbm import SparseRBM
+from explorer.figures.drawing import Plate, draw_filters, panels
 from explorer.pictures import INK, LIFETIME
-from explorer.studies.figures import Plate, draw_filters, panels
 from explorer.studies.gabor import Gabor
 from explorer.studies.jobs import Job, Result
 from explorer.studies.papers.study import SEEDS, Claim, Settings, Study, described, spread, tidy

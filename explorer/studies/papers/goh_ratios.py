@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.engine.ranking import DOMAINS
+from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_reference, panels
 from explorer.pictures import LIFETIME, POPULATION
-from explorer.studies.figures import MEASURE_LABELS, Plate, draw_reference, panels
 from explorer.studies.papers.goh_classes import batch_for
 from explorer.studies.papers.study import Claim, Settings, Study, tidy
 from explorer.studies.trial import PLAIN

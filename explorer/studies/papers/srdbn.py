@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 
+from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_filters, filter_table, panels
 from explorer.pictures import INK, LIFETIME, SERIES
-from explorer.studies.figures import MEASURE_LABELS, Plate, draw_filters, filter_table, panels
 from explorer.studies.jobs import Result
 from explorer.studies.papers.srdbn_trials import (
     COSTS,

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from explorer.data.loading import load_data
+from explorer.figures.drawing import Plate, csv_bytes
 from explorer.storage import write_atomically
-from explorer.studies.figures import Plate, csv_bytes
 from explorer.studies.jobs import Result, Runner, Work
 from explorer.studies.splits import Part, Splits
 from explorer.studies.trial import trial

@@ -202,7 +202,7 @@ class AlgorithmPage(LivePage):
             layer.show_rows([placed(_picture(frame.extra, name), 0, 0, 4, 3)])
 
     def plates(self) -> dict[str, Callable[[], Any]]:
-        from explorer.studies import plates  # loads Matplotlib
+        from explorer.figures import plates  # loads Matplotlib
 
         def stage(name: str) -> Any:
             array, symbol = getattr(self.shown().extra, name), STAGES[name][0]

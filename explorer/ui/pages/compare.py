@@ -195,7 +195,7 @@ class ComparePage(LivePage):
                 )
 
     def plates(self) -> dict[str, Callable[[], Any]]:
-        from explorer.studies import plates  # loads Matplotlib
+        from explorer.figures import plates  # loads Matplotlib
 
         def histograms(kind: str) -> Any:
             runs = enumerate(self.shown().snapshots, 1)

@@ -181,7 +181,7 @@ class ConceptsPage(Page):
         ]
 
     def plates(self) -> dict[str, Callable[[], Any]]:
-        from explorer.studies import plates  # loads Matplotlib
+        from explorer.figures import plates  # loads Matplotlib
 
         def raster(cells: np.ndarray) -> Any:
             return plates.raster_plate(cells, activity_ratio(cells, 0), activity_ratio(cells, 1))

@@ -182,7 +182,7 @@ class DeepPage(LivePage):
             bank.mark(*([unit] if number == depth else parts if number == depth - 1 else []))
 
     def plates(self) -> dict[str, Callable[[], Any]]:
-        from explorer.studies import plates  # loads Matplotlib
+        from explorer.figures import plates  # loads Matplotlib
 
         def plate(depth: int, is_raster: bool) -> Any:
             snapshots = self.shown().snapshots[: depth + 1]

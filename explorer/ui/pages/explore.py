@@ -257,7 +257,7 @@ class ExplorePage(LivePage):
         return [plots, script_row]
 
     def plates(self) -> dict[str, Callable[[], Any]]:
-        from explorer.studies import plates  # loads Matplotlib
+        from explorer.figures import plates  # loads Matplotlib
 
         def now() -> Snapshot:
             return self.shown().snapshots[0]

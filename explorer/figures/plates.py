@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from explorer.data.dataset import Dataset
 from explorer.engine.metrics import Activity
+from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_filters, panels
 from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares
 from explorer.record import Change, Point
-from explorer.studies.figures import MEASURE_LABELS, Plate, draw_filters, panels
 
 MAX_NAMED_BARS, MAX_BAR_PANELS = 40, 12
 

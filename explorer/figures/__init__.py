@@ -1,0 +1,1 @@
+"""Matplotlib versions of the pictures, for export and for the papers."""
