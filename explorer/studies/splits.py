@@ -26,6 +26,7 @@ class Splits:
     n_validation: int
     test: Part | None = None
     image_shape: Any = None
+    truth: np.ndarray | None = None
 
     @classmethod
     def of(cls, train: Dataset, n_validation: int, test: Dataset | None = None) -> "Splits":
@@ -45,7 +46,7 @@ class Splits:
     @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.sha256(f"{self.n_validation} {self.known.examples.shape}".encode())
-        for array in (*self.known, *(self.test or ())):
+        for array in (*self.known, *(self.test or ()), self.truth):
             if array is not None:
                 plain = array.astype(str) if array.dtype == object else array
                 digest.update(np.ascontiguousarray(plain).data)

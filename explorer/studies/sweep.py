@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.data.dataset import Dataset
 from explorer.data.loading import load_data
 from explorer.estimators.rbm import check_count, parameters_for
 from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_reference, panels
@@ -65,7 +66,7 @@ def sweep(
             f"A sweep needs a setting to vary, a seed, and at most {MAX_RUNS:,} runs."
         )
     base = recipe_for(dataset, **{"holdout": 0.2, **settings})
-    splits = _split(Part(dataset.examples, dataset.labels), base.holdout)
+    splits = _split(dataset, base.holdout)
     train_labels = splits.parts("validation")[0].labels
     has_classes = train_labels is not None and 1 < len(set(train_labels)) <= min(
         100, len(train_labels) / 2
@@ -100,15 +101,15 @@ def sweep(
     return table
 
 
-def _split(everything: Part, holdout: float) -> Splits:
+def _split(dataset: Dataset, holdout: float) -> Splits:
+    everything = Part(dataset.examples, dataset.labels)
     count = len(everything.examples)
     if not 2 <= int(count * holdout) < count:
         raise SettingError(
             f"holdout={holdout:g} keeps back fewer than 2 of {count} examples to measure on."
         )
-    return Splits(
-        everything.take(np.random.default_rng(0).permutation(count)), int(count * holdout)
-    )
+    shuffled = everything.take(np.random.default_rng(0).permutation(count))
+    return Splits(shuffled, int(count * holdout), truth=dataset.truth)
 
 
 def _plate(table: pd.DataFrame, names: list[str]) -> Plate:

@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from explorer.engine.metrics import Activity, class_entropy, code_entropy, squared_error
+from explorer.engine.metrics import Activity, class_entropy, code_entropy
 from explorer.estimators.rbm import SparseRBM
+from explorer.measures import measure_rbm
 from explorer.studies.gabor import fit_gabor
 from explorer.studies.jobs import Job, Result
 from explorer.studies.splits import Part, Splits
@@ -32,19 +33,19 @@ def trial(splits: Splits, job: Job) -> Result:
     train, scored = splits.parts(job["scored_on"])
     model = SparseRBM(**job["settings"], device=job["device"]).fit(train.examples)
     trained = Trained(model, train, scored, model.transform(scored.examples), splits.image_shape)
-    result = {
-        **Activity(trained.code).summary(),
-        "reconstruction_error": reconstruction_error(model, scored.examples),
-    }
+    result: Result = dict(measured(model, scored.examples, splits.truth))
     for name, options in job.get("measures", {}).items():
         result |= MEASURES[name](trained, **options)
     return result
 
 
-def reconstruction_error(model: SparseRBM, examples: np.ndarray) -> float:
-    """The mean squared error of v → h → v, on the scaled data that the model sees."""
-    scaled = model._record.preprocessing.apply(examples)
-    return squared_error(scaled, model._map(lambda rbm, v: rbm.reconstruct(v), examples))
+def measured(
+    model: SparseRBM, examples: np.ndarray, truth: np.ndarray | None = None
+) -> dict[str, float]:
+    """`measure_rbm`, for an estimator and examples that are not yet scaled."""
+    rbm = model._rbm()
+    scaled = rbm.backend.to_device(model._record.preprocessing.apply(examples))
+    return measure_rbm(rbm, scaled, truth)
 
 
 def error_rates(

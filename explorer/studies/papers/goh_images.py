@@ -15,7 +15,7 @@ from explorer.studies.gabor import Gabor
 from explorer.studies.jobs import Job, Result
 from explorer.studies.papers.study import SEEDS, Claim, Settings, Study, described, spread, tidy
 from explorer.studies.splits import Part, Splits
-from explorer.studies.trial import PLAIN, reconstruction_error
+from explorer.studies.trial import PLAIN, measured
 
 GOOD_FIT = 0.7
 ORIENTED = 0.4  # a round dot also fits a Gabor function, so these are counted apart
@@ -129,7 +129,7 @@ def transfer_trial(data: _Transfer, job: Job) -> Result:
     patches = data.digits[job["scored_on"]]
     if model.scaling == "whiten":  # ink has far more contrast than a photograph: match it first
         patches = patches / model._record.preprocessing.apply(patches).std()
-    return {"transfer_error": reconstruction_error(model, patches)}
+    return {"transfer_error": measured(model, patches)["reconstruction_error"]}
 
 
 def transfer(study: Study) -> Iterator[Claim]:
