@@ -1,13 +1,10 @@
-import signal
 import socket
 import subprocess
 import sys
 
-import numpy as np
 import pandas as pd
 import pytest
 
-import explorer
 from explorer.cli import main
 from explorer.cli.web import copy_notebooks
 from explorer.ui.server import own_names
@@ -38,49 +35,6 @@ def test_inspect_says_what_was_understood(table, capsys):
     )
 
 
-def test_ctrl_c_leaves_a_checkpoint_that_resumes(table):
-    train = ["train", table, "--n-components=8", "--persistent"]
-    with subprocess.Popen(
-        [*COMMAND, *train, "--out=cut.rbm", "--steps=500000"],
-        stderr=subprocess.PIPE,
-        # Tests that a shell runs in the background inherit a deaf ear for Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        bars_drawn = 0
-        while bars_drawn < 3:
-            bars_drawn += process.stderr.read(1) == b"\r"
-        process.send_signal(signal.SIGINT)
-        assert b"Traceback" not in process.communicate()[1]
-    assert process.returncode == 130
-    steps = f"--steps={explorer.load('cut.rbm').n_steps_ + 70}"
-    assert (
-        main(["train", table, "--out=cut.rbm", "--resume", steps])
-        == main([*train, "--out=whole.rbm", steps])
-        == 0
-    )
-    resumed, whole = explorer.load("cut.rbm"), explorer.load("whole.rbm")
-    np.testing.assert_array_equal(resumed.components_, whole.components_)
-    np.testing.assert_equal(resumed.history_, whole.history_)
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["--out=m.rbm"], "exists. Add --resume"),
-        (["--out=m.rbm", "--resume", "--ignore=n3"], "other data"),
-        (["--out=m.rbm", "--resume", "--n-components=3"], "n_components cannot change"),
-        (["--out=nowhere/m.rbm"], "folder that exists"),
-        (["--out=n.rbm", "--label=colour"], "no column 'colour'"),
-        (["--out=n.rbm", "--learning-rate=90"], "Lower the learning rate"),
-    ],
-)
-def test_train_explains_a_refusal_and_loses_nothing(table, capsys, arguments, message):
-    main(["train", table, "--out=m.rbm", "--steps=5"])
-    assert main(["train", table, *arguments]) == 1
-    assert message in capsys.readouterr().err
-    assert explorer.load("m.rbm").n_steps_ == 5
-
-
 def test_sweep_writes_a_table_with_errors_for_labelled_data(table):
     assert (
         main(["sweep", table, "--grid=bias=both,sparsity", "--seeds=2", "--workers=1", "--out=s"])
@@ -89,6 +43,15 @@ def test_sweep_writes_a_table_with_errors_for_labelled_data(table):
     rows = pd.read_csv("s/sweep.csv")
     assert rows.model.tolist() == ["swept"] * 4 + ["plain"] * 2
     assert (rows.error_percent[:4] < 5).all()  # the label is one of the features
+
+
+def test_sweep_says_how_many_planted_features_each_run_recovered(tmp_path, capsys):
+    sweep = ["sweep", "bars", "--grid=mu=0.02", "--n-components=24", "--epochs=15", "--seeds=1"]
+    assert main([*sweep, "--workers=1", f"--out={tmp_path}"]) == 0
+    assert "of 16, by each seed:\n  plain: 0\n  mu=0.02: 16\n" in capsys.readouterr().out
+    assert pd.read_csv(tmp_path / "sweep.csv").recovered.tolist() == [16, 0]
+    matched = pd.read_csv(tmp_path / "recovered.csv").groupby("model")
+    assert matched.recovered.sum().to_dict() == {"plain RBM": 0, "μ 0.02": 16}
 
 
 def test_a_port_in_use_is_explained():

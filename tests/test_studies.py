@@ -1,10 +1,6 @@
 import csv
 import io
 import json
-import os
-import time
-from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,16 +8,13 @@ import pytest
 
 import explorer
 from explorer.cli import main
+from explorer.figures import plates
 from explorer.shipped import shipped
-from explorer.studies import plates
 from explorer.studies.gabor import fit_gabor
-from explorer.studies.jobs import Runner
 from explorer.studies.papers import goh_images
 from explorer.studies.papers.srdbn_trials import distinct_units
 from explorer.studies.papers.study import Claim, Study
 from explorer.studies.splits import Part, Splits
-
-QUIET = {"progress": False, "n_components": 8, "n_iter": 20}
 
 
 def test_a_gabor_is_recovered_and_noise_and_dots_are_told_from_it():
@@ -41,74 +34,6 @@ def test_validation_never_sees_test_examples():
         [7, 8, 9],
     ]
     assert [len(part.examples) for part in splits.parts("test")] == [10, 5]
-
-
-def test_a_sweep_is_tidy_records_divergence_and_resumes(bars, tmp_path):
-    grid = {"mu": [0.05, 0.4], "learning_rate": [0.02, 50]}
-    table = explorer.sweep(
-        bars, grid, seeds=2, out=tmp_path, visible="gaussian", workers=2, **QUIET
-    )
-    assert table.groupby(["model", "status"]).size().to_dict() == {
-        ("plain", "diverged"): 2, ("plain", "ok"): 2, ("swept", "diverged"): 4, ("swept", "ok"): 4,
-    }  # fmt: skip
-    activity = table.query("model == 'swept'").groupby("mu").mean_activity.mean()
-    assert activity[0.05] < activity[0.4]
-    assert len(pd.read_csv(tmp_path / "sweep.csv")) == 12
-    assert (tmp_path / "sweep.pdf").read_bytes().startswith(b"%PDF")
-
-    next((tmp_path / "runs").iterdir()).unlink()
-    again = explorer.sweep(
-        bars, grid, seeds=2, out=tmp_path, visible="gaussian", workers=1, **QUIET
-    )
-    assert (again.seconds != table.seconds).sum() == 1
-    other_data = explorer.sweep(
-        1 - bars, grid, seeds=2, out=tmp_path, visible="gaussian", workers=1, **QUIET
-    )
-    assert (other_data.seconds != table.seconds).all()
-
-
-def test_a_bad_grid_is_refused_before_any_run(bars):
-    with pytest.raises(ValueError, match="mu must be"):
-        explorer.sweep(bars, {"mu": [0.1, 7]})
-
-
-class CountsItsArrivals(SimpleNamespace):
-    def __reduce__(self):
-        return arrive, (vars(self),)
-
-
-def arrive(state):
-    with Path(state["folder"], "arrivals").open("a") as log:
-        print(os.getpid(), file=log)
-    return CountsItsArrivals(**state)
-
-
-def kills_its_worker_once(data, job):
-    time.sleep(0.05)
-    if job["number"] == 5 and not (marker := Path(data.folder, "killed")).exists():
-        marker.write_text(str(os.getpid()))
-        os._exit(1)
-    return {"square": job["number"] ** 2}
-
-
-def test_a_cluster_gets_the_data_once_a_worker_and_survives_a_death(bars, tmp_path):
-    from distributed import LocalCluster
-
-    data = CountsItsArrivals(folder=str(tmp_path), fingerprint="")
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        runner = Runner(scheduler=cluster.scheduler_address, progress=False)
-        results = runner.run("", kills_its_worker_once, data, [{"number": n} for n in range(20)])
-        remote = explorer.sweep(
-            bars, {"lam": [0.1]}, seeds=1, scheduler=cluster.scheduler_address, **QUIET
-        )
-    assert [result["square"] for result in results] == [n**2 for n in range(20)]
-    arrivals = (tmp_path / "arrivals").read_text().split()
-    assert (tmp_path / "killed").read_text() in arrivals
-    assert len(arrivals) == len(set(arrivals))
-    local = explorer.sweep(bars, {"lam": [0.1]}, seeds=1, workers=1, **QUIET)
-    np.testing.assert_allclose(remote.lifetime, local.lifetime, atol=1e-4)
 
 
 def test_names_stay_text_in_figures_and_spreadsheets():

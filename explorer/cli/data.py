@@ -1,7 +1,6 @@
 """`inspect` and `train`."""
 
 import argparse
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +8,21 @@ import numpy as np
 
 from explorer import storage
 from explorer.cli import flags
+from explorer.cli.checkpoints import Checkpoints, spare_for
 from explorer.data.dataset import Dataset
 from explorer.data.summary import summarise
 from explorer.engine.backend import select_backend
+from explorer.engine.training import DivergenceError
 from explorer.errors import UserError
 from explorer.feed import Feed
+from explorer.fingerprint import fingerprint, is_fingerprint_of
+from explorer.measures import measure_rbm
+from explorer.outputs import reserved
 from explorer.recipe import check_size, recipe_for
 from explorer.run import Run
 
 DEFAULT_EPOCHS, LEAST_DEFAULT_STEPS = 10, 2000
+CHECKPOINT_SECONDS = 10
 
 
 def add_commands(commands: Any) -> None:
@@ -41,6 +46,13 @@ def add_commands(commands: Any) -> None:
         "--resume", action="store_true", help="go on from the checkpoint in MODEL"
     )
     existing.add_argument("--overwrite", action="store_true", help="replace MODEL if it exists")
+    train.add_argument(
+        "--checkpoint-every",
+        type=flags.whole_number(0),
+        default=CHECKPOINT_SECONDS,
+        metavar="SECONDS",
+        help=f"how often to save while training; default: {CHECKPOINT_SECONDS}",
+    )
     flags.add_device(train)
     flags.add_settings(train)
     train.set_defaults(run=_train)
@@ -61,42 +73,52 @@ def _inspect(options: argparse.Namespace) -> None:
         print(f"Note:     {note}")
 
 
-def _train(options: argparse.Namespace) -> None:
-    out: Path = options.out
+def _train(options: argparse.Namespace) -> int:
+    out = options.out = options.out.expanduser()
     if out.is_dir() or not out.parent.is_dir():
         raise UserError(f"--out must name a file in a folder that exists, not {out}.")
-    if out.exists() and not (options.resume or options.overwrite):
-        raise UserError(
-            f"{out} exists. Add --resume to go on from it, or --overwrite to replace it."
-        )
-    dataset = flags.data_from(options)
-    run, details = _resumed(options, dataset) if options.resume else (_new(options, dataset), {})
-    per_epoch = run.batches.per_epoch
-    usual = details.get("goal", max(DEFAULT_EPOCHS * per_epoch, LEAST_DEFAULT_STEPS))
-    goal = options.steps or (options.epochs * per_epoch if options.epochs else usual)
-    backend, recipe = run.feed.backend, run.recipe
-    print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
-    print(
-        f"{recipe.n_components} units, scaling {recipe.scaling}, {recipe.visible} visibles, "
-        f"on {backend.name} ({backend.reason}).",
-        flush=True,
-    )
-
-    details = {"goal": goal, "data": _fingerprint(dataset)}
-    try:
-        run.step_with_bar(max(goal - run.steps, 0))
-    finally:  # after Ctrl-C or divergence too
-        storage.write_atomically(
-            out, storage.to_bytes(storage.SavedModel("rbm", (run.record(),), details))
-        )
+    with reserved(out):
+        latest = _latest(options)
+        dataset = flags.data_from(options)
+        if latest and options.resume:
+            run, details = _resumed(options, dataset, latest)
+        else:
+            run, details = _new(options, dataset), {}
+        goal = _goal(options, run, details)
+        backend, recipe = run.feed.backend, run.recipe
+        print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
         print(
-            f"Saved step {run.steps:,} in {out}." + " Add --resume to go on." * (run.steps < goal)
+            f"{recipe.n_components} units, scaling {recipe.scaling}, {recipe.visible} visibles, "
+            f"on {backend.name} ({backend.reason}).",
+            flush=True,
         )
-    point = run.measure()
-    print(
-        f"Lifetime ratio {point.lifetime:.3f}, population ratio {point.population:.3f}, "
-        f"reconstruction error {point.error:.4f}."
-    )
+
+        details = {**details, "goal": goal, "data": fingerprint(dataset.examples)}
+        checkpoints = Checkpoints(run, out, details, options.resume and latest == out)
+        try:
+            stopped_by = checkpoints.train(goal, options.checkpoint_every)
+        except DivergenceError:
+            _say_what_was_saved(run, out, checkpoints.saved_in, " with a lower --learning-rate")
+            raise
+        if run.steps < goal and stopped_by:
+            _say_what_was_saved(run, out, checkpoints.saved_in)
+            return 128 + stopped_by
+    print(f"Saved step {run.steps:,} in {out}.")
+    _report(run, dataset, out)
+    return 0
+
+
+def _latest(options: argparse.Namespace) -> Path | None:
+    """The file with the newest work, if there is one."""
+    out: Path = options.out
+    latest = next((path for path in (spare_for(out), out) if path.exists()), None)
+    if latest and not (options.resume or options.overwrite):
+        raise UserError(
+            f"{latest} exists. Add --resume to go on from it, or --overwrite to replace it."
+        )
+    if options.resume and not latest:
+        raise UserError(f"There is no {out} to resume. Leave out --resume to start afresh.")
+    return latest
 
 
 def _new(options: argparse.Namespace, dataset: Dataset) -> Run:
@@ -105,30 +127,58 @@ def _new(options: argparse.Namespace, dataset: Dataset) -> Run:
     return Run(recipe, Feed(dataset.examples, recipe, select_backend(options.device)))
 
 
-def _resumed(options: argparse.Namespace, dataset: Dataset) -> tuple[Run, dict[str, Any]]:
-    with options.out.open("rb") as stream:
-        saved = storage.read(stream, options.out.name)
-    record, fingerprint = saved.layers[0], _fingerprint(dataset)
+def _resumed(
+    options: argparse.Namespace, dataset: Dataset, path: Path
+) -> tuple[Run, dict[str, Any]]:
+    with path.open("rb") as stream:
+        saved = storage.read(stream, path.name)
+    record, known = saved.layers[0], saved.details.get("data")
     if saved.kind != "rbm":
-        raise UserError(f"{options.out} is a deep network, which train cannot resume.")
-    if (
-        record.shape[0] != dataset.examples.shape[1]
-        or saved.details.get("data", fingerprint) != fingerprint
+        raise UserError(f"{path} is a deep network, which train cannot resume.")
+    if record.shape[0] != dataset.examples.shape[1] or not (
+        known is None or is_fingerprint_of(known, dataset.examples)
     ):
         raise UserError(
-            f"{options.out} was trained on other data, or on this data read with other options."
+            f"{path} was trained on other data, or on this data read with other options."
         )
     feed = Feed(
         dataset.examples, record.recipe, select_backend(options.device), record.preprocessing
     )
     run = Run.resumed(record, feed)
     run.steer(record.recipe.but(**flags.settings_from(options)))
+    print(f"Going on from step {run.steps:,} in {path}.")
+    if known is None or (isinstance(known, int) and len(dataset.examples) >= 1000):
+        print("It holds no digest of all its data, so make sure that this is the same data.")
     return run, saved.details
 
 
-def _fingerprint(dataset: Dataset) -> int:
-    """Of a thousand evenly spaced examples: enough to notice another file."""
-    examples = dataset.examples
-    return zlib.crc32(
-        examples[:: 1 + len(examples) // 1000].astype(np.float32).tobytes(), len(examples)
+def _goal(options: argparse.Namespace, run: Run, details: dict[str, Any]) -> int:
+    per_epoch = run.batches.per_epoch
+    usual = details.get("goal", max(DEFAULT_EPOCHS * per_epoch, LEAST_DEFAULT_STEPS))
+    return options.steps or (options.epochs * per_epoch if options.epochs else usual)
+
+
+def _say_what_was_saved(run: Run, out: Path, saved_in: Path | None, how: str = "") -> None:
+    if saved_in:
+        print(f"Saved step {run.steps:,} in {saved_in}. Use --resume{how} to go on.")
+    if saved_in != out and out.exists():
+        print(f"{out} is as it was.")
+
+
+def _report(run: Run, dataset: Dataset, out: Path) -> None:
+    found = measure_rbm(run.rbm, run.feed.held, dataset.truth)
+    print(
+        f"Lifetime ratio {found['lifetime']:.3f}, population ratio {found['population']:.3f}, "
+        f"reconstruction error {found['reconstruction_error']:.4f}."
     )
+    if dataset.truth is not None:
+        from explorer.studies.recovery import matches, recovery_plate  # loads Matplotlib
+
+        filters = run.feed.backend.to_host(run.rbm.weights).T
+        learnt = {"learnt": matches(dataset.truth, filters)}
+        name = f"{out.stem}-recovered"
+        recovery_plate(dataset.truth, learnt, dataset.image_shape).save(out.parent, name, dpi=150)
+        print(
+            f"Recovered {found['recovered']} of {len(dataset.truth)} planted features. "
+            f"{out.with_name(name)}.png shows each beside its match."
+        )

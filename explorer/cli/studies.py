@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.cli import flags
-from explorer.recipe import SETTINGS, check_names
+from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, check_names
 
 _RESUMES = "The same command goes on from the runs that finished."
 
@@ -76,8 +76,9 @@ def _sweep(options: argparse.Namespace) -> None:
     for name, values in options.grid:
         grid.setdefault(name, []).extend(values)
     where = {name: getattr(options, name) for name in ("out", "workers", "scheduler", "device")}
+    dataset = flags.data_from(options)
     table = sweep(
-        flags.data_from(options),
+        dataset,
         grid,
         seeds=options.seeds,
         n_iter=options.epochs,
@@ -89,6 +90,18 @@ def _sweep(options: argparse.Namespace) -> None:
         f"{len(table)} runs, {diverged} diverged. Wrote sweep.csv, "
         f"sweep.png and sweep.pdf in {options.out}."
     )
+    if dataset.truth is not None and "recovered" in table:
+        counts = table.dropna(subset="recovered").groupby(["model", *grid]).recovered
+        print(f"Planted features recovered, of {len(dataset.truth)}, by each seed:")
+        for (model, *values), found in counts:
+            named = [
+                f"{name}={value}"
+                for name, value in zip(grid, values, strict=True)
+                if model == "swept" or name not in REGULARISER_SETTINGS
+            ]
+            label = " ".join(["plain"] * (model == "plain") + named)
+            print(f"  {label}: {', '.join(f'{each:.0f}' for each in found)}")
+        print(f"{options.out / 'recovered.png'} shows each beside its match.")
 
 
 def _reproduce(options: argparse.Namespace) -> None:
@@ -96,6 +109,7 @@ def _reproduce(options: argparse.Namespace) -> None:
     from explorer.studies.papers.reproduce import reproduce
 
     out = options.out or Path("results", options.paper + "-quick" * options.quick)
+    out = out.expanduser()
     runner = Runner(out / "runs", options.workers, options.scheduler, options.device)
     card = reproduce(options.paper, out, runner, options.quick, options.folder)
     print(f"\n{card['title']}\n{card['data']}\n")

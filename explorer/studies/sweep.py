@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,7 @@ import pandas as pd
 from explorer.data.dataset import Dataset
 from explorer.data.loading import load_data
 from explorer.estimators.rbm import check_count, parameters_for
-from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_reference, panels
-from explorer.pictures import INK, SERIES
+from explorer.outputs import reserved
 from explorer.recipe import (
     REGULARISER_SETTINGS,
     SETTINGS,
@@ -23,12 +23,12 @@ from explorer.recipe import (
     check_size,
     recipe_for,
 )
-from explorer.studies.jobs import Job, Runner
+from explorer.studies.jobs import Job, Runner, without_arrays
 from explorer.studies.splits import Part, Splits
+from explorer.studies.sweep_files import write_sweep
 from explorer.studies.trial import PLAIN, trial
 
 MAX_RUNS = 100_000
-_PLOTTED = ("lifetime", "population", "reconstruction_error", "error_percent")
 
 
 def sweep(
@@ -46,9 +46,41 @@ def sweep(
 ) -> pd.DataFrame:
     """Train every combination in `grid` with every seed, and the plain RBM beside them.
 
-    Gives one row for each run, measured on held-out examples. `settings` are fixed for all runs.
-    With `out`, the table and its plot are written to that folder, and a second call resumes.
-    Runs use the local cores, or the Dask cluster at the address `scheduler`.
+    Parameters
+    ----------
+    data : array, DataFrame, Dataset, path or name
+        Anything that `load_data` takes. A fifth is held out, unless `holdout` says otherwise.
+    grid : mapping of str to iterable
+        The settings to vary, each with its values. The first is the plot's x axis.
+    seeds : int or iterable of int, default 3
+        How many seeds, or the seeds themselves.
+    n_iter : int, default 10
+        The epochs of each run.
+    out : path, optional
+        A folder for the table, its plots and the finished runs. A second call resumes from those
+        that the same code made. Another sweep's table there is moved to a sub-folder.
+    workers : int, optional
+        How many processes to use. By default one for each core, or one for a GPU.
+    scheduler : str, optional
+        The address of a Dask cluster to use instead.
+    device : {"auto", "cpu", "gpu"}, default "auto"
+    progress : bool, default True
+        Whether to draw a progress bar.
+    **settings
+        Settings that all runs share, named as for `SparseRBM`.
+
+    Returns
+    -------
+    DataFrame of shape (n_runs, n_columns)
+        One row for each run: `model` ("swept" or "plain"), its settings, `status` ("ok" or
+        "diverged") and its measures on the held-out examples. Labelled data adds `error_percent`,
+        and data with a truth `recovered`. `message` says why a run diverged or is useless.
+
+    Examples
+    --------
+    >>> table = sweep("bars", {"mu": [0.02, 0.3]}, seeds=1, n_components=24, progress=False)
+    >>> table.model.tolist()
+    ['swept', 'swept', 'plain']
     """
     dataset = load_data(data)
     axes = {
@@ -90,14 +122,16 @@ def sweep(
 
     folder = None if out is None else Path(out).expanduser()
     runner = Runner(folder and folder / "runs", workers, scheduler, device, progress)
-    results = runner.run("Sweep", trial, splits, [job(recipe) for recipe in swept + plain])
+    jobs = [job(recipe) for recipe in swept + plain]
     models = ["swept"] * len(swept) + ["plain"] * len(plain)
-    table = pd.DataFrame(
-        {"model": model, **asdict(recipe), "n_iter": n_iter, **result}
-        for model, recipe, result in zip(models, swept + plain, results, strict=True)
-    ).drop(columns="classifier_c", errors="ignore")
-    if folder:
-        _plate(table, list(axes)).save(folder, "sweep")
+    with reserved(folder / "sweep.csv") if folder else nullcontext():
+        results = runner.run("Sweep", trial, splits, jobs)
+        table = pd.DataFrame(
+            {"model": model, **asdict(recipe), "n_iter": n_iter, **without_arrays(result)}
+            for model, recipe, result in zip(models, swept + plain, results, strict=True)
+        ).drop(columns="classifier_c", errors="ignore")
+        if folder:
+            write_sweep(folder, table, list(axes), results, dataset)
     return table
 
 
@@ -110,46 +144,3 @@ def _split(dataset: Dataset, holdout: float) -> Splits:
         )
     shuffled = everything.take(np.random.default_rng(0).permutation(count))
     return Splits(shuffled, int(count * holdout), truth=dataset.truth)
-
-
-def _plate(table: pd.DataFrame, names: list[str]) -> Plate:
-    """Each measure against the first setting, as mean ± standard deviation over the seeds."""
-    x, *others = names
-    measures = [name for name in _PLOTTED if name in table] or ["seconds"]
-    figure, axes = panels(1, len(measures))
-    finished = table[table["status"] == "ok"]
-    for each, measure in zip(axes, measures, strict=True):
-        for model, keys in (
-            ("swept", others),
-            ("plain", [n for n in others if n not in REGULARISER_SETTINGS]),
-        ):
-            rows = finished[finished["model"] == model]
-            for number, (values, series) in enumerate(rows.groupby(keys) if keys else [((), rows)]):
-                label = ", ".join(
-                    f"{SETTINGS[k].label} {v}" for k, v in zip(keys, values, strict=True)
-                )
-                colour = SERIES[number % len(SERIES)] if keys or model == "swept" else INK
-                label = f"plain RBM {label}" if model == "plain" else label or "regularised"
-                if model == "plain" and x in REGULARISER_SETTINGS:
-                    draw_reference(
-                        each, series[measure].mean(), series[measure].std(), colour, label
-                    )
-                    continue
-                stats = series.groupby(x)[measure].agg(["mean", "std"])
-                style = "o--" if model == "plain" else "o-"
-                each.errorbar(
-                    stats.index,
-                    stats["mean"],
-                    stats["std"],
-                    fmt=style,
-                    color=colour,
-                    capsize=3,
-                    label=label,
-                )
-        if SETTINGS[x].bounds and len(finished) and 0 < 20 * table[x].min() <= table[x].max():
-            each.set_xscale("log")
-        each.set(xlabel=SETTINGS[x].label, ylabel=MEASURE_LABELS.get(measure, measure))
-    axes[0].legend(fontsize=8, frameon=False)
-    if failed := len(table) - len(finished):
-        figure.suptitle(f"{failed} of {len(table)} runs diverged and are not drawn", fontsize=10)
-    return Plate(figure, table)

@@ -14,6 +14,7 @@ from explorer.estimators.rbm import SparseRBM
 from explorer.measures import measure_rbm
 from explorer.studies.gabor import fit_gabor
 from explorer.studies.jobs import Job, Result
+from explorer.studies.recovery import matches
 from explorer.studies.splits import Part, Splits
 
 PLAIN = {"phi": 0.0, "lam": 0.0, "penalty": "none"}
@@ -34,6 +35,8 @@ def trial(splits: Splits, job: Job) -> Result:
     model = SparseRBM(**job["settings"], device=job["device"]).fit(train.examples)
     trained = Trained(model, train, scored, model.transform(scored.examples), splits.image_shape)
     result: Result = dict(measured(model, scored.examples, splits.truth))
+    if splits.truth is not None:
+        result |= matches(splits.truth, model.components_)
     for name, options in job.get("measures", {}).items():
         result |= MEASURES[name](trained, **options)
     return result

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from explorer.errors import UserError
+from explorer.outputs import reserved
 from explorer.storage import write_atomically
 from explorer.studies.hardware import describe_machine
 from explorer.studies.jobs import Runner
@@ -37,16 +39,31 @@ _FULL_DATA = "All of MNIST, and 100,000 patches of the Kyoto natural images' 256
 def reproduce(
     paper: str, out: Path, runner: Runner, quick: bool, folder: str | None
 ) -> dict[str, Any]:
+    command = f"rbm-explorer reproduce {paper}" + " --quick" * quick
+    with reserved(out / "scorecard.json"):
+        _spare_other_results(out, command)
+        return _scored(paper, Study(out, runner, quick, folder), command)
+
+
+def _spare_other_results(out: Path, command: str) -> None:
+    try:
+        earlier = json.loads((out / "scorecard.json").read_bytes())["command"]
+    except (OSError, ValueError, KeyError):
+        return
+    if earlier != command:
+        raise UserError(f"{out} holds the results of `{earlier}`. Choose another folder.")
+
+
+def _scored(paper: str, study: Study, command: str) -> dict[str, Any]:
     title, experiments = PAPERS[paper]
-    study = Study(out, runner, quick, folder)
+    out, quick = study.out, study.quick
     _ = study.digits, study.patches  # missing data should stop the run now, not in an hour
-    out.mkdir(parents=True, exist_ok=True)
     claims = [claim for experiment in experiments for claim in experiment(study)]
     scorecard = {
         "title": title + " (quick run)" * quick,
         "data": _QUICK_DATA if quick else _FULL_DATA,
-        "command": f"rbm-explorer reproduce {paper}" + " --quick" * quick,
-        "hardware": describe_machine(runner.device),
+        "command": command,
+        "hardware": describe_machine(study.runner.device),
         "minutes": round(study.job_seconds / 60, 1),
         "claims": [
             {

@@ -12,7 +12,7 @@ import pandas as pd
 from explorer.data.loading import load_data
 from explorer.figures.drawing import Plate, csv_bytes
 from explorer.storage import write_atomically
-from explorer.studies.jobs import Result, Runner, Work
+from explorer.studies.jobs import Result, Runner, Work, without_arrays
 from explorer.studies.splits import Part, Splits
 from explorer.studies.trial import trial
 
@@ -136,9 +136,7 @@ class Study:
 
 def tidy(results: Sequence[Result], **columns: Any) -> pd.DataFrame:
     """One row for each result, without its arrays, after `columns`."""
-    rows = [
-        {k: v for k, v in result.items() if not isinstance(v, np.ndarray)} for result in results
-    ]
+    rows = [without_arrays(result) for result in results]
     return pd.concat([pd.DataFrame(columns), pd.DataFrame(rows)], axis=1)
 
 

@@ -1,0 +1,117 @@
+"""What a sweep leaves in its folder: a table, a plot, and the planted features' matches."""
+
+import io
+import itertools
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from explorer.data.dataset import Dataset
+from explorer.figures.drawing import MEASURE_LABELS, Plate, csv_bytes, draw_reference, panels
+from explorer.measures import LABELS
+from explorer.pictures import INK, SERIES
+from explorer.recipe import REGULARISER_SETTINGS, SETTINGS
+from explorer.storage import write_atomically
+from explorer.studies.jobs import Result
+from explorer.studies.recovery import recovery_plate
+
+MAX_MATCHED_RUNS = 30
+_PLOTTED = ("lifetime", "population", "reconstruction_error", "error_percent", "recovered")
+_FILES = [f"{name}.{kind}" for name in ("sweep", "recovered") for kind in ("csv", "png", "pdf")]
+
+log = logging.getLogger(__name__)
+
+
+def write_sweep(
+    folder: Path, table: pd.DataFrame, names: list[str], results: Sequence[Result], dataset: Dataset
+) -> None:
+    """`names` are the settings that were varied, and `results` lie behind the rows of `table`."""
+    content = csv_bytes(table)
+    _keep_earlier(folder, content)
+    write_atomically(folder / "sweep.csv", content)  # first, so that no plot can lose it
+    _plate(table, names).save(folder, "sweep")
+    if dataset.truth is not None and (shown := _one_seed_each(table, names, results)):
+        recovery_plate(dataset.truth, shown, dataset.image_shape).save(folder, "recovered", 150)
+
+
+def _keep_earlier(folder: Path, content: bytes) -> None:
+    """Move the folder's table and plots aside, unless the new table has all of its rows."""
+    if not (folder / "sweep.csv").exists() or _includes(content, folder / "sweep.csv"):
+        return
+    places = (folder / f"earlier-{number}" for number in itertools.count(1))
+    place = next(each for each in places if not each.exists())
+    place.mkdir()
+    for name in _FILES:
+        if (folder / name).exists():
+            (folder / name).replace(place / name)
+    log.warning(f"{folder} held another sweep's table and plots. They are now in {place}.")
+
+
+def _includes(content: bytes, earlier: Path) -> bool:
+    try:
+        new, old = (
+            pd.read_csv(each, dtype=str, keep_default_na=False).drop(columns="seconds")
+            for each in (io.BytesIO(content), earlier)
+        )
+        return set(map(tuple, old.to_numpy())) <= set(map(tuple, new[old.columns].to_numpy()))
+    except (ValueError, KeyError):  # not a table of ours, so not ours to replace
+        return False
+
+
+def _one_seed_each(
+    table: pd.DataFrame, names: list[str], results: Sequence[Result]
+) -> dict[str, Result]:
+    """The first seed's runs by their labels, the plain ones first."""
+    rows = table[(table["seed"] == table["seed"].iloc[0]) & (table["status"] == "ok")]
+    shown = {}
+    for number, row in rows.sort_values("model", kind="stable").iterrows():
+        is_plain = row["model"] == "plain"
+        named = [name for name in names if not (is_plain and name in REGULARISER_SETTINGS)]
+        parts = ["plain RBM"] * is_plain + [f"{SETTINGS[name].label} {row[name]}" for name in named]
+        shown[", ".join(parts)] = results[number]
+    return dict(itertools.islice(shown.items(), MAX_MATCHED_RUNS))
+
+
+def _plate(table: pd.DataFrame, names: list[str]) -> Plate:
+    """Each measure against the first setting, as mean ± standard deviation over the seeds."""
+    x, *others = names
+    measures = [name for name in _PLOTTED if name in table] or ["seconds"]
+    figure, axes = panels(1, len(measures))
+    finished = table[table["status"] == "ok"]
+    for each, measure in zip(axes, measures, strict=True):
+        for model, keys in (
+            ("swept", others),
+            ("plain", [n for n in others if n not in REGULARISER_SETTINGS]),
+        ):
+            rows = finished[finished["model"] == model]
+            for number, (values, series) in enumerate(rows.groupby(keys) if keys else [((), rows)]):
+                label = ", ".join(
+                    f"{SETTINGS[k].label} {v}" for k, v in zip(keys, values, strict=True)
+                )
+                colour = SERIES[number % len(SERIES)] if keys or model == "swept" else INK
+                label = f"plain RBM {label}" if model == "plain" else label or "regularised"
+                if model == "plain" and x in REGULARISER_SETTINGS:
+                    draw_reference(
+                        each, series[measure].mean(), series[measure].std(), colour, label
+                    )
+                    continue
+                stats = series.groupby(x)[measure].agg(["mean", "std"])
+                style = "o--" if model == "plain" else "o-"
+                each.errorbar(
+                    stats.index,
+                    stats["mean"],
+                    stats["std"],
+                    fmt=style,
+                    color=colour,
+                    capsize=3,
+                    label=label,
+                )
+        if SETTINGS[x].bounds and len(finished) and 0 < 20 * table[x].min() <= table[x].max():
+            each.set_xscale("log")
+        each.set(xlabel=SETTINGS[x].label, ylabel=(MEASURE_LABELS | LABELS).get(measure, measure))
+    axes[0].legend(fontsize=8, frameon=False)
+    if failed := len(table) - len(finished):
+        figure.suptitle(f"{failed} of {len(table)} runs diverged and are not drawn", fontsize=10)
+    return Plate(figure, table)
