@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from explorer.assemblies.finding import find_assemblies
     from explorer.data.loading import load_data
     from explorer.engine.metrics import activity_ratio
     from explorer.engine.ranking import rank_targets
@@ -22,6 +23,7 @@ __all__ = [
     "SparseRBM",
     "activity_ratio",
     "check_answer",
+    "find_assemblies",
     "load",
     "load_data",
     "rank_targets",
@@ -37,6 +39,7 @@ _HOMES = {
     "SparseRBM": "estimators.rbm",
     "activity_ratio": "engine.metrics",
     "check_answer": "lessons.checks",
+    "find_assemblies": "assemblies.finding",
     "load": "estimators.files",
     "load_data": "data.loading",
     "rank_targets": "engine.ranking",
