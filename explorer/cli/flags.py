@@ -62,13 +62,20 @@ def settings_from(options: argparse.Namespace) -> dict[str, Any]:
 
 def add_data(parser: Any) -> None:
     parser.add_argument(
-        "data", metavar="FILE", help="a file, a folder, or digits, photos, mnist or kyoto"
+        "data",
+        metavar="FILE",
+        help="a file, a folder, or digits, photos, bars, assemblies, mnist, kyoto or linear-track",
     )
     group = parser.add_argument_group("reading the data")
     add, either = group.add_argument, argparse.BooleanOptionalAction
-    add("--label", metavar="NAME", help="the label's column or variable")
+    add("--label", metavar="NAME", help="the label's column or variable, or its position from 0")
     add("--no-label", dest="label", action="store_const", const=False, help="no column is a label")
-    add("--ignore", metavar="NAME", action="append", help="a column to leave out; may be repeated")
+    add(
+        "--ignore",
+        metavar="NAME",
+        action="append",
+        help="a column or unit to leave out; may be repeated",
+    )
     add("--header", action=either, help="whether the first row names the columns")
     add("--index", action=either, help="whether the first column names the rows")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
@@ -81,10 +88,33 @@ def add_data(parser: Any) -> None:
         metavar=("H", "W"),
         help="examples are H×W images",
     )
+    add("--colour", "--color", action="store_true", help="keep the images' colour")
     add("--resize", type=whole_number(1), metavar="SIDE", help="resize whole images to this square")
     add("--patch-size", type=whole_number(1), metavar="SIDE", help="cut square patches from images")
     add("--n-patches", type=whole_number(1), metavar="N", help="how many patches")
-    add("--folder", metavar="DIR", help="where the files of mnist or kyoto are")
+    add("--folder", metavar="DIR", help="where the files of a downloaded set are")
+
+    add = parser.add_argument_group("spike times").add_argument
+    add("--bin-width", type=_number, metavar="SECONDS", help="count spikes in bins this wide")
+    add(
+        "--no-bins",
+        dest="bin_width",
+        action="store_const",
+        const=False,
+        help="the numbers are not spike times",
+    )
+    add("--start", type=_number, metavar="SECONDS", help="when the first bin starts")
+    add("--stop", type=_number, metavar="SECONDS", help="when the last bin ends, at the latest")
+    add("--sample-rate", type=_number, metavar="HZ", help="what to divide times by to give seconds")
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"must be a plain number such as 0.025, not {text!r}"
+        ) from None
 
 
 def data_from(options: argparse.Namespace) -> Dataset:

@@ -1,7 +1,11 @@
 """Numbers as people write them in tables."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
 
 from explorer.data.dataset import DataError
 
@@ -10,6 +14,7 @@ Row = tuple[int, list[Cell]]  # the row's number in the file, from 1, and its ce
 
 _MISSING = {"", "na", "n/a", "nan", "#n/a", "<na>", "null", "none", "-", "?"}
 _TRUTH = {"true": 1.0, "false": 0.0}
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _SPACES = "[ \u00a0\u202f'’]"
 
 
@@ -22,7 +27,12 @@ _NUMBER = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
 
 
 def text_of(cell: Cell) -> str:
-    return " ".join(cell.split()) if isinstance(cell, str) else f"{cell:.15g}"
+    """One spelling for text that looks the same."""
+    if not isinstance(cell, str):
+        return f"{cell:.15g}"
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
+    return " ".join(cell.split())
 
 
 def is_blank(cell: Cell) -> bool:
@@ -37,6 +47,11 @@ def to_number(cell: Cell, mark: str) -> float | None:
     """The cell's value with `mark` as the decimal mark, or None if it is not a number."""
     if not isinstance(cell, str):
         return cell
+    return _parsed(cell, mark)
+
+
+@lru_cache(maxsize=1024)  # counts and pixels repeat
+def _parsed(cell: str, mark: str) -> float | None:
     text = cell.strip()
     if not _NUMBER[mark].fullmatch(text):
         return _TRUTH.get(text.lower())
@@ -79,3 +94,10 @@ def decimal_mark(name: str, cells: Iterable[tuple[int, Cell]], separator: str | 
         f"{name}, row {row_number}: {text!r} could be a decimal or a number in the thousands. "
         "Set the decimal option to '.' or ','."
     )
+
+
+def cell_of(value: object) -> Cell:
+    """From a value in a workbook or a DataFrame."""
+    if isinstance(value, int | float | np.number | np.bool_):
+        return float(value)
+    return "" if value is None else str(value)

@@ -1,7 +1,7 @@
-"""Image files, whole or as patches. All become grey, from 0 to 255."""
+"""Images as examples, whole or as patches, in grey or in colour."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -10,9 +10,9 @@ from PIL import Image, ImageOps
 
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.files import File
+from explorer.data.pixels import Stack, frames_of, grey, stacks_in
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
-FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 LARGEST_KEPT_SIDE, DEFAULT_SIDE = 64, 32
 DEFAULT_PATCHES = 20_000
@@ -21,64 +21,102 @@ DEFAULT_PATCHES = 20_000
 def read_images(name: str, files: list[File], options: ReadOptions, limits: Limits) -> Dataset:
     images = [file for file in files if file.suffix in IMAGE_SUFFIXES]
     strays = [file.name for file in files if file.suffix not in IMAGE_SUFFIXES]
-    notes = ["Images are read in grey, from 0 to 255."]
+    notes = []
     if strays:
         notes.append(
             f"Files that are not readable images were left out: {len(strays)}, "
             f"such as {strays[0]!r}."
         )
-    sizes = {_upright_size(file, limits) for file in images}
+    held = [stacks_in(file, limits) for file in images]
+    counts = [sum(stack.count for stack in stacks) for stacks in held]
+    if max(counts) > 1:
+        notes.append("Each page or frame of a file is one image.")
+    if sum(counts) > limits.files:
+        raise DataError(f"{name} holds more than the limit of {limits.files:,} images.")
     labels = _folder_labels(images)
+    dataset = _from_frames(
+        name,
+        (frame for file in images for frame in frames_of(file)),
+        [stack for stacks in held for stack in stacks],
+        None if labels is None else np.repeat(labels, counts),
+        options,
+        limits,
+    )
+    return replace(dataset, notes=(*dataset.notes, *notes))
+
+
+def from_pictures(
+    name: str,
+    pictures: Sequence[np.ndarray],
+    labels: np.ndarray | None,
+    options: ReadOptions,
+    limits: Limits,
+) -> Dataset:
+    """Arrays of height × width, or height × width × 3, which may differ in size."""
+    for picture in pictures:
+        if picture.shape[2:] not in ((), (3,)):
+            raise DataError(f"{name} holds an array of shape {picture.shape} among its images.")
+    if labels is not None and len(labels) != len(pictures):
+        raise DataError(f"{name} has {len(pictures):,} images but {len(labels):,} labels.")
+    stacks = [Stack(1, p.shape[0], p.shape[1], p.dtype, p.ndim == 3) for p in pictures]
+    return _from_frames(name, pictures, stacks, labels, options, limits)
+
+
+def _from_frames(
+    name: str,
+    frames: Iterable[np.ndarray],
+    stacks: list[Stack],
+    labels: np.ndarray | None,
+    options: ReadOptions,
+    limits: Limits,
+) -> Dataset:
+    count, types = sum(stack.count for stack in stacks), {stack.dtype.name for stack in stacks}
+    has_colour = any(stack.is_colour for stack in stacks)
+    if options.colour and not has_colour:
+        raise DataError(f"{name} has no colour to keep: its images are grey.")
+    is_mixed = {"uint8", "uint16"} <= types
+    scale = "from 0 to 255" if types <= {"uint8", "uint16"} and "uint8" in types else None
+    stored = f"with the values that they store ({', '.join(sorted(types))})"
+    notes = [f"Images are read in {'colour' if options.colour else 'grey'}, {scale or stored}."]
+    if has_colour and not options.colour:
+        notes.append("The colour option keeps their colour.")
+    if is_mixed:
+        notes.append("The 16-bit images were divided by 257, to match the 8-bit ones.")
+    if any(stack.is_cut_to_8_bits for stack in stacks):
+        notes.append("16-bit colour was cut to 8 bits. An uncompressed TIFF keeps all 16.")
+
+    def converted() -> Iterator[np.ndarray]:
+        for frame in frames:
+            if is_mixed and frame.dtype.kind in "iu" and frame.dtype.itemsize > 1:
+                frame = frame / np.float32(257)
+            if not options.colour:
+                yield grey(frame)
+            else:
+                yield frame if frame.ndim == 3 else np.dstack([frame] * 3)
 
     if options.patch_size:
-        greys = (np.asarray(grey_image(file)) for file in images)
-        patches = patches_of(name, greys, len(images), labels, options, limits)
+        patches = patches_of(name, converted(), count, labels, options, limits)
         return replace(patches, notes=(*notes, *patches.notes))
 
+    sizes = {(stack.height, stack.width) for stack in stacks}
     size = next(iter(sizes))
     if options.resize or len(sizes) > 1 or max(size) > LARGEST_KEPT_SIDE:
         size = (options.resize or DEFAULT_SIDE,) * 2
         notes.append("Each image's central square was resized to {}×{}.".format(*size))
-    limits.check_values(name, len(images) * size[0] * size[1])
-    examples = np.empty((len(images), size[0] * size[1]), np.float32)
-    for row, file in zip(examples, images, strict=True):
-        row[:] = np.asarray(ImageOps.fit(grey_image(file), size, Image.Resampling.BILINEAR)).ravel()
-    return Dataset(name, examples, labels, (size[1], size[0]), notes=tuple(notes))
+    shape = (*size, 3) if options.colour else size
+    limits.check_features(name, math.prod(shape), "Make its images smaller with resize.")
+    limits.check_values(name, count * math.prod(shape))
+    examples = np.empty((count, *shape), np.result_type(np.float32, *types))
+    for example, frame in zip(examples, converted(), strict=True):
+        example[:] = frame if frame.shape == shape else _fitted(frame, size)
+    return Dataset(name, examples.reshape(count, -1), labels, shape, notes=tuple(notes))
 
 
-@contextmanager
-def _opened(file: File) -> Iterator[Image.Image]:
-    try:
-        with file.open() as stream, Image.open(stream, formats=FORMATS) as image:
-            yield image
-    except Image.DecompressionBombError as error:
-        raise DataError(f"{file.name} is past the limit on pixels: {error}") from error
-    except (OSError, SyntaxError) as error:
-        raise DataError(f"{file.name} is damaged, or is not an image.") from error
-
-
-def _upright_size(file: File, limits: Limits) -> tuple[int, int]:
-    with _opened(file) as image:
-        if image.width * image.height > limits.image_pixels:
-            raise DataError(
-                f"{file.name} has more than the limit of {limits.image_pixels:,} pixels."
-            )
-        if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
-            raise DataError(f"{file.name} is a stack of images. Save its pages apart, or as npy.")
-        is_on_its_side = image.getexif().get(0x0112, 1) > 4
-        return (image.height, image.width) if is_on_its_side else image.size
-
-
-def grey_image(file: File) -> Image.Image:
-    with _opened(file) as stored:
-        image = ImageOps.exif_transpose(stored)
-        if image.mode.startswith("I"):  # 16 bits
-            return Image.fromarray(np.asarray(image, dtype=np.float32) / 257)
-        if image.has_transparency_data:
-            image = Image.alpha_composite(
-                Image.new("RGBA", image.size, "white"), image.convert("RGBA")
-            )
-        return (image if image.mode in ("L", "F") else image.convert("RGB")).convert("F")
+def _fitted(frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    if frame.ndim == 3:
+        return np.dstack([_fitted(frame[..., channel], size) for channel in range(3)])
+    image = Image.fromarray(np.ascontiguousarray(frame, dtype=np.float32))
+    return np.asarray(ImageOps.fit(image, size[::-1], Image.Resampling.BILINEAR))
 
 
 def _folder_labels(images: list[File]) -> np.ndarray | None:
@@ -100,22 +138,25 @@ def patches_of(
 ) -> Dataset:
     """Random square patches, the same ones each time. Only one image is in memory at once."""
     side, count = options.patch_size or 14, options.n_patches or DEFAULT_PATCHES
-    limits.check_values(name, count * side * side)
+    shape = (side, side, 3) if options.colour else (side, side)
+    features = math.prod(shape)
+    limits.check_features(name, features, "Choose a smaller patch_size.")
+    limits.check_values(name, count * features)
     random = np.random.default_rng(0)
     sources = random.integers(n_images, size=count)
-    patches = np.empty((count, side * side), np.float32)
+    patches = np.empty((count, features), np.float32)
     for number, image in enumerate(images):
-        if min(image.shape) < side:
+        if min(image.shape[:2]) < side:
             raise DataError(f"Image {number + 1} of {name} is smaller than a {side}×{side} patch.")
-        windows = np.lib.stride_tricks.sliding_window_view(image, (side, side))
+        windows = np.lib.stride_tricks.sliding_window_view(image, shape)
         rows = np.flatnonzero(sources == number)
         tops, lefts = (random.integers(length, size=len(rows)) for length in windows.shape[:2])
-        patches[rows] = windows[tops, lefts].reshape(len(rows), side * side)
+        patches[rows] = windows[tops, lefts].reshape(len(rows), features)
     return Dataset(
         name,
         patches,
         None if labels is None else labels[sources],
-        (side, side),
+        shape,
         are_patches=True,
         notes=(f"{count:,} patches were cut at random from {n_images:,} images.",),
     )

@@ -16,7 +16,9 @@ from explorer.data.arrays import idx_array
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.download import fetch
 from explorer.data.files import File, gunzipped
-from explorer.data.images import LUMA, grey_image, patches_of
+from explorer.data.images import LUMA, patches_of
+from explorer.data.linear_track import linear_track
+from explorer.data.pixels import frames_of, grey
 
 BUILT_IN = ("digits", "photos")
 PHOTOGRAPHS = ("camera", "grass", "gravel", "astronaut", "chelsea", "coffee", "rocket")
@@ -72,9 +74,12 @@ def photos(options: ReadOptions) -> Dataset:
     """Patches of scikit-image's photographs, labelled by photograph."""
     from skimage import data
 
-    images = [getattr(data, name)() for name in PHOTOGRAPHS]
-    greys = [image @ LUMA if image.ndim == 3 else image for image in images]
-    return _scene_patches("photos", greys, np.array(PHOTOGRAPHS), options)
+    images = {name: getattr(data, name)() for name in PHOTOGRAPHS}
+    if options.colour:
+        images = {name: image for name, image in images.items() if image.ndim == 3}
+    else:
+        images = {name: im @ LUMA if im.ndim == 3 else im for name, im in images.items()}
+    return _scene_patches("photos", list(images.values()), np.array(list(images)), options)
 
 
 def mnist(options: ReadOptions) -> Dataset:
@@ -108,7 +113,8 @@ def kyoto(options: ReadOptions) -> Dataset:
         path = fetch("kyoto", KYOTO_URL, (name,), f"sha256:{checksum}", options.folder)
         if hashlib.sha256(path.read_bytes()).hexdigest() != checksum:
             raise DataError(f"{path} is not the Kyoto thumbnail {name}: its checksum differs.")
-        images.append(np.asarray(grey_image(File.at(path))))
+        (image,) = frames_of(File.at(path))
+        images.append(image if options.colour else grey(image))
     options = replace(options, n_patches=options.n_patches or 100_000)
     return _scene_patches("kyoto", images, np.arange(len(images)), options)
 
@@ -135,4 +141,5 @@ NAMED: dict[str, Callable[[ReadOptions], Dataset]] = {
     "kyoto": kyoto,
     "bars": lambda options: planted.bars(seed=int(options.split == "test")),
     "assemblies": planted_assemblies,
+    "linear-track": linear_track,
 }

@@ -1,13 +1,14 @@
-"""Tables: CSV and its relatives, xlsx workbooks and DataFrames."""
+"""Turns a table's rows into examples, or says which cell is wrong."""
 
-import csv
-import io
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import Any
+from dataclasses import replace
+from decimal import Decimal
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
+from explorer.data.binning import needs_width
 from explorer.data.cells import (
     Cell,
     Row,
@@ -18,123 +19,28 @@ from explorer.data.cells import (
     text_of,
     to_number,
 )
+from explorer.data.columns import Columns, choose_columns
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
-from explorer.data.files import File, unzipped
-from explorer.data.layout import Columns, choose_columns, later_rows, split_header
+from explorer.data.layout import is_comment, split_header, without_comments
+from explorer.data.spikes import Spikes, from_events, in_matrix, stated_rate
 
 SAMPLE_ROWS = 60  # the layout is worked out from these
 CHUNK_CELLS = 200_000
-SEPARATORS = ("\t", ";", ",", "|", " ")
 SUMMARY_NAMES = ("total", "totals", "grand total", "sum", "mean", "average")
+# 7, 7.0 and 7.000e+00, but not 007, or a well such as 1E2
+_WHOLE = re.compile(r"[-−]?(?:(?:0|[1-9][0-9]*)(?:\.0+|,00?)?|[0-9]\.[0-9]+[eE][-+][0-9]{2})")
 
 
-def read_text_table(file: File, options: ReadOptions, limits: Limits) -> Dataset:
-    try:
-        with io.TextIOWrapper(file.open(), encoding="utf-8-sig", newline="") as text:
-            head: list[str] = []
-            for line in text:
-                head.append(line)
-                if line.strip() and len(head) >= SAMPLE_ROWS and len(set(head)) > 5:
-                    break
-            separator = max(SEPARATORS, key=lambda separator: _fit(head, separator))
-            rows = _split(chain(head, text), separator)
-            return _read_rows(file.name, rows, separator, options, limits)
-    except UnicodeDecodeError as error:
-        raise DataError(
-            f"{file.name} is not UTF-8 text. Save it as UTF-8 (in Excel, as 'CSV UTF-8' or xlsx)."
-        ) from error
-
-
-def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    if separator == " ":
-        lines = (line.strip() for line in lines)
-    reader: Any = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader)
-
-
-def _fit(lines: list[str], separator: str) -> tuple[bool, bool, int]:
-    """Whether `separator` splits the rows, mostly into numbers, and how many rows have one."""
-    rows = later_rows([cells[:50] for _, cells in _split(lines, separator)])
-    splits = 2 * sum(len(row) > 1 for row in rows) > len(rows)
-    cells = [cell for row in rows for cell in row if not is_missing(cell)]
-    return (
-        splits,
-        splits and 2 * sum(any_number(cell) is not None for cell in cells) >= len(cells),
-        len(rows),
-    )
-
-
-def read_workbook(file: File, options: ReadOptions, limits: Limits) -> Dataset:
-    import openpyxl
-
-    unzipped(file, limits)  # refuses a workbook that unpacks past the limit
-    with file.open() as stream:
-        book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        titles = [sheet.title for sheet in book.worksheets]
-        if options.key is not None and options.key not in titles:
-            raise DataError(f"{file.name} has no sheet {options.key!r}. It has {titles}.")
-        for title in titles if options.key is None else [options.key]:
-            book[title].reset_dimensions()  # a stored size can be wrong, or claim the whole sheet
-            if any(
-                any_number(c) is not None
-                for _, row in islice(_sheet(book[title]), 1000)
-                for c in row
-            ):
-                break
-        note = f"Sheet {title!r} was read, of {titles}. The key option chooses another."
-        notes = [note] if len(titles) > 1 else []
-        return _read_rows(file.name, _sheet(book[title]), None, options, limits, notes)
-
-
-def _sheet(sheet: Any) -> Iterator[Row]:
-    for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-        yield number, [_cell(value) for value in values]
-
-
-def _cell(value: Any) -> Cell:
-    if isinstance(value, int | float | np.number | np.bool_):
-        return float(value)
-    return "" if value is None else str(value)
-
-
-def read_frame(frame: Any, options: ReadOptions) -> Dataset:
-    name = "DataFrame"
-    if frame.empty:
-        raise DataError("The DataFrame is empty.")
-    header: list[Cell] = [str(column) for column in frame.columns]
-    head = [[_cell(value) for value in row] for row in frame.head(SAMPLE_ROWS).to_numpy(object)]
-    columns = choose_columns(name, header, head, options)
-    features = frame.iloc[:, columns.features]
-    if all(dtype.kind in "biuf" for dtype in features.dtypes) and not frame.isna().any(axis=None):
-        examples = features.infer_objects().to_numpy()
-        examples = examples.astype(np.float64) if examples.dtype == object else examples
-    else:
-        rows = [
-            (n, [_cell(v) for v in row]) for n, row in enumerate(frame.to_numpy(object), start=1)
-        ]
-        examples = _Numbers(name, columns, None, options.decimal).convert(rows)
-    labels = None if columns.label is None else np.array(frame.iloc[:, columns.label].tolist())
-    index = frame.index if columns.index is None else frame.iloc[:, columns.index]
-    return Dataset(
-        name,
-        examples,
-        labels,
-        feature_names=tuple(columns.names[i] for i in columns.features),
-        example_names=tuple(map(str, index)),
-        notes=tuple(columns.notes),
-    )
-
-
-def _read_rows(
+def read_rows(
     name: str,
     rows: Iterator[Row],
     separator: str | None,
     options: ReadOptions,
     limits: Limits,
     notes: Iterable[str] = (),
-) -> Dataset:
+) -> Dataset | Spikes:
     rows = (row for row in rows if not all(map(is_blank, row[1])))
-    sample = list(islice(rows, SAMPLE_ROWS))
+    sample = without_comments(list(islice(rows, SAMPLE_ROWS)), separator)
     if not sample:
         raise DataError(f"{name} is empty.")
     header, first = split_header(name, sample, options.header)
@@ -144,8 +50,10 @@ def _read_rows(
     found = "Columns are named by a header" if header else "There is no header"
     notes = [*notes, f"{found}, and the data starts on row {sample[first][0]}.", *columns.notes]
 
-    numbers = _Numbers(name, columns, separator, options.decimal)
+    numbers = Numbers(name, columns, separator, options, sample[first:])
     rows = chain(sample[first:], rows)
+    if separator and 0 in columns.features:  # so a `#` there cannot be a row's name
+        rows = (row for row in rows if not is_comment(row[1]))
     blocks: list[np.ndarray] = []
     texts: dict[int | None, list[str]] = {
         i: [] for i in (columns.label, columns.index) if i is not None
@@ -153,7 +61,7 @@ def _read_rows(
     count = 0
     while chunk := list(islice(rows, 1 + CHUNK_CELLS // len(columns.names))):
         count += len(chunk)
-        limits.check_values(name, count * len(columns.features))
+        limits.check_matrix(name, count, len(columns.features), options)
         blocks.append(numbers.convert(chunk))
         for position, column in texts.items():
             column.extend(text_of(cells[position or 0]) for _, cells in chunk)
@@ -166,37 +74,72 @@ def _read_rows(
     if numbers.mark == ",":
         notes.append("Commas are decimal marks.")
 
+    labels = None if columns.label is None else _labels(texts[columns.label])
+    if columns.are_spikes:
+        return spikes_of(name, np.concatenate(blocks)[:, 0], labels, columns, notes)
     return Dataset(
         name,
         np.concatenate(blocks),
-        None if columns.label is None else _labels(texts[columns.label]),
+        labels,
         feature_names=tuple(columns.names[i] for i in columns.features) if header else None,
         example_names=None if columns.index is None else tuple(texts[columns.index]),
         notes=tuple(notes),
     )
 
 
+def spikes_of(
+    name: str, times: np.ndarray, units: np.ndarray | None, columns: Columns, notes: Iterable[str]
+) -> Spikes:
+    spikes = from_events(name, times, np.ones(len(times), int) if units is None else units)
+    title = columns.names[columns.features[0]]
+    return replace(spikes, rate=stated_rate(title), notes=tuple(notes))
+
+
 def _labels(texts: list[str]) -> np.ndarray:
     """Whole numbers if every label is written as one, and otherwise the text."""
-    wholes = {text: text.removesuffix(".0") for text in set(texts)}
-    if all(
-        len(w) < 19 and w.removeprefix("-").isdecimal() and str(int(w)) == w
-        for w in wholes.values()
-    ):
-        return np.array([int(wholes[text]) for text in texts])
+    spellings = set(texts)
+    if all(map(_WHOLE.fullmatch, spellings)):
+        values = {text: Decimal(text.replace(",", ".").replace("−", "-")) for text in spellings}
+        if all(abs(value) < 10**18 and value % 1 == 0 for value in values.values()):
+            wholes = {text: int(value) for text, value in values.items()}
+            return np.array([wholes[text] for text in texts])
     return np.array([text[:200] for text in texts])  # NumPy pads every label to the longest
 
 
-class _Numbers:
+class Numbers:
     """Turns rows into an array, or says which cell is wrong."""
 
     def __init__(
-        self, name: str, columns: Columns, separator: str | None, mark: str | None
+        self,
+        name: str,
+        columns: Columns,
+        separator: str | None,
+        options: ReadOptions,
+        sample: list[Row],
     ) -> None:
-        self.name, self.columns, self.separator, self.mark = name, columns, separator, mark
+        self.name, self.columns, self.separator = name, columns, separator
+        self.options, self.sample, self.mark = options, sample, options.decimal
+        self.may_have_gaps = bool(options.bin_width) and not columns.are_spikes  # padded trains
         self.needed = 1 + max(*columns.features, columns.label or 0, columns.index or 0)
 
     def convert(self, rows: list[Row]) -> np.ndarray:
+        try:
+            return self._converted(rows)
+        except DataError:
+            if self.options.bin_width is None and self._is_padded_spike_times():
+                raise needs_width(self.name) from None
+            raise
+
+    def _is_padded_spike_times(self) -> bool:
+        skipped = set(range(len(self.columns.names))) - set(self.columns.features)
+        lines = (
+            [any_number(cell) for i, cell in enumerate(cells) if i not in skipped]
+            for _, cells in self.sample
+        )
+        matrix = np.array(list(zip_longest(*lines)), dtype=float).T
+        return matrix.ndim == 2 and bool(in_matrix(Dataset("", matrix), self.options))
+
+    def _converted(self, rows: list[Row]) -> np.ndarray:
         for row in rows:
             self._check_shape(*row)
         picked = [[cells[i] for i in self.columns.features] for _, cells in rows]
@@ -213,11 +156,12 @@ class _Numbers:
             )
         with np.errstate(over="ignore"):
             compact = values.astype(np.float32)
-        return compact if np.array_equal(compact, values) else values
+        is_same = np.array_equal(compact, values) and not self.options.bin_width
+        return compact if is_same else values
 
     def _check_shape(self, number: int, cells: list[Cell]) -> None:
         width = len(self.columns.names)
-        if self.separator is None:
+        if self.separator is None or self.may_have_gaps:
             cells += [""] * (width - len(cells))  # a sheet leaves out a row's last empty cells
         if len(cells) < self.needed or not all(map(is_blank, cells[width:])):
             raise DataError(
@@ -233,6 +177,8 @@ class _Numbers:
 
     def _number(self, number: int, cells: list[Cell], column: int) -> float:
         cell = cells[column]
+        if is_missing(cell) and self.may_have_gaps:
+            return np.nan
         if is_missing(cell):
             raise DataError(f"{self._place(number, column)}: a value is missing.")
         value = to_number(cell, self.mark or ".")

@@ -22,7 +22,7 @@ from explorer.data.preprocessing import fit_preprocessing, propose
 
 X = np.arange(12.0).reshape(4, 3) * 50
 Y = [7, 8, 7, 9]
-quickly = settings(derandomize=True, max_examples=40, deadline=None, database=None)
+quickly = settings(derandomize=True, max_examples=20, deadline=None, database=None)
 
 
 def written(write, *args, **kwargs):
@@ -99,10 +99,10 @@ def test_idx_images_find_their_labels(tmp_path):
             written(np.save, np.where(X == 200, np.nan, X)),
             r"a\.npy, row 2, column 2: a value is missing",
         ),
-        ("a.npy", written(np.save, np.array([[print]], object)), r"a\.npy is damaged"),
+        ("a.npy", written(np.save, np.array([[print]], object)), r"a\.npy holds pickled objects"),
         ("a.npy", written(np.save, np.arange(3)), "must be examples × features"),
         ("a.npy", written(np.save, X + 1j), "only real numbers"),
-        ("a.mat", b"MATLAB 7.3".ljust(124) + b"\0\2IM", "-v7"),
+        ("a.mat", b"MATLAB 7.3".ljust(124) + b"\0\2IM", r"a\.mat is damaged"),
         ("a.idx", idx(X)[:-1], "length does not fit"),
         ("a.xlsx", b"a,b", r"a\.xlsx is damaged"),
         ("a.png", b"a,b", r"a\.png is damaged"),

@@ -10,10 +10,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.io import savemat
 
 from explorer import load_data
+from explorer.data import linear_track as track
 from explorer.data import named
 from tests.data.test_files import idx
+from tests.data.test_variables import cell
 
 
 @pytest.fixture
@@ -93,3 +96,27 @@ def test_a_users_folder_may_hold_unpacked_files_but_not_other_ones(mirror):
     unpacked.write_bytes(idx(np.array([1, 1, 1])))
     with pytest.raises(ValueError, match="checksum differs"):
         load_data("mnist", folder=mirror.folder)
+
+
+def test_kyoto_in_colour(mirror):
+    Image.new("RGB", (80, 30), (255, 0, 51)).save(scene := mirror.folder / "scene.png")
+    named.kyoto_checksums()["scene.png"] = hashlib.sha256(scene.read_bytes()).hexdigest()
+    data = load_data("kyoto", colour=True, patch_size=2, n_patches=3)
+    np.testing.assert_allclose(data.examples, [[1, 0, 0.2] * 4] * 3)
+
+
+def test_the_linear_track_has_a_position_for_each_bin(mirror, monkeypatch):
+    savemat(mirror.folder / track.SPIKES, {"spikes": cell([{"time": [10.2, 15.1]}, {"time": []}])})
+    frames = [(100 * t, x, 2 * x) for t, x in enumerate([9, 0, 10, 20, 30, 7], start=10)]
+    (mirror.folder / track.TRAJECTORY).write_bytes(
+        b"clockrate: 100\nFields: <time uint32><xloc uint16><yloc uint16>\n<End settings>\n"
+        + np.array(frames, "<u4,<u2,<u2").tobytes()
+    )
+    with pytest.raises(ValueError, match="checksum differs"):
+        load_data("linear-track", folder=mirror.folder)
+    sums = {n: hashlib.sha256((mirror.folder / n).read_bytes()).hexdigest() for n in track.SHA256}
+    monkeypatch.setattr(track, "SHA256", sums)
+    monkeypatch.setattr(track, "URL", named.MNIST_URL)
+    data = load_data("linear-track", bin_width=1)
+    assert data.examples.T.tolist() == [[1, 0, 0, 0, 0, 1], [0] * 6]
+    np.testing.assert_array_equal(data.position[:, 1], [np.nan, 10, 30, 50, np.nan, np.nan])

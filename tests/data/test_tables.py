@@ -44,6 +44,15 @@ VARIANTS = {
     "title with as many commas": "Mouse A, day 3, left, awake\n" + CLEAN,
     "separator line": "sep=;\n" + GERMAN,
     "units row": CLEAN.replace("label\n", "label\nHz,Hz,Hz,\n"),
+    "mixed units row": CLEAN.replace("label\n", "kind\nHz,ms,mV,-\n"),
+    "remarks": "a,b,c,label,Seen\n1.5,20,0,x,\n-0.25,7,3,y,moved 2 cm\n4,1200.5,1,x\n",
+    "empty remarks": CLEAN.replace("\n", ",\n").replace("label,", "kind,Notes"),
+    "remarks over two lines": CLEAN.replace("label", "label,Notes").replace("y", 'y,"no,\nyes"'),
+    "time column": "Time (s),a,b,c,label\n0,1.5,20,0,x\n.05,-0.25,7,3,y\n.1,4,1200.5,1,x\n",
+    "index and time": ",t,a,b,c,label\n0,0,1.5,20,0,x\n1,5,-0.25,7,3,y\n2,10,4,1200.5,1,x\n",
+    "savetxt header": "# " + CLEAN,
+    "savetxt comments": "# day 3 4 5\n# " + CLEAN.replace(",", " ") + "# the end\n",
+    "invisible marks": CLEAN.replace("x", "x\u200b", 1),
     "upper case label": CLEAN.replace("label", " CLASS "),
     "unnamed text label": CLEAN.replace("label", "species"),
     "spaces": CLEAN.replace(",", " , "),
@@ -72,6 +81,15 @@ def test_a_variant_reads_as_the_clean_table(variant):
         ("7\n8\n", {}, [[7], [8]], None),
         ("3,1,cat\n4,1,dog\n", {}, [[3, 1], [4, 1]], ["cat", "dog"]),
         ("3,1,7\n4,1,9\n", {"label": -1}, [[3, 1], [4, 1]], [7, 9]),
+        ("3,1,7\n4,1,9\n", {"label": "0"}, [[1, 7], [1, 9]], [3, 4]),
+        ("2,0,a\n3,1,7\n4,1,9\n", {"label": "0", "header": True}, [[3, 7], [4, 9]], [1, 1]),
+        ("# a label\n3e0 2.000e+00\n4e0 1.000e+01\n", {}, [[3], [4]], [2, 10]),
+        ("# counts of day\n3 1 2 5\n4 1 2 5\n", {}, [[3, 1, 2, 5], [4, 1, 2, 5]], None),
+        ("# a b\n1 5 3\n2 2 2\n", {}, [[5, 3], [2, 2]], None),
+        ("a,label\n3,1E2\n4,100\n", {}, [[3], [4]], ["1E2", "100"]),
+        ("a,label\n3,caf\u00e9\n4,cafe\u0301\n", {}, [[3], [4]], ["café", "café"]),
+        ("time,a\n0,3\n1,4\n2,1\n", {"index": False}, [[0, 3], [1, 4], [2, 1]], None),
+        ("time,a,b\n.4,3,1\n.2,4,1\n.9,1,1\n", {}, [[0.4, 3, 1], [0.2, 4, 1], [0.9, 1, 1]], None),
         ("a,Digit\n3,7\n4,9\n", {}, [[3], [4]], [7, 9]),
         ("a,class\n3,7\n4,9\n", {"label": False}, [[3, 7], [4, 9]], None),
         ("a,label\n3,007\n4,7\n", {}, [[3], [4]], ["007", "7"]),
@@ -122,6 +140,10 @@ def test_other_tables(text, options, values, labels):
         ("0,1,2\n5,3,1\n", r"row 1: .*header option"),
         ("a,label,class\n1,2,3\n", r"several columns that could be the label"),
         ("a,p,q\n1,x,u\n2,x,u\n", r"text where numbers are needed, in 'p', 'q'"),
+        ("a,b,label\n1,5 Hz,x\n2,7 Hz,y\n", r"in 'b', such as '5 Hz'"),
+        ("a,b\n12%,1\n15%,2\n", r"in 'a', such as '12%'"),
+        ("a,b\n0.5,1,2\n0.7,3,4\n", r"header has 2 names, but its rows have 3"),
+        ('a,b,label,note\n1,2,x,"odd\n3,4,y,\n5,6,x,\n', r"row 2: .*quotation mark"),
         ("a,b\n", r"no column of numbers"),
         ("\n\n", r"t\.csv is empty"),
         (CLEAN.replace("x", "é").encode("cp1252"), r"not UTF-8"),
@@ -132,10 +154,11 @@ def test_a_fault_is_named_with_its_place(text, message):
         read(text)
 
 
-def test_what_comes_after_the_sampled_rows_is_read_as_carefully():
-    start = "a;b\n" + "".join(f"{n % 7};2\n" for n in range(150_000))
+def test_what_comes_after_the_sampled_rows_is_read_as_carefully(monkeypatch):
+    monkeypatch.setattr("explorer.data.tables.CHUNK_CELLS", 200)
+    start = "a;b\n" + "".join(f"{n % 7};2\n" for n in range(1500))
     assert read(start + "1,5;2\n").examples[-1].tolist() == [1.5, 2]
-    with pytest.raises(ValueError, match="row 150002, column 2"):
+    with pytest.raises(ValueError, match="row 1502, column 2"):
         read(start + "1;x\n")
 
 
@@ -228,3 +251,28 @@ def test_any_text_gives_finite_numbers_or_our_own_message(text):
     except ValueError as error:
         assert str(error).startswith("t.csv")
         assert "damaged" not in str(error)
+
+
+@pytest.mark.parametrize("delimiter", [",", " "])
+def test_a_line_may_be_longer_than_the_csv_modules_limit_on_a_cell(tmp_path, delimiter):
+    images = np.random.default_rng(0).integers(9, size=(3, 6400)) / 8
+    np.savetxt(tmp_path / "wide.csv", images, delimiter=delimiter)
+    np.testing.assert_array_equal(load_data(tmp_path / "wide.csv").examples, images)
+
+
+def test_a_table_is_read_whatever_its_suffix_but_json_is_not():
+    assert read(CLEAN, "iris.data").examples.tolist() == VALUES
+    with pytest.raises(ValueError, match="nothing that can be read"):
+        read("[[1, 2, 3],\n[4, 5, 6]]", "a.json")
+
+
+def test_styled_empty_cells_do_not_widen_a_sheet(tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    for number, row in enumerate(VALUES, start=1):
+        book.active.append(row)
+        book.active[f"XFD{number}"].font = openpyxl.styles.Font(bold=True)
+    book.save(tmp_path / "t.xlsx")
+    seen = []
+    monkeypatch.setattr("explorer.data.sheets.cell_of", lambda v: seen.append(v) or float(v))
+    assert load_data(tmp_path / "t.xlsx").examples.tolist() == VALUES
+    assert len(seen) == 9

@@ -1,0 +1,128 @@
+"""MATLAB files of every version, with their structs and cells opened out into variables."""
+
+import math
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
+from explorer.data.files import File
+from explorer.data.hdf5 import arrays_in
+from explorer.data.spikes import Spikes
+from explorer.data.variables import Variable, from_variables
+
+_NUMERIC = re.compile(r"double|single|u?int\d+|logical|sparse")
+Listing = list[tuple[str, tuple[int, ...], str]]  # name, shape and class
+
+
+def read_matlab(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import matfile_version
+
+    with file.open() as stream:
+        if matfile_version(stream)[0] < 2:
+
+            def load(key: str) -> object:
+                return loadmat(stream, variable_names=[key], squeeze_me=True)[key]
+
+            return _read(file.name, whosmat(stream), load, options, limits)
+
+    import pymatreader
+
+    with file.on_disk() as path, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about MATLAB's objects, which get a note of ours
+        _check_hdf5(file.name, path, options, limits)
+        return _read(
+            file.name,
+            pymatreader.whosmat(path),
+            lambda key: pymatreader.read_mat(path, [key])[key],
+            options,
+            limits,
+        )
+
+
+def _check_hdf5(name: str, path: Path, options: ReadOptions, limits: Limits) -> None:
+    """Structs and cells are read whole, so their size is checked first."""
+    import h5py
+
+    with h5py.File(path, "r", locking=False) as opened:
+        arrays, leads_out = arrays_in(opened)
+        if leads_out:
+            raise DataError(f"{name} refers to other files, which MATLAB's own files never do.")
+        inside = (key for key in arrays if "/" in key)
+        read = (key for key in inside if key.startswith("#refs#") or _is_wanted(key, options))
+        limits.check_bytes(name, sum(arrays[key].nbytes for key in read))
+
+
+def _is_wanted(key: str, options: ReadOptions) -> bool:
+    roots = [re.split("[./]", str(each))[0] for each in (key, options.key, options.label)]
+    return options.key is None or roots[0] in roots[1:]
+
+
+def _read(
+    name: str,
+    listing: Listing,
+    load: Callable[[str], object],
+    options: ReadOptions,
+    limits: Limits,
+) -> Dataset | Spikes:
+    variables: dict[str, Variable] = {}
+    for key, shape, kind in listing:
+        if key.startswith(("__", "#")):
+            continue
+        if _NUMERIC.fullmatch(kind):
+            squeezed = tuple(side for side in shape if side != 1)
+            variables[key] = Variable(squeezed, partial(load, key))
+        elif kind in ("cell", "char") or (kind == "struct" and _is_wanted(key, options)):
+            limits.check_values(name, math.prod(shape))
+            variables |= _opened_out(key, load(key))
+        else:  # tables, strings and other objects, whose format is not published
+            variables[key] = Variable((), lambda: None, is_numeric=False)
+    return from_variables(name, variables, options, limits, examples_last=True)
+
+
+def _opened_out(root: str, value: object) -> dict[str, Variable]:
+    """Fields are joined by dots. One field of many cells or structs is one variable."""
+    leaves: dict[str, dict[str, object]] = defaultdict(dict)
+    for key, place, leaf in _leaves(root, (), value):
+        leaves[key][".".join(map(str, place))] = leaf
+    return {key: _variable(items) for key, items in leaves.items()}
+
+
+def _leaves(
+    key: str, place: tuple[int, ...], value: object
+) -> Iterator[tuple[str, tuple[int, ...], object]]:
+    # SciPy gives record and object arrays, and pymatreader gives dicts and lists.
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        value = {field: value[field] for field in value.dtype.names}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = value.item() if value.ndim == 0 else list(value.ravel(order="F"))
+        yield from _leaves(key, place, value)
+    elif isinstance(value, dict):
+        for field in sorted(value):
+            yield from _leaves(f"{key}.{field}", place, value[field])
+    elif isinstance(value, list) and value:
+        for number, item in enumerate(value, start=1):
+            yield from _leaves(key, (*place, number), item)
+    else:
+        yield key, place, value
+
+
+def _variable(items: dict[str, object]) -> Variable:
+    whole = items.get("")
+    if hasattr(whole, "toarray"):
+        return Variable(np.shape(whole), lambda: whole)  # type: ignore[call-overload]
+    arrays = {place: np.asarray(item) for place, item in items.items()}
+    if "" in arrays:
+        return Variable.of(arrays[""])
+    if all(array.ndim == 0 for array in arrays.values()):  # labels, or ids
+        return Variable.of(np.array(list(items.values())))
+    is_numeric = all(array.dtype.kind in "biuf" for array in arrays.values())
+    return Variable(
+        (len(arrays),), lambda: np.array([str(v) for v in items.values()]), is_numeric, arrays
+    )
