@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from explorer.data.preprocessing import Preprocessing, fit_preprocessing
+from explorer.data.preprocessing import Preprocessing, SparseExamples, fit_preprocessing
+from explorer.engine import Array
 from explorer.engine.backend import Backend
 from explorer.recipe import Recipe
 
 MEASURED_EXAMPLES = 500  # held-out examples behind a snapshot's ratios
+MEASURED_SPARSE_VALUES = 1 << 23  # and the most of a sparse matrix that is made dense for them
 
 
 class Feed:
@@ -22,6 +24,8 @@ class Feed:
         backend: Backend,
         preprocessing: Preprocessing | None = None,
     ) -> None:
+        if hasattr(examples, "toarray"):
+            examples = examples.tocsr()
         count = examples.shape[0]
         held = int(count * recipe.holdout)
         self.is_held_out = held >= 2
@@ -33,17 +37,20 @@ class Feed:
             recipe.scaling, examples, self.train_rows, recipe.whitening
         )
         self.backend = backend
-        train = self.preprocessing.apply(examples, self.train_rows)
-        self.train = train if hasattr(train, "toarray") else backend.to_device(train)
-        held_out = self.preprocessing.apply(examples, self.held_rows[:MEASURED_EXAMPLES])
-        self.held = backend.to_device(
-            held_out.toarray() if hasattr(held_out, "toarray") else held_out
-        )
+        measured = MEASURED_EXAMPLES
+        self.train: Array  # or SparseExamples
+        if hasattr(examples, "toarray"):
+            train = examples if self.train_rows is None else examples[self.train_rows]
+            self.train = SparseExamples(train, self.preprocessing)
+            measured = min(measured, max(2, MEASURED_SPARSE_VALUES // examples.shape[1]))
+        else:
+            self.train = backend.to_device(self.preprocessing.apply(examples, self.train_rows))
+        self.held = backend.to_device(self.preprocessing.apply(examples, self.held_rows[:measured]))
 
     @cached_property
     def mean(self) -> np.ndarray:
-        if hasattr(self.train, "toarray"):
-            return np.asarray(self.train.astype(np.float64).mean(axis=0)).ravel()
+        if isinstance(self.train, SparseExamples):
+            return self.train.mean()
         # Sums of a few rows are exact enough in float32, and three times as fast.
         sums = (self.train[at : at + 500].sum(axis=0) for at in range(0, len(self.train), 500))
         return self.backend.to_host(sum(each.astype(np.float64) for each in sums) / len(self.train))

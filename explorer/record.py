@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from explorer.data.preprocessing import Preprocessing
 from explorer.engine.backend import Backend
 from explorer.engine.rbm import RBM
@@ -38,6 +40,7 @@ class Record:
     history: tuple[Point, ...]
     preprocessing: Preprocessing
     state: State
+    data_mean: np.ndarray  # of the scaled training examples
     has_own_targets: bool = False
 
     @property
@@ -50,7 +53,8 @@ class Record:
 
     def rbm(self, backend: Backend) -> RBM:
         visible = VISIBLE_UNITS[self.first_recipe.visible]
-        return RBM(backend, visible, self.shape, backend.to_device(self.state.parameters))
+        parameters = backend.to_device(self.state.parameters)
+        return RBM(backend, visible, self.shape, parameters, self.data_mean)
 
 
 def steered(recipe: Recipe, changes: Iterable[Change]) -> Recipe:

@@ -1,19 +1,23 @@
 import inspect
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import BernoulliRBM
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from explorer import DivergenceError, SparseDBN, SparseRBM, activity_ratio, load_data
+from explorer import DivergenceError, SparseDBN, SparseRBM, activity_ratio, load_data, rank_targets
 from explorer.recipe import SETTINGS
 
+# Tiny models are often useless. test_diagnosis.py checks when that is said.
+pytestmark = pytest.mark.filterwarnings("ignore::explorer.diagnosis.PoorModelWarning")
 
-@pytest.mark.filterwarnings("ignore:Bernoulli visible units")
+
 @parametrize_with_checks([SparseRBM(), SparseDBN((6, 3))])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -35,7 +39,7 @@ def test_it_has_all_of_bernoulli_rbms_surface(bars):
 @pytest.mark.parametrize("estimator", [SparseRBM, SparseDBN])
 def test_every_setting_is_an_argument_with_the_tables_default(estimator):
     arguments = inspect.signature(estimator).parameters
-    own_default = {"seed", "n_components", "learning_rate", "holdout"}
+    own_default = {"seed", "n_components", "learning_rate", "schedule_steps", "holdout"}
     assert all(
         arguments[n].default == s.default for n, s in SETTINGS.items() if n not in own_default
     )
@@ -63,7 +67,7 @@ def test_lower_mu_and_higher_lambda_give_sparser_codes(digits):
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
-@pytest.mark.parametrize("scaling", ["none", "range"])
+@pytest.mark.parametrize("scaling", ["none", "range", "binary"])
 def test_a_sparse_matrix_learns_what_its_dense_twin_does(bars, kind, scaling):
     dense, packed = (
         SparseRBM(8, scaling=scaling, holdout=0.1, random_state=0).fit(x)
@@ -82,6 +86,114 @@ def test_partial_fit_learns_from_chunks_of_any_size(bars, persistent):
         for chunk in np.split(bars, [1, 12, 25]):
             model.partial_fit(chunk)
     assert model.score_samples(bars).mean() > before / 2
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"visible": "gaussian", "scaling": "standardise"}], ids=str
+)
+def test_no_method_makes_a_sparse_matrix_dense(settings, monkeypatch):
+    monkeypatch.setattr("explorer.estimators.fitted._CHUNK_VALUES", 1 << 16)
+    monkeypatch.setattr("explorer.data.preprocessing._CHUNK_VALUES", 1 << 16)
+    monkeypatch.setattr("explorer.feed.MEASURED_SPARSE_VALUES", 1 << 16)
+    X = sparse.random_array((1500, 2000), density=0.002, format="csr", random_state=0)
+
+    def use(X):
+        model = SparseRBM(2, n_iter=1, batch_size=30, learning_rate=1e-4, **settings).fit(X)
+        for method in model.partial_fit, model.transform, model.free_energy, model.score_samples:
+            method(X)
+        model.log_likelihood(X, 2, 2, reverse=True)
+        SparseDBN((2, 2), n_iter=0, **settings).fit(X).codes(X)
+        activity_ratio(X, 0)
+
+    use(X[:200])  # so that compiling is not counted
+    tracemalloc.start()
+    try:
+        use(X)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 0.5 * 1500 * 2000 * 4
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1, -1])
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
+def test_a_sparse_matrix_has_its_dense_twins_activity_ratio(kind, axis):
+    dense = np.array([[0, 0, 0, 0], [1e-200, 0, 3e-200, 0], [2, 0, 0, 5]])
+    np.testing.assert_allclose(activity_ratio(kind(dense), axis), activity_ratio(dense, axis))
+
+
+def test_partial_fit_sees_every_row_whatever_came_before():
+    seen = []
+
+    def noting(h, rows):
+        seen.extend(rows)
+        return h
+
+    model, X = SparseRBM(2, targets=noting), np.random.default_rng(0).random((1000, 3))
+    for count in 500, 1000, 130, 777:
+        seen.clear()
+        model.partial_fit(X[:count])
+        assert set(seen) == set(range(count))
+
+
+def test_partial_fit_keeps_the_mean_of_all_its_chunks(bars):
+    model = SparseRBM(2, batch_size=1)
+    for chunk in np.split(bars[:40], [1, 11]):
+        model.partial_fit(chunk)
+    np.testing.assert_allclose(model._record.data_mean, bars[:40].mean(axis=0), atol=1e-6)
+
+
+def test_a_linear_schedule_lasts_n_iter_epochs_however_they_are_made(bars):
+    def model(**settings):
+        return SparseRBM(4, schedule="linear", batch_size=30, n_iter=3, random_state=0, **settings)
+
+    pieces = model().partial_fit(bars).partial_fit(bars).partial_fit(bars)
+    for twin in pieces, model(schedule_steps=21).advance(bars, 21):
+        np.testing.assert_array_equal(twin.components_, model().fit(bars).components_)
+    with pytest.warns(UserWarning, match="fell to 0 at step 21.*schedule_steps"):
+        pieces.partial_fit(bars)
+
+
+@pytest.mark.parametrize("estimator", [SparseRBM(4), SparseDBN((4, 3))], ids=["rbm", "dbn"])
+@pytest.mark.parametrize(
+    ("settings", "value", "error"),
+    [
+        ({}, np.nan, ValueError),
+        ({"mu": 7}, 0.1, ValueError),
+        ({"scaling": "whiten"}, 0.1, ValueError),
+        ({"targets": lambda h, _: h + 1}, 0.1, ValueError),
+        ({"visible": "gaussian", "learning_rate": 1e6}, 0.1, DivergenceError),
+    ],
+)
+def test_a_refused_refit_leaves_the_fitted_model(bars, estimator, settings, value, error):
+    frame = pd.DataFrame(bars).add_prefix("pixel")
+    model = clone(estimator).fit(frame)
+    code = model.transform(frame)
+    with pytest.raises(error):
+        model.set_params(**settings).fit(pd.DataFrame(np.full((20, 5), value)).add_prefix("x"))
+    np.testing.assert_array_equal(model.transform(frame), code)
+
+
+def test_a_refused_upper_layer_leaves_the_whole_fitted_network(bars):
+    model = SparseDBN((4, 3)).fit(bars)
+    code = model.transform(bars)
+    with pytest.raises(ValueError, match="mu"):
+        model.set_params(mu=[0.1, 7]).fit(bars)
+    np.testing.assert_array_equal(model.transform(bars), code)
+
+
+def test_masked_values_are_refused_and_an_empty_mask_is_not(bars):
+    model = SparseRBM(16, n_iter=1).fit(np.ma.masked_array(bars, False))
+    methods = model.fit, model.partial_fit, model.transform, model.inverse_transform, model.gibbs
+    for method in *methods, SparseDBN().fit, activity_ratio, lambda x: rank_targets(x, 0.1):
+        with pytest.raises(ValueError, match="16 of the values are masked"):
+            method(np.ma.masked_array(bars, np.eye(*bars.shape)))
+
+
+@pytest.mark.parametrize("kind", [np.array, list, pd.Series])
+def test_gibbs_takes_one_example(bars, kind):
+    one, many = (SparseRBM(4, n_iter=1, random_state=0).fit(bars) for _ in range(2))
+    np.testing.assert_array_equal(one.gibbs(kind(bars[3])), many.gibbs(bars[3:4])[0], strict=True)
 
 
 def test_assigned_weights_are_used(bars):

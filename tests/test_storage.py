@@ -9,8 +9,12 @@ import pytest
 
 import explorer
 from explorer import SparseDBN, SparseRBM
+from explorer.storage import VERSION
 
 FIXTURES = Path(__file__).parent / "fixtures"
+GENERATIVE = {"schedule": "linear", "centred": True, "temperatures": 3, "topography": 0.8}
+
+pytestmark = pytest.mark.filterwarnings("ignore::explorer.diagnosis.PoorModelWarning")
 
 
 @pytest.fixture
@@ -21,7 +25,12 @@ def path(tmp_path, bars):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"persistent": True}, {"visible": "gaussian", "scaling": "whiten", "holdout": 0.2}],
+    [
+        {},
+        {"persistent": True},
+        {"visible": "gaussian", "scaling": "whiten", "holdout": 0.2},
+        {**GENERATIVE, "n_iter": 30},
+    ],
 )
 def test_a_resumed_run_equals_an_uninterrupted_one(bars, path, settings):
     def started():
@@ -66,6 +75,24 @@ def test_format_version_1_opens_whole(bars, kind):
     assert first.advance(bars, 1).n_steps_ == 61
 
 
+def test_a_version_1_model_goes_on_as_its_own_release_did_and_gets_a_data_mean(bars, path):
+    model = explorer.load(FIXTURES / "version-1-persistent.rbm")
+    np.testing.assert_allclose(model._record.data_mean, bars.mean(axis=0), atol=0.15)
+    explorer.save(model, path)
+    expected = json.loads((FIXTURES / "version-1.json").read_text())["persistent, 5 steps on"]
+    went_on = explorer.load(path).advance(bars, 5)
+    np.testing.assert_allclose(went_on.transform(bars[:3]), expected, atol=1e-5)
+
+
+def test_format_version_2_opens_whole(bars):
+    model = explorer.load(FIXTURES / "version-2-rbm.rbm")
+    assert model.get_params().items() >= GENERATIVE.items()
+    assert (model.n_steps_, model._record.recipe.schedule_steps) == (60, 100)
+    np.testing.assert_allclose(model._record.data_mean, bars.mean(axis=0), atol=1e-6)
+    expected = json.loads((FIXTURES / "version-2.json").read_text())["5 steps on"]
+    np.testing.assert_allclose(model.advance(bars, 5).transform(bars[:3]), expected, atol=1e-5)
+
+
 def rewritten(path, change):
     arrays = dict(np.load(path))
     header = json.loads(arrays["header"].tobytes())
@@ -78,7 +105,7 @@ def rewritten(path, change):
 
 def test_a_newer_file_asks_for_an_upgrade(path):
     with pytest.raises(ValueError, match=r"model\.rbm was saved by a newer.*Upgrade"):
-        explorer.load(rewritten(path, lambda header, _: header.update(version=2)))
+        explorer.load(rewritten(path, lambda header, _: header.update(version=VERSION + 1)))
 
 
 @pytest.mark.parametrize(
@@ -89,6 +116,10 @@ def test_a_newer_file_asks_for_an_upgrade(path):
         lambda _, arrays: arrays["0.parameters"].fill(np.nan),
         lambda _, arrays: arrays.update({"0.scale": np.array([print], object)}),
         lambda header, _: header["layers"][0]["recipe"].update(mu=7),
+        lambda _, arrays: arrays.pop("0.data_mean"),
+        lambda _, arrays: arrays.update({"0.chain": np.zeros((0, 4))}),
+        lambda _, arrays: arrays.update({"0.hot_chains": np.zeros((100, 4))}),
+        lambda _, arrays: arrays.update({"0.hidden_centre": np.zeros(5)}),
         lambda header, _: header.update(layers=[]),
     ],
 )

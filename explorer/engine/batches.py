@@ -16,24 +16,29 @@ class Batches:
     """
 
     def __init__(self, backend: Backend, examples: Array, size: int, seed: int) -> None:
-        """`examples` is a device array, or a SciPy sparse matrix that stays on the host."""
+        """`examples` is a device array, or stays on the host and has `dense(rows)`."""
         self._backend = backend
         self._examples = examples
-        self._is_sparse = hasattr(examples, "toarray")
+        self._is_sparse = hasattr(examples, "dense")
         self._seed = seed
+        self._skipped = 0
         self._epoch = -1
         self._order: Any = None
         self.size = min(size, examples.shape[0])
         self.per_epoch = -(-examples.shape[0] // self.size)
 
+    def begin_epoch(self, step: int) -> None:
+        """Skip ahead, so that the `per_epoch` batches from `step` on hold every example."""
+        self._skipped = -step % self.per_epoch
+
     def at(self, step: int) -> tuple[Array, Array]:
         """The batch for `step`, and its examples' row numbers."""
-        epoch, position = divmod(step, self.per_epoch)
+        epoch, position = divmod(step + self._skipped, self.per_epoch)
         if epoch != self._epoch:
             self._shuffle(epoch)
         rows = self._order[position]
         if self._is_sparse:
-            batch = self._backend.to_device(self._examples[rows].toarray())
+            batch = self._backend.to_device(self._examples.dense(rows))
             return batch, self._backend.xp.asarray(rows)
         return self._examples.take(rows, axis=0), rows
 

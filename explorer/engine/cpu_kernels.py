@@ -60,6 +60,22 @@ class CpuKernels(Kernels):
         compiled_loops().elementwise.activate(inputs, bias, result)
         return result
 
+    def softplus_sums(self, inputs: Array, scale: float) -> Array:
+        if inputs.size < SMALL:
+            return super().softplus_sums(inputs, scale)
+        return compiled_loops().softplus.row_sums(np.ascontiguousarray(inputs), np.float32(scale))
+
+    def flipped_softplus_sums(self, inputs: Array, v: Array, weights: Array) -> Array:
+        if len(v) * weights.size < 100 * SMALL:
+            return super().flipped_softplus_sums(inputs, v, weights)
+        loop, out = compiled_loops().softplus.flipped_sums, np.empty(v.shape)
+
+        def work(first: int, stop: int) -> None:
+            loop(inputs[first:stop], v[first:stop], weights, out[first:stop])
+
+        in_parts(work, len(v), len(v) * weights.size // THREAD_PRODUCTS)
+        return out
+
     def product(self, v: Array, right: Array, out: Array = None) -> Array:
         if _may_skip_zeros(v, right) and (
             left := compiled_loops().nonzeros.by_row(v, int(SPARSE * v.size))

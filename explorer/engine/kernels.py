@@ -32,6 +32,17 @@ class Kernels:
         result += 1
         return self.xp.divide(1, result, out=result)
 
+    def softplus_sums(self, inputs: Array, scale: float) -> Array:
+        """Σ log(1 + exp(scale × inputs)) along each row, as float64."""
+        return self.xp.logaddexp(0, scale * inputs).sum(axis=-1, dtype=np.float64)
+
+    def flipped_softplus_sums(self, inputs: Array, v: Array, weights: Array) -> Array:
+        """Those sums for inputs = b + vW, once each visible unit in turn has gone to 1 − v."""
+        result = self.xp.empty(v.shape, dtype=np.float64)
+        for row in range(len(v)):
+            result[row] = self.softplus_sums(inputs[row] + (1 - 2 * v[row])[:, None] * weights, 1)
+        return result
+
     def product(self, v: Array, right: Array, out: Array = None) -> Array:
         """v @ right, where v holds states and so may be mostly zeros."""
         return self.xp.matmul(v, right, out=out)

@@ -1,45 +1,66 @@
-"""The log-likelihood of an RBM, by annealed importance sampling (AIS)."""
+"""How probable an RBM finds examples: annealed importance sampling (AIS) and pseudo-likelihood."""
 
 import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.noise import Noise
 from explorer.engine.rbm import RBM
+from explorer.engine.tempered import Tempered
 
 
-def log_partition(
-    rbm: RBM, data_mean: np.ndarray, chains: int = 100, temperatures: int = 5000, seed: int = 0
-) -> tuple[float, float]:
+def log_partition(rbm: RBM, chains: int, temperatures: int, seed: int) -> tuple[float, float]:
     """An estimate of log Z, and its standard error across the chains.
 
-    The chains anneal from independent visible units that have the data's mean. Chains that miss
-    a mode make log Z too low, which the standard error cannot show.
+    The chains anneal from independent visible units that have the training data's mean. Chains
+    that miss a mode make log Z too low, which the standard error cannot show.
     """
-    backend, visible = rbm.backend, rbm.visible
-    xp, kernels = backend.xp, backend.kernels
-    noise = Noise(kernels, seed, "annealing")
-    base = backend.to_device(visible.bias_for(data_mean))
-    shift = rbm.visible_bias - base
-
-    silence = xp.zeros((chains, rbm.shape[0]), dtype=np.float32)
-    v = visible.sample(visible.mean(kernels, silence, base), noise)
-    log_weights = xp.zeros(chains, dtype=np.float64)
-    for step in range(1, temperatures + 1):
-        before, beta = (step - 1) / temperatures, step / temperatures
-        inputs = v @ rbm.weights + rbm.hidden_bias
-        gain = xp.logaddexp(0, beta * inputs) - xp.logaddexp(0, before * inputs)
-        log_weights += gain.sum(axis=1) + (beta - before) * (v @ shift)
-        h = noise.bernoulli(kernels.activate(beta * inputs, 0 * rbm.hidden_bias))
-        mean = visible.mean(kernels, (beta * h) @ rbm.weights.T, base + beta * shift)
-        v = visible.sample(mean, noise)
+    backend, model = rbm.backend, Tempered(rbm)
+    noise = Noise(backend.kernels, seed, "annealing")
+    h = backend.xp.zeros((chains, rbm.shape[1]), dtype=np.float32)
+    log_weights = backend.xp.zeros(chains, dtype=np.float64)
+    with backend.kernels.threads_for(chains * rbm.weights.size):
+        for step in range(temperatures):
+            beta, cooler = step / temperatures, (step + 1) / temperatures
+            at = model.position(model.draw_visible(h, beta, noise))
+            log_weights += model.gain(at, beta, cooler)
+            h = model.hidden_mean(at, cooler)
 
     log_weights = backend.to_host(log_weights)
     weights = np.exp(log_weights - log_weights.max())
-    base_log_z = float(visible.log_partition(xp, base)) + rbm.shape[1] * np.log(2)
-    log_z = base_log_z + log_weights.max() + np.log(weights.mean())
-    return float(log_z), float(weights.std() / weights.mean() / np.sqrt(chains))
+    log_z = model.base_log_partition() + log_weights.max() + np.log(weights.mean())
+    return float(log_z), _standard_error(weights / weights.mean())
 
 
-def mean_log_likelihood(rbm: RBM, v: Array, log_z: float) -> float:
-    """The mean of log Pr(v) = −F(v) − log Z, in nats."""
-    return -float(rbm.free_energy(v).mean()) - log_z
+def reverse_log_partition(rbm: RBM, v: Array, temperatures: int, seed: int) -> tuple[float, float]:
+    """log Z by reverse AIS (Burda, Grosse and Salakhutdinov, 2015), and its standard error.
+
+    One chain starts from each example in `v` and is heated to the base. On average that
+    understates the example's probability under the annealing process, so log Z tends to be high.
+    """
+    backend, model = rbm.backend, Tempered(rbm)
+    noise = Noise(backend.kernels, seed, "heating")
+    at = model.position(rbm.visible.sample(v, noise) if rbm.visible.is_binary else v)
+    gains = backend.xp.zeros(len(v), dtype=np.float64)
+    with backend.kernels.threads_for(len(v) * rbm.weights.size):
+        for step in reversed(range(temperatures)):
+            hotter, beta = step / temperatures, (step + 1) / temperatures
+            at = model.position(model.draw_visible(model.hidden_mean(at, beta), beta, noise))
+            gains += model.gain(at, hotter, beta)
+    gains = backend.to_host(gains)
+    return model.base_log_partition() + float(gains.mean()), _standard_error(gains)
+
+
+def _standard_error(values: np.ndarray) -> float:
+    return float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.nan
+
+
+def pseudo_likelihood(rbm: RBM, v: Array) -> Array:
+    """Σᵢ log Pr(vᵢ | the other units), exactly. Units that cannot be flipped give −F(v)."""
+    if not rbm.visible.is_binary:
+        return -rbm.free_energy(v)
+    kernels = rbm.backend.kernels
+    inputs = v @ rbm.weights + rbm.hidden_bias
+    drop = kernels.flipped_softplus_sums(inputs, v, rbm.weights)  # becomes F(v) − F(v, i flipped)
+    drop -= kernels.softplus_sums(inputs, 1)[:, None]
+    drop += (1 - 2 * v) * rbm.visible_bias
+    return -rbm.backend.xp.logaddexp(0, drop).sum(axis=1).astype(np.float32)

@@ -1,8 +1,10 @@
 """Measures of a code. Activations are examples × units."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
 from explorer.engine import Array
@@ -12,20 +14,64 @@ SILENT_BELOW = 0.05  # a unit whose strongest response is weaker than this is si
 ALWAYS_ON_ABOVE = 0.95  # and one whose weakest response is stronger than this is always on
 
 
+def refuse_masked(values: object) -> None:
+    """NumPy drops a mask in silence, and what lies under one is not data."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise UserError(
+            f"{np.ma.count_masked(values):,} of the values are masked. Fill them in with "
+            "X.filled(value), or drop their rows with np.ma.compress_rows(X)."
+        )
+
+
 def activity_ratio(x: ArrayLike, axis: int | None = None) -> Any:
     """Eq. 12: mean(x)² / mean(x²). Nearer 0 is more selective, or sparser.
 
-    For examples × units, axis 0 gives each unit's lifetime ratio and axis 1 each example's
-    population ratio. The ratio ignores scale. Where all values are zero it is NaN.
+    Parameters
+    ----------
+    x : array-like or sparse matrix, usually of shape (n_examples, n_units)
+    axis : int, optional
+        0 gives each unit's lifetime ratio, and 1 each example's population ratio. By default all
+        the values make one ratio.
+
+    Returns
+    -------
+    float or ndarray
+        From 0 to 1, whatever the values' scale. NaN where all values are zero.
+
+    Examples
+    --------
+    >>> activity_ratio([[1, 0, 0, 0], [1, 1, 1, 1]], axis=1).tolist()
+    [0.25, 1.0]
     """
-    values = np.asarray(x, dtype=np.float64)
-    if values.size == 0:
+    refuse_masked(x)
+    values = x if hasattr(x, "tocoo") else np.asarray(x, dtype=np.float64)
+    if 0 in np.shape(values):
         raise UserError("The activity ratio of no values is undefined.")
     with np.errstate(invalid="ignore"):
-        values = values / np.abs(values).max(
-            axis=axis, keepdims=True
-        )  # so squares cannot underflow
+        if not isinstance(values, np.ndarray):
+            return _sparse_ratios(values, axis)
+        values = values / np.abs(values).max(axis=axis, keepdims=True)  # no square can underflow
     return np.minimum(values.mean(axis=axis) ** 2 / np.square(values).mean(axis=axis), 1)
+
+
+def _sparse_ratios(matrix: Any, axis: int | None) -> Any:
+    """Eq. 12 from the stored values alone."""
+    stored = matrix.astype(np.float64).tocoo()
+    stored.sum_duplicates()
+    if axis is not None:
+        axis = normalize_axis_index(axis, stored.ndim)
+    if axis is None or stored.ndim == 1:
+        return _grouped_ratios(stored.data, np.zeros(stored.nnz, int), 1, prod(stored.shape))[0]
+    kept = 1 - axis
+    return _grouped_ratios(stored.data, stored.coords[kept], stored.shape[kept], stored.shape[axis])
+
+
+def _grouped_ratios(values: np.ndarray, group: np.ndarray, groups: int, size: int) -> np.ndarray:
+    peaks = np.zeros(groups)
+    np.maximum.at(peaks, group, np.abs(values))
+    values = values / peaks[group]
+    sums, squares = (np.bincount(group, each, groups) for each in (values, values * values))
+    return np.minimum(sums**2 / (size * squares), 1)
 
 
 def _ratios(h: Array, axis: int) -> Array:
@@ -42,8 +88,10 @@ class Activity:
 
     def __init__(self, h: Array, to_host: Any = np.asarray) -> None:
         self.mean = float(h.mean())
-        self.silent = to_host(h.max(axis=0)) < SILENT_BELOW
-        self.always_on = to_host(h.min(axis=0)) > ALWAYS_ON_ABOVE
+        strongest, weakest = to_host(h.max(axis=0)), to_host(h.min(axis=0))
+        self.silent = strongest < SILENT_BELOW
+        self.always_on = weakest > ALWAYS_ON_ABOVE
+        self.widest_range = float((strongest - weakest).max())  # of any unit, over the examples
         unanswered = to_host(h.max(axis=1)) < SILENT_BELOW
         self.lifetime = np.where(self.silent | self.always_on, np.nan, to_host(_ratios(h, 0)))
         self.population = np.where(unanswered, np.nan, to_host(_ratios(h, 1)))

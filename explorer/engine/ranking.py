@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.engine import Array
+from explorer.engine.metrics import refuse_masked
 from explorer.errors import UserError
 
 # The axes that each bias domain ranks along, in order: 1 is across units, 0 across examples.
@@ -17,12 +18,28 @@ NEGLIGIBLE = 1e-20
 
 
 def rank_targets(activations: ArrayLike, mu: float, bias: str = "both") -> np.ndarray:
-    """Target activations P = rank^(1/μ − 1), for activations of shape examples × units.
+    """Eq. 11: target activations P = rank^(1/μ − 1), for ranks from 0 to 1.
 
-    Ranks run from 0 to 1. "selectivity" ranks each unit's examples, "sparsity" ranks each
-    example's units, and "both" ranks the second's ranks across examples. Equal values share the
-    mean of their targets, so shuffling the input only shuffles P.
+    Parameters
+    ----------
+    activations : array-like of shape (n_examples, n_units)
+    mu : float
+        The targets' mean, between 0 and 1. N ranked items cannot average less than 1/N.
+    bias : {"both", "selectivity", "sparsity"}
+        "selectivity" ranks each unit's examples, "sparsity" ranks each example's units, and
+        "both" ranks the second's ranks across examples.
+
+    Returns
+    -------
+    ndarray of shape (n_examples, n_units)
+        Equal values share the mean of their targets, so shuffling the input only shuffles P.
+
+    Examples
+    --------
+    >>> rank_targets([[0.2, 0.9, 0.4]], mu=0.25, bias="sparsity").tolist()
+    [[0.0, 1.0, 0.125]]
     """
+    refuse_masked(activations)
     values = np.asarray(activations, dtype=np.float64)
     if values.ndim != 2 or values.size == 0:
         raise UserError(f"activations must be examples × units, not of shape {values.shape}.")

@@ -1,14 +1,20 @@
-"""Regularisers. Each only revises the positive phase's probabilities H into S, so they add up."""
+"""Regularisers. Each only revises the positive phase's probabilities H into S, so they add up.
+
+A class in REGULARISERS is built from the recipe's values of its fields. A field made by `setting`
+declares that setting; a bare one reads a setting declared elsewhere.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.backend import Backend
-from explorer.engine.ranking import ranked_axes
+from explorer.engine.ranking import DOMAINS, ranked_axes
+from explorer.engine.settings import setting
+from explorer.engine.topography import smoothed
 from explorer.errors import UserError
 
 TargetFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -25,6 +31,10 @@ class Response:
 
 
 class Regulariser(Protocol):
+    @property
+    def is_on(self) -> bool:
+        """Whether its settings give it any effect. One that is off costs nothing."""
+
     def revise(self, s: Array, response: Response) -> Array:
         """`s` plus this regulariser's share of S − H, which is −∂penalty/∂inputs."""
 
@@ -33,14 +43,30 @@ class Regulariser(Protocol):
 class ActivationBias:
     """Eqs. 8–11: S − H = φ(P − H), from the cross-entropy of H against ranked targets P."""
 
-    mu: float
-    phi: float
-    domain: str
+    # fmt: off
+    mu: float = setting(
+        0.05, "μ", "The mean activity that the targets ask for.",
+        bounds=(1e-6, 1 - 1e-6), page_bounds=(0.001, 0.5))
+    phi: float = setting(
+        0.5, "φ", "How far the targets replace the units' own response.", bounds=(0, 1))
+    bias: str = setting(
+        "both", "Bias domain", "Rank across examples (selectivity), units (sparsity) or both.",
+        choices=tuple(DOMAINS))
+    topography: float = setting(
+        0.0, "Topography σ", "How far, in units, the bias spreads a response to its neighbours.",
+        bounds=(0, 1000), page_bounds=(0, 3))
+    # fmt: on
+
+    @property
+    def is_on(self) -> bool:
+        return self.phi > 0
 
     def targets(self, response: Response) -> Array:
-        # The inputs have H's order, without the ties of a saturated sigmoid.
-        axes = ranked_axes(response.inputs.shape, self.domain)
-        return response.backend.kernels.rank_targets(response.inputs, self.mu, axes)
+        backend = response.backend
+        ranked = response.inputs  # they have H's order, without the ties of a saturated sigmoid
+        if self.topography:
+            ranked = smoothed(backend.xp, response.h, self.topography)
+        return backend.kernels.rank_targets(ranked, self.mu, ranked_axes(ranked.shape, self.bias))
 
     def revise(self, s: Array, response: Response) -> Array:
         return response.backend.kernels.add_difference(
@@ -54,6 +80,10 @@ class OwnTargets:
 
     function: TargetFunction
     phi: float
+
+    @property
+    def is_on(self) -> bool:
+        return self.phi > 0
 
     def revise(self, s: Array, response: Response) -> Array:
         backend = response.backend
@@ -73,7 +103,15 @@ class OwnTargets:
 class SparseResponse:
     """The SR-DBN's penalty λ‖H‖₁: S − H = −λH(1 − H)."""
 
-    lam: float
+    # fmt: off
+    lam: float = setting(
+        0.0, "λ", "The SR-DBN's L1 cost of all activity (not the λ of Goh's Eq. 7).",
+        bounds=(0, 1000), page_bounds=(0, 2))
+    # fmt: on
+
+    @property
+    def is_on(self) -> bool:
+        return self.lam > 0
 
     def revise(self, s: Array, response: Response) -> Array:
         h = response.h
@@ -81,29 +119,31 @@ class SparseResponse:
 
 
 @dataclass(frozen=True)
-class CrossEntropyMean:
-    """Nair and Hinton: S − H = η(p − q), where q is a unit's mean activity."""
+class MeanActivity:
+    """Earlier penalties, which pull each unit's mean activity q to μ.
 
-    target: float
-    eta: float
+    Nair and Hinton's cross-entropy gives S − H = η(μ − q), and Lee et al.'s ½η(μ − q)² gives
+    S − H = η(μ − q)H(1 − H).
+    """
 
-    def revise(self, s: Array, response: Response) -> Array:
-        return s + self.eta * (self.target - response.h.mean(axis=0))
+    mu: float
+    # fmt: off
+    penalty: str = setting(
+        "none", "Mean-activity penalty", "An earlier regulariser that pulls each unit's mean to μ.",
+        choices=("none", "lee", "nair-hinton"))
+    eta: float = setting(
+        1.0, "Penalty weight η", "The weight of the mean-activity penalty.",
+        bounds=(0, 1000), page_bounds=(0, 50))
+    # fmt: on
 
-
-@dataclass(frozen=True)
-class SquaredMean:
-    """Lee et al.'s penalty ½η(p − q)²: S − H = η(p − q)H(1 − H)."""
-
-    target: float
-    eta: float
+    @property
+    def is_on(self) -> bool:
+        return self.penalty != "none"
 
     def revise(self, s: Array, response: Response) -> Array:
         h = response.h
-        return s + self.eta * (self.target - h.mean(axis=0)) * h * (1 - h)
+        pull = self.eta * (self.mu - h.mean(axis=0))
+        return s + (pull * h * (1 - h) if self.penalty == "lee" else pull)
 
 
-PENALTIES: dict[str, Callable[[float, float], Regulariser]] = {
-    "lee": SquaredMean,
-    "nair-hinton": CrossEntropyMean,
-}
+REGULARISERS: tuple[type[Any], ...] = (ActivationBias, SparseResponse, MeanActivity)

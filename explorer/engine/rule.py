@@ -2,21 +2,29 @@
 
 from dataclasses import dataclass
 
-from explorer.engine import Array
+from explorer.engine import Array, centring
 from explorer.engine.noise import Noise
 from explorer.engine.rbm import RBM
 from explorer.engine.regularisers import Regulariser, Response
+from explorer.engine.samplers import REMEMBERED, Memory, Sampler
+
+MEMORY_AXES = {**REMEMBERED, "hidden_centre": 1}
 
 
 @dataclass(frozen=True)
 class Rule:
     learning_rate: float
-    momentum: float = 0.0
-    weight_decay: float = 0.0
-    gibbs_steps: int = 1
-    persistent: bool = False
-    mean_field: bool = False  # end the chain on visible means instead of a sample
-    regularisers: tuple[Regulariser, ...] = ()
+    falls_over: range | None  # the steps over which the rate falls to 0
+    momentum: float
+    weight_decay: float
+    centred: bool
+    sampler: Sampler
+    regularisers: tuple[Regulariser, ...]
+
+    def rate_at(self, step: int) -> float:
+        if self.falls_over is None:
+            return self.learning_rate
+        return self.learning_rate * max(self.falls_over.stop - step, 0) / len(self.falls_over)
 
 
 @dataclass(frozen=True)
@@ -26,27 +34,24 @@ class Phases:
     s: Array
     v_neg: Array
     h_neg: Array
+    memory: Memory  # for the next update
 
 
 def run_phases(
-    rbm: RBM, rule: Rule, v_pos: Array, rows: Array, chain: Array, noise: Noise
+    rbm: RBM, rule: Rule, v_pos: Array, rows: Array, memory: Memory, noise: Noise
 ) -> Phases:
-    """Both phases of one update. `chain` is the last update's H⁻, or None to start at the data."""
+    """Both phases of one update. `memory` is what the last update left."""
     kernels = rbm.backend.kernels
     inputs = kernels.product(v_pos, rbm.weights)
-    response = Response(rbm.backend, rows, inputs, kernels.activate(inputs, rbm.hidden_bias))
-    s = response.h
+    h = kernels.activate(inputs, rbm.hidden_bias)
+    s, response = h, Response(rbm.backend, rows, inputs, h)
     for regulariser in rule.regularisers:
         s = regulariser.revise(s, response)
 
-    h_neg = response.h if chain is None else chain  # the chain starts from H, never from S
-    for sweep in range(1, rule.gibbs_steps + 1):
-        from_hidden = kernels.product(noise.bernoulli(h_neg), rbm.weights.T)
-        v_neg = rbm.visible.mean(kernels, from_hidden, rbm.visible_bias)
-        if sweep < rule.gibbs_steps or rule.persistent or not rule.mean_field:
-            v_neg = rbm.visible.sample(v_neg, noise)
-        h_neg = kernels.activate(kernels.product(v_neg, rbm.weights), rbm.hidden_bias)
-    return Phases(v_pos, response, s, v_neg, h_neg)
+    v_neg, left = rule.sampler.draw(rbm, h, memory, noise)  # from H, never from S
+    if rule.centred:
+        left = {**left, "hidden_centre": centring.followed(memory.get("hidden_centre"), h)}
+    return Phases(v_pos, response, s, v_neg, left["chain"], left)
 
 
 def write_change(rbm: RBM, phases: Phases, rate: float, out: Array) -> None:
@@ -57,3 +62,5 @@ def write_change(rbm: RBM, phases: Phases, rate: float, out: Array) -> None:
     kernels.contrast_products(v_pos, s, v_neg, h_neg, rate, delta_w)  # ε(⟨v⁺s⟩ − ⟨v⁻h⁻⟩)
     kernels.contrast_means(s, h_neg, rate, delta_b)  # ε(⟨s⟩ − ⟨h⁻⟩)
     kernels.contrast_means(v_pos, v_neg, rate, delta_c)  # ε(⟨v⁺⟩ − ⟨v⁻⟩)
+    if "hidden_centre" in phases.memory:
+        centring.centre(rbm, phases.memory["hidden_centre"], out)

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from explorer.engine import Array
 from explorer.engine.noise import Noise
 from explorer.engine.rbm import RBM
@@ -21,13 +19,16 @@ def decode(layers: Sequence[RBM], code: Array) -> Array:
     return code
 
 
-def sample(layers: Sequence[RBM], count: int, sweeps: int, noise: Noise) -> Array:
-    """Run the top RBM's Gibbs chain from its biases, then pass down. Gives visible means."""
+def sample(layers: Sequence[RBM], start: Array, sweeps: int, noise: Noise) -> Array:
+    """Run the top RBM's chains from the hidden probabilities `start`, then pass down.
+
+    Gives visible means, one for each row of `start`.
+    """
     *lower, top = layers
-    mean = top.visible_mean(top.backend.xp.zeros((count, top.shape[1]), dtype=np.float32))
-    state = top.visible.sample(mean, noise)
+    mean = top.visible_mean(noise.bernoulli(start))
     for _ in range(sweeps):
-        state, mean = top.gibbs(state, noise)
+        h = top.hidden_mean(top.visible.sample(mean, noise))
+        mean = top.visible_mean(noise.bernoulli(h))
     for layer in reversed(lower):
         mean = layer.visible_mean(noise.bernoulli(mean))
     return mean

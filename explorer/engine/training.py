@@ -9,6 +9,7 @@ from explorer.engine.batches import Batches
 from explorer.engine.noise import Noise
 from explorer.engine.rbm import RBM
 from explorer.engine.rule import Phases, Rule, run_phases, write_change
+from explorer.engine.samplers import Memory
 
 CHECK_EVERY = 50  # steps between checkpoints; checking is the only time a GPU is waited for
 WARM_UP_STEPS, WARM_UP_MOMENTUM = 50, 0.5
@@ -26,7 +27,7 @@ class State:
     steps: int
     parameters: Array
     velocity: Array
-    chain: Array | None
+    memory: Memory
 
 
 class Trainer:
@@ -36,15 +37,15 @@ class Trainer:
         self.seed = seed
         self.steps = 0
         self.velocity = rbm.backend.xp.zeros_like(rbm.parameters)
-        self.chain: Array | None = None
+        self.memory: Memory = {}
         self._change = rbm.backend.xp.empty_like(rbm.parameters)
         self._last_good = self.state()
 
     def state(self) -> State:
-        return State(self.steps, self.rbm.parameters.copy(), self.velocity.copy(), self.chain)
+        return State(self.steps, self.rbm.parameters.copy(), self.velocity.copy(), self.memory)
 
     def restore(self, state: State) -> None:
-        self.steps, self.chain = state.steps, state.chain
+        self.steps, self.memory = state.steps, state.memory
         self.rbm.parameters[...] = state.parameters
         self.velocity[...] = state.velocity
         self._last_good = state
@@ -52,9 +53,8 @@ class Trainer:
     def next_update(self, batches: Batches) -> tuple[Phases, Array]:
         """The next step's phases and its change before momentum and decay. Nothing is learnt."""
         noise = Noise(self.rbm.backend.kernels, self.seed, self.steps)
-        chain = self.chain if self.rule.persistent else None
-        phases = run_phases(self.rbm, self.rule, *batches.at(self.steps), chain, noise)
-        write_change(self.rbm, phases, self.rule.learning_rate, self._change)
+        phases = run_phases(self.rbm, self.rule, *batches.at(self.steps), self.memory, noise)
+        write_change(self.rbm, phases, self.rule.rate_at(self.steps), self._change)
         return phases, self._change
 
     def step(self, batches: Batches, count: int = 1) -> None:
@@ -78,11 +78,11 @@ class Trainer:
         rbm, rule = self.rbm, self.rule
         phases, change = self.next_update(batches)
         momentum = min(rule.momentum, WARM_UP_MOMENTUM if self.steps < WARM_UP_STEPS else 1)
-        decay = rule.learning_rate * rule.weight_decay
+        decay = rule.rate_at(self.steps) * rule.weight_decay
         rbm.backend.kernels.ascend(
             rbm.parameters, self.velocity, change, momentum, decay, rbm.weights.size
         )
-        self.chain = phases.h_neg
+        self.memory = phases.memory
         self.steps += 1
 
     def _checkpoint(self) -> None:

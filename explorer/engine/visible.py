@@ -14,6 +14,10 @@ class VisibleUnits(Protocol):
     name: str
     learning_rate: float  # a rate that is safe on scaled data
     mean_field: bool  # whether CD does better to end on these units' means than on a sample
+    is_binary: bool  # whether a state is 0 or 1, so that a mean is a brightness and can be flipped
+
+    def misfit(self, values: np.ndarray) -> str | None:
+        """Why these units cannot model the values, with the setting to change; or None."""
 
     def bias_for(self, data_mean: np.ndarray) -> np.ndarray:
         """The bias c that gives each unit the data's mean while W is zero."""
@@ -23,6 +27,9 @@ class VisibleUnits(Protocol):
 
     def sample(self, mean: Array, noise: Noise) -> Array:
         """A draw of v given its mean."""
+
+    def variance(self, mean: np.ndarray) -> np.ndarray:
+        """The variance of that draw."""
 
     def energy(self, v: Array, bias: Array) -> Array:
         """The terms of E(v, h) that hold no h, for each example."""
@@ -35,6 +42,15 @@ class Bernoulli:
     name = "bernoulli"
     learning_rate = 0.1
     mean_field = False
+    is_binary = True
+
+    def misfit(self, values: np.ndarray) -> str | None:
+        if 0 <= values.min() <= values.max() <= 1:
+            return None
+        return (
+            "Bernoulli visible units need values from 0 to 1. Use scaling='range', or "
+            "visible='gaussian' with scaling='standardise'."
+        )
 
     def bias_for(self, data_mean: np.ndarray) -> np.ndarray:
         on = np.clip(data_mean, 1e-3, 1 - 1e-3)
@@ -45,6 +61,9 @@ class Bernoulli:
 
     def sample(self, mean: Array, noise: Noise) -> Array:
         return noise.bernoulli(mean)
+
+    def variance(self, mean: np.ndarray) -> np.ndarray:
+        return mean * (1 - mean)
 
     def energy(self, v: Array, bias: Array) -> Array:
         return -(v @ bias)
@@ -59,6 +78,16 @@ class Gaussian:
     name = "gaussian"
     learning_rate = 0.01
     mean_field = True
+    is_binary = False
+
+    def misfit(self, values: np.ndarray) -> str | None:
+        sizes = np.sqrt(np.square(values, dtype=np.float64).mean(axis=0))
+        if not sizes.any() or 0.05 <= sizes.max() <= 20:
+            return None
+        return (
+            f"Gaussian visible units need values near 1 in size, and these are near "
+            f"{float(f'{sizes.max():.2g}'):,.10g}. Use scaling='standardise'."
+        )
 
     def bias_for(self, data_mean: np.ndarray) -> np.ndarray:
         return data_mean
@@ -70,6 +99,9 @@ class Gaussian:
     def sample(self, mean: Array, noise: Noise) -> Array:
         return mean + noise.normal(mean.shape)
 
+    def variance(self, mean: np.ndarray) -> np.ndarray:
+        return np.ones_like(mean)
+
     def energy(self, v: Array, bias: Array) -> Array:
         return 0.5 * (v * v).sum(axis=1) - v @ bias
 
@@ -77,4 +109,5 @@ class Gaussian:
         return 0.5 * (inputs * inputs + math.log(2 * math.pi)).sum(axis=-1)
 
 
-VISIBLE_UNITS: dict[str, VisibleUnits] = {"bernoulli": Bernoulli(), "gaussian": Gaussian()}
+_KINDS: tuple[VisibleUnits, ...] = (Bernoulli(), Gaussian())
+VISIBLE_UNITS: dict[str, VisibleUnits] = {each.name: each for each in _KINDS}

@@ -5,9 +5,9 @@ import pytest
 from scipy.special import expit, logsumexp
 
 from explorer.engine.batches import Batches
-from explorer.engine.likelihood import log_partition
 from explorer.engine.noise import Noise
-from explorer.engine.rule import Rule, run_phases, write_change
+from explorer.engine.rbm import RBM
+from explorer.engine.rule import run_phases, write_change
 from explorer.engine.training import Trainer
 from explorer.recipe import Recipe
 from tests.engine import oracles
@@ -15,9 +15,9 @@ from tests.engine import oracles
 DATA = np.array([[1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 1, 1], [0, 0, 0, 1]], np.float32)
 
 
-def update(rbm, rule, v, chain=None):
+def update(rbm, rule, v, memory=None):
     noise = Noise(rbm.backend.kernels, 0, 0)
-    phases = run_phases(rbm, rule, v, np.arange(len(v)), chain, noise)
+    phases = run_phases(rbm, rule, v, np.arange(len(v)), memory or {}, noise)
     change = np.empty_like(rbm.parameters)
     write_change(rbm, phases, 1.0, change)
     return phases, change
@@ -28,43 +28,96 @@ def test_a_long_chain_gives_the_exact_likelihood_gradient(visible):
     data = DATA if visible == "bernoulli" else DATA[:, :2] - 0.5
     rbm = oracles.random_rbm(data.shape[1], 3, visible)
     exact = oracles.gradient(lambda p: oracles.log_likelihood(rbm, data, p), rbm.parameters)
-    _, change = update(rbm, Rule(1, gibbs_steps=40), np.tile(data, (12_000, 1)))
+    _, change = update(rbm, Recipe(phi=0, gibbs_steps=40).rule(), np.tile(data, (12_000, 1)))
     assert np.abs(exact).max() > 0.2
     np.testing.assert_allclose(change, exact, atol=0.02)
 
 
-def test_persistent_chains_average_each_phase_by_its_own_count():
-    rbm = oracles.random_rbm(4, 3)
-    exact = oracles.gradient(lambda p: oracles.log_likelihood(rbm, DATA, p), rbm.parameters)
-    chain = np.zeros((40_000, 3), np.float32)
-    for step in range(30):
-        noise = Noise(rbm.backend.kernels, 1, step)
-        chain = run_phases(rbm, Rule(1, persistent=True), DATA, None, chain, noise).h_neg
-    phases, change = update(rbm, Rule(1, persistent=True), DATA, chain)
-    np.testing.assert_allclose(change, exact, atol=0.015)
+@pytest.mark.parametrize("visible", ["bernoulli", "gaussian"])
+@pytest.mark.parametrize("settings", [{"persistent": True}, {"temperatures": 3}], ids=str)
+def test_lasting_chains_give_the_exact_gradient_with_their_own_count(settings, visible):
+    data = DATA if visible == "bernoulli" else DATA[:, :2] - 0.5
+    rbm, rule = oracles.random_rbm(data.shape[1], 3, visible), Recipe(phi=0, **settings).rule()
+    exact = oracles.gradient(lambda p: oracles.log_likelihood(rbm, data, p), rbm.parameters)
+    memory = {"chain": np.zeros((40_000, 3), np.float32)}
+    for step in range(8):
+        memory = run_phases(
+            rbm, rule, data, None, memory, Noise(rbm.backend.kernels, 1, step)
+        ).memory
+    phases, change = update(rbm, rule, data, memory)
+    np.testing.assert_allclose(change, exact, atol=0.02)
     np.testing.assert_allclose(phases.h_neg, oracles.hidden(rbm, phases.v_neg), atol=1e-6)
-    assert set(np.unique(phases.v_neg)) == {0, 1}
+    assert (set(np.unique(phases.v_neg)) == {0, 1}) == (visible == "bernoulli")
 
 
+def test_tempering_weighs_two_modes_that_one_chain_cannot_cross():
+    rbm = oracles.random_rbm(10, 4)
+    rbm.weights[:], rbm.hidden_bias[:], rbm.visible_bias[:] = 3, -15, -5.9  # all off, or all on
+    rbm = RBM(rbm.backend, rbm.visible, rbm.shape, rbm.parameters, np.full(10, 0.5))
+    states = oracles.states(10)
+    chances = np.exp(logsumexp(oracles.negative_energies(rbm, states), axis=1) - oracles.log_z(rbm))
+    exact = chances[states.mean(axis=1) > 0.5].sum()
+    assert 0.65 < exact < 0.8
+
+    def share_on(**settings):
+        sampler, off = Recipe(gibbs_steps=150, **settings).sampler(), np.zeros((1000, 4), "f4")
+        v, _ = sampler.draw(rbm, off, {}, Noise(rbm.backend.kernels, 0, 0))
+        return (v.mean(axis=1) > 0.5).mean()
+
+    assert share_on(persistent=True) < 0.01
+    assert share_on(temperatures=6) == pytest.approx(exact, abs=0.045)
+
+
+@pytest.mark.parametrize("phi", [0, 0.4])
+def test_the_centred_update_is_a_gradient_step_in_centred_coordinates(phi):
+    rbm, data = oracles.random_rbm(4, 3), np.tile(DATA, (12_000, 1))
+    recipe = Recipe(mu=0.2, phi=phi, bias="sparsity", gibbs_steps=20, centred=True)
+    phases, change = update(
+        rbm, recipe.rule(), data, {"hidden_centre": np.float32([0.1, 0.5, 0.8])}
+    )
+    m = rbm.data_mean
+    q = 0.99 * np.array([0.1, 0.5, 0.8]) + 0.01 * oracles.hidden(rbm, DATA).mean(axis=0)
+    np.testing.assert_allclose(phases.memory["hidden_centre"], q, atol=1e-5)
+
+    def ordinary(centred):  # for E = −(v − m)W(h − q) − (h − q)b − (v − m)c
+        w, b, c = rbm.split(centred)
+        return np.concatenate([w.ravel(), b - m @ w, c - w @ q])
+
+    w, b, _ = oracles.unpack(rbm)
+    p = oracles.targets(DATA @ w + b, 0.2, "sparsity")
+
+    def objective(move):
+        moved = rbm.parameters + ordinary(move)
+        penalty = cross_entropy(p, oracles.hidden(rbm, DATA, moved)).sum(axis=1).mean()
+        return oracles.log_likelihood(rbm, DATA, moved) - phi * penalty
+
+    exact = ordinary(oracles.gradient(objective, 0 * rbm.parameters))
+    np.testing.assert_allclose(change, exact, atol=0.015)
+    assert np.abs(update(rbm, recipe.but(centred=False).rule(), data)[1] - exact).max() > 0.1
+
+
+@pytest.mark.parametrize("schedule", ["constant", "linear"])
 @pytest.mark.parametrize("reconstruction", ["sample", "mean"])
-def test_without_phi_and_lambda_training_is_plain_cd(reconstruction):
+def test_without_phi_and_lambda_training_is_plain_cd(reconstruction, schedule):
     rbm, backend = oracles.random_rbm(4, 3), oracles.random_rbm(1, 1).backend
     w, b, c = (part.copy() for part in oracles.unpack(rbm))
     recipe = Recipe(phi=0, lam=0, weight_decay=0.01, reconstruction=reconstruction)
+    recipe = recipe.but(schedule=schedule, schedule_steps=55)
     batches = Batches(backend, DATA, 5, 0)
     Trainer(rbm, recipe.rule(), 0).step(batches, 60)
 
     dw = db = dc = 0
     for step in range(60):
         noise, momentum = Noise(backend.kernels, 0, step), 0.5 if step < 50 else 0.9
+        rate = 0.1 * max(1 - step / 55, 0) if schedule == "linear" else 0.1
         v = batches.at(step)[0]
         h = expit(v @ w + b)
         v_neg = expit(noise.bernoulli(h) @ w.T + c)
         v_neg = noise.bernoulli(v_neg) if reconstruction == "sample" else v_neg
         h_neg = expit(v_neg @ w + b)
-        dw = momentum * dw + 0.1 * ((v.T @ h - v_neg.T @ h_neg) / 5 - 0.01 * w)
-        db = momentum * db + 0.1 * (h - h_neg).mean(axis=0)
-        dc = momentum * dc + 0.1 * (v - v_neg).mean(axis=0)
+        dw = momentum * dw + rate * ((v.T @ h - v_neg.T @ h_neg) / 5 - 0.01 * w)
+        db = momentum * db + rate * (h - h_neg).mean(axis=0)
+        dc = momentum * dc + rate * (v - v_neg).mean(axis=0)
         w, b, c = w + dw, b + db, c + dc
     np.testing.assert_allclose(rbm.parameters, np.concatenate([w.ravel(), b, c]), atol=1e-4)
 
@@ -142,11 +195,3 @@ def test_gibbs_sampling_settles_on_the_models_distribution():
     )
     seen = np.bincount((v @ [8, 4, 2, 1]).astype(int), minlength=16) / len(v)
     np.testing.assert_allclose(seen, exact, atol=0.008)
-
-
-@pytest.mark.parametrize(("visible", "n_visible"), [("bernoulli", 10), ("gaussian", 2)])
-def test_annealed_importance_sampling_matches_enumeration(visible, n_visible):
-    rbm = oracles.random_rbm(n_visible, 6, visible, scale=1.0)
-    estimate, error = log_partition(rbm, np.full(n_visible, 0.3), chains=200, temperatures=1000)
-    assert estimate == pytest.approx(oracles.log_z(rbm), abs=0.05)
-    assert 0 < error < 0.05

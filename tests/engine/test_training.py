@@ -41,6 +41,49 @@ def test_every_example_is_seen_and_no_batch_is_short(count):
     assert set(np.concatenate(epoch)) == set(range(count))
 
 
+def test_a_falling_rate_counts_from_when_it_was_chosen_and_says_when_it_is_spent(bars):
+    run = run_on(bars, n_components=16, schedule_steps=40)
+    run.step(200)
+    run.steer(run.recipe.but(schedule="linear"))
+    assert run.rate == 0.1
+    run.step(30)
+    assert (run.rate, run.is_finished) == (pytest.approx(0.025), False)
+    run.step(10)
+    assert (run.rate, run.is_finished, run.diagnosis()) == (0, True, None)
+    run.step(10)
+    assert "fell to 0 at step 240" in run.diagnosis()
+    run.steer(run.recipe.but(schedule_steps=100))
+    assert (run.rate, run.is_finished) == (pytest.approx(0.05), False)
+
+
+def test_a_steered_run_goes_on_bit_for_bit_from_any_step(bars):
+    changes = {
+        3: {"persistent": True, "centred": True},
+        7: {"temperatures": 3, "topography": 1.0},
+        11: {"schedule": "linear", "schedule_steps": 20, "batch_size": 30},
+        14: {"temperatures": 4, "centred": False},
+        17: {"temperatures": 1, "centred": True, "schedule_steps": 30},
+    }
+
+    def finished(run, records):
+        while run.steps < 22:
+            run.steer(run.recipe.but(**changes.get(run.steps, {})))
+            records.append(run.record())
+            run.trainer.next_update(run.batches)  # looking ahead changes nothing
+            run.step()
+        return run
+
+    whole = finished(run_on(bars, n_components=7), records := [])
+    for record in records[::2]:
+        resumed = finished(Run.resumed(record, whole.feed), [])
+        np.testing.assert_array_equal(resumed.rbm.parameters, whole.rbm.parameters)
+        assert resumed.changes == list(changes.items())
+
+
+def test_a_recipe_says_how_many_sweeps_a_step_costs():
+    assert [Recipe(gibbs_steps=3, temperatures=count).sweeps for count in (1, 5)] == [3, 15]
+
+
 def test_visible_biases_start_at_the_datas_log_odds(bars):
     run = run_on(bars, holdout=0)
     np.testing.assert_allclose(expit(run.rbm.visible_bias), bars.mean(axis=0), atol=1e-6)

@@ -18,10 +18,9 @@ import numpy as np
 
 crossings = Counter()
 
-FUNCTIONS = """allclose arange argsort ascontiguousarray cos cumsum divide dot empty
-    empty_like exp log
-logaddexp matmul maximum multiply negative put_along_axis searchsorted sqrt take_along_axis zeros
-zeros_like""".split()  # noqa: SIM905
+FUNCTIONS = """allclose arange argsort ascontiguousarray cos cumsum divide dot empty empty_like exp
+log logaddexp matmul maximum minimum multiply negative put_along_axis searchsorted sqrt stack
+take_along_axis where zeros zeros_like""".split()  # noqa: SIM905
 METHODS = ["astype", "copy", "max", "mean", "min", "ravel", "reshape", "sum", "take", "view"]
 BINARY = ["add", "sub", "mul", "truediv", "pow", "matmul", "rshift", "xor", "or"]
 

@@ -25,6 +25,8 @@ SETTINGS = [
     {"visible": "gaussian", "reconstruction": "sample"},
     {"penalty": "lee"},
     {"penalty": "nair-hinton", "reconstruction": "mean"},
+    {"schedule": "linear", "schedule_steps": 20, "centred": True, "topography": 1},
+    {"temperatures": 3, "gibbs_steps": 2},
 ]
 
 
@@ -40,7 +42,8 @@ def test_the_same_noise_gives_numpys_update(device, settings):
     start = numpys.rbm.parameters.copy()
     for run in ours, numpys:
         run.step(3)
-    assert ours.rbm.parameters.dtype == ours.trainer.chain.dtype == np.float32
+    for array in ours.rbm.parameters, *ours.trainer.memory.values():
+        assert array.dtype == np.float32
     assert np.abs(numpys.rbm.parameters - start).max() > 1e-3
     np.testing.assert_allclose(
         device.to_host(ours.rbm.parameters), numpys.rbm.parameters, atol=2e-6
@@ -67,6 +70,7 @@ def test_nothing_crosses_to_the_host_inside_a_step(device, settings):
     assert stand_in.crossings == {"to host": 1}  # the check for divergence, after the last step
 
 
+@pytest.mark.filterwarnings("ignore::explorer.diagnosis.PoorModelWarning")
 def test_the_estimator_works_and_its_file_opens_on_a_cpu(device, bars, tmp_path):
     model = explorer.SparseRBM(8, n_iter=26, random_state=0, device="gpu").fit(
         sparse.csr_array(bars)
@@ -74,11 +78,13 @@ def test_the_estimator_works_and_its_file_opens_on_a_cpu(device, bars, tmp_path)
     assert model.device_.startswith("CuPy")
     assert model.gibbs(bars).shape == bars.shape
     assert model.sample(2, sweeps=3).shape == (2, 16)
-    assert np.isfinite(model.log_likelihood(bars, chains=5, temperatures=5)).all()
     explorer.save(model, tmp_path / "gpu.rbm")
     on_cpu = explorer.load(tmp_path / "gpu.rbm", device="cpu")
     np.testing.assert_allclose(on_cpu.transform(bars), model.transform(bars), atol=1e-5)
     np.testing.assert_allclose(on_cpu.score_samples(bars), model.score_samples(bars), atol=1e-3)
+    for reverse in False, True:
+        ours, numpys = (m.log_likelihood(bars, 5, 5, reverse=reverse) for m in (model, on_cpu))
+        np.testing.assert_allclose(ours, numpys, atol=1e-3)
     assert on_cpu.advance(bars, 1).n_steps_ == 53
 
 

@@ -3,6 +3,6 @@
 Importing this package compiles them, or loads them from Numba's cache.
 """
 
-from explorer.engine.compiled import elementwise, nonzeros, product, ranking
+from explorer.engine.compiled import elementwise, nonzeros, product, ranking, softplus
 
-__all__ = ["elementwise", "nonzeros", "product", "ranking"]
+__all__ = ["elementwise", "nonzeros", "product", "ranking", "softplus"]

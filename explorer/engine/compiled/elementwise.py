@@ -10,7 +10,7 @@ f4 = np.float32
 
 
 @njit("f4(f4)", fastmath={"contract"}, **OPTIONS)
-def _exp(x: float) -> float:
+def exp(x: float) -> float:
     """eˣ for |x| < 80, as 2ⁿeʳ with a series for eʳ. Unlike the C library's, it vectorises."""
     n = np.floor(x * f4(1 / np.log(2)) + f4(0.5))
     r = x - n * f4(0.693359375) + n * f4(2.12194440e-4)  # ln 2 in two parts, the first exact
@@ -27,7 +27,7 @@ def activate(inputs: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
             x = inputs[row, i] = inputs[row, i] + bias[i]
             x = floor if x < floor else x
             x = -floor if x > -floor else x
-            out[row, i] = f4(1) / (f4(1) + _exp(-x))
+            out[row, i] = f4(1) / (f4(1) + exp(-x))
 
 
 @njit("void(u4[::1], f4[::1], f4[::1])", **OPTIONS)
