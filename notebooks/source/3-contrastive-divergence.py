@@ -64,7 +64,8 @@ if explorer.check_answer("hidden", hidden) and explorer.check_answer("contrast",
     for _ in range(1500):
         v_pos = digits[random.integers(len(digits), size=100)]
         h_pos = hidden(v_pos, W, b)
-        v_neg = hidden(random.random(h_pos.shape) < h_pos, W.T, c)
+        h_states = (random.random(h_pos.shape) < h_pos).astype(float)
+        v_neg = hidden(h_states, W.T, c)
         h_neg = hidden(v_neg, W, b)
         W += 0.3 * contrast(v_pos, h_pos, v_neg, h_neg)
         b += 0.3 * (h_pos - h_neg).mean(axis=0)
@@ -77,13 +78,45 @@ else:
 # %% [markdown]
 # ## An RBM can dream
 #
-# Going up and down many times samples from the model. Persistent chains train it to sample better.
+# Going up and down many times samples from the model. CD only ever looks one step away from the
+# data, so its long chains drift off to a blob. Three changes make a good generator:
+#
+# - **persistent** chains are never restarted, so they find such blobs and unlearn them;
+# - a **linear** schedule lets the learning rate fall to 0, so the weights settle;
+# - the **centred** gradient measures each unit from its mean.
 
 # %%
 model = explorer.SparseRBM(
-    100, phi=0, persistent=True, learning_rate=0.01, n_iter=60, random_state=0
-)
-dreams = model.fit(digits).sample(24).reshape(-1, 28, 28)
-plt.matshow(montage(dreams, grid_shape=(3, 8)), cmap="gray")
+    144,
+    phi=0,
+    persistent=True,
+    schedule="linear",
+    centred=True,
+    learning_rate=0.1,
+    momentum=0.5,
+    weight_decay=5e-4,
+    n_iter=40,
+    random_state=0,
+).fit(digits)
+plt.matshow(montage(model.sample(24).reshape(-1, 28, 28), grid_shape=(3, 8)), cmap="gray")
 plt.axis("off")
 plt.show()
+
+# %% [markdown]
+# Each row below is one chain. It starts from a real digit, and is shown after every 100 sweeps.
+# Predict: will it stay that digit? Which digits can turn into which?
+
+# %%
+v = digits[:6]
+frames = [v]
+for sweep in range(1, 1001):
+    v = model.gibbs(v)
+    if sweep % 100 == 0:
+        frames.append(model.inverse_transform(model.transform(v)))
+chains = np.stack(frames, axis=1).reshape(-1, 28, 28)
+plt.matshow(montage(chains, grid_shape=(6, 11)), cmap="gray")
+plt.axis("off")
+plt.show()
+
+# %% [markdown]
+# Now train it with `persistent=False`, or with `schedule="constant"`, and run both cells again.

@@ -55,7 +55,21 @@ show(explorer.SparseRBM(144, mu=0.02, phi=1, **settings).fit(patches).components
 # Whitened data looks the same in every direction as far as its variance goes, so a plain RBM has
 # no reason to prefer one. Sparsity picks the directions that are rarely, but strongly, active.
 #
-# Try it live. Under **More settings**, lower the whitening α to 0.01, or raise it to 3.
+# ## A map, as in the cortex
+#
+# So far a unit's place in the picture means nothing. In the visual cortex, neighbouring cells
+# prefer similar edges. `topography` blurs the response over each unit's neighbours before it is
+# ranked, so neighbours are asked to fire together. The picture's opposite sides are joined.
+
+# %%
+mapped = explorer.SparseRBM(144, mu=0.05, phi=1, topography=1, whitening=1, **settings)
+show(mapped.fit(patches).components_, "Topographic")
+
+# %% [markdown]
+# Follow a row with your eye: the edges turn, and move, a little at a time.
+#
+# Try it live. Set the topography to 1 and watch the map form. Then lower the whitening α to 0.01,
+# or raise it to 3.
 
 # %%
 explorer.Explorer("photos", mu=0.02, phi=1)
