@@ -12,6 +12,7 @@ from explorer.data.dataset import DataError
 Cell = str | float  # spreadsheets give numbers, text files give text
 Row = tuple[int, list[Cell]]  # the row's number in the file, from 1, and its cells
 
+MISSING_LABELS = ("", "nan", "NaN", "<NA>")  # "NA" and "None" can be classes
 _MISSING = {"", "na", "n/a", "nan", "#n/a", "<na>", "null", "none", "-", "?"}
 _TRUTH = {"true": 1.0, "false": 0.0}
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))

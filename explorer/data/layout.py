@@ -62,11 +62,16 @@ def split_header(
     def is_units(row: list[Cell]) -> bool:
         return not numbers_in(row) and any(i < len(row) and is_text(row[i]) for i in numeric)
 
+    def likeness(i: int) -> tuple[int, ...]:
+        """Names are preferred to data with a slip, to a row of units, and to a title."""
+        row = rows[i]
+        return _names_a_label(row), not numbers_in(row), not _are_units(row), _filled(row), i
+
     start = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))
     width = max(map(_filled, later))
     full = [i for i in range(start) if _filled(rows[i]) >= max(width - 1, min(width, 2))]
     titles = [i for i in full if numbers_in(rows[i]) or is_units(rows[i])]
-    at = max(titles, key=lambda i: (_header_score(rows[i]), i), default=None)
+    at = max(titles, key=likeness, default=None)
     row = [] if at is None or header is not None or _names_a_label(rows[at]) else rows[at]
     if numbers_in(row) and (not is_text(row[0]) or 2 * numbers_in(row) >= len(numeric)):
         at = None  # more likely data with a slip, which must be reported
@@ -81,6 +86,8 @@ def split_header(
         first = next((i for i in range(start) if numbers_in(rows[i]) or i in full), start)
     else:
         first = next((i for i in range(at + 1, start) if not is_units(rows[i])), max(at + 1, start))
+        if first < len(rows) and set(map(text_of, rows[first])) <= {"-", ""}:
+            first += 1  # units, for columns that have none
     return (None if at is None else rows[at]), first
 
 
@@ -102,13 +109,10 @@ def _names_a_label(row: list[Cell]) -> bool:
     return any(text_of(cell).lower() in LABEL_NAMES for cell in row)
 
 
-def _header_score(row: list[Cell]) -> tuple[bool, bool, int]:
-    """Names are preferred to a row of units below them, and to a title above."""
+def _are_units(row: list[Cell]) -> bool:
     texts = [text_of(cell) for cell in row if not is_blank(cell)]
-    are_units = 2 * len(set(texts)) <= len(texts) or (
-        2 * sum(bool(_UNIT.fullmatch(text)) for text in texts) > len(texts)
-    )
-    return _names_a_label(row), not are_units, len(texts)
+    known = sum(bool(_UNIT.fullmatch(text)) for text in texts)
+    return 2 * len(set(texts)) <= len(texts) or 2 * known > len(texts)
 
 
 def counts_up(cells: list[Cell], starts: tuple[int, ...]) -> bool:

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING, cast
 
@@ -21,9 +22,12 @@ _SPARE_COLUMNS = 100  # for a label, an index and whatever is left out
 
 
 def read_text_table(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
-    try:
+    def lines_from(row: int) -> Generator[str, None, None]:
         with io.TextIOWrapper(file.open(), encoding="utf-8-sig", newline="") as text:
-            lines = _within_limits(file.name, text, options, limits)
+            yield from _within_limits(file.name, islice(text, row - 1, None), options, limits)
+
+    try:
+        with closing(lines_from(1)) as lines:
             head, distinct = [], set()
             for line in islice(lines, 1000):
                 head.append(line)
@@ -32,7 +36,7 @@ def read_text_table(file: File, options: ReadOptions, limits: Limits) -> Dataset
                     break
             separator = max(SEPARATORS, key=lambda separator: _fit(head, separator))
             rows = _closed(file.name, _split(chain(head, lines), separator), separator)
-            return read_rows(file.name, rows, separator, options, limits)
+            return read_rows(file.name, rows, separator, options, limits, lines_from=lines_from)
     except UnicodeDecodeError as error:
         raise DataError(
             f"{file.name} is not UTF-8 text. Save it as UTF-8 (in Excel, as 'CSV UTF-8' or xlsx)."

@@ -1,28 +1,24 @@
-"""Turns a table's rows into examples, or says which cell is wrong."""
+"""Turns a table's rows into a data set."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 
 import numpy as np
 
-from explorer.data.binning import needs_width
 from explorer.data.cells import (
-    Cell,
     Row,
-    any_number,
-    decimal_mark,
     is_blank,
-    is_missing,
     text_of,
-    to_number,
 )
 from explorer.data.columns import Columns, choose_columns
+from explorer.data.converting import Numbers
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.layout import is_comment, split_header, without_comments
-from explorer.data.spikes import Spikes, from_events, in_matrix, stated_rate
+from explorer.data.plain import Body, Coder, read_plain
+from explorer.data.spikes import Spikes, from_events, stated_rate
 
 SAMPLE_ROWS = 60  # the layout is worked out from these
 CHUNK_CELLS = 200_000
@@ -38,7 +34,9 @@ def read_rows(
     options: ReadOptions,
     limits: Limits,
     notes: Iterable[str] = (),
+    lines_from: Callable[[int], Iterable[str]] | None = None,
 ) -> Dataset | Spikes:
+    """`lines_from` gives a text file's lines afresh, from a row's number."""
     rows = (row for row in rows if not all(map(is_blank, row[1])))
     sample = without_comments(list(islice(rows, SAMPLE_ROWS)), separator)
     if not sample:
@@ -51,40 +49,77 @@ def read_rows(
     notes = [*notes, f"{found}, and the data starts on row {sample[first][0]}.", *columns.notes]
 
     numbers = Numbers(name, columns, separator, options, sample[first:])
-    rows = chain(sample[first:], rows)
-    if separator and 0 in columns.features:  # so a `#` there cannot be a row's name
-        rows = (row for row in rows if not is_comment(row[1]))
-    blocks: list[np.ndarray] = []
-    texts: dict[int | None, list[str]] = {
-        i: [] for i in (columns.label, columns.index) if i is not None
-    }
-    count = 0
-    while chunk := list(islice(rows, 1 + CHUNK_CELLS // len(columns.names))):
-        count += len(chunk)
-        limits.check_matrix(name, count, len(columns.features), options)
-        blocks.append(numbers.convert(chunk))
-        for position, column in texts.items():
-            column.extend(text_of(cells[position or 0]) for _, cells in chunk)
-        last_row = chunk[-1][0]
-    for column in texts.values():
-        if column[-1].lower() in SUMMARY_NAMES and column.count(column[-1]) == 1:
-            raise DataError(
-                f"{name}, row {last_row}: {column[-1]!r} looks like a summary row. Remove it."
-            )
+    body = None
+    if separator and lines_from and len(sample) > SAMPLE_ROWS // 2:
+        numbers.convert(sample[first:])  # settles the decimal mark, if it shows
+        if numbers.mark == "." or (numbers.mark is None and separator != ";"):
+            keep = _Keeper(name, options, limits)
+            body = read_plain(lines_from(sample[first][0]), separator, columns, keep)
+    if body is None or _summary_name(body):
+        body = _read_body(chain(sample[first:], rows), numbers, _Keeper(name, options, limits))
     if numbers.mark == ",":
         notes.append("Commas are decimal marks.")
 
-    labels = None if columns.label is None else _labels(texts[columns.label])
+    examples, label, index = np.concatenate(body.blocks), columns.label, columns.index
+    codes = {i: np.concatenate(blocks) for i, blocks in body.codes.items()}
+    labels = None if label is None else _labels(body.texts[label])[codes[label]]
     if columns.are_spikes:
-        return spikes_of(name, np.concatenate(blocks)[:, 0], labels, columns, notes)
+        return spikes_of(name, examples[:, 0], labels, columns, notes)
     return Dataset(
         name,
-        np.concatenate(blocks),
+        examples,
         labels,
         feature_names=tuple(columns.names[i] for i in columns.features) if header else None,
-        example_names=None if columns.index is None else tuple(texts[columns.index]),
+        example_names=None if index is None else tuple(body.texts[index][i] for i in codes[index]),
         notes=tuple(notes),
     )
+
+
+@dataclass
+class _Keeper:
+    """Counts blocks of numbers against the limits, and halves their size where nothing is lost."""
+
+    name: str
+    options: ReadOptions
+    limits: Limits
+    count: int = 0
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        self.count += len(values)
+        self.limits.check_matrix(self.name, self.count, values.shape[1], self.options)
+        with np.errstate(over="ignore"):
+            compact = values.astype(np.float32, order="C")
+        is_same = not self.options.bin_width and np.array_equal(compact, values)
+        return compact if is_same else np.ascontiguousarray(values)
+
+
+def _read_body(rows: Iterator[Row], numbers: Numbers, keep: _Keeper) -> Body:
+    columns = numbers.columns
+    if numbers.separator and 0 in columns.features:  # so a `#` there cannot be a row's name
+        rows = (row for row in rows if not is_comment(row[1]))
+    coders = {i: Coder() for i in (columns.label, columns.index) if i is not None}
+    body = Body(codes={i: [] for i in coders})
+    while chunk := list(islice(rows, 1 + CHUNK_CELLS // len(columns.names))):
+        body.blocks.append(keep(numbers.convert(chunk)))
+        for i, coder in coders.items():
+            body.codes[i].append(np.array([coder[text_of(cells[i])] for _, cells in chunk]))
+        last_row = chunk[-1][0]
+    body.texts = {i: list(coder) for i, coder in coders.items()}
+    if summary := _summary_name(body):
+        raise DataError(
+            f"{numbers.name}, row {last_row}: {summary!r} looks like a summary row. Remove it."
+        )
+    return body
+
+
+def _summary_name(body: Body) -> str | None:
+    """The last row's name or label, if it is such as "Total" and no other row has it."""
+    for i, blocks in body.codes.items():
+        code = blocks[-1][-1]
+        text = body.texts[i][code]
+        if text.lower() in SUMMARY_NAMES and sum(np.sum(block == code) for block in blocks) == 1:
+            return text
+    return None
 
 
 def spikes_of(
@@ -104,103 +139,3 @@ def _labels(texts: list[str]) -> np.ndarray:
             wholes = {text: int(value) for text, value in values.items()}
             return np.array([wholes[text] for text in texts])
     return np.array([text[:200] for text in texts])  # NumPy pads every label to the longest
-
-
-class Numbers:
-    """Turns rows into an array, or says which cell is wrong."""
-
-    def __init__(
-        self,
-        name: str,
-        columns: Columns,
-        separator: str | None,
-        options: ReadOptions,
-        sample: list[Row],
-    ) -> None:
-        self.name, self.columns, self.separator = name, columns, separator
-        self.options, self.sample, self.mark = options, sample, options.decimal
-        self.may_have_gaps = bool(options.bin_width) and not columns.are_spikes  # padded trains
-        self.needed = 1 + max(*columns.features, columns.label or 0, columns.index or 0)
-
-    def convert(self, rows: list[Row]) -> np.ndarray:
-        try:
-            return self._converted(rows)
-        except DataError:
-            if self.options.bin_width is None and self._is_padded_spike_times():
-                raise needs_width(self.name) from None
-            raise
-
-    def _is_padded_spike_times(self) -> bool:
-        skipped = set(range(len(self.columns.names))) - set(self.columns.features)
-        lines = (
-            [any_number(cell) for i, cell in enumerate(cells) if i not in skipped]
-            for _, cells in self.sample
-        )
-        matrix = np.array(list(zip_longest(*lines)), dtype=float).T
-        return matrix.ndim == 2 and bool(in_matrix(Dataset("", matrix), self.options))
-
-    def _converted(self, rows: list[Row]) -> np.ndarray:
-        for row in rows:
-            self._check_shape(*row)
-        picked = [[cells[i] for i in self.columns.features] for _, cells in rows]
-        # Spreadsheets mix numbers and text. Files of plain text can take the quick way.
-        text = "".join(map("".join, picked)) if self.separator else None  # type: ignore[arg-type]
-        if self.mark is None and (text is None or "." in text or "," in text):
-            cells = ((n, cell) for (n, _), row in zip(rows, picked, strict=True) for cell in row)
-            self.mark = decimal_mark(self.name, cells, self.separator)
-        is_plain = text is not None and "_" not in text and not (self.mark == "," and "." in text)
-        values = _quick_floats(picked) if is_plain else None
-        if values is None:
-            values = np.array(
-                [[self._number(*row, i) for i in self.columns.features] for row in rows]
-            )
-        with np.errstate(over="ignore"):
-            compact = values.astype(np.float32)
-        is_same = np.array_equal(compact, values) and not self.options.bin_width
-        return compact if is_same else values
-
-    def _check_shape(self, number: int, cells: list[Cell]) -> None:
-        width = len(self.columns.names)
-        if self.separator is None or self.may_have_gaps:
-            cells += [""] * (width - len(cells))  # a sheet leaves out a row's last empty cells
-        if len(cells) < self.needed or not all(map(is_blank, cells[width:])):
-            raise DataError(
-                f"{self.name}, row {number}, column {min(len(cells), width) + 1}: the row has "
-                f"{len(cells)} values, but the table has {width} columns."
-            )
-        label = self.columns.label
-        if label is not None and text_of(cells[label]) in ("", "nan", "NaN", "<NA>"):
-            raise DataError(f"{self._place(number, label)}: the label is missing.")
-        for i in self.columns.empty:
-            if i < len(cells) and not is_blank(cells[i]):
-                raise DataError(f"{self._place(number, i)}: {cells[i]!r} is outside the table.")
-
-    def _number(self, number: int, cells: list[Cell], column: int) -> float:
-        cell = cells[column]
-        if is_missing(cell) and self.may_have_gaps:
-            return np.nan
-        if is_missing(cell):
-            raise DataError(f"{self._place(number, column)}: a value is missing.")
-        value = to_number(cell, self.mark or ".")
-        if value is None or not np.isfinite(value):
-            mixed = (
-                f" with {self.mark!r} as the decimal mark" if any_number(cell) and not value else ""
-            )
-            raise DataError(
-                f"{self._place(number, column)}: {text_of(cell)[:40]!r} is not a number{mixed}."
-            )
-        return value
-
-    def _place(self, number: int, column: int) -> str:
-        title, position = self.columns.names[column], f"column {column + 1}"
-        return f"{self.name}, row {number}, {position}" + (
-            "" if title == position else f" ({title!r})"
-        )
-
-
-def _quick_floats(rows: list[list[Cell]]) -> np.ndarray | None:
-    try:
-        values = np.array(rows, dtype=np.float64)
-    except ValueError:
-        return None
-    return values if np.isfinite(values).all() else None

@@ -45,6 +45,7 @@ VARIANTS = {
     "separator line": "sep=;\n" + GERMAN,
     "units row": CLEAN.replace("label\n", "label\nHz,Hz,Hz,\n"),
     "mixed units row": CLEAN.replace("label\n", "kind\nHz,ms,mV,-\n"),
+    "no units": CLEAN.replace("label\n", "label\n-,-,-,\n"),
     "remarks": "a,b,c,label,Seen\n1.5,20,0,x,\n-0.25,7,3,y,moved 2 cm\n4,1200.5,1,x\n",
     "empty remarks": CLEAN.replace("\n", ",\n").replace("label,", "kind,Notes"),
     "remarks over two lines": CLEAN.replace("label", "label,Notes").replace("y", 'y,"no,\nyes"'),
@@ -132,6 +133,8 @@ def test_other_tables(text, options, values, labels):
         (CLEAN.replace(",y", ","), r"row 3, column 4 .*label is missing"),
         (CLEAN + "5,6,4,Total\n", r"row 5: 'Total' looks like a summary row"),
         ("1,2,oops,4\n5,6,7,8\n1,1,1,1\n", r"row 1, column 3: 'oops'"),
+        ("a,b\noops,2\n5,6\n1,1\n", r"row 2, column 1 \('a'\): 'oops'"),
+        ("a,b,c\nx,y,2\n5,6,1\n1,1,1\n", r"row 2, column 1 \('a'\): 'x'"),
         ("oops,2\n5,6\n1,1\n", r"row 1, column 1: 'oops'"),
         (",2,3\n5,6,7\n1,1,1\n", r"row 1, column 1: a value is missing"),
         ("1,2\n5,6,7\n1,1,1\n", r"row 1, column 3: the row has 2 values"),
@@ -276,3 +279,45 @@ def test_styled_empty_cells_do_not_widen_a_sheet(tmp_path, monkeypatch):
     monkeypatch.setattr("explorer.data.sheets.cell_of", lambda v: seen.append(v) or float(v))
     assert load_data(tmp_path / "t.xlsx").examples.tolist() == VALUES
     assert len(seen) == 9
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "r,1,2,x,",
+        '"r",1e3,-.5," x ","fine"',
+        'r,"1,200.5",2,x,',
+        'r,1,2,"x,y",',
+        'r,1,2,x,"two\nlines, 3"',
+        'r,1,2,x,"open\nr,1,2,x,\nr,1,2,x,',
+        "r,1,2,007,",
+        "r,1,2,,",
+        "r,nan,2,x,",
+        "r,1_0,2,x,",
+        "r,0x10,2,x,",
+        "r,1,2",
+        "r,1,2,x,,5",
+        "Total,1,2,x,",
+        ",,,,\n\n",
+    ],
+)
+def test_numpys_parser_and_the_careful_one_agree(last, monkeypatch):
+    text = "id,a,b,label,note\n" + "".join(f"r{n},{n % 7}.5,2,{n % 2},\n" for n in range(70)) + last
+
+    def outcome():
+        try:
+            data = read(text)
+        except ValueError as error:
+            return str(error)
+        return data.examples.tolist(), data.labels.tolist(), data.example_names
+
+    quick = outcome()
+    monkeypatch.setattr("explorer.data.tables.read_plain", lambda *_: None)
+    assert quick == outcome()
+
+
+def test_a_plain_table_takes_the_quick_way(monkeypatch):
+    monkeypatch.delattr("explorer.data.tables._read_body")
+    monkeypatch.setattr("explorer.data.plain.BLOCK_CELLS", 50)
+    data = read("A title\n\na,b,c,label\n" + CLEAN.partition("\n")[2] * 30)
+    assert (data.examples.tolist(), data.labels.tolist()) == (VALUES * 30, list("xyx") * 30)
