@@ -52,7 +52,7 @@ def read_phy(name: str, files: list[File], options: ReadOptions, limits: Limits)
         moved = np.array([column[unit] for unit in spikes.ids], np.int32)
         spikes = replace(spikes, units=moved[spikes.units], ids=tuple(ids))
     notes = [f"The units are those of {clusters.base_name}."]
-    if noise := [unit for unit, group in groups.items() if group == "noise"]:
+    if noise := [unit for unit, is_noise in groups.items() if is_noise]:
         notes.append(f"Clusters marked as noise were left out: {listed(noise)}.")
     spikes = replace(spikes, rate=rate, notes=tuple(notes))
     return without_units(spikes, [*noise, *options.ignore])
@@ -65,11 +65,12 @@ def _one_folder(name: str, files: list[File]) -> dict[str, File]:
     return {f.base_name: f for f in files if f.name.rpartition("/")[0] == folders[0]}
 
 
-def _groups(file: File | None) -> dict[str, str]:
+def _groups(file: File | None) -> dict[str, bool]:
+    """Whether each listed cluster is noise."""
     lines = file.read().decode("utf-8-sig", "replace").lower().splitlines() if file else []
-    rows = (re.findall(r"[^\s,;\"]+", line) for line in lines)
-    return {
-        str(int(float(row[0]))): row[1]
-        for row in rows
-        if len(row) > 1 and re.fullmatch(r"[0-9]+(\.0*)?", row[0])
-    }
+    groups = {}
+    for words in (re.findall(r"[^\s,;\"]+", line) for line in lines):
+        ids = [word for word in words if re.fullmatch(r"[0-9]+(\.0*)?", word)]
+        if ids and len(words) > 1 and words[0] in (ids[0], "good", "mua", "noise", "unsorted"):
+            groups[str(int(float(ids[0])))] = "noise" in words
+    return groups

@@ -242,6 +242,8 @@ def test_a_phy_folder_its_zip_and_its_times(phy):
 def test_parts_of_a_phy_folder(phy):
     with pytest.raises(NeedsOption, match="bin_width"):
         upload("spike_times.npy", (phy / "spike_times.npy").read_bytes())
+    (phy / "cluster_group.tsv").write_text("group\tcluster_id\nNoise\t40\ngood\t5\n")
+    assert load_data(phy, bin_width=0.1).feature_names == ("3", "5", "7", "12")
     (phy / "params.py").write_text("sample_rate = 3 * 10000")
     with pytest.raises(NeedsOption, match="sample_rate"):
         load_data(phy, bin_width=0.1)
