@@ -52,7 +52,12 @@ def in_parts(work: Callable[[int, int], object], count: int, most_parts: int) ->
 
 def _allowed_threads() -> int:
     """Following the BLAS means that threadpool_limits, joblib and OMP_NUM_THREADS all apply."""
-    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+    if libraries := _blas().lib_controllers:
+        return min(library.num_threads for library in libraries)
+    # threadpoolctl cannot see Apple's Accelerate. joblib sets both of these in its workers.
+    asked = (os.environ.get(name, "") for name in ("VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"))
+    limits = [int(text) for text in asked if text.isdecimal() and int(text)]
+    return min(limits, default=os.cpu_count() or 1)
 
 
 @cache

@@ -1,11 +1,17 @@
 """The CPU's fast paths against the plain formulas, and the quality of the noise."""
 
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import special, stats
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
-from explorer.engine import cpu_kernels
+from explorer.engine import cpu_kernels, threads
 from explorer.engine.cpu_kernels import CpuKernels
 from explorer.engine.kernels import Kernels
 from explorer.engine.noise import Noise
@@ -54,8 +60,8 @@ def test_the_number_of_threads_changes_no_bit():
     left = (random.random((200, 784)) < 0.2).astype(np.float32)
     right = random.normal(size=(784, 1001)).astype(np.float32)
     results = []
-    for threads in 1, 2, 3:
-        with threadpool_limits(threads):
+    for count in 1, 2, 3:
+        with threadpool_limits(count):
             inputs = FAST.product(left, right)
             results.append([inputs, FAST.rank_targets(inputs, 0.05, (1, 0))])
     np.testing.assert_array_equal(results[0], results[1])
@@ -63,18 +69,48 @@ def test_the_number_of_threads_changes_no_bit():
 
 
 def test_small_steps_hold_the_blas_to_one_thread_until_the_last_of_them_ends():
-    def threads():
+    def blas_threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     with threadpool_limits(2):
         with FAST.threads_for(100 * 784 * 1000):
-            assert threads() == {2}
+            assert blas_threads() == {2}
         first, second = (FAST.threads_for(100 * 784 * 144) for _ in range(2))
         first.__enter__()
         with second:
             first.__exit__(None, None, None)
-            assert min(threads()) == 1
-        assert threads() == {2}
+            assert min(blas_threads()) == 1
+        assert blas_threads() == {2}
+
+
+@pytest.mark.parametrize(("limit", "parts"), [("", 4), ("2", 2), ("1", 1), ("many", 4)])
+def test_a_blas_that_cannot_be_seen_leaves_every_core_in_use(monkeypatch, limit, parts):
+    monkeypatch.setattr(threads, "_blas", lambda: ThreadpoolController().select(user_api="none"))
+    monkeypatch.setattr(os, "cpu_count", lambda: 4)
+    monkeypatch.delenv("VECLIB_MAXIMUM_THREADS", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", limit)
+    ranges = []
+    with threads.ONE_BLAS_THREAD:
+        threads.in_parts(lambda *bounds: ranges.append(range(*bounds)), 100, 8)
+    assert len(ranges) == parts
+    assert sorted(item for each in ranges for item in each) == list(range(100))
+
+
+def test_loops_compile_where_nothing_can_be_written(tmp_path):
+    shutil.copy(Path(cpu_kernels.__file__).parent / "compiled" / "options.py", tmp_path)
+    (blocked := tmp_path / "__pycache__").touch()  # a file in a folder's place stops even root
+    (tmp_path / "loop.py").write_text(
+        "from numba import njit; from options import OPTIONS; print(njit(**OPTIONS)(lambda: 7)())"
+    )
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    done = subprocess.run(
+        [sys.executable, tmp_path / "loop.py"],
+        env=os.environ | homes,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "7\n"
+    assert "Set NUMBA_CACHE_DIR" in done.stderr
 
 
 def test_the_fused_sigmoid_is_as_exact_as_float32():
