@@ -6,17 +6,14 @@ from types import ModuleType
 
 import numpy as np
 
-from explorer.engine import Array
+from explorer.engine import Array, cpu_ranking
 from explorer.engine.kernels import Kernels
-from explorer.engine.ranking import summed_targets, target_table
 from explorer.engine.threads import ONE_BLAS_THREAD, in_parts
 
 # The choice of path depends on the arrays alone, never on timing, so that runs repeat exactly.
 SMALL = 4096  # an array with fewer items is not worth loading Numba for
 SPARSE = 0.4  # with a larger share of non-zeros, the dense product wins
-MAX_RANKED = 1 << 15  # a rank must fit its share of a packed integer
 THREAD_PRODUCTS = 4_000_000  # multiplications that are worth waking a thread for
-THREAD_ITEMS = 30_000  # and items to sort
 BLAS_THREAD_PRODUCTS = 16_000_000  # and those worth the risk that the BLAS waits for a busy core
 
 
@@ -120,28 +117,17 @@ class CpuKernels(Kernels):
         return words
 
     def rank_targets(self, values: Array, mu: float, axes: tuple[int, ...]) -> Array:
-        if values.size < SMALL or max(values.shape) > MAX_RANKED:
+        if values.size < SMALL or max(values.shape) > cpu_ranking.MAX_RANKED:
             return super().rank_targets(values, mu, axes)
-        loops, parts = compiled_loops().ranking, values.size // THREAD_ITEMS
-        rows = np.ascontiguousarray(values.T if axes[0] == 0 else values)
-        packed = np.empty(rows.shape, np.int64)
-        loops.pack(rows.view(np.int32), packed)
-        if len(axes) == 2:
-            in_parts(lambda first, stop: packed[first:stop].sort(axis=1), len(packed), parts)
-            by_example, packed = packed, np.empty(values.shape[::-1], np.int64)
-            loops.repack_by_column(by_example, packed)
+        return cpu_ranking.ranked_targets(compiled_loops().ranking, values, mu, axes)
 
-        count = len(packed[0])
-        table, totals = target_table(count, mu).astype(np.float32), summed_targets(np, count, mu)
-        targets = np.empty(values.shape, np.float32)
-        target_rows = targets.T if axes[-1] == 0 else targets
-
-        def last_pass(first: int, stop: int) -> None:
-            packed[first:stop].sort(axis=1)
-            loops.unpack_targets(packed[first:stop], table, totals, target_rows[first:stop])
-
-        in_parts(last_pass, len(packed), parts)
-        return targets
+    def add_difference(self, base: Array, weight: float, plus: Array, minus: Array) -> Array:
+        if base.size < SMALL:
+            return super().add_difference(base, weight, plus, minus)
+        result = np.empty(base.shape, np.float32)
+        flat = (each.ravel() for each in (base, plus, minus, result))
+        compiled_loops().elementwise.add_difference(weight, *flat)
+        return result
 
     def ascend(
         self,

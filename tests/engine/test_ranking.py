@@ -4,7 +4,7 @@ import pytest
 from explorer import activity_ratio, rank_targets
 from explorer.engine.cpu_kernels import CpuKernels
 from explorer.engine.metrics import Activity, class_entropy, code_entropy
-from explorer.engine.ranking import DOMAINS, attainable_mean
+from explorer.engine.ranking import DOMAINS, attainable_mean, ranked_axes
 from tests.engine import oracles
 
 every_domain = pytest.mark.parametrize("bias", DOMAINS)
@@ -24,6 +24,32 @@ def test_both_paths_match_counting(shape, decimals, bias):
     np.testing.assert_allclose(
         CpuKernels().rank_targets(x, 0.1, DOMAINS[bias]), expected, atol=1e-7
     )
+
+
+AWKWARD = {
+    "all equal": lambda x: 0 * x,
+    "probabilities": lambda x: np.exp(-abs(20 * x)),
+    "an outlier": lambda x: np.where(x == x.max(), 1e30, x),
+    "infinities": lambda x: np.where(abs(x) > 2, x * np.inf, x),
+    "huge": lambda x: x / abs(x).max() * 3e38,
+    "tiny": lambda x: x * 1e-42,
+}
+
+
+@every_domain
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_values_that_share_a_coarse_key_are_still_ranked_exactly(kind, bias):
+    x = AWKWARD[kind](values((43, 150)))
+    fast = CpuKernels().rank_targets(x, 0.3, DOMAINS[bias])
+    np.testing.assert_allclose(fast, rank_targets(x, 0.3, bias), atol=1e-7)
+
+
+@every_domain
+@pytest.mark.parametrize("shape", [(2, 1 << 15), (1 << 15, 2), (1, 5000)])
+def test_the_longest_rows_fit_their_keys(shape, bias):
+    x = values(shape, 3)
+    fast = CpuKernels().rank_targets(x, 0.3, ranked_axes(shape, bias))
+    np.testing.assert_allclose(fast, rank_targets(x, 0.3, bias), atol=1e-7)
 
 
 @every_domain

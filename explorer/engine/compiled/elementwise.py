@@ -47,6 +47,14 @@ def ascend(
         values[i] += moved
 
 
+@njit("void(f4, f4[::1], f4[::1], f4[::1], f4[::1])", **OPTIONS)
+def add_difference(
+    weight: float, base: np.ndarray, plus: np.ndarray, minus: np.ndarray, out: np.ndarray
+) -> None:
+    for i in range(len(out)):
+        out[i] = (plus[i] - minus[i]) * weight + base[i]
+
+
 @njit("f4[::1](f4[:, ::1])", **OPTIONS)
 def _column_means(rows: np.ndarray) -> np.ndarray:
     sums = np.zeros(rows.shape[1], np.float32)

@@ -20,7 +20,7 @@ def _fill_tile(right: np.ndarray, transpose: bool, column: int, tile: np.ndarray
     inner = right.shape[1]
     for j in range(0, TILE, 8):
         for i in range(0, inner - 7, 8):
-            transpose_block(right, (column + j) * inner + i, inner, tile, i * TILE + j)
+            transpose_block(right, (column + j) * inner + i, inner, tile, i * TILE + j, TILE)
     for i in range(inner - inner % 8, inner):
         for j in range(TILE):
             tile[i * TILE + j] = right[column + j, i]

@@ -1,4 +1,4 @@
-"""The sparse product's innermost steps, as LLVM vectors: Numba's own loops are half as fast.
+"""The innermost steps of products and transposes, as LLVM vectors: twice as fast as Numba's.
 
 Numba's cache misses edits here: clear __pycache__ after one.
 """
@@ -63,12 +63,14 @@ def store_positions(_typing: Any, out: Any, at: Any, table: Any, row: Any, offse
 
 
 @intrinsic
-def transpose_block(_typing: Any, source: Any, start: Any, width: Any, tile: Any, at: Any) -> Any:
-    """tile[at + i × TILE + k] = source[start + k × width + i], for i and k below 8."""
+def transpose_block(
+    _typing: Any, source: Any, start: Any, width: Any, out: Any, at: Any, out_width: Any
+) -> Any:
+    """out[at + i × out_width + k] = source[start + k × width + i], for i and k below 8."""
 
     def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
-        source, tile = _pointers(context, build, signature, arguments)
-        _, start, width, _, at = arguments
+        source, out = _pointers(context, build, signature, arguments)
+        _, start, width, _, at, out_width = arguments
         starts = [build.add(start, build.mul(width, width.type(k))) for k in range(8)]
         rows = [build.load(_vector_at(build, source, each, 8), align=4) for each in starts]
         for bit in 1, 2, 4:  # swap this bit between the row's number and the column's
@@ -79,10 +81,11 @@ def transpose_block(_typing: Any, source: Any, start: Any, width: Any, tile: Any
                 for k in range(8)
             ]
         for i, row in enumerate(rows):
-            build.store(row, _vector_at(build, tile, build.add(at, at.type(i * TILE)), 8), align=4)
+            place = build.add(at, build.mul(out_width, at.type(i)))
+            build.store(row, _vector_at(build, out, place, 8), align=4)
         return context.get_dummy_value()
 
-    return types.void(source, types.int64, types.int64, tile, types.int64), generate
+    return types.void(source, types.int64, types.int64, out, types.int64, types.int64), generate
 
 
 @intrinsic
