@@ -7,11 +7,11 @@ from typing import IO
 
 import numpy as np
 
-from explorer.data.cells import text_of
+from explorer.data.cells import position_in, text_of
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.files import File
 from explorer.data.images import LUMA, patches_of
-from explorer.data.spikes import is_train, names_spike_times
+from explorer.data.spikes import is_train, is_whole, names_spike_times
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
@@ -38,7 +38,7 @@ def from_array(
         if len(labels) != len(array):
             raise DataError(f"{name} has {len(array):,} examples but {len(labels):,} labels.")
     if array.ndim == 2:
-        return Dataset(name, array, labels, notes=notes)
+        return _with_columns_chosen(Dataset(name, array, labels, notes=notes), options)
     if array.ndim == 4 and array.shape[-1] == 1:
         array = array[..., 0]
     elif array.ndim == 4 and options.colour:
@@ -52,6 +52,28 @@ def from_array(
         patches = patches_of(name, array, len(array), labels, options, limits)
         return replace(patches, notes=notes + patches.notes)
     return Dataset(name, array.reshape(len(array), -1), labels, array.shape[1:], notes=notes)
+
+
+def _with_columns_chosen(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """The label and ignore options, for a matrix, whose columns have only positions."""
+    is_wanted = dataset.labels is None and not isinstance(options.label, bool | None)
+    chosen = [*options.ignore, *[options.label] * is_wanted]
+    if not chosen:
+        return dataset
+    matrix, width = dataset.examples, dataset.examples.shape[1]
+    positions = [
+        p % width for p in map(position_in, chosen) if p is not None and -width <= p < width
+    ]
+    if len(positions) < len(chosen) or len(set(positions)) == width:
+        raise DataError(
+            f"{dataset.name}'s columns have no names. Give label and ignore as positions from 0 to "
+            f"{width - 1}, and leave a column to learn from."
+        )
+    labels = matrix[:, positions[-1]] if is_wanted else dataset.labels
+    if is_wanted and labels is not None and np.isfinite(labels).all() and is_whole(labels):
+        labels = labels.astype(np.int64)
+    notes = (*dataset.notes, f"The columns at positions {positions} are not features.")
+    return replace(dataset, examples=np.delete(matrix, positions, 1), labels=labels, notes=notes)
 
 
 def _is_times(name: str, vector: np.ndarray, options: ReadOptions) -> bool:

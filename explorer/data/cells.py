@@ -102,3 +102,8 @@ def cell_of(value: object) -> Cell:
     if isinstance(value, int | float | np.number | np.bool_):
         return float(value)
     return "" if value is None else str(value)
+
+
+def position_in(column: object) -> int | None:
+    """A column's position, which a command or a page gives as text. None for a name."""
+    return int(str(column)) if re.fullmatch(r"-?[0-9]{1,9}", str(column)) else None

@@ -7,12 +7,21 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from explorer.data.binning import needs_width
-from explorer.data.cells import Cell, any_number, is_blank, is_missing, is_text, text_of
+from explorer.data.cells import (
+    Cell,
+    any_number,
+    is_blank,
+    is_missing,
+    is_text,
+    position_in,
+    text_of,
+)
 from explorer.data.dataset import DataError, ReadOptions, listed
 from explorer.data.layout import INDEX_NAMES, LABEL_NAMES, SURE_COUNT, counts_up
 from explorer.data.spikes import is_uneven, is_whole, names_time, names_unit
 
 REMARK_NAMES = ("remark", "remarks", "note", "notes", "comment", "comments", "description")
+_SOURCE_NAMES = ("channel", "ch", "electrode")  # units, if the times are uneven
 _COUNT_NAMES = ("count", "counts", "n_spikes", "spike_count", "rate")
 # A number that is written with its unit or brackets. Leaving these out would lose a feature.
 _QUANTITY = re.compile(r"[-−+(\[$€£<>~'=\"]*\s?[0-9.,]*[0-9](?:[%$€£)\]\"-]*| ?\D{1,4})")
@@ -113,6 +122,8 @@ def _choose_spikes(
     units = (
         [i for i in others if names_unit(titles[i])] if columns.label is None else [columns.label]
     )
+    if not units and is_irregular:
+        units = [i for i in others if titles[i].lower() in _SOURCE_NAMES]
     if not units and len(others) == 1 and (is_irregular or titles[others[0]].lower() == "id"):
         units = [i for i in others if _is_worded(cells[i]) or is_whole(_numbers(cells[i]))]
     if not units and (others or not is_irregular or len(clocks) > 1):
@@ -130,6 +141,11 @@ def _choose_spikes(
         raise DataError(
             f"{name} has a column {columns.listed(counts)}, so its rows may not be single spikes. "
             "If they are, leave it out with ignore. If not, give each unit a column of counts."
+        )
+    if trials := [i for i in others if titles[i].lower().startswith("trial") and i not in units]:
+        raise DataError(
+            f"{name} has a column {columns.listed(trials)}. If its times start again in each "
+            "trial, add each trial's start to them. If they do not, leave it out with ignore."
         )
     unit = min(units, key=lambda i: "template" in titles[i].lower(), default=None)
     whose = "all are of one unit" if unit is None else f"{titles[unit]!r} is its unit"
@@ -216,8 +232,8 @@ def _find(name: str, names: list[str], column: str | int) -> int:
         spelt = [spelling(each) for each in names]
         if (wanted := spelling(text_of(column))) in spelt:
             return spelt.index(wanted)
-    if isinstance(column, str) and re.fullmatch(r"-?[0-9]{1,9}", column):  # from a command or page
-        return _find(name, names, int(column))
+    if isinstance(column, str) and (position := position_in(column)) is not None:
+        return _find(name, names, position)
     raise DataError(
         f"{name} has no column {column!r}. Its columns are {listed(names)}, at positions 0 to "
         f"{len(names) - 1}."

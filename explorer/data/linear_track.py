@@ -1,4 +1,4 @@
-"""A real recording: units of a rat's hippocampus as it runs on a linear track, then rests.
+"""A real recording: sorted units of a rat that runs on a linear track for the first half.
 
 From nelpy's example data, under the MIT licence.
 """
@@ -34,7 +34,7 @@ def linear_track(options: ReadOptions) -> Dataset:
     options = replace(options, bin_width=options.bin_width or BIN_WIDTH, key="spikes.time")
     spikes = read_matlab(_file(SPIKES, options), options, Limits())
     assert isinstance(spikes, Spikes)
-    notes = ("Units are named tetrode.cluster.",)
+    notes = ("Units are named by their place in the file's nested cells.",)
     dataset = bin_spikes(replace(spikes, name=NAME, notes=notes), options, Limits())
     assert dataset.bin_starts is not None and dataset.bin_width is not None
 

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -80,7 +81,9 @@ def _read(
             variables[key] = Variable(squeezed, partial(load, key))
         elif kind in ("cell", "char") or (kind == "struct" and _is_wanted(key, options)):
             limits.check_values(name, math.prod(shape))
-            variables |= _opened_out(key, load(key))
+            grid = shape if sum(side > 1 for side in shape) > 1 else ()
+            for field, variable in _opened_out(key, load(key)).items():
+                variables[field] = replace(variable, grid=grid)
         else:  # tables, strings and other objects, whose format is not published
             variables[key] = Variable((), lambda: None, is_numeric=False)
     return from_variables(name, variables, options, limits, examples_last=True)

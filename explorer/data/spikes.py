@@ -164,11 +164,14 @@ def in_matrix(dataset: Dataset, options: ReadOptions) -> Spikes | None:
         return spikes
     if matrix.shape[1] == 1 and names_spike_times(dataset.name):
         return from_trains(dataset.name, ["0"], [matrix])
-    for pairs in matrix, matrix.T:
-        for time in (0, 1) if pairs.shape[1] == 2 else ():
-            times, units = pairs[:, time], pairs[:, 1 - time]
-            if is_whole(units[:10_000]) and _are_events(times, units, is_asked):
-                note = f"Of each pair of numbers, the {('first', 'second')[time]} is the time."
+    for events in matrix, matrix.T:
+        # An amplitude or two may follow. Then it takes more evidence to say that these are spikes.
+        is_pairs = events.shape[1] == 2
+        has_more = events.shape[1] in (3, 4) and not dataset.feature_names
+        for time in (0, 1) if is_pairs or has_more else ():
+            times, units = events[:, time], events[:, 1 - time]
+            if is_whole(units[:10_000]) and _are_events(times, units, is_asked and is_pairs):
+                note = f"Of each spike's first two numbers, number {time + 1} is its time."
                 return replace(from_events(dataset.name, times, units), notes=(note,))
     return None
 

@@ -11,6 +11,7 @@ import numpy as np
 from explorer.data import spikes as times
 from explorer.data.arrays import check_shape, from_array, npy_array, npy_header
 from explorer.data.binning import needs_width, without_units
+from explorer.data.cells import position_in
 from explorer.data.dataset import DataError, Dataset, Limits, NeedsOption, ReadOptions, listed
 from explorer.data.files import File, unzipped
 from explorer.data.images import from_pictures
@@ -28,6 +29,7 @@ class Variable:
     load: Callable[[], object]
     is_numeric: bool = True
     cells: Mapping[str, np.ndarray] | None = None  # a MATLAB cell's arrays, by their places
+    grid: tuple[int, ...] = ()  # the cell's own shape, if it has both rows and columns
 
     @classmethod
     def of(cls, array: np.ndarray) -> "Variable":
@@ -75,6 +77,8 @@ def from_variables(
     limits: Limits,
     examples_last: bool = False,
 ) -> Dataset | Spikes:
+    if options.label not in variables and (column := position_in(options.label)) is not None:
+        options = replace(options, label=column)
     for wanted in options.key, options.label:
         if isinstance(wanted, str) and not _within(wanted, variables):
             raise DataError(f"{name} has no variable {wanted!r}. It has {listed(variables)}.")
@@ -167,7 +171,7 @@ class _Choice:
         """`testdata` goes with `testlabels`, `x_train` with `y_train`, and `a.x` with `a.y`."""
         if isinstance(self.options.label, str):
             return _within(self.options.label, self.variables)[0]
-        if self.options.label is False:
+        if self.options.label is False or position_in(self.options.label) is not None:
             return None
 
         def qualifier(own: str, word: re.Pattern[str], letter: str) -> str | None:
@@ -251,6 +255,8 @@ class _Choice:
                     how = f"Each cell of {key!r} is a unit, named by {other!r}."
                     self.used.append(other)
                     break
+            if grid := self.variables[key].grid:
+                how += f" They form a {grid} grid: if one side is trials, join each unit's first."
             spikes = times.from_trains(self.name, ids, list(cells.values()))
         elif partner := self._partner(key):
             self.used.append(partner)

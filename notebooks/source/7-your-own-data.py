@@ -4,7 +4,8 @@
 # **Goals.** Load a table, save a model, and replace the ranked targets with your own idea.
 #
 # We simulate a recording: 24 neurons, in three groups that each prefer one odour. To use your own
-# file, put its path in `load_data`.
+# file, put its path in `load_data`. If it holds spike times rather than counts (a `time,unit`
+# table, NWB, a phy folder or MATLAB cells), add a width in seconds, such as `bin_width=0.025`.
 
 # %%
 import tempfile

@@ -69,6 +69,8 @@ FILES = {
     "milliseconds.csv": lambda: csv(
         pd.DataFrame({"Cluster ID": EVENTS.unit, "Spike time (ms)": EVENTS.time * 1000, "amp": 3})
     ),
+    "channels.csv": lambda: csv(EVENTS.rename(columns={"unit": "channel"}).assign(amp=2.5)),
+    "amplitudes.txt": lambda: written(np.savetxt, EVENTS.assign(amp=2.5).to_numpy()),
     "table.xlsx": lambda: written(EVENTS.to_excel, index=False),
     "columns.csv": lambda: csv(pd.DataFrame(PADDED.T, columns=list("abc"))),
     "rows.csv": lambda: "\n".join(",".join(map(str, train)) for train in TRAINS).encode(),
@@ -116,7 +118,7 @@ class TsGroup(dict):
 def test_objects_in_memory():
     group = TsGroup({unit: SimpleNamespace(t=t) for unit, t in zip(IDS, TRAINS, strict=True)})
     pairs, rows = EVENTS.to_numpy().tolist(), list(np.nan_to_num(PADDED))
-    for spikes in TRAINS, cell(TRAINS), group, EVENTS, PADDED, pairs, rows:
+    for spikes in TRAINS, cell(TRAINS), group, EVENTS, dict(EVENTS), PADDED, pairs, rows:
         np.testing.assert_array_equal(load_data(spikes, bin_width=0.1).examples, COUNTS)
         with pytest.raises(NeedsOption):
             load_data(spikes)
@@ -139,6 +141,8 @@ def test_what_only_resembles_spike_times_is_a_matrix():
         pd.DataFrame({"neuron": [4, 9, 2], "spikes": [50, 20, 70], "width": [0.3, 0.2, 0.5]}),
     ):
         np.testing.assert_array_equal(load_data(matrix).examples, matrix)
+    trials = EVENTS.rename(columns={"unit": "label"}).assign(a=1.5, b=2)
+    assert load_data(trials).feature_names == ("a", "b")
     assert load_data(EVENTS.to_numpy(), bin_width=False).examples.shape == (155, 2)
 
 
@@ -279,3 +283,10 @@ def test_the_flags(phy):
     words = "--bin-width 0.2 --start 0 --stop 2 --sample-rate 15000 --ignore 7"
     data = flags.data_from(parser.parse_args([str(phy), *words.split()]))
     np.testing.assert_array_equal(data.examples, COUNTS[:10, [0, 2]])
+
+
+def test_trials_are_never_overlaid_or_taken_for_units_in_silence():
+    with pytest.raises(DataError, match="each trial's start"):
+        load_data(EVENTS.assign(trial=1), bin_width=0.1)
+    content = written(savemat, {"spikes": cell(TRAINS * 2).reshape(2, 3)})
+    assert "(2, 3) grid" in upload("a.mat", content, bin_width=0.1).notes[1]

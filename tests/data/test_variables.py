@@ -187,3 +187,15 @@ def test_running_out_of_memory_is_not_called_damage(monkeypatch):
 def test_an_error_keeps_its_option_between_processes():
     error = pickle.loads(pickle.dumps(NeedsOption("Which?", "key")))
     assert (str(error), error.option) == ("Which?", "key")
+
+
+def test_a_matrixs_label_and_unwanted_columns_are_given_by_position():
+    table = np.column_stack([Y, X, Y])
+    for name, content in (
+        ("a.npy", written(np.save, table)),
+        ("a.mat", written(savemat, {"t": table})),
+    ):
+        data = upload(name, content, label="0", ignore=[-1])
+        assert (data.examples.tolist(), data.labels.tolist()) == (X.tolist(), Y)
+    with pytest.raises(DataError, match="positions from 0 to 4"):
+        load_data(table, label="class")
