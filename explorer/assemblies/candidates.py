@@ -10,7 +10,7 @@ from explorer.recipe import Recipe
 from explorer.run import Run
 
 # A faint bias is enough to give each hidden unit one assembly. A strong one blurs them.
-RECIPE = Recipe(mu=0.05, phi=0.02, learning_rate=2.0, batch_size=200, holdout=0)
+RECIPE = Recipe(mu=0.05, phi=0.02, learning_rate=2.0, weight_decay=5e-5, batch_size=200, holdout=0)
 CLIP_EVERY = 10  # steps
 FIRST_HIDDEN_BIAS = -3.0  # the log-odds of μ
 SETTLING_RATE = 0.25  # of the learning rate, for the last third of the steps

@@ -52,14 +52,18 @@ class Scores:
         return variances[variances > bound], axes[:, variances > bound], bound
 
     def slopes(self, activity: np.ndarray) -> np.ndarray:
-        """Each unit's covariance with each activity, by regression: assemblies × units.
+        """Each unit's slope on each column of `activity`, none negative: assemblies × units.
 
         Regressing on all at once stops an assembly from taking in the members of one that it
-        overlaps.
+        overlaps. Free slopes would cancel each other, in pairs, where activities are alike.
         """
+        from scipy.optimize import nnls
+
+        if not activity.shape[1]:
+            return np.zeros((0, len(self.deviations)))
         centred = (activity - activity.mean(axis=0, dtype=np.float64)).astype(np.float32)
-        products = (centred.T @ centred).astype(float)
-        return np.linalg.pinv(products, hermitian=True) @ (centred.T @ self.values)
+        basis, triangle = np.linalg.qr(centred)
+        return np.column_stack([nnls(triangle, each)[0] for each in self.values.T @ basis])
 
 
 def members_of(correlations: np.ndarray, n_bins: int) -> np.ndarray:

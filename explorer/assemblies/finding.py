@@ -15,7 +15,7 @@ from explorer.data.truth import Match, match_truth
 from explorer.errors import UserError
 
 METHODS = ("rbm", "ica")
-LEAST_UNITS, MOST_UNITS = 3, 5000
+LEAST_UNITS, FEW_UNITS, MOST_UNITS = 3, 10, 5000
 LEAST_BINS, BINS_A_UNIT = 200, 2
 AGREED = 0.7  # the |r| from which two methods' patterns are called the same assembly
 
@@ -55,13 +55,7 @@ def find_assemblies(
     checked, seed = checked_counts(counts), _seed(random_state)
     if method == "ica":
         return _with_notes(by_ica(checked, seed), checked)
-    if not verbose:
-        return analyse(checked, seed).found
-
-    from tqdm.auto import tqdm
-
-    with tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
-        return analyse(checked, seed, lambda done: bar.update(int(100 * done) - bar.n)).found
+    return (analyse_with_bar(checked, seed) if verbose else analyse(checked, seed)).found
 
 
 def analyse(
@@ -73,6 +67,13 @@ def analyse(
     analysis = replace(analysis, found=_with_notes(analysis.found, checked))
     progress(1.0)
     return analysis
+
+
+def analyse_with_bar(counts: object, seed: int) -> Analysis:
+    from tqdm.auto import tqdm
+
+    with tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+        return analyse(counts, seed, lambda done: bar.update(int(100 * done) - bar.n))
 
 
 def agreement(found: Assemblies, other: Assemblies, counts: np.ndarray) -> Match:
@@ -131,9 +132,19 @@ def _with_notes(found: Assemblies, counts: np.ndarray) -> Assemblies:
             f"Nothing beat {chance}: these units fire together no more than chance would have "
             "them. Try another bin width (10 to 100 ms is usual), or a longer recording."
         )
+    if found.method == "rbm" and counts.dtype.kind == "f" and (counts[:1000] % 1).any():
+        notes.append(
+            "These values are not counts. On smooth traces the RBM method splits assemblies, so "
+            "prefer method 'ica', or deconvolve the traces into events first."
+        )
     if not varies.all():
         notes.append(f"Units that never vary are in no assembly: {(~varies).sum():,} of them.")
-    if varies.sum() >= 10:
+    if varies.sum() < FEW_UNITS and len(found) > 1:
+        notes.append(
+            f"With only {varies.sum()} units, these may be parts of one assembly. "
+            "Compare the two methods."
+        )
+    if varies.sum() >= FEW_UNITS:
         notes += [
             f"Assembly {number} holds most of the units. It may be a change of state, or an "
             "artefact, that moves all their rates together."

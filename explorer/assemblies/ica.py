@@ -1,6 +1,6 @@
 """The standard method: PCA above the Marchenko–Pastur bound, then ICA.
 
-It is that of Lopes-dos-Santos, Ribeiro and Tort (2013).
+It is that of Lopes-dos-Santos et al. (2013).
 """
 
 import warnings

@@ -6,6 +6,8 @@ import numpy as np
 
 from explorer.engine.metrics import activity_ratio
 
+ACTIVE_ABOVE = {"rbm": 0.5, "ica": 5.0}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Assemblies:
@@ -16,7 +18,7 @@ class Assemblies:
     method : {"rbm", "ica"}
     patterns : array of shape (assemblies, units)
         For "rbm", each unit's extra spikes in a bin at full activity: the slope of its counts on
-        the activity. For "ica", weights of length 1 on the z-scored counts.
+        the activity, never negative. For "ica", weights of length 1 on the z-scored counts.
     members : boolean array of shape (assemblies, units)
     activity : array of shape (bins, assemblies)
         For "rbm", the mean response of the assembly's hidden units, scaled to a peak of 1. For
@@ -25,8 +27,8 @@ class Assemblies:
         For "rbm", the log-likelihood that the assembly adds, in nats. For "ica", the variance of
         its projection.
     threshold : float
-        The strength that chance gives: from shifted data for "rbm", and the Marchenko–Pastur
-        bound for "ica".
+        The strength that each had to beat: from shifted data for "rbm", and the
+        Marchenko–Pastur bound for "ica".
     notes : tuple of str
         What to know before trusting the result.
     """
@@ -47,8 +49,8 @@ class Assemblies:
 
     @property
     def active(self) -> np.ndarray:
-        """Booleans, bins × assemblies: activity above 0.5, or for "ica" the customary 5."""
-        return self.activity > (0.5 if self.method == "rbm" else 5)
+        """Booleans, bins × assemblies: activity above 0.5, or for "ica" above 5."""
+        return self.activity > ACTIVE_ABOVE[self.method]
 
     @property
     def assembly_of(self) -> np.ndarray:
