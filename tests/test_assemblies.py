@@ -2,14 +2,20 @@ import itertools
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.optimize import lsq_linear
 
-from explorer import find_assemblies
+from explorer import cli, find_assemblies
 from explorer.assemblies.candidates import evidence
 from explorer.assemblies.counts import binarised, shifted
 from explorer.assemblies.finding import agreement, analyse
+from explorer.assemblies.merging import merged
 from explorer.assemblies.results import Assemblies
+from explorer.cli.assemblies import FILES
+from explorer.data.dataset import Dataset
 from explorer.errors import UserError
+from explorer.studies.assemblies import activity_plate, patterns_plate
 
 GROUPS = [(0, 3, 6, 9, 12, 15), (1, 4, 7, 10, 13, 15), (2, 5, 8, 11, 14)]  # two share unit 15
 BINS, UNITS, SILENT = 2000, 24, 23
@@ -62,8 +68,9 @@ def test_the_planted_members_and_their_events_are_found(results, events, method)
 
 def test_a_pattern_is_the_slope_of_the_counts_on_an_activity_that_peaks_at_1(analysis, counts):
     found = analysis.found
-    slopes = np.linalg.lstsq(np.column_stack([found.activity, np.ones(BINS)]), counts)[0]
-    assert found.patterns == pytest.approx(slopes[:-1], abs=1e-4)
+    inputs, bounds = np.column_stack([found.activity, np.ones(BINS)]), ([0, 0, 0, -9], 9)
+    slopes = np.array([lsq_linear(inputs, unit, bounds, "bvls").x[:3] for unit in counts.T])
+    assert found.patterns == pytest.approx(slopes.T, abs=1e-4)
     assert found.activity.min() >= 0 and found.activity.max(axis=0).tolist() == [1, 1, 1]
 
 
@@ -90,6 +97,31 @@ def test_a_rate_that_all_units_share_is_named_as_a_doubt():
     random = np.random.default_rng(0)
     counts = random.poisson(np.where(random.random((BINS, 1)) < 0.2, 1, 0.05), (BINS, 12))
     assert "Assembly 0 holds most of the units" in find_assemblies(counts, "ica").notes[0]
+
+
+def test_several_assemblies_among_few_units_are_named_as_a_doubt(counts):
+    found = find_assemblies(counts[:, [0, 3, 6, 1, 4, 7]], "ica")
+    assert sorted(groups_of(found)) == [(0, 1, 2), (3, 4, 5)]
+    assert "With only 6 units" in found.notes[0]
+
+
+def test_duplicates_halves_and_blends_of_assemblies_are_not_counted_again(counts, events):
+    on, exact = (counts > 0).astype(np.float32), 0.01 + 0.98 * events
+    halves = [0.01 + 0.3 * on[:, half].sum(axis=1) for half in ([0, 3, 6], [9, 12, 15])]
+    blend, one_unit = exact[:, :2].max(axis=1), on[:, 20]
+    code = np.column_stack([blend, one_unit, *halves, exact, 0.7 * exact[:, 2]]).astype(np.float32)
+    assert (evidence(on, code) > 30).tolist() == [True, False, *[True] * 6]
+    activity, _ = merged(on, code, threshold=30)
+    assert sorted((activity > 0.5).T.tolist()) == sorted(events.T.tolist())
+
+
+def test_traces_get_advice_and_a_seed_fixes_the_result(counts, monkeypatch):
+    monkeypatch.setattr("explorer.assemblies.candidates.steps_for", lambda n_bins: 30)
+    traces = counts[:400] + np.random.default_rng(0).normal(0, 0.05, (400, UNITS))
+    found = find_assemblies(traces, random_state=3)
+    assert any("not counts" in note for note in found.notes)
+    assert found.threshold == find_assemblies(traces, random_state=3).threshold
+    assert found.threshold != find_assemblies(traces, random_state=4).threshold
 
 
 def test_an_analysis_reports_its_progress_and_crosses_processes(analysis, reports, counts):
@@ -156,3 +188,45 @@ def test_evidence_comes_from_firing_together_and_not_from_sparseness():
 def test_what_cannot_be_analysed_is_refused_with_the_reason(given, options, message):
     with pytest.raises(UserError, match=message):
         find_assemblies(given, **options)
+
+
+def test_the_command_goes_from_spike_times_to_tables_and_figures(counts, tmp_path, capsys):
+    bins, units = np.repeat(np.indices(counts.shape).reshape(2, -1), counts.ravel(), axis=1)
+    spikes = pd.DataFrame({"time": 4397 + (bins + 0.5) * 0.025, "unit": units + 100})
+    spikes.to_csv(tmp_path / "spikes.csv", index=False)
+    out = tmp_path / "new" / "out"
+    command = ["assemblies", str(tmp_path / "spikes.csv"), f"--out={out}"]
+    assert cli.main(command) == 1
+    assert "width" in capsys.readouterr().err and not out.exists()
+
+    command += ["--bin-width=0.025", "--start=4397", "--stop=4447"]
+    assert cli.main(command) == 0
+    printed = capsys.readouterr()
+    assert "100%" in printed.err
+    assert "ICA finds 3 assemblies. The two agree on 3" in printed.out
+    assert sorted(path.name for path in out.iterdir()) == sorted(FILES)
+    planted = ["; ".join(str(100 + unit) for unit in group) for group in GROUPS]
+    listed = pd.read_csv(out / "assemblies.csv").members.tolist()
+    assert sorted(listed) == planted
+    members = pd.read_csv(out / "patterns.csv", dtype={"unit": str}).query("member")
+    assert members.groupby("assembly").unit.agg("; ".join).tolist() == listed
+    activity = pd.read_csv(out / "activity.csv")
+    assert activity.start_s.to_numpy() == pytest.approx(4397 + 0.025 * np.arange(BINS), abs=1e-8)
+    first = counts[:, GROUPS[planted.index(listed[0])]].sum(axis=1)
+    assert np.corrcoef(activity.assembly_0, first)[0, 1] > 0.8
+
+    written = (out / "assemblies.csv").read_bytes()
+    assert cli.main([*command, "--method=ica"]) == 1
+    assert "--overwrite" in capsys.readouterr().err
+    assert (out / "assemblies.csv").read_bytes() == written
+
+
+def test_figures_are_drawn_with_no_assembly_and_names_stay_text(results, counts):
+    recording = Dataset("x", counts, feature_names=("=1+1", r"$\oops$", *"abcdefghijklmnopqrstuv"))
+    plate = patterns_plate(results["ica"], recording)
+    assert plate.to_bytes("png", dpi=20) and b"\n0,'=1+1," in plate.to_bytes("csv")
+    none = np.zeros((0, UNITS))
+    nothing = Assemblies("rbm", none, none > 0, np.zeros((BINS, 0)), np.zeros(0), 30)
+    for draw, rows in (patterns_plate, 0), (activity_plate, BINS):
+        plate = draw(nothing, recording)
+        assert plate.to_bytes("png", dpi=20) and len(plate.table) == rows
