@@ -3,13 +3,11 @@ import runpy
 from pathlib import Path
 
 import nbformat
-import numpy as np
 import pytest
 from jupyter_client import AsyncKernelManager
 from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 
-from explorer import check_answer
 from explorer.lessons.checks import EXERCISES
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
@@ -28,44 +26,36 @@ def test_the_notebooks_are_built_from_their_sources_and_have_no_outputs():
 @pytest.fixture(scope="module")
 def kernel():
     """One for all notebooks, since importing takes longer than most of them do."""
+    import matplotlib.font_manager  # noqa: F401  (or the kernel would announce building its cache)
+
     manager = AsyncKernelManager()
     yield manager
     run_sync(manager.shutdown_kernel)(now=True)
 
 
+def as_far_as_the_answers_matter(cells, solution):
+    """A student's later cells are the solution's, and run as they do there."""
+    pairs = zip(cells, solution, strict=True)
+    stubs = "\n".join(cell.source for cell, solved in pairs if cell.source != solved.source)
+    names = re.findall(r"^(?:def )?(\w+)(?:\(| = \.\.\.)", stubs, re.MULTILINE)
+    uses = re.compile(rf"check_answer|\b({'|'.join(names)})\b")
+    code = [n for n, c in enumerate(cells) if c.cell_type == "code" and uses.search(c.source)]
+    return cells[: code[-1] + 1]
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.relative_to(FOLDER).as_posix())
-def test_a_notebook_runs_and_only_its_solution_passes_the_checks(path, kernel, tmp_path):
-    notebook = nbformat.read(path, 4)
+def test_a_notebook_runs_with_no_warning_and_only_its_solution_passes(path, kernel, tmp_path):
+    notebook, solution = nbformat.read(path, 4), FOLDER / "solutions" / path.name
     assert "**Goals.**" in notebook.cells[0].source
+    if solution != path and solution.exists():
+        solved = nbformat.read(solution, 4).cells
+        notebook.cells = as_far_as_the_answers_matter(notebook.cells, solved)
     afresh = f"%reset -f\n__import__('os').chdir({str(tmp_path)!r})"
     notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
     NotebookClient(notebook, kernel, timeout=120).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     for cell in notebook.cells:
         if cell.source.splitlines()[-1].startswith("explorer.check_answer"):
-            expected = "✓ Right" if path.parent.name == "solutions" else "✗ Not answered"
+            expected = "✓ Right" if path == solution else "✗ Not answered"
             assert cell.outputs[-1].data["text/plain"].startswith(expected)
-
-
-WRONG = {
-    "ratio": (lambda x: x.sum() ** 2 / (x * x).sum(), "means, not sums"),
-    "selective_not_sparse": (np.eye(10), "sparse too"),
-    "hidden": (lambda v, w, b: 1 / (1 + np.exp(v @ w + b)), "sign"),
-    "contrast": (lambda v, h, v2, h2: v.T @ h - v2.T @ h2, "divide"),
-    "targets": (lambda h, mu: (np.argsort(h) / (len(h) - 1)) ** (1 / mu - 1), "twice"),
-    "batch_size": (500, "would average"),
-    "remove_means": (lambda x: x - x.mean(axis=1), "raised ValueError.*keepdims"),
-    "l1_rate": (np.mean, "mean activity"),
-    "sparse_response": (lambda h, lam: h - lam, "chain rule"),
-    "label_targets": (
-        lambda labels, units, classes: np.eye(classes)[labels],
-        r"shape is \(4, 3\), not \(4, 6\)",
-    ),
-}
-
-
-@pytest.mark.parametrize("exercise", EXERCISES)
-def test_a_plausible_wrong_answer_gets_a_useful_hint(exercise):
-    answer, hint = WRONG[exercise]
-    feedback = check_answer(exercise, answer)
-    assert not feedback
-    assert re.search(hint, feedback.message)

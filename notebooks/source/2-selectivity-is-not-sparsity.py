@@ -42,8 +42,9 @@ for x in [1, 0, 0, 0], [0.001, 0, 0, 0], [1, 1, 1, 1], [0.001] * 4:
 # ## Exercise 2
 #
 # In code, **rows are examples and columns are units**. (Pictures are drawn the other way round, as
-# in the paper.) Build a 10 × 10 code in which every unit is selective, but the examples that
-# get any answer get a dense one.
+# in the paper.) Build a 10 × 10 code in which every unit is selective (a ratio of 0.3 or less),
+# but every example that gets any answer gets a dense one (0.8 or more). An activation below 0.05 is
+# no answer.
 
 # %%
 # solution: code = ...
@@ -64,7 +65,7 @@ for bias in "selectivity", "sparsity", "both":
     model = explorer.SparseRBM(144, bias=bias, n_iter=15, random_state=0).fit(digits[:4500])
     for axis in 0, 1:
         ratios = explorer.activity_ratio(model.transform(digits[4500:]), axis)
-        axes[axis].hist(ratios, 40, (0, 1), histtype="step", linewidth=2, label=bias)
+        axes[axis].hist(ratios, bins=40, range=(0, 1), histtype="step", linewidth=2, label=bias)
 axes[0].set(xlabel="lifetime ratio", ylabel="units")
 axes[1].set(xlabel="population ratio", ylabel="examples")
 axes[1].legend(title="bias")

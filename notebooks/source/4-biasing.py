@@ -40,11 +40,14 @@ explorer.check_answer("targets", targets)
 print(explorer.rank_targets(np.random.default_rng(0).random((100, 50)), mu=0.002).mean())
 
 # %% [markdown]
-# Why not? Find a batch size, no larger than it need be, for which they average 0.003 or less.
+# Why not? Find the smallest batch for which they average 0.003 or less. Your `targets` can search
+# for it.
 
 # %%
 # solution: batch_size = ...
-batch_size = 1000  # the top example always gets 1, so the batch must be well over 1/μ
+batch_size = 2
+while targets(np.arange(batch_size), mu=0.002).mean() > 0.003:
+    batch_size += 1  # the top example always gets 1, so the batch must be over 1/μ
 # end
 explorer.check_answer("batch_size", batch_size)
 
