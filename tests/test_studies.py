@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 
 import numpy as np
@@ -9,22 +10,35 @@ import pytest
 import explorer
 from explorer.cli import main
 from explorer.figures import plates
+from explorer.figures.drawing import Plate
 from explorer.shipped import shipped
-from explorer.studies.gabor import fit_gabor
+from explorer.studies.gabor import drawn, fit_gabor
 from explorer.studies.papers import goh_images
+from explorer.studies.papers.claims import Claim, below, every, rising
 from explorer.studies.papers.srdbn_trials import distinct_units
-from explorer.studies.papers.study import Claim, Study
+from explorer.studies.papers.study import Study
 from explorer.studies.splits import Part, Splits
 
 
 def test_a_gabor_is_recovered_and_noise_and_dots_are_told_from_it():
     ys, xs = np.indices((14, 14))
     across, along = (xs - 5) * 0.8 + (ys - 8) * 0.6, (ys - 8) * 0.8 - (xs - 5) * 0.6
-    fit = fit_gabor(np.exp(-(across**2) / 8 - along**2 / 18) * np.cos(2 * np.pi * 0.2 * across + 1))
+    image = np.exp(-(across**2) / 8 - along**2 / 18) * np.cos(2 * np.pi * 0.2 * across + 1)
+    fit = fit_gabor(image)
+    np.testing.assert_allclose(drawn(fit, image), image, atol=0.01)
     assert fit[:7] == pytest.approx((1, 5, 8, 36.87, 0.2, 2, 3), abs=0.02)
     assert fit.orientedness > 0.8
+    assert fit.is_good
     assert fit_gabor(np.random.default_rng(0).normal(size=(14, 14))).r_squared < 0.3
     assert fit_gabor(np.exp(-((xs - 7.0) ** 2 + (ys - 7) ** 2) / 3)).orientedness < 0.1
+
+
+@pytest.mark.parametrize(("x", "frequency"), [(-3, 0.2), (7, 0.005)], ids=["outside", "too slow"])
+def test_a_close_fit_that_ends_on_a_bound_is_not_good(x, frequency):
+    ys, xs = np.indices((14, 14))
+    envelope = np.exp(-((xs - x) ** 2 + (ys - 7) ** 2) / 18)
+    fit = fit_gabor(envelope * np.cos(2 * np.pi * frequency * (xs - x) + 1.4))
+    assert (fit.r_squared > 0.95, fit.on_bound, fit.is_good) == (True, True, False)
 
 
 def test_validation_never_sees_test_examples():
@@ -46,23 +60,60 @@ def test_names_stay_text_in_figures_and_spreadsheets():
     assert b"<svg" in plate.to_bytes("svg")
 
 
-def test_a_verdict_follows_from_its_parts():
-    verdicts = [
-        Claim("", "", "", "", holds).verdict for holds in ([True, True], [True, False], [False])
-    ]
-    assert verdicts == ["reproduced", "partly reproduced", "not reproduced"]
+@pytest.mark.parametrize(
+    ("holds", "verdict"),
+    [
+        ([below([48, 49, 50], [55, 56, 57]), below(33, [48, 49, 50])], "reproduced"),
+        ([below([47, 49, 51], [50, 52, 54]), True], "partly reproduced"),  # the bars overlap
+        ([below(48.5, [48, 49, 50])], "not reproduced"),
+        ([below([55, 56, 57], [48, 49, 50])], "not reproduced"),
+        ([below([1, 1, np.nan], [5, 5, 5])], "not reproduced"),  # a diverged seed
+        ([below([49], [52])], "not settled"),
+        ([below(49, 52), below([1, 1], [5, 5]), False], "not settled"),
+        ([every([True, None]), every([])], "not settled"),
+        ([every([False, None])], "not reproduced"),
+        ([rising([[1, 1, 1], [2, 2, 2], [2, 2, 2.1]])], "not reproduced"),
+    ],
+)
+def test_a_verdict_needs_seeds_and_a_margin_beyond_their_spread(holds, verdict):
+    assert Claim("", "", "", "", holds).verdict == verdict
 
 
-@pytest.mark.parametrize("paper, robust", [("goh2010", "Figure 6a"), ("sr-dbn", "smaller rate")])
-def test_a_quick_run_on_less_data_scores_every_claim(paper, robust, tmp_path, monkeypatch, digits):
-    every = Part(digits.examples, digits.labels)
-    splits = Splits(every.take(slice(1000)), 200, every.take(slice(-300, None)), (28, 28))
-    train, test = (explorer.load_data("photos", n_patches=2500, split=s) for s in ("train", "test"))
+def test_a_reproduction_never_replaces_another_ones_results(tmp_path, capsys):
+    (tmp_path / "scorecard.json").write_text('{"command": "rbm-explorer reproduce goh2010"}')
+    assert main(["reproduce", "goh2010", "--quick", "--out", str(tmp_path)]) == 1
+    assert "Choose another folder" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("paper", "robust", "verdict"),
+    [
+        ("goh2010", "Figure 6a", "reproduced"),
+        ("sr-dbn", "smaller rate", "reproduced"),
+        ("sparsity-cost", "The bias reaches", "holds"),
+    ],
+)
+def test_a_quick_run_on_less_data_scores_every_claim(
+    paper, robust, verdict, tmp_path, monkeypatch, digits
+):
+    small = digits.examples.reshape(-1, 14, 2, 14, 2).mean(axis=(2, 4)).reshape(-1, 196)
+    every = Part(small, digits.labels)
+    splits = Splits(every.take(slice(1500)), 300, every.take(slice(-200, None)), (14, 14))
+    train, test = (explorer.load_data("photos", n_patches=1500, split=s) for s in ("train", "test"))
     monkeypatch.setattr(Study, "digits", splits)
     monkeypatch.setattr(Study, "patches", Splits.of(train, 500, test))
-    # A fifth of the least updates, and of the annealing's temperatures.
-    monkeypatch.setattr(Study, "size", lambda _, full, few: few // 5 if few in (300, 1000) else few)
-    monkeypatch.setitem(goh_images.WHITENED, "n_components", 20)
+    # Fewer units, least updates and annealing temperatures.
+    fewer = {200: 40, 300: 30, 1000: 50}
+    monkeypatch.setattr(
+        Study, "size", lambda _, full, few: fewer.get(few, few) if isinstance(few, int) else few
+    )
+    monkeypatch.setitem(goh_images.WHITENED, "n_components", 10)
+    # Each figure is drawn once, small. The sweeps' tests save all three formats.
+    monkeypatch.setattr(
+        Plate,
+        "save",
+        lambda plate, out, name, dpi: (out / f"{name}.png").write_bytes(plate.to_bytes("png", 20)),
+    )
     assert main(["reproduce", paper, "--quick", "--workers=1", "--out", str(tmp_path)]) == 0
     quick, full = (
         json.loads((folder / "scorecard.json").read_bytes())
@@ -73,11 +124,10 @@ def test_a_quick_run_on_less_data_scores_every_claim(paper, robust, tmp_path, mo
     assert [claim["claim"] for claim in quick["claims"]] == [
         claim["claim"] for claim in full["claims"]
     ]
-    assert next(c for c in quick["claims"] if robust in c["claim"])["verdict"] == "reproduced"
-    for name in quick["figures"]:
-        assert all(
-            (tmp_path / f"{name}.{kind}").stat().st_size > 100 for kind in ("png", "pdf", "csv")
-        )
+    assert next(c for c in quick["claims"] if robust in c["claim"])["verdict"] == verdict
+    assert {path.stem for path in tmp_path.glob("*.png")} == set(full["figures"])
+    for name, kind in itertools.product(full["figures"], ("png", "pdf", "csv")):
+        assert (shipped("docs/results") / paper / f"{name}.{kind}").stat().st_size > 100
 
 
 def test_silent_units_and_copies_are_not_distinct_but_opposites_are():

@@ -57,6 +57,13 @@ def test_a_sweep_resumes_and_never_replaces_another_sweeps_table(
     assert "earlier-2" in caplog.text
 
 
+def test_a_rate_falls_over_each_runs_length_and_a_useless_run_says_why(bars):
+    grid = {"batch_size": [10, 50], "lam": [50]}
+    table = explorer.sweep(bars, grid, seeds=1, schedule="linear", phi=0, workers=1, **QUIET)
+    assert table.schedule_steps.tolist() == [20 * 16, 20 * 4] * 2
+    assert table.message.str.contains("silent. Lower lam").fillna(False).tolist() == [1, 1, 0, 0]
+
+
 def test_a_bad_grid_or_folder_is_refused_before_any_run(bars, tmp_path, monkeypatch):
     monkeypatch.delattr(Runner, "run")
     with pytest.raises(UserError, match="mu must be"):

@@ -146,6 +146,29 @@ def test_a_refusal_is_explained_and_loses_nothing(capsys, arguments, message):
     assert files() == ["m.rbm", "x.npy"]
 
 
+def test_a_useless_model_is_saved_with_what_to_change(capsys):
+    assert train("--steps=300", "--n-components=8") == 0
+    assert "Warning" not in capsys.readouterr().err
+    assert train("--overwrite", "--steps=300", "--n-components=8", "--phi=0", "--lam=50") == 0
+    assert "8 of 8 units are silent. Lower lam" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "steps", "fall"),
+    [
+        (["--schedule=linear", "--steps=60"], [], 60, 60),
+        (["--schedule=linear", "--schedule-steps=70"], [], 70, 70),
+        (["--schedule=linear", "--schedule-steps=500", "--steps=60"], [], 60, 500),
+        (["--schedule=linear", "--steps=60"], ["--steps=90"], 90, 90),
+        (["--steps=60"], ["--schedule=linear", "--steps=90"], 90, 30),
+    ],
+)
+def test_a_falling_rate_ends_with_the_run(first, then, steps, fall):
+    assert train(*NEW, *first) == train("--resume", *then) == 0
+    model = explorer.load("m.rbm")
+    assert (model.n_steps_, model.schedule_steps) == (steps, fall)
+
+
 def test_two_runs_cannot_share_a_file(capsys):
     with reserved(Path("m.rbm")):
         assert train("--steps=5") == 1

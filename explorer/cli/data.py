@@ -1,6 +1,7 @@
 """`inspect` and `train`."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +86,7 @@ def _train(options: argparse.Namespace) -> int:
         else:
             run, details = _new(options, dataset), {}
         goal = _goal(options, run, details)
+        _fall_until(goal, run, options)
         backend, recipe = run.feed.backend, run.recipe
         print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
         print(
@@ -155,7 +157,19 @@ def _resumed(
 def _goal(options: argparse.Namespace, run: Run, details: dict[str, Any]) -> int:
     per_epoch = run.batches.per_epoch
     usual = details.get("goal", max(DEFAULT_EPOCHS * per_epoch, LEAST_DEFAULT_STEPS))
+    if options.schedule_steps and (falling := run.trainer.rule.falls_over):
+        usual = falling.stop
     return options.steps or (options.epochs * per_epoch if options.epochs else usual)
+
+
+def _fall_until(goal: int, run: Run, options: argparse.Namespace) -> None:
+    """Have a falling rate reach 0 at `goal`, if it was just chosen or the run is made longer."""
+    falling = run.trainer.rule.falls_over
+    if falling and not options.schedule_steps and goal > run.steps:
+        is_new = falling.start == run.steps
+        is_longer = (options.steps or options.epochs) and goal > falling.stop
+        if is_new or is_longer:
+            run.steer(run.recipe.but(schedule_steps=goal - falling.start))
 
 
 def _say_what_was_saved(run: Run, out: Path, saved_in: Path | None, how: str = "") -> None:
@@ -171,6 +185,8 @@ def _report(run: Run, dataset: Dataset, out: Path) -> None:
         f"Lifetime ratio {found['lifetime']:.3f}, population ratio {found['population']:.3f}, "
         f"reconstruction error {found['reconstruction_error']:.4f}."
     )
+    if problem := run.diagnosis():
+        print(f"Warning: {problem}", file=sys.stderr)
     if dataset.truth is not None:
         from explorer.studies.recovery import matches, recovery_plate  # loads Matplotlib
 

@@ -41,10 +41,13 @@ def add_commands(commands: Any) -> None:
     sweep.set_defaults(run=_sweep, after_interrupt=_RESUMES)
 
     reproduce = commands.add_parser(
-        "reproduce", help="run a paper's experiments, and score its claims"
+        "reproduce", help="run a paper's experiments or our own, and score the claims"
     )
-    reproduce.add_argument("paper", choices=("goh2010", "sr-dbn"))
+    reproduce.add_argument("paper", choices=("goh2010", "sr-dbn", "sparsity-cost"))
     reproduce.add_argument("--quick", action="store_true", help="small models on the built-in data")
+    reproduce.add_argument(
+        "--all-seeds", action="store_true", help="three seeds at every point of every curve"
+    )
     reproduce.add_argument(
         "--folder", metavar="DIR", help="holds mnist/ and kyoto/; by default they are downloaded"
     )
@@ -90,6 +93,8 @@ def _sweep(options: argparse.Namespace) -> None:
         f"{len(table)} runs, {diverged} diverged. Wrote sweep.csv, "
         f"sweep.png and sweep.pdf in {options.out}."
     )
+    if "message" in table and len(poor := table[table["status"] == "ok"].message.dropna()):
+        print(f"{len(poor)} learnt nothing of use. The table says why, as in: {poor.iloc[0]}")
     if dataset.truth is not None and "recovered" in table:
         counts = table.dropna(subset="recovered").groupby(["model", *grid]).recovered
         print(f"Planted features recovered, of {len(dataset.truth)}, by each seed:")
@@ -111,7 +116,7 @@ def _reproduce(options: argparse.Namespace) -> None:
     out = options.out or Path("results", options.paper + "-quick" * options.quick)
     out = out.expanduser()
     runner = Runner(out / "runs", options.workers, options.scheduler, options.device)
-    card = reproduce(options.paper, out, runner, options.quick, options.folder)
+    card = reproduce(options.paper, out, runner, options.quick, options.folder, options.all_seeds)
     print(f"\n{card['title']}\n{card['data']}\n")
     for claim in card["claims"]:
         print(f"{claim['verdict']:<19}{claim['claim']}")

@@ -1,6 +1,7 @@
 """A grid of settings × seeds, as one tidy table and one plot."""
 
 import itertools
+import math
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
@@ -120,6 +121,10 @@ def sweep(
     neutral = {name: SETTINGS[name].default for name in REGULARISER_SETTINGS} | PLAIN
     plain = list(dict.fromkeys(recipe.but(**neutral) for recipe in swept))
 
+    if "schedule_steps" not in {*axes, *settings}:
+        rows = len(splits.parts("validation")[0].examples)
+        swept, plain = ([_falling(each, rows, n_iter) for each in runs] for runs in (swept, plain))
+
     folder = None if out is None else Path(out).expanduser()
     runner = Runner(folder and folder / "runs", workers, scheduler, device, progress)
     jobs = [job(recipe) for recipe in swept + plain]
@@ -133,6 +138,14 @@ def sweep(
         if folder:
             write_sweep(folder, table, list(axes), results, dataset)
     return table
+
+
+def _falling(recipe: Recipe, rows: int, epochs: int) -> Recipe:
+    """`recipe`, with a falling rate that reaches 0 as the run ends."""
+    if recipe.schedule == "constant":
+        return recipe
+    steps = check_count("n_iter", epochs) * math.ceil(rows / recipe.batch_size)
+    return recipe.but(schedule_steps=max(1, steps))
 
 
 def _split(dataset: Dataset, holdout: float) -> Splits:

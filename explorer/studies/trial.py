@@ -9,13 +9,14 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from explorer.engine.metrics import Activity, class_entropy, code_entropy
+from explorer.engine.metrics import Activity, activity_ratio, class_entropy, code_entropy
 from explorer.estimators.rbm import SparseRBM
 from explorer.measures import measure_rbm
 from explorer.studies.gabor import fit_gabor
 from explorer.studies.jobs import Job, Result
 from explorer.studies.recovery import matches
 from explorer.studies.splits import Part, Splits
+from explorer.studies.strokes import is_stroke
 
 PLAIN = {"phi": 0.0, "lam": 0.0, "penalty": "none"}
 
@@ -32,9 +33,12 @@ class Trained:
 def trial(splits: Splits, job: Job) -> Result:
     """`job` has "settings", "scored_on", and "measures": names in MEASURES, with their options."""
     train, scored = splits.parts(job["scored_on"])
-    model = SparseRBM(**job["settings"], device=job["device"]).fit(train.examples)
+    model = SparseRBM(**job["settings"], device=job["device"])
+    problem = model._fit(train.examples)  # goes in the table, since a worker's warning is lost
     trained = Trained(model, train, scored, model.transform(scored.examples), splits.image_shape)
     result: Result = dict(measured(model, scored.examples, splits.truth))
+    if problem:
+        result["message"] = problem
     if splits.truth is not None:
         result |= matches(splits.truth, model.components_)
     for name, options in job.get("measures", {}).items():
@@ -87,6 +91,18 @@ def _gabors(trained: Trained) -> Result:
     return {"gabors": np.array([fit_gabor(each) for each in filters])}
 
 
+def _strokes(trained: Trained) -> Result:
+    found = _filters(trained)
+    live = found["filters"][found["is_live"]]
+    if not len(live):
+        return {"stroke_share": 0.0, "extent": np.nan}
+    return {
+        "stroke_share": np.mean([is_stroke(each.reshape(trained.image_shape)) for each in live]),
+        # The share of the image over which the median filter's energy is spread.
+        "extent": float(np.median(activity_ratio(live**2, axis=1))),
+    }
+
+
 def _rate(trained: Trained, temperatures: int) -> Result:
     likelihood = trained.model.log_likelihood(trained.scored.examples, temperatures=temperatures)
     return {
@@ -96,9 +112,21 @@ def _rate(trained: Trained, temperatures: int) -> Result:
     }
 
 
+def _likelihood(trained: Trained, temperatures: int) -> Result:
+    result: Result = {}
+    for name, reverse in ("log_likelihood", False), ("reverse_log_likelihood", True):
+        values, error = trained.model.log_likelihood(
+            trained.scored.examples, temperatures=temperatures, return_std=True, reverse=reverse
+        )
+        result |= {name: float(values.mean()), f"{name}_se": error}
+    return result
+
+
 MEASURES: dict[str, Callable[..., Result]] = {
     "classes": _classes,
     "filters": _filters,
     "gabors": _gabors,
+    "likelihood": _likelihood,
     "rate": _rate,
+    "strokes": _strokes,
 }

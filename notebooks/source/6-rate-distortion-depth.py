@@ -7,6 +7,8 @@
 # **rate**. How badly the data is modelled is the **distortion**.
 
 # %%
+import warnings
+
 import matplotlib.pyplot as plt
 from skimage.util import montage
 
@@ -51,10 +53,15 @@ explorer.check_answer("sparse_response", sparse_response)
 # stays silent.
 #
 # ## The trade-off
+#
+# `fit` warns when most units have gone silent. Here we go that far on purpose, to read it.
 
 # %%
 for lam in 0, 0.1, 0.3, 0.6, 1:
-    model = explorer.SparseRBM(144, phi=0, lam=lam, n_iter=15, random_state=0).fit(train)
+    with warnings.catch_warnings(record=True) as caught:
+        model = explorer.SparseRBM(144, phi=0, lam=lam, n_iter=15, random_state=0).fit(train)
+    for each in caught:
+        print(f"λ = {lam}: {each.message}")
     code = model.transform(test)
     point = 144 * code.mean(), ((model.inverse_transform(code) - test) ** 2).mean()
     plt.plot(*point, "o", label=f"λ = {lam}")

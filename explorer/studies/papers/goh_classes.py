@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import spearmanr
+import pandas as pd
 
-from explorer.engine.metrics import activity_ratio
 from explorer.figures.drawing import (
     MEASURE_LABELS,
     Plate,
@@ -17,7 +16,8 @@ from explorer.figures.drawing import (
 )
 from explorer.pictures import LIFETIME
 from explorer.studies.jobs import Result
-from explorer.studies.papers.study import SEEDS, Claim, Settings, Study, described, spread, tidy
+from explorer.studies.papers.claims import Claim, below, every, rising, spread
+from explorer.studies.papers.study import SEEDS, Settings, Study, described, listed, tidy
 from explorer.studies.trial import PLAIN
 
 COSTS = [0.1, 0.3, 1.0]
@@ -72,6 +72,7 @@ def classification(study: Study) -> Iterator[Claim]:
             "test",
             classes={"costs": [tuned["classifier_c"]]},
             filters={},
+            strokes={},
         )
         for model, (settings, tuned) in best.items()
     }
@@ -84,55 +85,38 @@ def classification(study: Study) -> Iterator[Claim]:
         "about 3.06% against 4.3%: 29% lower",
         f"Test error {spread(biased)}% against {spread(plain)}% over {len(SEEDS)} seeds: "
         f"{abs(gain):.0%} {'lower' if gain > 0 else 'higher'}.",
-        "Every biased seed beats every plain seed; by at least half of the paper's margin.",
-        [max(biased) < min(plain), gain > 0.145],
+        "The error is lower; by at least half of the paper's margin.",
+        [below(biased, plain), below(biased, 0.855 * np.array(plain))],
         f"Best of {tried} settings for each model. "
         f"Biased: {described(best['biased'][0], 'mu', 'phi', *refined)}. "
         f"Plain: {described(best['plain'][0], 'learning_rate', 'persistent', *refined)}.",
     )
-    yield from _strokes(study, {model: runs[0] for model, runs in finals.items()})
+    yield from _strokes(study, finals)
     yield from _against_mu(study, best)
 
 
-def _stroke_share(result: Result, shape: tuple[int, int]) -> float:
-    """The share of live filters whose strongest positive weights make one small, long patch."""
-    from skimage.measure import label, regionprops
-
-    def is_stroke(weights: np.ndarray) -> bool:
-        strong = weights.reshape(shape) > weights.max() / 2
-        if not strong.any():
-            return False
-        patch = max(regionprops(label(strong)), key=lambda region: region.area)
-        is_long = patch.axis_major_length >= max(2 * patch.axis_minor_length, 5)
-        return is_long and 0.7 * strong.sum() <= patch.area <= 0.1 * strong.size
-
-    return float(np.mean([is_stroke(weights) for weights in result["filters"][result["is_live"]]]))
-
-
-def _strokes(study: Study, results: dict[str, Result]) -> Iterator[Claim]:
-    shape, shown = (
-        study.digits.image_shape,
-        {model: r["filters"][:100] for model, r in results.items()},
-    )
+def _strokes(study: Study, results: dict[str, list[Result]]) -> Iterator[Claim]:
+    shape = study.digits.image_shape
+    shown = {model: runs[0]["filters"][:100] for model, runs in results.items()}
     figure, axes = panels(1, 2, 5, 5.5)
     for each, (model, filters) in zip(axes, shown.items(), strict=True):
         draw_filters(each, filters, shape, f"{model.capitalize()} RBM")
     caption = (
-        f"Figure 5: the first 100 of {results['biased']['n_components']:,} filters "
+        f"Figure 5: the first 100 of {results['biased'][0]['n_components']:,} filters "
         "learnt from digits."
     )
     study.keep("figure-5", caption, Plate(figure, filter_table(shown)))
-    biased, plain = (_stroke_share(result, shape) for result in results.values())
-    extent = np.median(activity_ratio(results["biased"]["filters"] ** 2, axis=1))
+    biased, plain = ([100 * run["stroke_share"] for run in runs] for runs in results.values())
+    extent = np.mean([run["extent"] for run in results["biased"]])
     yield Claim(
         "Digits give localised, stroke-like filters (Figure 5)",
         "shown by eye",
-        f"{biased:.0%} of live filters are one stroke, against {plain:.0%} for the plain RBM. "
-        f"The median filter's energy covers {extent:.0%} of the image.",
+        f"{spread(biased, 0)}% of live filters are one stroke, against {spread(plain, 0)}% for the "
+        f"plain RBM. The median filter's energy covers {extent:.0%} of the image.",
         "A stroke is one patch, twice as long as wide, "
         "that holds 70% of the weights above half the peak. "
-        "There must be more than the plain RBM has; and at least a third of the filters.",
-        [biased > plain, biased >= 1 / 3],
+        "There must be more than the plain RBM has; and over a third of the filters.",
+        [below(plain, biased), below(100 / 3, biased)],
     )
 
 
@@ -140,15 +124,13 @@ def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Itera
     mus = study.size((0.001, 0.003, 0.01, 0.02, 0.05, 0.08, 0.12), (0.001, 0.01, 0.05, 0.12))
     epochs = {"n_iter": study.size(10, 20)}
 
-    def scored(model: str, variations: list[Settings]) -> list[Result]:
+    def scored(model: str, variations: list[Settings]) -> pd.DataFrame:
         settings, tuned = best[model]
         runs = [{**settings, **epochs, **each} for each in variations]
-        return study.run(
-            f"Figure 7, {model}",
-            study.digits,
-            runs,
-            "test",
-            classes={"costs": [tuned["classifier_c"]]},
+        classes = {"costs": [tuned["classifier_c"]]}
+        # A point costs up to two minutes, so only --all-seeds repeats them.
+        return study.curve(
+            f"Figure 7, {model}", study.digits, runs, lambda _: False, classes=classes
         )
 
     least_updates = study.size(3000, 300)
@@ -156,44 +138,52 @@ def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Itera
     for each in variations:  # large batches would otherwise leave the smallest μ under-trained
         needed = math.ceil(least_updates * each["batch_size"] / len(study.digits.known.examples))
         each["n_iter"] = max(epochs["n_iter"], needed)
-    biased, [plain] = scored("biased", variations), scored("plain", [{}])
-    curve = tidy(biased)
+    biased, plain = scored("biased", variations), scored("plain", [{}])
+    curve = biased.groupby("mu")
     figure, axes = panels(1, 2, 4.2, 3.2)
     for each, measure in zip(axes, ("class_entropy", "error_percent"), strict=True):
-        each.semilogx(mus, curve[measure], "o-", color=LIFETIME, label="biased RBM")
-        draw_reference(each, plain[measure])
-        each.set(xlabel="μ", ylabel=MEASURE_LABELS[measure])
+        means, spreads = curve[measure].mean(), curve[measure].std().fillna(0)
+        each.errorbar(mus, means, spreads, fmt="o-", color=LIFETIME, label="biased RBM")
+        draw_reference(each, plain[measure].mean(), plain[measure].std())
+        each.set(xscale="log", xlabel="μ", ylabel=MEASURE_LABELS[measure])
     axes[0].legend(frameon=False)
-    table = tidy([*biased, plain], model=["biased"] * len(mus) + ["plain"])
+    table = pd.concat({"biased": biased, "plain": plain}, names=["model"]).reset_index("model")
     study.keep(
         "figure-7", "Figure 7: class entropy and test error against μ.", Plate(figure, table)
     )
 
-    entropy, error = curve.class_entropy.to_numpy(), curve.error_percent.to_numpy()
-    order = spearmanr(mus, entropy).statistic
+    entropy, error = (dict(iter(curve[measure])) for measure in ("class_entropy", "error_percent"))
+    seeds = "Three seeds" if study.all_seeds else "One seed (--all-seeds gives three)"
     protocol = (
-        f"One seed, {epochs['n_iter']} epochs or {least_updates:,} updates if that is more, "
+        f"{seeds}, {epochs['n_iter']} epochs or {least_updates:,} updates if that is more, "
         "batches of 1/μ or 100."
     )
+    least = curve.class_entropy.mean().idxmin()
     yield Claim(
         "Class entropy ⟨H⟩ falls steadily with μ (Figure 7a)",
         "monotonic",
-        f"{entropy[-1]:.2f} bits at μ = {mus[-1]} and {entropy[0]:.2f} at μ = {mus[0]}, "
-        "with a rank "
-        f"correlation of {order:.2f}. Plain: {plain['class_entropy']:.2f}.",
+        f"{spread(entropy[mus[-1]])} bits at μ = {mus[-1]} and {spread(entropy[mus[0]])} at μ = "
+        f"{mus[0]}. Least at μ = {least} ({spread(entropy[least])}). "
+        f"Plain: {spread(plain.class_entropy)}.",
         "It falls at every step down in μ; and is below the plain RBM's throughout.",
-        [bool(np.all(np.diff(entropy) > 0)), entropy.max() < plain["class_entropy"]],
+        [
+            rising(entropy.values()),
+            every(below(each, plain.class_entropy) for each in entropy.values()),
+        ],
         protocol,
     )
-    winning = [mu for mu, each in zip(mus, error, strict=True) if each < plain["error_percent"]]
+    least = curve.error_percent.mean().idxmin()
+    lower = [mu for mu in mus if error[mu].mean() < plain.error_percent.mean()]
     yield Claim(
         "Error is least at a low μ, but not the lowest (Figure 7b)",
         "better than plain for about 0.01 ≤ μ ≤ 0.1",
-        f"Least at μ = {mus[error.argmin()]} ({error.min():.2f}%), "
-        f"and {error[0]:.2f}% at μ = {mus[0]}. "
-        f"Better than plain ({plain['error_percent']:.2f}%) at μ = "
-        f"{', '.join(map(str, winning)) or 'none'}.",
-        "The least error is at neither end; and every μ from 0.01 to 0.1 beats the plain RBM.",
-        [0 < error.argmin() < len(mus) - 1, all(mu in winning for mu in mus if 0.01 <= mu <= 0.1)],
+        f"Least at μ = {least} ({spread(error[least])}%), and {spread(error[mus[0]])}% at μ = "
+        f"{mus[0]}. Lower than plain ({spread(plain.error_percent)}%) at μ = "
+        f"{listed(lower) or 'none'}.",
+        "The least error is below both ends'; and every μ from 0.01 to 0.1 beats the plain RBM.",
+        [
+            every(below(error[least], error[end]) for end in (mus[0], mus[-1])),
+            every(below(error[mu], plain.error_percent) for mu in mus if 0.01 <= mu <= 0.1),
+        ],
         protocol,
     )

@@ -11,29 +11,27 @@ from explorer.data.loading import load_data
 from explorer.estimators.rbm import SparseRBM
 from explorer.figures.drawing import Plate, draw_filters, panels
 from explorer.pictures import INK, LIFETIME
-from explorer.studies.gabor import Gabor
+from explorer.studies.gabor import GOOD_FIT, Gabor
 from explorer.studies.jobs import Job, Result
-from explorer.studies.papers.study import SEEDS, Claim, Settings, Study, described, spread, tidy
+from explorer.studies.papers.claims import Claim, below, every, spread
+from explorer.studies.papers.study import SEEDS, Settings, Study, described, tidy
 from explorer.studies.splits import Part, Splits
 from explorer.studies.trial import PLAIN, measured
 
-GOOD_FIT = 0.7
 ORIENTED = 0.4  # a round dot also fits a Gabor function, so these are counted apart
 WHITENED = {"n_components": 144, "visible": "gaussian", "scaling": "whiten", "batch_size": 200}
 
 
 def _fits(result: Result) -> pd.DataFrame:
+    """The live units' fits."""
     fits = pd.DataFrame(result["gabors"], columns=Gabor._fields).rename_axis("unit")
-    return fits[result["is_live"]]
+    fits["good"] = [Gabor(*each).is_good for each in result["gabors"]]
+    return fits.astype({"on_bound": bool})[result["is_live"]]
 
 
 def _good_share(result: Result, oriented: float = 0) -> float:
     fits = _fits(result)
-    return (
-        float(((fits.r_squared >= GOOD_FIT) & (fits.orientedness >= oriented)).mean())
-        if len(fits)
-        else 0
-    )
+    return float((fits.good & (fits.orientedness >= oriented)).mean()) if len(fits) else 0
 
 
 def _unlike_gabors(result: Result) -> float:
@@ -58,18 +56,57 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
     }
     measures: dict[str, Any] = {"filters": {}, "gabors": {}}
     best = study.tune("tuning-gabor", study.patches, candidates, _unlike_gabors, **measures)
-    finals = [{**settings, "random_state": 1} for settings, _ in best.values()]
-    results = dict(
-        zip(best, study.run("Figure 4", study.patches, finals, "test", **measures), strict=True)
+    results = {}
+    for model, (settings, _) in best.items():
+        seeded = [{**settings, "random_state": seed} for seed in SEEDS]
+        results[model] = study.run(f"Figure 4, {model}", study.patches, seeded, "test", **measures)
+    _draw_gabors(study, results)
+
+    biased, plain = (100 * np.array([*map(_good_share, runs)]) for runs in results.values())
+    oriented, plain_oriented = (
+        [100 * _good_share(run, ORIENTED) for run in runs] for runs in results.values()
+    )
+    fits = [_fits(run) for run in results["biased"]]
+    at_bound = [100 * (each.on_bound & (each.r_squared >= GOOD_FIT)).mean() for each in fits]
+    yield Claim(
+        "Natural patches give Gabor-like filters (Figure 4)",
+        "shown by eye",
+        f"{spread(biased, 0)}% of live units have a good fit, and {spread(oriented, 0)}% are also "
+        f"oriented, not dots. Plain RBM: {spread(plain, 0)}% and {spread(plain_oriented, 0)}%. "
+        f"Another {spread(at_bound, 0)}% of the biased RBM's fit only on a bound.",
+        f"A good fit has R² ≥ {GOOD_FIT} and ends on no bound. "
+        "Over 70% have one, and more than the plain RBM's.",
+        [every([below(70, biased), below(plain, biased)])],
+        f"Best of {len(candidates['biased'])} settings for each model. Biased: "
+        f"{described(best['biased'][0], 'mu', 'phi', 'whitening')}.",
     )
 
+    good = [each[each.good] for each in fits]
+    bands = min(np.unique(each.orientation // 30).size for each in good)
+    x, y = ([each[axis].std() for each in good] for axis in "xy")
+    # With under half a cycle in its envelope a filter is one edge, which any low frequency fits.
+    waves = [each.frequency[4 * each.width * each.frequency >= 0.5] for each in good]
+    low, high = np.transpose([each.quantile([0.1, 0.9]) for each in waves])
+    yield Claim(
+        "They vary in orientation, position and frequency (Figure 4)",
+        "shown by eye",
+        f"With every seed, the good fits' orientations fill {bands} of 6 bands of 30°. "
+        f"Centres have a standard deviation of {spread(x, 1)} by {spread(y, 1)} pixels. "
+        f"Of those with half a cycle or more in their envelope, the middle 80% span "
+        f"{spread(low, 3)} to {spread(high, 3)} cycles a pixel.",
+        "All 6 bands; over 2 pixels each way; a frequency range of over 1.5 times.",
+        [bands == 6, every([below(2, x), below(2, y)]), below(1.5 * low, high)],
+    )
+
+
+def _draw_gabors(study: Study, results: dict[str, list[Result]]) -> None:
     figure, axes = panels(2, 3, 3.8, 3.6)
-    for each, (model, result) in zip(axes, results.items(), strict=False):
+    for each, (model, (result, *_)) in zip(axes, results.items(), strict=False):
         draw_filters(
             each, result["filters"], study.patches.image_shape, f"{model.capitalize()} RBM"
         )
         fits, colour = _fits(result), LIFETIME if model == "biased" else INK
-        good = fits[fits.r_squared >= GOOD_FIT]
+        good = fits[fits.good]
         style = {"histtype": "step", "color": colour, "linewidth": 2, "label": model}
         axes[2].hist(fits.r_squared.clip(0, 1), np.linspace(0, 1, 21), **style)
         axes[3].hist(good.orientation, np.linspace(0, 180, 13), **style)
@@ -77,43 +114,16 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
         axes[5].hist(good.frequency, np.linspace(0, 0.5, 16), **style)
     axes[2].set(xlabel="R² of the best Gabor function", ylabel="Live units")
     axes[2].legend(frameon=False, loc="upper center")
-    axes[3].set(xlabel="Orientation, degrees", ylabel="Units that fit", xticks=range(0, 181, 45))
+    axes[3].set(xlabel="Orientation, degrees", ylabel="Good fits", xticks=range(0, 181, 45))
     axes[4].set(
         xlabel="Centre x, pixels", ylabel="Centre y, pixels", xlim=(-1.5, 14.5), ylim=(14.5, -1.5)
     )
-    axes[5].set(xlabel="Frequency, cycles a pixel", ylabel="Units that fit")
-    table = pd.concat({model: _fits(result) for model, result in results.items()}, names=["model"])
+    axes[5].set(xlabel="Frequency, cycles a pixel", ylabel="Good fits")
+    tables = {(m, run["random_state"]): _fits(run) for m, runs in results.items() for run in runs}
     study.keep(
         "figure-4",
-        "Figure 4: filters from natural patches, and their Gabor fits.",
-        Plate(figure, table.reset_index()),
-    )
-
-    biased, plain = results.values()
-    good = _fits(biased).query(f"r_squared >= {GOOD_FIT}")
-    bands = np.unique(good.orientation // 30).size
-    low, high = good.frequency.quantile([0.1, 0.9])
-    yield Claim(
-        "Natural patches give Gabor-like filters (Figure 4)",
-        "shown by eye",
-        f"{_good_share(biased):.0%} of {biased['is_live'].sum()} live units fit with R² ≥ "
-        f"{GOOD_FIT}, and "
-        f"{_good_share(biased, ORIENTED):.0%} are also oriented, not dots. Plain RBM: "
-        f"{_good_share(plain):.0%} and {_good_share(plain, ORIENTED):.0%}.",
-        "At least 70% fit, and more than the plain RBM's.",
-        [_good_share(biased) >= 0.7 and _good_share(biased) > _good_share(plain)],
-        f"Best of {len(candidates['biased'])} settings for each model. Biased: "
-        f"{described(biased, 'mu', 'phi', 'whitening')}.",
-    )
-    yield Claim(
-        "They vary in orientation, position and frequency (Figure 4)",
-        "shown by eye",
-        f"Orientations fill {bands} of 6 bands of 30°. "
-        f"Centres have a standard deviation of {good.x.std():.1f} by "
-        f"{good.y.std():.1f} pixels. The middle 80% of frequencies span {low:.2f} to {high:.2f} "
-        "cycles a pixel.",
-        "All 6 bands; over 2 pixels each way; a frequency range of 1.5 times.",
-        [bands == 6, min(good.x.std(), good.y.std()) > 2, high > 1.5 * low],
+        "Figure 4: the first seed's filters from natural patches, and their Gabor fits.",
+        Plate(figure, pd.concat(tables, names=["model", "random_state"]).reset_index()),
     )
 
 
@@ -134,7 +144,8 @@ def transfer_trial(data: _Transfer, job: Job) -> Result:
 
 def transfer(study: Study) -> Iterator[Claim]:
     def patches_from(part: Part) -> np.ndarray:
-        return load_data(part.examples.reshape(-1, 28, 28), patch_size=14, n_patches=5000).examples
+        images = part.examples.reshape(-1, *study.digits.image_shape)
+        return load_data(images, patch_size=14, n_patches=study.size(5000, 1000)).examples
 
     sources: Splits = study.digits
     digits = {split: patches_from(sources.parts(split)[1]) for split in ("validation", "test")}
@@ -165,7 +176,7 @@ def transfer(study: Study) -> Iterator[Claim]:
     errors = {model: rows.transfer_error for model, rows in table.groupby("model")}
 
     figure, axes = panels(1, 2)
-    changes, ours = [], []
+    holds, ours = [], []
     for each, name in zip(axes, protocols, strict=True):
         plain, biased = errors[f"{name}, plain"], errors[f"{name}, biased"]
         heights, spreads = [plain.mean(), biased.mean()], [plain.std(), biased.std()]
@@ -178,10 +189,10 @@ def transfer(study: Study) -> Iterator[Claim]:
             capsize=4,
         )
         each.set(title=f"{name.capitalize()} patches", ylabel="Error on digit patches")
-        changes.append(biased.mean() / plain.mean() - 1)
+        holds.append(below(biased, 0.785 * plain))
         ours.append(
             f"{name.capitalize()}: {spread(biased, 4)} against {spread(plain, 4)} "
-            f"({changes[-1]:+.0%})."
+            f"({biased.mean() / plain.mean() - 1:+.0%})."
         )
     study.keep(
         "transfer",
@@ -194,7 +205,7 @@ def transfer(study: Study) -> Iterator[Claim]:
         "43% lower error",
         " ".join(ours),
         "In each protocol, an error that is lower by at least half of the paper's margin.",
-        [change < -0.215 for change in changes],
+        holds,
         "Gaussian units on whitened patches and Bernoulli units on raw ones, "
         f"best of {len(strengths)} settings each.",
     )

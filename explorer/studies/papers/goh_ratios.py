@@ -7,8 +7,9 @@ import numpy as np
 from explorer.engine.ranking import DOMAINS
 from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_reference, panels
 from explorer.pictures import LIFETIME, POPULATION
+from explorer.studies.papers.claims import Claim, below, by_point, every, rising, spread
 from explorer.studies.papers.goh_classes import batch_for
-from explorer.studies.papers.study import Claim, Settings, Study, tidy
+from explorer.studies.papers.study import Settings, Study, listed
 from explorer.studies.trial import PLAIN
 
 RATIOS = {"lifetime": LIFETIME, "population": POPULATION}
@@ -27,17 +28,22 @@ def ratios(study: Study) -> Iterator[Claim]:
     runs = [
         {**_base(study), **batch_for(mu), "mu": mu, "bias": bias} for bias in DOMAINS for mu in mus
     ]
-    *results, plain = study.run(
-        "Figure 6", study.digits, [*runs, {**_base(study), **PLAIN}], "test"
+    table = study.curve(
+        "Figure 6",
+        study.digits,
+        [*runs, {**_base(study), **PLAIN}],
+        seeded=lambda run: run.get("mu") in (mus[0], mus[-1]),
     )
-    curves = dict(iter(tidy(results).groupby("bias")))
+    table.insert(0, "model", np.where(table.mu.isna(), "plain", "biased"))
+    curves = dict(iter(table.groupby("bias")))
+    plain = table[table.model == "plain"].mean(numeric_only=True)
 
     figure, axes = panels(1, 3, 3.8, 3.4)
     for each, bias, title in zip(
         axes, DOMAINS, ("(a) Both", "(b) Selectivity only", "(c) Sparsity only"), strict=True
     ):
         for (ratio, colour), nudge in zip(RATIOS.items(), (0.96, 1.04), strict=True):
-            curve = curves[bias]
+            curve = curves[bias].groupby("mu", as_index=False).mean(numeric_only=True)
             each.errorbar(
                 curve.mu * nudge,
                 curve[ratio],
@@ -56,33 +62,35 @@ def ratios(study: Study) -> Iterator[Claim]:
             ylim=(-0.08, 0.75),
         )
     axes[0].legend(frameon=False, fontsize=8, loc="upper left")
-    table = tidy([*results, plain], model=["biased"] * len(results) + ["plain"])
-    study.keep(
-        "figure-6", "Figure 6: activity ratios of test digits against μ.", Plate(figure, table)
-    )
+    caption = "Figure 6: activity ratios of test digits against μ. Bars span units, or examples."
+    study.keep("figure-6", caption, Plate(figure, table))
 
-    both = curves["both"]
+    both = {ratio: by_point(curves["both"], "mu", ratio) for ratio in RATIOS}
+    judged = f"Judged where there are three seeds: μ = {listed(both['lifetime'])}."
     yield Claim(
         "Both activity ratios fall with μ (Figure 6a)",
         "shown as a plot",
         " ".join(
-            f"{ratio.capitalize()}: {both[ratio].iloc[-1]:.3f} at μ = {mus[-1]} to "
-            f"{both[ratio].iloc[0]:.3f} "
-            f"at μ = {mus[0]} (plain {plain[ratio]:.3f})."
-            for ratio in RATIOS
+            f"{ratio.capitalize()}: {spread(points[mus[-1]], 4)} at μ = {mus[-1]} to "
+            f"{spread(points[mus[0]], 4)} at μ = {mus[0]} (plain {plain[ratio]:.3f})."
+            for ratio, points in both.items()
         ),
-        "Each ratio falls at every step down in μ.",
-        [bool(np.all(np.diff(both[ratio]) > 0)) for ratio in RATIOS],
+        "Each ratio is lower at a lower μ.",
+        [rising(points.values()) for points in both.values()],
+        judged,
     )
     for bias, other, panel in ("selectivity", "population", "b"), ("sparsity", "lifetime", "c"):
-        widening = curves[bias][f"{other}_sd"].to_numpy() / both[f"{other}_sd"].to_numpy()
+        alone, together = (by_point(curves[each], "mu", f"{other}_sd") for each in (bias, "both"))
+        compared = "; ".join(
+            f"{spread(alone[mu], 3)} against {spread(together[mu], 3)} at μ = {mu}" for mu in alone
+        )
         yield Claim(
             f"Biasing only {bias} leaves {other} ratios widely spread (Figure 6{panel})",
             "shown as a plot",
-            f"Their standard deviation is {np.median(widening):.1f} times that with both biases "
-            f"(median over μ; from {widening.min():.1f} to {widening.max():.1f}).",
-            "Wider at every μ; and 1.5 times as wide at the median.",
-            [widening.min() > 1, np.median(widening) >= 1.5],
+            f"Their standard deviation, against that with both biases: {compared}.",
+            "Wider at each μ; and 1.5 times as wide.",
+            [every(below(times * together[mu], alone[mu]) for mu in alone) for times in (1, 1.5)],
+            judged,
         )
 
 
@@ -108,37 +116,38 @@ def earlier_regularisers(study: Study) -> Iterator[Claim]:
         {**settings, "mu": round(max(2 * goal - tuned["mean_activity"], 0.001), 4)}
         for settings, tuned in best.values()
     ]
-    results = study.run(
-        "Section 2.1", study.digits, [biased, *matched], "test", classes={"costs": [1.0]}
+    table = study.curve(
+        "Section 2.1", study.digits, [biased, *matched], lambda _: True, classes={"costs": [1.0]}
     )
     names = ["biased", "Lee", "Nair–Hinton"]
-    table = tidy(results, model=names)
+    table.insert(0, "model", np.repeat(names, len(table) // len(names)))
+    runs = dict(iter(table.groupby("model", sort=False)))
+    means = table.groupby("model", sort=False).mean(numeric_only=True)
 
     measures = "mean_activity", "lifetime", "population", "error_percent"
     figure, axes = panels(1, 4, 2.9, 3)
     for each, measure in zip(axes, measures, strict=True):
         each.bar(
             names,
-            table[measure],
-            yerr=table.get(f"{measure}_sd"),
+            means[measure],
+            yerr=means.get(f"{measure}_sd"),
             color=RATIOS.get(measure, "grey"),
             capsize=4,
         )
         each.set_ylabel(MEASURE_LABELS[measure])
     study.keep(
         "section-2-1",
-        "Section 2.1: the bias and the two mean-activity penalties, at equal mean activity.",
+        "Section 2.1: the bias and the two mean-activity penalties, at equal mean activity. "
+        "Means of three seeds; bars span units, or examples.",
         Plate(figure, table),
     )
 
-    def listed(measure: str) -> str:
-        return ", ".join(
-            f"{name} {value:.3f}" for name, value in zip(names, table[measure], strict=True)
-        )
+    def each_model(measure: str) -> str:
+        return ", ".join(f"{name} {spread(rows[measure], 3)}" for name, rows in runs.items())
 
-    is_fair = (abs(table.mean_activity / table.mean_activity[0] - 1) <= 0.1).to_numpy()
+    is_fair = abs(means.mean_activity / means.mean_activity["biased"] - 1) <= 0.1
     tried = (
-        f"Mean activity: {listed('mean_activity')}. "
+        f"Mean activity: {each_model('mean_activity')}. "
         "A baseline counts only within 10% of the biased RBM's."
     )
     for claim, measure, what in (
@@ -156,8 +165,11 @@ def earlier_regularisers(study: Study) -> Iterator[Claim]:
         yield Claim(
             f"{claim} (section 2.1)",
             "argued, not measured",
-            f"{what}: {listed(measure)}.",
+            f"{what}: {each_model(measure)}.",
             "The biased RBM's is lower than each baseline's by 5% or more.",
-            [is_fair[i] and table[measure][0] <= 0.95 * table[measure][i] for i in (1, 2)],
+            [
+                bool(is_fair[name]) and below(runs["biased"][measure], 0.95 * runs[name][measure])
+                for name in names[1:]
+            ],
             tried,
         )

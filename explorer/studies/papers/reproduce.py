@@ -1,7 +1,8 @@
 """Runs a paper's experiments and writes its scorecard."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,28 @@ from explorer.outputs import reserved
 from explorer.storage import write_atomically
 from explorer.studies.hardware import describe_machine
 from explorer.studies.jobs import Runner
-from explorer.studies.papers import goh_classes, goh_images, goh_ratios, srdbn
+from explorer.studies.papers import (
+    goh_classes,
+    goh_images,
+    goh_ratios,
+    sparsity_cost,
+    srdbn,
+    srdbn_rate,
+)
+from explorer.studies.papers.claims import RULE, Claim
 from explorer.studies.papers.study import Study
 
+
+@dataclass(frozen=True)
+class Target:
+    title: str
+    experiments: tuple[Callable[[Study], Iterator[Claim]], ...]
+    data: str = "All of MNIST, and 100,000 patches of the Kyoto natural images' 256×200 thumbnails."
+    needs: tuple[str, ...] = "digits", "patches"  # of a Study
+
+
 PAPERS = {
-    "goh2010": (
+    "goh2010": Target(
         "Goh, Thome and Cord (2010): biasing selectivity and sparsity",
         (
             goh_images.gabor_filters,
@@ -24,25 +42,33 @@ PAPERS = {
             goh_ratios.earlier_regularisers,
         ),
     ),
-    "sr-dbn": (
+    "sr-dbn": Target(
         "The sparse-response DBN (2014): its claims, tested by our own protocol",
-        (srdbn.three_claims, srdbn.rate_distortion),
+        (srdbn.three_claims, srdbn_rate.rate_distortion),
+    ),
+    "sparsity-cost": Target(
+        "Our own experiment: what does sparsity cost the model?",
+        (sparsity_cost.sparsity_cost,),
+        "The first 10,000 MNIST training digits and all test digits, with pixels above 0.5 as 1.",
+        ("digits",),
     ),
 }
+_ALL_SEEDS = " --all-seeds"
 _QUICK_DATA = (
     "QUICK RUN: small models on the built-in digits and photographs. "
     "These are not the full results."
 )
-_FULL_DATA = "All of MNIST, and 100,000 patches of the Kyoto natural images' 256×200 thumbnails."
 
 
 def reproduce(
-    paper: str, out: Path, runner: Runner, quick: bool, folder: str | None
+    paper: str, out: Path, runner: Runner, quick: bool, folder: str | None, all_seeds: bool = False
 ) -> dict[str, Any]:
     command = f"rbm-explorer reproduce {paper}" + " --quick" * quick
     with reserved(out / "scorecard.json"):
         _spare_other_results(out, command)
-        return _scored(paper, Study(out, runner, quick, folder), command)
+        return _scored(
+            paper, Study(out, runner, quick, folder, all_seeds), command + _ALL_SEEDS * all_seeds
+        )
 
 
 def _spare_other_results(out: Path, command: str) -> None:
@@ -50,25 +76,25 @@ def _spare_other_results(out: Path, command: str) -> None:
         earlier = json.loads((out / "scorecard.json").read_bytes())["command"]
     except (OSError, ValueError, KeyError):
         return
-    if earlier != command:
+    if earlier not in (command, command + _ALL_SEEDS):
         raise UserError(f"{out} holds the results of `{earlier}`. Choose another folder.")
 
 
 def _scored(paper: str, study: Study, command: str) -> dict[str, Any]:
-    title, experiments = PAPERS[paper]
-    out, quick = study.out, study.quick
-    _ = study.digits, study.patches  # missing data should stop the run now, not in an hour
-    claims = [claim for experiment in experiments for claim in experiment(study)]
+    target, out, quick = PAPERS[paper], study.out, study.quick
+    for name in target.needs:  # missing data should stop the run now, not in an hour
+        getattr(study, name)
+    claims = [claim for experiment in target.experiments for claim in experiment(study)]
     scorecard = {
-        "title": title + " (quick run)" * quick,
-        "data": _QUICK_DATA if quick else _FULL_DATA,
+        "title": target.title + " (quick run)" * quick,
+        "data": _QUICK_DATA if quick else target.data,
         "command": command,
         "hardware": describe_machine(study.runner.device),
         "minutes": round(study.job_seconds / 60, 1),
+        "rule": RULE,
         "claims": [
             {
-                **asdict(claim),
-                "holds": [bool(part) for part in claim.holds],
+                **{name: value for name, value in asdict(claim).items() if name != "words"},
                 "verdict": claim.verdict,
             }
             for claim in claims
@@ -89,6 +115,7 @@ def _markdown(card: dict[str, Any]) -> str:
         f"{card['data']}\n",
         f"Written by `{card['command']}` on {card['hardware']}. Its runs took {card['minutes']:g} "
         "minutes, added up over the cores.\n",
+        f"{card['rule']}\n",
         "| Claim | Paper | Ours | Test | Verdict |",
         "|---|---|---|---|---|",
     ]
@@ -104,5 +131,6 @@ def _markdown(card: dict[str, Any]) -> str:
         lines.append(
             f"\n![{caption}]({name}.png)\n\n{caption} [PDF]({name}.pdf), [numbers]({name}.csv)."
         )
-    tables = ", ".join(f"[{name}]({name}.csv)" for name in card["tables"])
-    return "\n".join([*lines, f"\nEvery setting that was tried, and other numbers: {tables}.\n"])
+    if tables := ", ".join(f"[{name}]({name}.csv)" for name in card["tables"]):
+        lines.append(f"\nEvery setting that was tried, and other numbers: {tables}.")
+    return "\n".join(lines) + "\n"

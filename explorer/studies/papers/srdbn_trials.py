@@ -1,11 +1,13 @@
 """The jobs behind the SR-DBN experiments: a stack, and the shallow codes that rival it."""
 
+import warnings
 from collections.abc import Callable
 
 import numpy as np
 from sklearn.decomposition import PCA
 
 from explorer.data.preprocessing import fit_preprocessing
+from explorer.diagnosis import PoorModelWarning
 from explorer.engine.metrics import Activity, activity_ratio, class_entropy, code_entropy
 from explorer.estimators.dbn import SparseDBN
 from explorer.studies.jobs import Job, Result
@@ -18,9 +20,15 @@ COPY_ABOVE = 0.9  # the correlation between two units' pictures
 COSTS = [0.01, 0.1, 1.0, 10.0]
 
 
+def _fitted_stack(train: Part, job: Job) -> SparseDBN:
+    with warnings.catch_warnings():  # tuning tries too high a λ on purpose, and counts the units
+        warnings.simplefilter("ignore", PoorModelWarning)
+        return SparseDBN(**job["settings"], device=job["device"]).fit(train.examples)
+
+
 def stack_trial(splits: Splits, job: Job) -> Result:
     train, scored = splits.parts(job["scored_on"])
-    model = SparseDBN(**job["settings"], device=job["device"]).fit(train.examples)
+    model = _fitted_stack(train, job)
     result = _few_labels(model.transform, train, scored, job)
     for depth, code in enumerate(model.codes(scored.examples), start=1):
         result |= {
@@ -34,7 +42,7 @@ def stack_trial(splits: Splits, job: Job) -> Result:
 def features_trial(splits: Splits, job: Job) -> Result:
     """Each layer's distinct units: those that are not silent and copy no earlier one."""
     train, scored = splits.parts(job["scored_on"])
-    model = SparseDBN(**job["settings"], device=job["device"]).fit(train.examples)
+    model = _fitted_stack(train, job)
     result: Result = {}
     for depth, code in enumerate(model.codes(scored.examples), start=1):
         features = model.features(depth - 1)

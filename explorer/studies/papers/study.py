@@ -1,7 +1,7 @@
 """What every experiment works with: data at one of two scales, a runner and a place for figures."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,22 +19,7 @@ from explorer.studies.trial import trial
 T = TypeVar("T")
 Settings = dict[str, Any]
 SEEDS = (1, 2, 3)  # for final scores; tuning uses seed 0
-
-
-@dataclass(frozen=True)
-class Claim:
-    claim: str
-    paper: str
-    ours: str
-    test: str  # what our numbers must show
-    holds: Sequence[bool]  # one entry for each part of the test
-    tried: str = ""
-
-    @property
-    def verdict(self) -> str:
-        if all(self.holds):
-            return "reproduced"
-        return "partly reproduced" if any(self.holds) else "not reproduced"
+CURVE_SEEDS = (0, 1, 2)
 
 
 @dataclass(eq=False)
@@ -43,6 +28,7 @@ class Study:
     runner: Runner
     quick: bool
     folder: str | None = None
+    all_seeds: bool = False  # at every point of every curve
     captions: dict[str, str] = field(default_factory=dict)
     tables: list[str] = field(default_factory=list)
     job_seconds: float = 0.0
@@ -62,6 +48,15 @@ class Study:
         return Splits(
             everything.take(slice(4000)), 800, everything.take(slice(4000, None)), data.image_shape
         )
+
+    @cached_property
+    def binary_digits(self) -> Splits:
+        """Bernoulli units give a probability only to images of zeros and ones."""
+        known, test = (
+            Part((part.examples > 0.5).astype(np.float32), part.labels)
+            for part in self.digits.parts("test")
+        )
+        return replace(self.digits, known=known, test=test)
 
     @cached_property
     def patches(self) -> Splits:
@@ -86,6 +81,22 @@ class Study:
         results = self.runner.run(title, work, data, jobs)
         self.job_seconds += sum(result["seconds"] for result in results)
         return [{**job["settings"], **result} for job, result in zip(jobs, results, strict=True)]  # type: ignore[dict-item]
+
+    def curve(
+        self,
+        title: str,
+        data: Any,
+        points: Sequence[Settings],
+        seeded: Callable[[Settings], bool],
+        **measures: dict[str, Any],
+    ) -> pd.DataFrame:
+        """Test scores with one seed at each point, and three at those that are `seeded`."""
+        runs = [
+            {**point, "random_state": seed}
+            for point in points
+            for seed in (CURVE_SEEDS if self.all_seeds or seeded(point) else CURVE_SEEDS[:1])
+        ]
+        return tidy(self.run(title, data, runs, "test", trial, **measures))
 
     def tune(
         self,
@@ -140,9 +151,9 @@ def tidy(results: Sequence[Result], **columns: Any) -> pd.DataFrame:
     return pd.concat([pd.DataFrame(columns), pd.DataFrame(rows)], axis=1)
 
 
-def spread(values: Any, digits: int = 2) -> str:
-    return f"{np.mean(values):.{digits}f} ± {np.std(values, ddof=1):.{digits}f}"
-
-
 def described(settings: Settings, *names: str) -> str:
     return ", ".join(f"{name} {settings[name]}" for name in names if name in settings)
+
+
+def listed(values: Any) -> str:
+    return ", ".join(f"{value:g}" for value in values)
