@@ -37,14 +37,30 @@ def grid_columns(count: int) -> int:
     return math.ceil(math.sqrt(count))
 
 
-def mosaic(tiles: np.ndarray, shape: tuple[int, int], columns: int | None = None) -> np.ndarray:
+def mosaic(tiles: np.ndarray, shape: tuple[int, ...], columns: int | None = None) -> np.ndarray:
     """Rows of bytes as tiles of `shape`, in reading order, with gaps below and to the right."""
     columns = columns or grid_columns(len(tiles))
-    rows, (height, width) = math.ceil(len(tiles) / columns), shape
-    cells = np.full((rows * columns, height + 1, width + 1), GAP, np.uint8)
-    cells[: len(tiles), :height, :width] = tiles.reshape(-1, height, width)
-    grid = cells.reshape(rows, columns, height + 1, width + 1).swapaxes(1, 2)
-    return grid.reshape(rows * (height + 1), columns * (width + 1))
+    rows, (height, width, *colours) = math.ceil(len(tiles) / columns), shape
+    cells = np.full((rows * columns, height + 1, width + 1, *colours), GAP, np.uint8)
+    cells[: len(tiles), :height, :width] = tiles.reshape(-1, *shape)
+    grid = cells.reshape(rows, columns, *cells.shape[1:]).swapaxes(1, 2)
+    return grid.reshape(rows * (height + 1), columns * (width + 1), *colours)
+
+
+def shades(values: np.ndarray, measure: str) -> list[str]:
+    """Tints of the measure's own colour, darker for more, and light enough to write on."""
+    colour = {"lifetime": LIFETIME, "population": POPULATION, "recovered": HIGHLIGHT}.get(measure)
+    full = np.array(list(bytes.fromhex((colour or SERIES[3])[1:])))
+    known = values[~np.isnan(values)]
+    low, span = (known.min(), np.ptp(known) or 1) if known.size else (0, 1)
+    tints = 255 - (255 - full) * (0.07 + 0.63 * (values[:, None] - low) / span)
+    return ["#EDF0F3" if np.isnan(rgb[0]) else f"#{bytes(map(int, rgb)).hex()}" for rgb in tints]
+
+
+def measure_text(value: float) -> str:
+    if math.isnan(value):
+        return "none"
+    return f"{value:.0f}" if value % 1 == 0 else f"{value:.{2 if value >= 0.1 else 3}f}"
 
 
 def ratio_shares(ratios: np.ndarray) -> np.ndarray:

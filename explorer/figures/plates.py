@@ -51,7 +51,14 @@ def filters_plate(filters: np.ndarray, dataset: Dataset, title: str = "Filters")
     return vectors_plate(filters, [f"unit {unit}" for unit in range(len(filters))], dataset, title)
 
 
-def raster_plate(code: np.ndarray, lifetime: np.ndarray, population: np.ndarray) -> Plate:
+def raster_plate(
+    code: np.ndarray,
+    lifetime: np.ndarray,
+    population: np.ndarray,
+    numbers: np.ndarray | None = None,
+) -> Plate:
+    """`numbers` are the examples' own, where the columns are in another order."""
+    numbers = np.arange(len(code)) if numbers is None else numbers
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     (raster, right), (below, corner) = figure.subplots(
         2, 2, sharex="col", sharey="row", width_ratios=(6, 1), height_ratios=(5, 1)
@@ -64,13 +71,15 @@ def raster_plate(code: np.ndarray, lifetime: np.ndarray, population: np.ndarray)
     right.tick_params(labelbottom=True)
     below.bar(range(len(population)), population, color=POPULATION)
     below.set(ylim=(0, 1), xlabel="Example", ylabel="Population\nratio")
+    ticks = np.arange(0, len(code), 1 + len(code) // 20)
+    below.set_xticks(ticks, numbers[ticks], fontsize=8)
     example, unit = np.indices(code.shape).reshape(2, -1)
     columns = {
         "activation": code.ravel(),
         "lifetime_ratio": lifetime[unit],
         "population_ratio": population[example],
     }
-    return Plate(figure, pd.DataFrame({"example": example, "unit": unit, **columns}))
+    return Plate(figure, pd.DataFrame({"example": numbers[example], "column": example, "unit": unit, **columns}))
 
 
 def histogram_plate(kind: str, runs: dict[str, Activity]) -> Plate:
@@ -99,8 +108,9 @@ def curves_plate(history: Sequence[Point], changes: Sequence[Change]) -> Plate:
         columns={"error": "reconstruction_error"}
     )
     figure, (ratios, error) = panels(1, 2, 4.2, 3.2)
-    for kind, colour in ("lifetime", LIFETIME), ("population", POPULATION):
-        ratios.plot(table.step, table[kind], color=colour, label=kind)
+    # The two are often equal, so the one below is wider.
+    for kind, colour, width in ("population", POPULATION, 4), ("lifetime", LIFETIME, 1.5):
+        ratios.plot(table.step, table[kind], color=colour, label=kind, linewidth=width)
     ratios.set(xlabel="Step", ylabel="Mean activity ratio", ylim=(0, 1))
     ratios.legend(frameon=False)
     error.plot(table.step, table.reconstruction_error, color=INK)

@@ -1,1 +1,1 @@
-"""Runs that can be steered while they train, their snapshots, and the CPU that they share."""
+"""Workspaces: runs that are steered by commands and seen through frames. No UI package is here."""

@@ -1,26 +1,29 @@
-"""Named starting points. Each gives a data set and the settings that differ from its own."""
+"""The built-in data, and named starting points on it."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
-from explorer.data.dataset import Dataset
-from explorer.live.sources import built_in
-from explorer.recipe import Recipe, recipe_for
+from explorer.live.sources import Data
+from explorer.recipe import Recipe
+
+_PATCHES = {"scaling": "whiten", "visible": "gaussian"}
+BUILT_IN = {
+    data.id: data
+    for data in (
+        Data("digits", "digits", 784, {}, ("digits", {})),
+        Data("photos", "photos", 196, _PATCHES, ("photos", {})),
+        Data("bars", "bars", 64, {"n_components": 24}, ("bars", {}), has_truth=True),
+    )
+}
+DIGITS = BUILT_IN["digits"]
 
 PLAIN: dict[str, Any] = {"phi": 0.0}
 # The Algorithm page's. With a stronger bias, a Gibbs chain falls silent within a few sweeps.
 GENTLE: dict[str, Any] = {"mu": 0.1, "phi": 0.2}
 
 
-def live_recipe(dataset: Dataset, **settings: Any) -> Recipe:
+def live_recipe(data: Data, **settings: Any) -> Recipe:
     """With more weight decay than usual, so that a run soon forgets a slider's last position."""
-    return recipe_for(dataset, **{"weight_decay": 1e-3, **settings})
-
-
-@cache
-def built_in_recipe(name: str) -> Recipe:
-    """Proposing a recipe reads all the data, and every slider's move asks for this one."""
-    return live_recipe(built_in(name))
+    return Recipe().but(**{"weight_decay": 1e-3, **data.settings, **settings})
 
 
 class Preset(NamedTuple):
@@ -37,6 +40,7 @@ PRESETS = {
     "Lee's penalty": Preset({**PLAIN, "penalty": "lee", "eta": 10.0, "mu": 0.06}),
     "Nair and Hinton's penalty": Preset({**PLAIN, "penalty": "nair-hinton", "mu": 0.07}),
     "Natural image patches": Preset({"mu": 0.02, "phi": 1.0}, "photos"),
+    "Bars, with a known answer": Preset({"mu": 0.02}, "bars"),
 }
 
 

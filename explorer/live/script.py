@@ -1,67 +1,54 @@
 """A run as a short Python script that replays it."""
 
-from threadpoolctl import threadpool_info
+from collections.abc import Mapping
+from dataclasses import asdict
 
 from explorer.data.dataset import Dataset
-from explorer.estimators.rbm import SparseRBM, parameters_for
-from explorer.record import Change, Record, steered
+from explorer.live.plan import Plan
+from explorer.recipe import Recipe
+
+# The sliders, and the settings in which the estimator's defaults differ from a recipe's.
+_ALWAYS = ("mu", "phi", "lam", "n_components", "learning_rate", "holdout", "seed")
 
 
-def replay_script(
-    record: Record, dataset: Dataset, opened: tuple[str, Record] | None = None
-) -> str:
-    """`opened` is the model file that the run went on from, with its record.
-
-    Every name goes through `ascii`, so that users' text stays text.
-    """
-    threads = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-    is_limited = min(threads, default=0) == 1
-    lines = ["import explorer", *["from threadpoolctl import threadpool_limits"] * is_limited, ""]
+def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: bool) -> str:
+    """Every name goes through `ascii`, so that users' text stays text."""
+    lines = ["import explorer"]
+    if is_on_one_thread:
+        lines += ["from threadpoolctl import threadpool_limits", ""]
+        lines += ["threadpool_limits(1)  # as on the page: more threads round their sums differently"]
+    else:
+        lines += [""]
     if dataset.source is None:
         lines += ["# `examples` is the array or DataFrame that was explored."]
     source = "examples" if dataset.source is None else ascii(dataset.source)
-    lines += [
-        f"data = explorer.load_data({', '.join([source, *_arguments(dataset.options.chosen())])})"
-    ]
-    lines += [
-        "threadpool_limits(1)  # as on the page: more threads round their sums differently"
-    ] * is_limited
+    arguments = ", ".join([source, *_arguments(dataset.options.chosen())])
+    lines += [f"data = explorer.load_data({arguments})"]
 
-    if opened:
-        step, recipe = opened[1].state.steps, opened[1].recipe
-        lines += [f"model = explorer.load({opened[0]!a})"]
+    plan = plan.until(step)
+    if plan.opened:
+        lines += [f"model = explorer.load({plan.opened.name!a})"]
     else:
-        step, recipe, defaults = 0, record.first_recipe, SparseRBM().get_params()
-        settings = {
-            name: value
-            for name, value in parameters_for(recipe).items()
-            if value != defaults[name] or name in ("mu", "phi", "lam")
-        }
-        lines += [
-            "model = explorer.SparseRBM(",
-            *(f"    {each}," for each in _arguments(settings)),
-            ")",
-        ]
-
-    if opened:  # the file holds the changes before its step, and may hold one at it
-        pending = steered(record.first_recipe, (c for c in record.changes if c.step <= step))
-        changes = [Change(step, pending.differences(recipe))]
-    else:
-        changes = []
-    for change in [*changes, *(each for each in record.changes if each.step > step)]:
-        if change.step > step:
-            lines += [f"model.advance(data, {change.step - step})"]
-            step = change.step
-        if change.settings:
-            lines += [f"model.set_params({', '.join(_arguments(change.settings))})"]
-    lines += [
-        f"model.advance(data, {record.state.steps - step})",
-        "",
-        'explorer.save(model, "replayed.rbm")',
-        "",
-    ]
+        settings = _arguments(_first_settings(plan))
+        lines += ["model = explorer.SparseRBM(", *(f"    {each}," for each in settings), ")"]
+    done = plan.first_step
+    for change in plan.changes:
+        lines += [f"model.advance(data, {change.step - done})"] * (change.step > done)
+        lines += [f"model.set_params({', '.join(_arguments(change.settings))})"]
+        done = change.step
+    lines += [f"model.advance(data, {step - done})", "", 'explorer.save(model, "replayed.rbm")', ""]
     return "\n".join(lines)
 
 
-def _arguments(values: dict[str, object]) -> list[str]:
+def _first_settings(plan: Plan) -> dict[str, object]:
+    recipe = plan.legs[0].recipes[0]
+    wanted = {*_ALWAYS, *recipe.differences(Recipe())}
+    if any(leg.recipes[0].schedule != Recipe.schedule for leg in plan.legs):
+        wanted.add("schedule_steps")  # or the estimator would count in epochs
+    settings = {name: value for name, value in asdict(recipe).items() if name in wanted}
+    settings["random_state"] = settings.pop("seed")
+    return settings
+
+
+def _arguments(values: Mapping[str, object]) -> list[str]:
     return [f"{name}={value!a}" for name, value in values.items()]

@@ -1,7 +1,7 @@
-"""What views draw: immutable copies of a run, on the host."""
+"""What frames are drawn from: a model at one step, with its answers to the held-out examples."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import numpy as np
 
@@ -9,60 +9,29 @@ from explorer.engine.backend import select_backend
 from explorer.engine.metrics import Activity
 from explorer.engine.rbm import RBM
 from explorer.live.sources import Source
-from explorer.recipe import Recipe
-from explorer.record import Change, Point
-from explorer.run import Run
+from explorer.record import Record
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     source: Source
-    step: int
-    recipe: Recipe
-    changes: tuple[Change, ...]
-    history: tuple[Point, ...]
-    batch_size: int
-    rbm: RBM  # a copy on the CPU
+    record: Record
+    rbm: RBM  # on the CPU
     code: np.ndarray  # the held-out examples' hidden probabilities
     activity: Activity
 
     @classmethod
-    def of(cls, run: Run, source: Source) -> "Snapshot":
-        backend = run.feed.backend
-        rbm = RBM(
-            select_backend("cpu"),
-            run.rbm.visible,
-            run.rbm.shape,
-            backend.to_host(run.rbm.parameters),
-        )
-        # The fast product may need compiling, which the first picture must not wait for.
-        multiply = backend.kernels.product if run.steps else backend.xp.matmul
-        inputs = multiply(run.feed.held, run.rbm.weights)
-        code = backend.to_host(backend.formulas.activate(inputs, run.rbm.hidden_bias))
-        changes, history = tuple(run.changes), tuple(run.history)
-        return cls(
-            source,
-            run.steps,
-            run.recipe,
-            changes,
-            history,
-            run.batches.size,
-            rbm,
-            code,
-            Activity(code),
-        )
+    def of(cls, record: Record, source: Source, below: Self | None = None) -> Self:
+        backend = select_backend("cpu")
+        rbm, kernels = record.rbm(backend), backend.kernels
+        v = below.code if below else np.asarray(source.examples)
+        code = kernels.activate(kernels.product(v, rbm.weights), rbm.hidden_bias)
+        return cls(source, record, rbm, code, Activity(code))
+
+    @property
+    def step(self) -> int:
+        return self.record.state.steps
 
     @property
     def filters(self) -> np.ndarray:
         return self.rbm.weights.T
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """One moment of a live task: a snapshot for each of its runs, or for each layer."""
-
-    snapshots: tuple[Snapshot, ...]
-    status: str  # "training", "paused", "resting" or "stopped"
-    problem: str  # why it stopped
-    steps_a_second: float
-    extra: Any = None

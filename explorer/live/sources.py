@@ -1,62 +1,174 @@
-"""Data made ready for live runs, once for the whole process."""
+"""Data made ready for live runs: scaled once, then shared by all workers as a memory map."""
 
-import threading
-from dataclasses import dataclass
-from functools import cache
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
+import joblib
 import numpy as np
 
 from explorer.data.dataset import Dataset
-from explorer.data.loading import load_data
-from explorer.data.preprocessing import Preprocessing
+from explorer.data.preprocessing import Preprocessing, propose
 from explorer.engine.backend import select_backend
 from explorer.feed import Feed
-from explorer.recipe import Recipe, recipe_for
+from explorer.fingerprint import fingerprint
+from explorer.live.errands import Errand, Errands
+from explorer.live.limits import VisitorLimits
+from explorer.live.store import Store, replacing
+from explorer.recipe import Recipe
 
 RASTER_EXAMPLES = 80
+SOURCE_WORTH = 9
+OWN_DATA = "your data"
+
+
+def short_hash(*values: object) -> str:
+    return hashlib.blake2b(repr(values).encode(), digest_size=10).hexdigest()
+
+
+def outline(dataset: Dataset, examples: np.ndarray) -> Dataset:
+    """`dataset` with only `examples`, and nothing else that grows with its length."""
+    per_example = dict.fromkeys(("labels", "example_names", "bin_starts", "position"))
+    return replace(dataset, examples=examples, **per_example)
+
+
+@dataclass(frozen=True)
+class Data:
+    """Names some data, with what a page must know before the data is loaded."""
+
+    id: str
+    name: str
+    n_features: int
+    settings: Mapping[str, Any]  # those that suit it
+    named_set: tuple[str, Mapping[str, Any]] | None = None  # `load_data`'s arguments
+    has_truth: bool = False
+    in_memory: Dataset | None = None  # a notebook's. With neither, it is an upload.
+
+    @classmethod
+    def of(cls, dataset: Dataset, id: str) -> Self:
+        return cls(id, dataset.name, dataset.examples.shape[1], propose(dataset), None, dataset.truth is not None)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.named_set is not None
+
+    @property
+    def choice(self) -> str:
+        """Its entry in a page's list of data."""
+        return self.id if self.is_built_in else OWN_DATA
+
+    @property
+    def link_values(self) -> dict[str, str]:
+        return {"data": self.id} if self.is_built_in else {"own": self.name}
+
+    def file(self, folder: Path) -> Path:
+        return folder / f"{self.id}.dataset"
+
+    def load(self, folder: Path) -> Dataset:
+        if self.named_set:
+            from explorer.data.loading import load_data  # only errands need the readers
+
+            return load_data(self.named_set[0], **self.named_set[1])
+        return self.in_memory or joblib.load(self.file(folder), mmap_mode="c")
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    dataset: Dataset
-    feed: Feed
+    """One split and scaling of some data."""
+
+    dataset: Dataset  # with no examples left in it
+    fingerprint: str
+    preprocessing: Preprocessing
+    train: np.ndarray
     examples: np.ndarray  # held out and scaled
     labels: np.ndarray | None
-    raster_order: np.ndarray  # which of them a raster shows, grouped by class
-    variance: float
+    is_held_out: bool
+    device: str = "cpu"
+
+    @classmethod
+    def of(cls, dataset: Dataset, recipe: Recipe, preprocessing: Preprocessing | None) -> Self:
+        feed = Feed(dataset.examples, recipe, select_backend("cpu"), preprocessing)
+        rows = feed.held_rows[: len(feed.held)]
+        return cls(
+            outline(dataset, dataset.examples[:0]),
+            fingerprint(dataset),
+            feed.preprocessing,
+            feed.train,
+            feed.held,
+            None if dataset.labels is None else dataset.labels[rows],
+            feed.is_held_out,
+        )
+
+    @cached_property
+    def feed(self) -> Feed:
+        feed = scaled_feed(np.asarray(self.train), np.asarray(self.examples), self.device)
+        feed.preprocessing = self.preprocessing
+        return feed
+
+    @cached_property
+    def raster_order(self) -> np.ndarray:
+        """Which examples a raster shows, grouped by class."""
+        order = np.arange(min(RASTER_EXAMPLES, len(self.examples)))
+        return order if self.labels is None else np.argsort(self.labels[order], kind="stable")
+
+    @cached_property
+    def variance(self) -> float:
+        return float(self.examples.var(axis=0).mean()) or 1.0
 
 
-_sources: WeakValueDictionary[tuple[object, ...], Source] = WeakValueDictionary()
-_lock = threading.Lock()
+def scaled_feed(train: np.ndarray, held: np.ndarray, device: str) -> Feed:
+    """A feed of examples that are split and scaled already."""
+    feed = Feed(train, Recipe(holdout=0.0), select_backend(device))
+    feed.held = feed.backend.to_device(held)
+    return feed
 
 
-def source_for(
-    dataset: Dataset, recipe: Recipe, device: str, preprocessing: Preprocessing | None = None
-) -> Source:
-    """Shared by all the runs that scale and split `dataset` alike, and freed after the last."""
-    key = id(dataset), id(preprocessing), recipe.scaling, recipe.whitening, recipe.holdout, device
-    with _lock:
-        if source := _sources.get(key):
+@dataclass(frozen=True)
+class SourceRequest:
+    data: Data
+    recipe: Recipe
+    model_file: str | None = None  # an opened model, whose own scaling applies
+
+    @cached_property
+    def name(self) -> str:
+        settings = self.recipe.scaling, self.recipe.whitening, self.recipe.holdout
+        return f"{self.data.id}-{short_hash(*settings, self.model_file)}"
+
+
+def prepare(request: SourceRequest, folder: Path, store: Store) -> None:
+    opened = store.read(folder / request.model_file) if request.model_file else None
+    source = Source.of(request.data.load(folder), request.recipe, opened and opened.preprocessing)
+    store.tidy()  # first, so that this file is not thinned out before it is read
+    with replacing(store.path(request.name, SOURCE_WORTH)) as draft:
+        joblib.dump(source, draft)
+
+
+class Sources:
+    """One worker's sources. Each is freed after the last run that uses it."""
+
+    def __init__(self, store: Store, errands: Errands, limits: VisitorLimits, device: str) -> None:
+        self._store, self._errands, self._limits, self._device = store, errands, limits, device
+        self._loaded: WeakValueDictionary[str, Source] = WeakValueDictionary()
+        self._preparing: WeakValueDictionary[str, Errand[None]] = WeakValueDictionary()
+
+    def get(self, request: SourceRequest, folder: Path) -> Source | Errand[None]:
+        """The source, or the errand that is preparing it. Hold on to that, and ask again."""
+        name = request.name
+        if source := self._loaded.get(name):
             return source
-    feed = Feed(dataset.examples, recipe, select_backend(device), preprocessing)
-    examples = feed.backend.to_host(feed.held)
-    labels = None if dataset.labels is None else dataset.labels[feed.held_rows[: len(examples)]]
-    order = np.arange(min(RASTER_EXAMPLES, len(examples)))
-    order = order if labels is None else np.argsort(labels[order], kind="stable")
-    source = Source(
-        dataset, feed, examples, labels, order, float(examples.var(axis=0).mean()) or 1.0
-    )
-    with _lock:
-        return _sources.setdefault(key, source)
-
-
-@cache
-def built_in(name: str) -> Dataset:
-    return load_data(name)
-
-
-@cache
-def keep_ready(name: str, device: str) -> Source:
-    """Hold a built-in set's usual source for good, so that no visitor waits for it."""
-    return source_for(built_in(name), recipe_for(built_in(name)), device)
+        if (path := self._store.path(name, SOURCE_WORTH)).exists():
+            source = replace(joblib.load(path, mmap_mode="c"), device=self._device)
+            return self._loaded.setdefault(name, source)
+        if (errand := self._preparing.get(name)) is None:
+            work = partial(prepare, request, folder, self._store)
+            errand = Errand(f"Scaling {request.data.name}", work, memory=self._limits.read_bytes)
+            self._preparing[name] = self._errands.start(errand)
+        if not errand.is_done:
+            return errand
+        del self._preparing[name]
+        errand.result()
+        return self.get(request, folder)

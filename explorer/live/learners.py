@@ -1,0 +1,95 @@
+"""What makes a plan's updates: runs in lockstep, or a stack that learns layer by layer."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from explorer.feed import Feed
+from explorer.live.plan import Plan
+from explorer.live.sources import Source, scaled_feed
+from explorer.recipe import Recipe
+from explorer.record import Record
+from explorer.run import Run
+
+STEPS_A_LAYER = 1500
+
+
+class Learner(Protocol):
+    @property
+    def steps(self) -> int: ...
+
+    def advance(self, recipes: Sequence[Recipe], steps: int) -> None: ...
+
+    def records(self) -> tuple[Record, ...]:
+        """One for each run, or for each layer so far."""
+
+
+def learner_for(plan: Plan, source: Source, records: Sequence[Record]) -> Learner:
+    """Carries `records` on, or with none starts from the seed."""
+    if plan.upper_sizes:
+        return Stack(plan, source, records)
+    if records:
+        return Lockstep([Run.resumed(record, source.feed) for record in records])
+    return Lockstep([Run(recipe, source.feed) for recipe in plan.legs[0].recipes])
+
+
+class Lockstep:
+    def __init__(self, runs: list[Run]) -> None:
+        self._runs = runs
+
+    @property
+    def steps(self) -> int:
+        return min(run.steps for run in self._runs)
+
+    def advance(self, recipes: Sequence[Recipe], steps: int) -> None:
+        for run, recipe in zip(self._runs, recipes, strict=True):
+            if run.recipe != recipe:
+                run.steer(recipe)
+            run.step(steps)
+
+    def records(self) -> tuple[Record, ...]:
+        return tuple(run.record() for run in self._runs)
+
+
+class Stack:
+    """Its steps count on through the layers. Each learns from a finished one: none is steered."""
+
+    def __init__(self, plan: Plan, source: Source, records: Sequence[Record]) -> None:
+        self._sizes, self._device, self._finished = plan.upper_sizes, source.device, [*records[:-1]]
+        feed = source.feed
+        for record in self._finished:
+            feed = self._feed_above(feed, record)
+        first = plan.legs[0].recipes[0]
+        self._run = Run.resumed(records[-1], feed) if records else Run(first, feed)
+
+    @property
+    def steps(self) -> int:
+        return STEPS_A_LAYER * len(self._finished) + self._run.steps
+
+    def advance(self, recipes: Sequence[Recipe], steps: int) -> None:
+        while steps:
+            if self._run.steps == STEPS_A_LAYER:
+                self._begin_next_layer()
+            now = min(steps, STEPS_A_LAYER - self._run.steps)
+            self._run.step(now)
+            steps -= now
+
+    def records(self) -> tuple[Record, ...]:
+        return (*self._finished, self._run.record())
+
+    def _begin_next_layer(self) -> None:
+        below = self._run.record()
+        recipe = self._run.recipe.but(
+            n_components=self._sizes[len(self._finished)],
+            visible="bernoulli",
+            scaling="none",
+            holdout=0.0,
+            seed=(self._run.recipe.seed + 1) % 2**32,
+        )
+        self._finished.append(below)
+        self._run = Run(recipe, self._feed_above(self._run.feed, below))
+
+    def _feed_above(self, feed: Feed, record: Record) -> Feed:
+        """`record`'s code, with the same examples held out."""
+        rbm, to_host = record.rbm(feed.backend), feed.backend.to_host
+        train, held = to_host(rbm.hidden_mean(feed.train)), to_host(rbm.hidden_mean(feed.held))
+        return scaled_feed(train, held, self._device)

@@ -1,0 +1,47 @@
+"""What visitors may ask of a server that they share."""
+
+from dataclasses import dataclass
+
+from explorer.data.dataset import Limits
+from explorer.recipe import MAX_WEIGHTS, Recipe, SettingError, check_size
+
+WORK_PER_WEIGHT = 200  # the largest model may use batches of 100 and one Gibbs step
+FEWEST_UNITS = 16  # data so wide that even this many units pass the limit is not worth reading
+
+
+@dataclass(frozen=True)
+class VisitorLimits:
+    visitors: int = 120
+    upload_mb: int = 100
+    weights: int = 4_000_000
+    memory_mb: int = 2000  # for all visitors' keyframes and uploads together
+    idle_seconds: int = 600  # how long a workspace outlives its page
+    read_seconds: int = 60
+    is_shared: bool = True  # false in a notebook, where a slow step holds up nobody else
+
+    @property
+    def data(self) -> Limits:
+        return Limits(
+            unpacked_bytes=5 * self.upload_mb * 10**6,
+            values=self.upload_mb * 10**6,
+            files=100_000,
+            features=max(self.weights // FEWEST_UNITS, 1),
+        )
+
+    @property
+    def read_bytes(self) -> int:
+        """The memory that reading or scaling one upload may take, with Python's own."""
+        return (500 + 15 * self.upload_mb) * 10**6
+
+    def check(self, n_features: int, recipe: Recipe) -> None:
+        """Refuse a model whose single step would hold the others up."""
+        check_size(n_features, recipe.n_components, self.weights)
+        work = n_features * recipe.n_components * recipe.batch_size * (1 + recipe.gibbs_steps)
+        if self.is_shared and work > WORK_PER_WEIGHT * self.weights:
+            raise SettingError(
+                "Sorry, one step with those settings would hold up everyone on this server. "
+                "Use fewer hidden units, a smaller batch or fewer Gibbs steps."
+            )
+
+
+ALONE = VisitorLimits(weights=MAX_WEIGHTS, is_shared=False)

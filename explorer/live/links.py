@@ -1,0 +1,84 @@
+"""Settings to and from a link's query. A bad value is named, and the rest still apply."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, Self
+from urllib.parse import parse_qsl, urlencode
+
+from explorer.recipe import SETTINGS, Recipe, SettingError
+
+
+class Link:
+    def __init__(self, values: Mapping[str, Any] | None = None) -> None:
+        self._unread = {name.lower(): str(value) for name, value in (values or {}).items()}
+        self.problems: list[str] = []
+
+    @classmethod
+    def parsed(cls, query: str) -> Self:
+        # Jupyter's login token comes along when Binder opens the app directly.
+        return cls({name: value for name, value in parse_qsl(query) if name != "token"})
+
+    def __bool__(self) -> bool:
+        return bool(self._unread)
+
+    def is_same_as(self, query: str) -> bool:
+        return self._unread == dict(parse_qsl(query))
+
+    def choice(self, name: str, choices: Collection[str], default: Any) -> Any:
+        value = self._unread.pop(name, None)
+        if value is None or value.lower() in choices:
+            return default if value is None else value.lower()
+        self.problems.append(f"{name} must be one of {', '.join(choices)}, not {value!r:.40}.")
+        return default
+
+    def text(self, name: str) -> str:
+        return self._unread.pop(name, "")
+
+    def words(self, name: str, choices: Collection[str]) -> set[str]:
+        words = set(filter(None, self.text(name).lower().replace(" ", "").split(",")))
+        for word in sorted(words - set(choices)):
+            self.problems.append(f"{name} takes {', '.join(choices)}, not {word!r:.40}.")
+        return words & set(choices)
+
+    def recipe(
+        self,
+        base: Recipe,
+        names: Collection[str] = SETTINGS,
+        prefix: str = "",
+        check: Callable[[Recipe], object] = lambda recipe: None,
+    ) -> Recipe:
+        """`base` with those of the link's settings that are valid, and that `check` lets pass."""
+        changes: dict[str, Any] = {}
+        for name in [name for name in names if prefix + name in self._unread]:
+            try:
+                changes[name] = SETTINGS[name].parsed(self.text(prefix + name), on_page=True)
+            except SettingError as error:
+                self.problems.append(f"{prefix}{error}")
+        try:
+            check(base.but(**changes))
+        except SettingError:  # keep as many as pass together, those that shrink the model first
+            wanted, changes = changes, {}
+            for name in sorted(wanted, key=lambda name: wanted[name] > getattr(base, name)):
+                try:
+                    check(base.but(**changes, **{name: wanted[name]}))
+                    changes[name] = wanted[name]
+                except SettingError as error:
+                    self.problems.append(f"{prefix}{name}={wanted[name]} was refused. {error}")
+        return base.but(**changes)
+
+    def complaints(self) -> list[str]:
+        unknown = [f"This page has no setting {name!r:.40}." for name in list(self._unread)[:5]]
+        return self.problems[:10] + unknown
+
+
+def recipe_values(
+    recipe: Recipe, base: Recipe, always: Collection[str] = (), prefix: str = ""
+) -> dict[str, Any]:
+    """What a link needs to turn `base` into `recipe`."""
+    values = {name: getattr(recipe, name) for name in always} | recipe.differences(base)
+    if "visible" in values:
+        values["learning_rate"] = recipe.learning_rate
+    return {prefix + name: value for name, value in values.items()}
+
+
+def query(values: Mapping[str, Any]) -> str:
+    return urlencode(values, safe=",")

@@ -1,0 +1,103 @@
+"""A map's small runs. Each worker trains its share, and leaves the results in the store."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.engine.training import DivergenceError
+from explorer.live.services import Services
+from explorer.live.sources import Source, SourceRequest, short_hash
+from explorer.live.store import Store
+from explorer.measures import measure_rbm
+from explorer.recipe import Recipe
+from explorer.run import Run
+
+FILTERS_SHOWN = 6
+REPORT_EVERY = 0.4  # seconds of a cell's training
+LEASE_SECONDS = 3.0  # a map is dropped when nobody has asked for it for this long
+CELL_WORTH = 7
+
+
+class Cell(NamedTuple):
+    steps: int
+    filters: np.ndarray
+    measures: dict[str, float]  # empty if it diverged
+
+
+@dataclass(frozen=True)
+class MapJob:
+    request: SourceRequest
+    folder: Path
+    recipes: tuple[Recipe, ...]
+    steps: int
+    share: tuple[int, int] = (0, 1)  # this worker's place, and how many there are
+
+    def path(self, store: Store, recipe: Recipe) -> Path:
+        """Maps that have a run in common share it."""
+        return store.path(f"{self.request.data.id}-{short_hash(recipe, self.steps)}", CELL_WORTH)
+
+    def is_finished(self, cell: Cell | None) -> bool:
+        return cell is not None and (cell.steps == self.steps or not cell.measures)
+
+
+@dataclass(eq=False)
+class _Share:
+    job: MapJob
+    waiting: list[Recipe]
+    until: float
+    source: Source
+    run: Run | None = None
+    step_seconds: float = 1.0
+    unreported: float = 0.0
+
+
+class MapWork:
+    """One worker's shares of the maps that are being watched. They take turns."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._shares: dict[str, _Share] = {}
+
+    def take(self, job: MapJob) -> None:
+        key, store = short_hash(job.request.name, job.recipes, job.steps), self._services.store
+        until, (place, count) = time.perf_counter() + LEASE_SECONDS, job.share
+        if share := self._shares.get(key):
+            share.until = until
+            return
+        own = dict.fromkeys(job.recipes[place::count])
+        waiting = [each for each in own if not job.is_finished(store.read(job.path(store, each)))]
+        source = self._services.sources.get(job.request, job.folder)
+        if waiting and isinstance(source, Source):
+            self._shares[key] = _Share(job, waiting, until, source)
+
+    def has_work(self) -> bool:
+        now = time.perf_counter()
+        self._shares = {key: s for key, s in self._shares.items() if s.waiting and s.until > now}
+        return bool(self._shares)
+
+    def work(self, seconds: float) -> None:
+        key = next(iter(self._shares))
+        self._shares[key] = share = self._shares.pop(key)  # to the back of the queue
+        job, start = share.job, time.perf_counter()
+        run = share.run = share.run or Run(share.waiting[0], share.source.feed)
+        steps = min(max(1, int(seconds / share.step_seconds)), job.steps - run.steps)
+        try:
+            run.step(steps)
+        except DivergenceError:
+            self._report(share, Cell(run.steps, np.zeros((0, run.rbm.shape[0])), {}))
+            return
+        share.step_seconds = (time.perf_counter() - start) / steps
+        share.unreported += steps * share.step_seconds
+        if run.steps == job.steps or share.unreported > REPORT_EVERY:
+            filters = run.feed.backend.to_host(run.rbm.weights[:, :FILTERS_SHOWN].T)
+            measures = measure_rbm(run.rbm, run.feed.held, share.source.dataset.truth)
+            self._report(share, Cell(run.steps, filters, measures))
+
+    def _report(self, share: _Share, cell: Cell) -> None:
+        store, share.unreported = self._services.store, 0.0
+        store.write(share.job.path(store, share.waiting[0]), cell)
+        if share.job.is_finished(cell):
+            share.waiting, share.run = share.waiting[1:], None

@@ -1,0 +1,1 @@
+"""Each page's state, commands and frames. `explorer.ui.pages` has their layouts."""

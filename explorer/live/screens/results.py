@@ -1,0 +1,67 @@
+"""The Results page: the full runs' scorecards and figures, with no waiting."""
+
+import json
+from functools import cache
+from html import escape
+from typing import Any
+
+from explorer.live.commands import Handlers, one_of
+from explorer.live.frames import parts
+from explorer.live.frames.parts import Frame
+from explorer.live.links import Link
+from explorer.live.screens.screen import Screen
+from explorer.shipped import shipped
+
+PAPERS = {"Goh, Thome and Cord": "goh2010", "Sparse-response DBN": "sr-dbn"}
+_SIGNS = {"reproduced": "✓", "holds": "✓", "partly": "◐", "not settled": "?"}
+
+
+class ResultsScreen(Screen):
+    name = "results"
+    drawers = ("Share",)
+
+    _paper = "goh2010"
+
+    def follow(self, link: Link) -> None:
+        self._paper = link.choice("paper", PAPERS.values(), "goh2010")
+
+    def link_values(self) -> dict[str, Any]:
+        return {"paper": self._paper}
+
+    def handlers(self) -> Handlers:
+        return super().handlers() | {"paper": self._choose}
+
+    def pictures(self, everything: bool) -> Frame:
+        return {"paper": parts.value(self._paper), "report": parts.html(_report(self._paper))}
+
+    def _choose(self, paper: object) -> None:
+        self._paper = one_of("The paper", paper, PAPERS.values())
+
+
+def _verdict(verdict: str) -> str:
+    sign = next((sign for start, sign in _SIGNS.items() if verdict.startswith(start)), "✗")
+    return f"<b>{sign}&nbsp;{escape(verdict)}</b>"
+
+
+@cache
+def _report(paper: str) -> str:
+    file = shipped("docs/results") / paper / "scorecard.json"
+    card, folder = json.loads(file.read_text(encoding="utf-8")), f"figures/{paper}"
+    rows = "".join(
+        f"<tr><td><b>{escape(c['claim'])}</b></td><td>{escape(c['paper'])}</td>"
+        f"<td>{escape(c['ours'])}<br><small>Test: {escape(c['test'])} {escape(c['tried'])}</small>"
+        f"</td><td>{_verdict(c['verdict'])}</td></tr>"
+        for c in card["claims"]
+    )
+    figures = "".join(
+        f'<figure><figcaption><b>{escape(caption)}</b> <a href="{folder}/{name}.pdf">PDF</a>, '
+        f'<a href="{folder}/{name}.csv">numbers</a></figcaption>'
+        f'<img loading="lazy" src="{folder}/{name}.png" alt="{escape(caption)}"></figure>'
+        for name, caption in card["figures"].items()
+    )
+    return (
+        f"<h2>{escape(card['title'])}</h2><p>{escape(card['data'])} From "
+        f"<code>{escape(card['command'])}</code> on {escape(card['hardware'])}: "
+        f"{card['minutes']:g} minutes, added up over the cores.</p><table><tr><th>Claim</th>"
+        f"<th>Paper</th><th>Ours</th><th>Verdict</th></tr>{rows}</table>{figures}"
+    )

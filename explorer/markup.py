@@ -1,0 +1,13 @@
+"""Small pieces of HTML that pages and frames share. The pages' style sheet has their classes."""
+
+
+def math(html: str) -> str:
+    return f'<span class="math">{html}</span>'
+
+
+def fraction(top: str, bottom: str) -> str:
+    return f'<span class="fraction"><span>{top}</span><span>{bottom}</span></span>'
+
+
+def coloured(html: str, colour: str) -> str:
+    return f'<b style="color:{colour}">{html}</b>'
