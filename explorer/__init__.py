@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from explorer.estimators.rbm import SparseRBM
     from explorer.lessons.checks import check_answer
     from explorer.studies.sweep import sweep
-    from explorer.ui.notebook import Explorer
+    from explorer.ui.hosts.notebook import Explorer
 
 __all__ = [
     "DivergenceError",
@@ -34,7 +34,7 @@ __all__ = [
 # Imported on first use, so that the engine works where Panel or scikit-learn is absent.
 _HOMES = {
     "DivergenceError": "engine.training",
-    "Explorer": "ui.notebook",
+    "Explorer": "ui.hosts.notebook",
     "SparseDBN": "estimators.dbn",
     "SparseRBM": "estimators.rbm",
     "activity_ratio": "engine.metrics",

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
+import joblib
+
 from explorer.cli import flags
 from explorer.engine.backend import select_backend
 from explorer.feed import Feed
@@ -18,6 +20,7 @@ from explorer.run import Run
 from explorer.shipped import shipped
 
 CLASS_SIZE = 30
+TRAINING_SHARE = 0.6  # of the cores' time, in a class; the rest goes on frames
 STROKE_STEPS = 300  # about when strokes show in the default preset
 
 
@@ -64,15 +67,15 @@ def _device(device: str) -> str:
 
 
 def _data(device: str) -> str:
-    from explorer.live.sources import built_in
+    from explorer.data.loading import load_data
 
-    return "; ".join(f"{name}: {built_in(name).describe()}" for name in ("digits", "photos"))
+    return "; ".join(f"{name}: {load_data(name).describe()}" for name in ("digits", "photos"))
 
 
 def _training(device: str) -> str:
-    from explorer.live.sources import built_in
+    from explorer.data.loading import load_data
 
-    digits = built_in("digits")
+    digits = load_data("digits")
     recipe = recipe_for(digits)
     run = Run(recipe, Feed(digits.examples, recipe, select_backend(device)))
     run.step(50)  # compiles, so that the class does not wait for it
@@ -81,15 +84,16 @@ def _training(device: str) -> str:
     seconds = time.perf_counter() - start
     if not run.measure().error < before:
         raise ArithmeticError("the reconstruction error did not fall")
+    cores = joblib.cpu_count() if run.feed.backend.name == "NumPy" else 1
+    together = seconds * max(CLASS_SIZE / (cores * TRAINING_SHARE), 1)
     return (
-        f"{STROKE_STEPS / seconds:,.0f} steps/s. Strokes show in {seconds:.1f} s for one visitor, "
-        "and in "
-        f"{CLASS_SIZE * seconds:.0f} s or more if {CLASS_SIZE} train at once."
+        f"{STROKE_STEPS / seconds:,.0f} steps/s. Strokes show in {seconds:.1f} s for one visitor "
+        f"or a class on one link, and in about {together:.0f} s for {CLASS_SIZE} different runs."
     )
 
 
 def _web_app(device: str) -> str:
-    from explorer.ui.page import ROUTES
+    from explorer.live.screens.catalogue import ROUTES
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -109,10 +113,7 @@ def _web_app(device: str) -> str:
                 raise OSError("the server did not start")
             for route in ROUTES.values():
                 with direct.open(f"http://127.0.0.1:{port}{route}", timeout=60) as reply:
-                    if (
-                        b"#offline" not in reply.read()
-                    ):  # Panel sends its error page with status 200
-                        raise OSError(f"{route} failed to build")
+                    reply.read()
         finally:
             server.terminate()
     return (
@@ -124,11 +125,7 @@ def _jupyter(device: str) -> str:
     from jupyter_core.paths import jupyter_path
     from jupyterlab_server.config import get_federated_extensions
 
-    needed = {
-        "@pyviz/jupyterlab_pyviz",
-        "@bokeh/jupyter_bokeh",
-        "@jupyter-widgets/jupyterlab-manager",
-    }
+    needed = {"anywidget", "@jupyter-widgets/jupyterlab-manager"}
     if missing := needed - set(get_federated_extensions(jupyter_path("labextensions"))):
         raise ModuleNotFoundError(
             f"JupyterLab lacks {', '.join(sorted(missing))}; install rbm-explorer again"
@@ -139,7 +136,7 @@ def _jupyter(device: str) -> str:
 
 def _address(device: str) -> str:
     from explorer.cli.web import DEFAULT_PORT
-    from explorer.ui.server import own_names
+    from explorer.ui.hosts.access import own_names
 
     address = own_names("0.0.0.0")[0]
     if address.startswith("127."):

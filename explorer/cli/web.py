@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from explorer.cli import flags
 from explorer.shipped import shipped
-from explorer.ui.limits import VisitorLimits
+from explorer.live.limits import VisitorLimits
 
 DEFAULT_PORT = 5006
 
@@ -46,14 +46,15 @@ def add_commands(commands: Any) -> None:
         help="another address that browsers use, such as a proxy's",
     )
     add("--prefix", default="", metavar="PATH", help="serve under this path, behind a proxy")
-    add(
-        "--max-visitors",
-        default=limits.visitors,
-        help="tabs that may train; default: %(default)s",
-        **count,
-    )
-    add("--max-upload", default=limits.upload_mb, help="in MB; default: %(default)s", **count)
-    add("--max-weights", default=limits.weights, help="in one model; default: %(default)s", **count)
+    add("--workers", help="training processes; default: one for each core, or for a GPU", **count)
+    for name, default, meaning in (
+        ("visitors", limits.visitors, "at one time"),
+        ("upload", limits.upload_mb, "in MB"),
+        ("weights", limits.weights, "in one model"),
+        ("memory", limits.memory_mb, "MB for everyone's keyframes and uploads"),
+        ("idle", limits.idle_seconds, "seconds that a run outlives its page"),
+    ):
+        add(f"--max-{name}", default=default, help=f"{meaning}; default: %(default)s", **count)
     flags.add_device(serve)
     serve.set_defaults(run=_serve)
 
@@ -72,14 +73,21 @@ def add_commands(commands: Any) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
-    from explorer.ui.page import Site
-    from explorer.ui.server import serve
+    from explorer.ui.hosts.access import Door
+    from explorer.ui.hosts.server import serve
 
-    limits = VisitorLimits(options.max_visitors, options.max_upload, options.max_weights)
-    site = Site(options.device, f"/{options.prefix.strip('/')}".rstrip("/"), limits)
+    limits = VisitorLimits(
+        options.max_visitors,
+        options.max_upload,
+        options.max_weights,
+        options.max_memory,
+        options.max_idle,
+    )
     origins = [urlsplit(origin).netloc if "//" in origin else origin for origin in options.origin]
+    prefix = f"/{options.prefix.strip('/')}".rstrip("/")
+    door = Door(options.host, options.port, prefix, tuple(origins), options.password)
     try:
-        serve(site, options.host, options.port, origins, options.password, not options.no_browser)
+        serve(door, limits, options.device, options.workers, not options.no_browser)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise OSError(

@@ -142,6 +142,17 @@ class ProcessErrands:
             free.begin(self._waiting.pop(0))
 
 
+def in_another_process(work: Callable[[], T]) -> T:
+    """Waits for `work`. What it imports takes none of this process's memory."""
+    helper, errand = _Helper(), Errand("Starting", work)
+    helper.begin(errand)
+    while not errand.is_done:
+        time.sleep(POLL_SECONDS)
+        helper.check()
+    helper.end()
+    return errand.result()
+
+
 def _run_errands(pipe: Connection) -> None:
     while True:
         work = pipe.recv()

@@ -15,7 +15,7 @@ S = TypeVar("S")
 MOST_WAITING = 8
 
 
-def _make(site: Site, folder: Path, screen: bytes, make: Callable[[S], bytes]) -> bytes:
+def make_from_copy(site: Site, folder: Path, screen: bytes, make: Callable[[S], bytes]) -> bytes:
     services = Services.of(replace(site, device="cpu"), InlineErrands(), lambda job: None)
     return make(thawed(screen, replace(services, folder=folder)))
 
@@ -34,7 +34,7 @@ class Exports:
         if len(self.waiting) >= MOST_WAITING:
             raise UserError("Please wait for the files that are being made.")
         services = self._services
-        work = partial(_make, services.site, services.folder, frozen(screen), make)
+        work = partial(make_from_copy, services.site, services.folder, frozen(screen), make)
         self._errands.append((name, services.errands.start(Errand(f"Making {name}", work))))
 
     def collect(self) -> bool:

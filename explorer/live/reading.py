@@ -96,7 +96,7 @@ def _data_for(saved: storage.SavedModel, fitting: list[Data], folder: Path) -> t
     if "data" not in saved.details:
         return fitting[0], "The file does not say what it was trained on: check that this is it."
     for data in fitting:
-        if is_fingerprint_of(saved.details["data"], data.load(folder)):
+        if is_fingerprint_of(saved.details["data"], data.load(folder).examples):
             return data, ""
     return fitting[0], (
         "It was trained on other data, or on this data read with other options. "

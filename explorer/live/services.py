@@ -12,6 +12,9 @@ from explorer.live.sources import Sources
 from explorer.live.store import Store
 
 
+STEP_BUDGET = 20_000  # before a run rests
+
+
 @dataclass(frozen=True)
 class Site:
     """How a server or a notebook is set up. Every process gets a copy."""
@@ -19,7 +22,7 @@ class Site:
     root: Path  # of the store
     limits: VisitorLimits
     device: str = "auto"
-    budget: int = 20_000  # steps before a run rests
+    budget: int = STEP_BUDGET
     player: Callable[[bytes], bytes] | None = None  # makes a page that plays recorded frames
 
     def store(self) -> Store:

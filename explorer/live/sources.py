@@ -52,6 +52,10 @@ class Data:
     def of(cls, dataset: Dataset, id: str) -> Self:
         return cls(id, dataset.name, dataset.examples.shape[1], propose(dataset), None, dataset.truth is not None)
 
+    @classmethod
+    def held(cls, dataset: Dataset) -> Self:
+        return replace(cls.of(dataset, "held"), in_memory=dataset)
+
     @property
     def is_built_in(self) -> bool:
         return self.named_set is not None
@@ -95,7 +99,7 @@ class Source:
         rows = feed.held_rows[: len(feed.held)]
         return cls(
             outline(dataset, dataset.examples[:0]),
-            fingerprint(dataset),
+            fingerprint(dataset.examples),
             feed.preprocessing,
             feed.train,
             feed.held,

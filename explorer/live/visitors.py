@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol
 
+import joblib
+
 from explorer.errors import UserError
 from explorer.live.commands import Command
 from explorer.live.maps import MapJob
 from explorer.live.services import Site
 from explorer.live.worker import Worker
-from explorer.live.workers import Message, WorkerProcess
+from explorer.live.workers import Message, Ready, WorkerProcess
 from explorer.live.workspace import Arrival
 
 PLACE_KEPT = 10  # seconds, so that nobody loses their place by reloading
@@ -40,19 +42,22 @@ class Visitor:
 class Visitors:
     """Lives on the server's event loop."""
 
-    def __init__(self, site: Site, workers: int) -> None:
+    def __init__(self, site: Site) -> None:
         self._site, self._store, self._loop = site, site.store(), asyncio.get_running_loop()
         self._visitors: dict[str, Visitor] = {}
         self._pages: dict[int, tuple[Page, Visitor]] = {}
         self._numbers = itertools.count()
-        self._devices: list[asyncio.Future[str]] = [asyncio.Future() for _ in range(workers)]
-        self._workers = [self._start(number) for number in range(workers)]
+        self._workers: list[WorkerProcess] = []
+        self._readiness: list[asyncio.Future[Ready]] = []
         self._losses: dict[int, float] = {}
         self._is_cache_used = False
 
-    async def device(self) -> str:
-        """What the workers train on, once they are all ready."""
-        return (await asyncio.gather(*self._devices))[0]
+    async def start(self, workers: int | None) -> tuple[int, Ready]:
+        """By default, one worker for each core, or one for a GPU."""
+        ready = await self._add_worker()  # alone, so that only one compiles and prepares the digits
+        workers = workers or (joblib.cpu_count() if ready.backend == "NumPy" else 1)
+        await asyncio.gather(*(self._add_worker() for _ in range(workers - 1)))
+        return workers, ready
 
     def stop(self) -> None:
         for worker in self._workers:
@@ -120,6 +125,11 @@ class Visitors:
         watched = [visitor.worker for _, visitor in self._pages.values()]
         return min(range(len(self._workers)), key=watched.count)
 
+    def _add_worker(self) -> asyncio.Future[Ready]:
+        self._readiness.append(asyncio.Future())
+        self._workers.append(self._start(len(self._workers)))
+        return self._readiness[-1]
+
     def _start(self, number: int) -> WorkerProcess:
         soon = self._loop.call_soon_threadsafe
         return WorkerProcess(
@@ -130,15 +140,20 @@ class Visitors:
         if isinstance(message, MapJob):
             for place, worker in enumerate(self._workers):
                 worker.ask(Worker.help_with, replace(message, share=(place, len(self._workers))))
-        elif isinstance(message, str):
-            if not self._devices[number].done():
-                self._devices[number].set_result(message)
-        elif message[0] in self._pages:
-            self._pages[message[0]][0].send(message[1])
+        elif isinstance(message, tuple):
+            if message[0] in self._pages:
+                self._pages[message[0]][0].send(message[1])
+        elif (readiness := self._readiness[number]).done():
+            pass  # it replaces a lost worker
+        elif isinstance(message, Ready):
+            readiness.set_result(message)
+        else:
+            readiness.set_exception(message)
 
     def _replace(self, number: int) -> None:
-        if not self._devices[number].done():
-            self._devices[number].set_exception(OSError("A worker could not start; see above."))
+        if not (readiness := self._readiness[number]).done():
+            readiness.set_exception(OSError("A worker could not start. Its error is above."))
+        if readiness.exception():
             return
         now = time.perf_counter()
         is_looping = now - self._losses.get(number, -CRASH_LOOP) < CRASH_LOOP

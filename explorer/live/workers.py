@@ -4,16 +4,16 @@ import gc
 import logging
 import shutil
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
 from threadpoolctl import threadpool_limits
 
-from explorer.engine.backend import select_backend
+from explorer.engine.backend import DeviceError, select_backend
 from explorer.engine.cpu_kernels import compiled_loops
 from explorer.live.errands import InlineErrands, ProcessErrands
 from explorer.live.maps import MapJob
@@ -23,8 +23,18 @@ from explorer.live.services import Site
 from explorer.live.sources import SourceRequest, Sources
 from explorer.live.worker import Worker
 
-Message = tuple[int, bytes] | MapJob | str  # a viewer's frame, a call for help, or the device
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A worker's first message."""
+
+    backend: str
+    reason: str
+
+
+Message = tuple[int, bytes] | MapJob | Ready | DeviceError  # the tuple is a viewer and its frame
 
 
 class WorkerProcess:
@@ -36,7 +46,6 @@ class WorkerProcess:
         # After `kill -9` of the server, nobody else is left to remove visitors' uploads.
         clear_up = partial(shutil.rmtree, site.root, ignore_errors=True)
         self._process, self._pipe = start_child(_serve, site, last_act=clear_up)
-        self.started_at = time.perf_counter()
         self._is_stopped = False
         self._outbox: SimpleQueue[object] = SimpleQueue()
         threading.Thread(target=self._write, daemon=True).start()
@@ -68,7 +77,11 @@ class WorkerProcess:
 
 
 def _serve(pipe: Connection, site: Site) -> None:
-    backend = select_backend(site.device)
+    try:
+        backend = select_backend(site.device)
+    except DeviceError as error:
+        pipe.send(error)
+        return
     compiled_loops()
     threadpool_limits(1)  # the other cores have their own workers
     worker = Worker(site, ProcessErrands(), lambda *frame: pipe.send(frame), pipe.send)
@@ -78,7 +91,7 @@ def _serve(pipe: Connection, site: Site) -> None:
     _held = worker.services.sources.get(usual, site.root)
     gc.collect()
     gc.freeze()
-    pipe.send(f"{backend.name} ({backend.reason})")
+    pipe.send(Ready(backend.name, backend.reason))
     while True:
         wait = worker.turn()
         for _ in range(100):  # a flood of commands must not stop the frames

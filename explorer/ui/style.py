@@ -3,15 +3,16 @@
 from typing import Any
 
 import panel as pn
-from bokeh.models import Column, CustomJS, Div, InlineStyleSheet
+from bokeh.models import Column, Div, UIElement
+from panel.viewable import Viewable
 
-from explorer.pictures import INK, LIFETIME
+from explorer.pictures import HIGHLIGHT, INK, LIFETIME
 
 MUTED, RULE, PAPER, WARNING = "#52606D", "#D9DEE4", "#F3F5F7", "#FFF3D6"
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
-NARROW = "@container (max-width: 880px)"
+TABLET, PHONE = "@container (max-width: 880px)", "@container (max-width: 600px)"
 
-ROOT_CSS = f"""
+_ROOT_CSS = f"""
 :host {{
   container-type: inline-size; overflow: hidden auto; background: {PAPER}; color: {INK};
   --bokeh-font-size: clamp(13px, 0.95vw, 20px); --bokeh-base-font: {FONT};
@@ -25,93 +26,70 @@ CARD = {
     "min-width": "0",
     "min-height": "0",
 }
+_CARD_CSS = f"""
+:host(.lit) {{ outline: 3px solid {HIGHLIGHT}; outline-offset: -3px; }}
+:host(.faded) {{ opacity: 0.15; }}"""
 _TEXT_CSS = f"""
-.bk-clearfix {{ display: block !important; }}
+.bk-clearfix, live-text {{ display: block !important; }}
 p {{ margin: 0 0 0.5em; }} small {{ color: {MUTED}; font-size: 0.93em; }}
 .math {{ font-family: 'STIX Two Text', Cambria, Georgia, serif; font-size: 1.08em; color: {INK}; }}
 .fraction {{ display: inline-grid; vertical-align: middle; text-align: center; }}
 .fraction > :first-child {{ border-bottom: 1px solid; }}
+.warning {{ background: {WARNING}; padding: 6px; }}
 sub, sup {{ line-height: 0; }} a {{ color: {LIFETIME}; }}
-th {{ text-align: left; padding-right: 1em; }}
+th {{ text-align: left; vertical-align: top; padding-right: 1em; }}
+td {{ overflow-wrap: anywhere; }}
 """
-_SWAP_TEXT_ONLY = """
-const view = cb_obj.swaps_text ? null : Bokeh.index.find_one(cb_obj)
-if (view?.markup_el) {
-  view.rerender = () => { view.markup_el.innerHTML = cb_obj.text }
-  cb_obj.swaps_text = true
-}"""
+# A column that is as tall as what it holds. Panel's would shrink, and lie over what follows.
+OWN_HEIGHT = {"flex": "none", "height": "auto", "max-height": "none"}
 
 
-def text(html: str = "", **options: Any) -> Div:
-    """A piece of HTML. Users' text must be escaped first."""
-    sheet = InlineStyleSheet(css=_TEXT_CSS + options.pop("css", ""))
+def text(html: str, css: str = "", **options: Any) -> Div:
     options = {"sizing_mode": "stretch_width", "margin": 0, **options}
-    return Div(text=html, stylesheets=[sheet], disable_math=True, **options)
+    return Div(text=html, stylesheets=[_TEXT_CSS, *filter(None, [css])], disable_math=True, **options)
 
 
-def ticking_text(html: str = "", **options: Any) -> Div:
-    """Text that changes with most frames. Bokeh would lay out every plot again each time."""
-    div = text(html, **options)
-    div.js_on_change("text", CustomJS(code=_SWAP_TEXT_ONLY))
-    return div
+def live_text(name: str, first: str = "", **options: Any) -> Div:
+    """Shows the HTML that frames give the part `name`."""
+    return text(f'<live-text name="{name}">{first}</live-text>', **options)
 
 
-def mailbox(name: str, *tags: Any) -> Any:
-    """A model whose `tags` carry messages to and from the browser. It has no view to redraw."""
-    return CustomJS(code="", name=name, tags=list(tags))
+def root(*parts: Viewable | UIElement) -> pn.Column:
+    styles = {"height": "100vh"}
+    return pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles=styles, stylesheets=[_ROOT_CSS])
 
 
-def pane(model: Any, **options: Any) -> pn.pane.Bokeh:
-    # With autodispatch, a notebook's frame acknowledgements swallow slider events.
-    return pn.pane.Bokeh(model, autodispatch=False, **options)
-
-
-def label(html: str, **options: Any) -> pn.pane.Bokeh:
-    return pane(text(html, **options))
-
-
-def card(area: str, *parts: Any) -> pn.pane.Bokeh:
-    """Bokeh models, one above the other, in a named area of a `grid`."""
+def card(area: str, *parts: UIElement, name: str | None = None) -> Column:
+    """Texts and plots, one above the other, in a named area of a `grid`."""
     styles = {**CARD, "grid-area": area, "overflow": "hidden"}
-    return pane(Column(*parts, sizing_mode="stretch_both", styles=styles, margin=0))
+    return Column(
+        *parts, name=name, sizing_mode="stretch_both", styles=styles, margin=0, stylesheets=[_CARD_CSS]
+    )
 
 
-def panel_card(area: str, *parts: Any) -> pn.Column:
+def panel_card(area: str, *parts: Viewable | UIElement) -> pn.Column:
     """Like `card`, for widgets. It scrolls if it must."""
     styles = {**CARD, "grid-area": area, "overflow": "hidden auto"}
     return pn.Column(*parts, sizing_mode="stretch_both", styles=styles, margin=0)
 
 
-def row(*parts: Any, **styles: str) -> pn.Row:
-    styles = {
-        "align-items": "center",
-        "gap": "4px 6px",
-        **{k.replace("_", "-"): v for k, v in styles.items()},
-    }
+def row(*parts: Viewable | UIElement, **styles: str) -> pn.Row:
+    given = {name.replace("_", "-"): value for name, value in styles.items()}
+    styles = {"align-items": "center", "gap": "4px 6px", "flex": "none", **given}
     return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
 
 
-def grid(*cards: Any, wide: str, narrow: str) -> pn.Column:
-    """Cards placed by two values of CSS's `grid-template`: for a projector, and for a tablet."""
+def grid(*cards: Viewable | UIElement, wide: str, tablet: str, phone: str) -> pn.Column:
+    """Cards placed by three values of CSS's `grid-template`. Only the first fills the window."""
 
     def rules(template: str) -> str:
         rows, _, columns = template.partition("/")  # the shorthand forbids repeat() beside areas
         return f"grid-template: {rows} / 1fr; grid-template-columns: {columns};"
 
+    own_height = "".join(f"{name}: {value} !important; " for name, value in OWN_HEIGHT.items())
     css = f"""
     :host {{ display: grid !important; gap: 6px; min-height: 440px; {rules(wide)} }}
-    :host(.away), .scroll-button {{ display: none !important; }}
-    {NARROW} {{ :host {{ flex: none !important; height: auto !important; {rules(narrow)} }} }}"""
+    .scroll-button {{ display: none !important; }}
+    {TABLET} {{ :host {{ {own_height} {rules(tablet)} }} }}
+    {PHONE} {{ :host {{ {rules(phone)} }} }}"""
     return pn.Column(*cards, sizing_mode="stretch_both", margin=(0, 8), stylesheets=[css])
-
-
-def math(html: str) -> str:
-    return f'<span class="math">{html}</span>'
-
-
-def fraction(top: str, bottom: str) -> str:
-    return f'<span class="fraction"><span>{top}</span><span>{bottom}</span></span>'
-
-
-def coloured(html: str, colour: str) -> str:
-    return f'<b style="color:{colour}">{html}</b>'

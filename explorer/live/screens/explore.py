@@ -107,7 +107,7 @@ class ExploreScreen(TrainingScreen):
         )
 
     def controls(self) -> Frame:
-        own = [OWN_DATA] * bool(self.uploads.in_use or not self.data.is_built_in)
+        own = [OWN_DATA] * bool(self.uploads.in_use)
         frame = super().controls() | self.inspector.controls(self.snapshots)
         frame |= {
             "preset": parts.value(self._preset()),

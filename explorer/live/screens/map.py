@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -142,7 +143,7 @@ class MapScreen(Screen):
             return
         job, store, self._look_at = self._job, self.services.store, None  # an error stops it
         if not isinstance(self._source, Source):
-            self._source = self.services.sources.get(job.request, job.folder)
+            self._source = self.services.sources.get(job.request, self.services.folder)
         if isinstance(self._source, Source):
             known = self._cells or [None] * len(job.recipes)
             self._cells = [
@@ -154,7 +155,7 @@ class MapScreen(Screen):
                 return
             if now - self._asked_at > LEASE_SECONDS / 3:
                 self._asked_at = now
-                self.services.ask_all_workers(job)
+                self.services.ask_all_workers(replace(job, folder=self.services.folder))
         self._look_at = now + LOOK_EVERY
 
     def leave(self) -> None:

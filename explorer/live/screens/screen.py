@@ -70,6 +70,7 @@ class Screen:
 
     def handlers(self) -> Handlers:
         return {
+            "resume": lambda _: None,  # a new connection says how far its commands have counted
             "dismiss": lambda _: self.tell(""),
             "drawer": self._toggle_drawer,
             "try-it": self._try_prompt,

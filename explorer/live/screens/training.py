@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from explorer.engine.backend import select_backend
 from explorer.errors import UserError
-from explorer.live.commands import Handlers, whole_number
+from explorer.live.commands import Handlers, one_of, whole_number
 from explorer.live.frames import parts
 from explorer.live.frames.curves import change_marks
 from explorer.live.frames.parts import Frame
@@ -114,6 +114,7 @@ class TrainingScreen(Screen):
             "step": lambda count: self.step(whole_number("count", count or 1, 1, 1000)),
             "restart": lambda _: self.restart(),
             "seek": self._seek,
+            "settings": self._set_several,
             **{name: partial(self._set_one, name) for name in self.settings},
         }
 
@@ -218,7 +219,13 @@ class TrainingScreen(Screen):
             self.tell("")
 
     def _set_one(self, name: str, value: object) -> None:
-        self.set({name: SETTINGS[name].checked(value, on_page=True)})
+        self._set_several({name: value})
+
+    def _set_several(self, values: object) -> None:
+        if not isinstance(values, dict):
+            raise UserError("Settings are names with values.")
+        names = [one_of("A setting", name, self.settings) for name in values]
+        self.set({name: SETTINGS[name].checked(values[name], on_page=True) for name in names})
 
     def _seek(self, step: object) -> None:
         timeline = self.timeline

@@ -1,1 +1,1 @@
-"""The pages of the web app."""
+"""The layouts. `explorer.live.screens` has what they show and do."""

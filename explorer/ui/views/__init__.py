@@ -1,1 +1,1 @@
-"""Views. Each draws a snapshot, and knows nothing of training."""
+"""Empty plots. Each layer has the name of the part that `explorer.live.frames` fills it with."""

@@ -1,0 +1,176 @@
+"""`Explorer`: the Explore page in a notebook cell."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import param
+
+from explorer import storage
+from explorer.data.loading import load_data
+from explorer.engine.backend import select_backend
+from explorer.estimators.files import fitted_rbm
+from explorer.estimators.rbm import SparseRBM, check_count
+from explorer.live import services, take_home
+from explorer.live.commands import Command, one_of
+from explorer.live.presets import BUILT_IN, live_recipe
+from explorer.live.solo import Solo
+from explorer.live.sources import Data
+from explorer.recipe import SETTINGS
+from explorer.ui.hosts import documents
+from explorer.ui.hosts.cells import CELLS
+from explorer.ui.hosts.widget import PageWidget
+
+
+class _Setting(param.Parameter):
+    def _validate(self, value: object) -> None:
+        if self.name is not None:
+            SETTINGS[self.name].checked(value, on_page=True)
+
+
+_Settings: Any = type(
+    "_Settings",
+    (param.Parameterized,),
+    {name: _Setting(each.default, doc=each.help, label=each.label) for name, each in SETTINGS.items()},
+)
+
+
+class Explorer(_Settings):
+    """A live, steerable RBM. As a cell's last value it shows the Explore page.
+
+    It trains in the background. Running its cell again closes it.
+
+    Parameters
+    ----------
+    data : anything that `load_data` takes
+    mu, phi, lam : float
+        The three sliders.
+    budget : int
+        It rests after this many steps, until a setting changes.
+    device : {"auto", "cpu", "gpu"}
+    **settings
+        Any other setting. Each is also an attribute, which steers the run.
+
+    Examples
+    --------
+    >>> view = Explorer("digits", mu=0.05)
+    >>> view.mu = 0.02
+    >>> view.step(300)
+    >>> view.activations.shape
+    (500, 144)
+    >>> view.close()
+    """
+
+    def __init__(
+        self,
+        data: Any = "digits",
+        mu: float = 0.05,
+        phi: float = 0.5,
+        lam: float = 0.0,
+        *,
+        budget: int = services.STEP_BUDGET,
+        device: str = "auto",
+        **settings: Any,
+    ) -> None:
+        select_backend(device)
+        is_built_in = isinstance(data, str) and data in BUILT_IN
+        chosen = BUILT_IN[data] if is_built_in else Data.held(load_data(data))
+        recipe = live_recipe(chosen, mu=mu, phi=phi, lam=lam, **settings)
+        super().__init__(**asdict(recipe))
+        self._device = device
+        self._widgets: list[PageWidget] = []
+        self._solo = Solo(chosen, recipe, device, check_count("budget", budget), documents.player)
+        self.param.watch(self._steer, list(SETTINGS))
+        CELLS.on_rerun(self.close)
+
+    @property
+    def model(self) -> SparseRBM:
+        """A fitted copy of the model at the step that is shown."""
+        return fitted_rbm(self._solo.read(take_home.record_of), self._device)
+
+    @property
+    def activations(self) -> np.ndarray:
+        """The held-out examples' hidden probabilities at that step, examples × units."""
+        return self._solo.read(lambda screen: screen.settle()[0].code.copy())
+
+    @property
+    def steps(self) -> int:
+        return self._solo.read(lambda screen: screen.timeline.step)
+
+    def play(self) -> None:
+        self._apply(Command("play"))
+
+    def pause(self) -> None:
+        self._apply(Command("pause"))
+
+    def step(self, count: int = 1) -> None:
+        """Pause, make exactly `count` updates, and return when they are done."""
+        count = check_count("count", count)
+        self.pause()
+        for done in range(0, count, 100):  # in pieces, so that it can be interrupted
+            self._apply(Command("step", min(100, count - done)))
+
+    def seek(self, step: int) -> None:
+        """Pause at any step from 0 to the last one, with exactly the weights that the run had.
+
+        A change of a setting there starts a branch.
+        """
+        self._apply(Command("seek", int(step) if isinstance(step, np.integer) else step))
+
+    def restart(self) -> None:
+        """Go back to step 0, with the same seed and the present settings."""
+        self._apply(Command("restart"))
+
+    def script(self) -> str:
+        """Python that replays the run up to the step that is shown, slider changes included."""
+        return self._solo.read(take_home.script)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the run up to the step that is shown.
+
+        Parameters
+        ----------
+        path : str or path
+            ".html" gives a page that replays the run with no Python, server or network, ".gif" the
+            filters as they form, and ".rbm" the model.
+        """
+        suffix = one_of("The file's suffix", Path(path).suffix.lower(), take_home.MAKERS)
+        storage.write_atomically(path, self._solo.export(take_home.MAKERS[suffix]))
+
+    def close(self) -> None:
+        """Stop training and drawing. The model can still be read."""
+        for widget in self._widgets:
+            widget.stop()
+        self._widgets = []
+        self._solo.close()
+
+    def widget(self) -> PageWidget:
+        """The view as an ipywidget, for `ipywidgets.VBox` and other layouts."""
+        self._widgets.append(widget := PageWidget(self._solo, self._follow))
+        CELLS.on_rerun(widget.stop)
+        return widget
+
+    def _apply(self, command: Command) -> None:
+        try:
+            self._solo.apply(command)
+        finally:
+            self._follow()
+
+    def _steer(self, *events: param.parameterized.Event) -> None:
+        recipe = self._solo.recipe
+        if changes := {e.name: e.new for e in events if e.new != getattr(recipe, e.name)}:
+            self._apply(Command("settings", changes))
+
+    def _follow(self) -> None:
+        """Make the attributes those of the run."""
+        recipe = asdict(self._solo.recipe)
+        self.param.update(**{name: new for name, new in recipe.items() if new != getattr(self, name)})
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return self.widget()._repr_mimebundle_(**options)
+
+    def __repr__(self) -> str:
+        name = self._solo.read(lambda screen: screen.data.name)
+        return f"<Explorer of {name}: μ {self.mu:g}, φ {self.phi:g}, λ {self.lam:g}>"

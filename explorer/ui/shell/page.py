@@ -1,0 +1,93 @@
+"""What is round every page: the menu, a toolbar, the notice, the drawers and the prompts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import panel as pn
+from bokeh.models import UIElement
+from panel.viewable import Viewable
+
+from explorer.lessons.prompts import PROMPTS
+from explorer.live.screens.catalogue import ROUTES, SCREENS
+from explorer.pictures import INK, LIFETIME
+from explorer.ui.shell.drawers import export_drawer, share_drawer
+from explorer.ui.style import CARD, OWN_HEIGHT, PHONE, TABLET, WARNING, live_text, root, row, text
+from explorer.ui.widgets import button, hideable, holder, scrubber, tagged
+
+Pieces = Sequence[Viewable | UIElement]
+_IN_THE_MENU = ("Your data", "Share", "Export")
+_MENU_CSS = f"""
+nav {{ display: flex; flex-wrap: wrap; gap: 0 1.1em; font-size: 1.1em; line-height: 2; }}
+nav a {{ color: {INK}; text-decoration: none; }}
+nav a[aria-current] {{
+  color: {LIFETIME}; font-weight: bold; box-shadow: 0 -3px {LIFETIME} inset;
+}}
+{TABLET} {{ :host {{ flex: 1 0 100% !important; }} }}
+{PHONE} {{ nav {{ font-size: 1em; gap: 0 1em; }} }}"""
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    guide: str  # what to look at
+    tools: Pieces
+    body: Pieces
+    drawers: Mapping[str, Pieces] = field(default_factory=dict)  # besides the usual Share and Export
+
+
+def play_buttons() -> list[Viewable]:
+    play = button("Pause", "play", primary=True, ems=5.2)
+    return [hideable("play", each) for each in (play, button("Step", "step"), button("Restart", "restart"))]
+
+
+def progress() -> UIElement:
+    styles = {"width": "22.5em", "max-width": "100%", "white-space": "nowrap"}
+    return live_text("progress", sizing_mode=None, styles=styles, align="center")
+
+
+def timeline(*more: Viewable) -> pn.Row:
+    return hideable("timeline", row(scrubber(), *more, padding="2px 8px 0"))
+
+
+def layout(page: Page, is_served: bool) -> pn.Column:
+    screen = SCREENS[page.name]
+    usual = {"Share": share_drawer(screen.hideable), "Export": export_drawer()}
+    names = [name for name in screen.drawers if is_served or name not in ("Share", "Your data")]
+    drawers = {name: _drawer(name, {**usual, **page.drawers}[name]) for name in names}
+    openers = [button(name, "drawer", name) for name in names if name in _IN_THE_MENU]
+    guide = text(f"<small>{page.guide}</small>", styles={"min-width": "16em", "flex": "1 1 16em"})
+    bars = [row(*page.tools, *openers, padding="5px 8px", flex_wrap="wrap")]
+    if is_served:
+        bars = [
+            row(_menu(page.name), *openers, padding="3px 8px", flex_wrap="wrap"),
+            row(*page.tools, guide, padding="0 8px 5px", flex_wrap="wrap"),
+        ]
+    notice = row(live_text("notice"), button("OK", "dismiss"), background=WARNING, padding="4px 8px")
+    notice.param.update(visible=False, margin=(0, 8, 6, 8))
+    return root(
+        *bars,
+        tagged(notice, "notice.bar"),
+        holder("drawer.holder", drawers, sizing_mode="stretch_width", styles=OWN_HEIGHT),
+        *page.body,
+        *([_prompts()] if is_served and page.name in PROMPTS else []),
+    )
+
+
+def _menu(current: str) -> UIElement:
+    links = "".join(
+        f'<a href=".{route}"{" aria-current=page" * (name == current)}>{name.capitalize()}</a>'
+        for name, route in ROUTES.items()
+    )
+    return text(f"<nav><b>RBM explorer</b>{links}</nav>", _MENU_CSS)
+
+
+def _drawer(name: str, pieces: Pieces) -> pn.Column:
+    heading = row(text(f"<b>{name}</b>"), button("Close", "drawer", ""))
+    styles = {**CARD, **OWN_HEIGHT, "padding": "8px 12px", "border-color": LIFETIME}
+    return pn.Column(heading, *pieces, sizing_mode="stretch_width", margin=(0, 8, 6, 8), styles=styles)
+
+
+def _prompts() -> pn.Row:
+    buttons = button("Try it", "try-it", primary=True), button("Next prompt", "next-prompt")
+    words = live_text("prompt", styles={"flex": "1 1 20em"})
+    return hideable("prompts", row(*buttons, words, padding="5px 8px", flex_wrap="wrap"))

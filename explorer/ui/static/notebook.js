@@ -1,0 +1,28 @@
+// A notebook's widget: the page in a frame of its own, with messages to and from the kernel.
+// The page itself comes as a message too, so that it is never saved with the notebook.
+
+export default {
+  render({ model, el }) {
+    const view = Math.random().toString(36).slice(2)
+    const frame = Object.assign(document.createElement("iframe"), { title: "RBM explorer" })
+    frame.style.cssText = `display: block; width: 100%; height: ${model.get("height")}px; border: 0`
+    el.append(frame)
+
+    function fromKernel(message, [bytes]) {
+      if (message.view != view) return
+      if (message.page) frame.srcdoc = new TextDecoder().decode(bytes)
+      else frame.contentWindow?.postMessage({ ...message, frame: bytes }, "*")
+    }
+    function fromPage({ source, data }) {
+      if (source == frame.contentWindow) model.send({ view, ...data })
+    }
+    model.on("msg:custom", fromKernel)
+    addEventListener("message", fromPage)
+    model.send({ view, wants_page: true })
+    return () => {
+      model.off("msg:custom", fromKernel)
+      removeEventListener("message", fromPage)
+      if (model.widget_manager) model.send({ view, left: true })
+    }
+  },
+}

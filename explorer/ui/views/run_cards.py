@@ -1,0 +1,44 @@
+"""The plots of one run, for the Explore page and for a run that is taken home."""
+
+import panel as pn
+from panel.viewable import Viewable
+
+from explorer.markup import coloured
+from explorer.pictures import LIFETIME, POPULATION
+from explorer.ui.style import RULE, card, grid, live_text, text
+from explorer.ui.views.bank import bank
+from explorer.ui.views.curves import LEGEND, curves
+from explorer.ui.views.histogram import histogram
+from explorer.ui.views.raster import raster
+
+_WIDE = """'controls filters raster raster raster' minmax(0, 1.55fr)
+    'controls detail lifetime population curves' minmax(0, 1fr)
+    / 20em minmax(0, 1.4fr) repeat(3, minmax(0, 1fr))"""
+_TABLET = """'controls filters' 340px 'controls detail' 190px 'raster raster' 300px
+    'lifetime population' 180px 'curves curves' 180px / repeat(2, minmax(0, 1fr))"""
+_PHONE = """'filters filters' 380px 'lifetime population' 180px 'controls controls' 520px
+    'raster raster' 300px 'detail detail' 190px 'curves curves' 180px / repeat(2, minmax(0, 1fr))"""
+
+
+def run_cards(controls: Viewable, is_tapped: bool) -> pn.Column:
+    (detail := bank("detail")).boxes("frames", None, RULE)
+    return grid(
+        controls,
+        card("filters", live_text("filters.title", "<b>Filters</b>"), bank("filters", is_tapped).plot),
+        card("raster", live_text("raster.title", "<b>Activations</b>"), raster("raster", is_tapped).plot),
+        card("detail", live_text("detail.title"), detail.plot),
+        card("lifetime", text(f"{coloured('Lifetime ratio', LIFETIME)} of units"), histogram("lifetime").plot),
+        card(
+            "population",
+            text(f"{coloured('Population ratio', POPULATION)} of examples"),
+            histogram("population").plot,
+        ),
+        card("curves", text(LEGEND), curves().plot),
+        wide=_WIDE,
+        tablet=_TABLET,
+        phone=_PHONE,
+    )
+
+
+def status() -> Viewable:
+    return live_text("status", margin=(2, 8, 0, 8), styles={"min-height": "1.45em", "flex": "none"})

@@ -1,0 +1,180 @@
+"""Panel's widgets, each tagged with the command that it sends and the part that it shows.
+
+`static/models.js` reads the tags. No widget has a callback in Python.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+import panel as pn
+from bokeh.events import ButtonClick
+from bokeh.models import CustomJS, CustomJSTickFormatter, Div, UIElement
+from panel.viewable import Viewable
+
+from explorer import markup
+from explorer.pictures import LIFETIME
+from explorer.recipe import SETTINGS
+from explorer.ui.style import MUTED, row, text
+
+W = TypeVar("W", bound=Viewable)
+
+SLIDERS = {  # its scale, what it is called, its formula, and its meaning
+    "mu": ("log", "target activity", "<i>p</i> = rank<sup>1/μ − 1</sup>", "Lower asks for fewer active units."),
+    "phi": ("linear", "bias strength", "<i>s</i> = φ<i>p</i> + (1 − φ)<i>h</i>", "How far targets replace the response."),
+    "lam": ("square", "L1 cost", "<i>s</i> ← <i>s</i> − λ<i>h</i>(1 − <i>h</i>)", "The SR-DBN's λ, not Goh's Eq. 7."),
+}  # fmt: skip
+_POSITIONS = {"log": math.log10, "linear": float, "square": math.sqrt}
+_WATCHED = {"value": "value", "slider": "value", "flag": "active", "toggle": "active", "boxes": "active"}
+_FILLING: dict[str, Any] = {
+    "sizing_mode": "stretch_width",
+    "margin": (2, 0),
+    "styles": {"min-width": "0"},
+    "stylesheets": [".bk-input { font-size: inherit; }"],
+}
+# For a row that wraps. With a width in pixels, Panel would keep the row as wide as all its fields.
+IN_A_DRAWER = {"sizing_mode": None, "width": None, "margin": 0, "align": "end", "styles": {"width": "12em"}}
+INLINE = {"sizing_mode": None, "width": None, "margin": 0, "align": "center"}
+_TIMELINE_CSS = f"""
+time-line {{ display: block; position: relative; height: 1.7em; }}
+input {{ position: absolute; inset: auto 0 0; width: 100%; margin: 0; accent-color: {LIFETIME}; }}
+time-line div {{ position: absolute; inset: 0 8px; }}
+i {{
+  position: absolute; height: 100%; padding-left: 2px; border-left: 1px solid {MUTED};
+  font: 0.85em/0.8 sans-serif; color: {MUTED};
+}}"""
+
+
+def tagged(widget: W, part: str, **details: object) -> W:
+    """Frames may set the widget's properties, under the name `part`."""
+    widget.tags = [*widget.tags, {"part": part, **details}]
+    return widget
+
+
+def hideable(word: str, widget: W) -> W:
+    """A link hides it with `hide=word`."""
+    return tagged(widget, f"hideable.{word}")
+
+
+def holder(part: str, choices: Mapping[str, Viewable], **options: Any) -> pn.Column:
+    """Shows the one of `choices` that frames name. The browser builds it only then."""
+    for name, choice in choices.items():
+        choice.tags = [*choice.tags, {"when": name}]
+    return tagged(pn.Column(*choices.values(), margin=0, **options), part, holds=[])
+
+
+def wire(root: UIElement) -> None:
+    """Make the tagged models of a rendered layout tell the page's script when they are used."""
+    changed, clicked = (CustomJS(code=f"explorer.{call}(cb_obj)") for call in ("changed", "clicked"))
+    for model in list(root.select({"type": UIElement})):
+        for tag in (each for each in model.tags if isinstance(each, dict)):
+            if "kind" in tag:
+                model.js_on_change(_WATCHED[tag["kind"]], changed)
+            if "sends" in tag:
+                model.js_on_event(ButtonClick, clicked)
+            if "holds" in tag:
+                model.update(tags=[{**tag, "holds": list(model.children)}], children=[])
+
+
+def button(
+    label: str, command: str, value: object = None, primary: bool = False, ems: float = 0, **options: Any
+) -> pn.widgets.Button:
+    """`ems` keeps the width of a button whose label changes."""
+    options = {"margin": 0, "align": "center", **options}
+    if ems:
+        options["stylesheets"] = [f".bk-btn {{ min-width: {ems}em; }}"]
+    widget = pn.widgets.Button(label=label, color="primary" if primary else "default", **options)
+    return tagged(widget, command if value is None else f"{command} {value}", sends=[command, value])
+
+
+def select(label: str, command: str, options: Sequence[str] | Mapping[str, str], **more: Any) -> pn.widgets.Select:
+    """`options` are values, or labels with their values."""
+    listed = dict(options) if isinstance(options, Mapping) else list(options)
+    widget = pn.widgets.Select(label=label, options=listed, **{**_FILLING, **more})
+    return tagged(widget, command, kind="value")
+
+
+def toggle(command: str, options: Sequence[str] | Mapping[str, str], **more: Any) -> pn.widgets.RadioButtonGroup:
+    values = list(options.values() if isinstance(options, Mapping) else options)
+    widget = pn.widgets.RadioButtonGroup(options=list(options), **{"margin": 0, "align": "center", **more})
+    return tagged(widget, command, kind="toggle", values=values)
+
+
+def check_boxes(command: str, words: Sequence[str]) -> pn.widgets.CheckBoxGroup:
+    wrapping = ".bk-input-group { flex-wrap: wrap; }"
+    widget = pn.widgets.CheckBoxGroup(
+        options=list(words), inline=True, align="center", sizing_mode="stretch_width", stylesheets=[wrapping]
+    )
+    return tagged(widget, command, kind="boxes", values=list(words))
+
+
+def counter(label: str, command: str, end: int | None = None, **more: Any) -> pn.widgets.IntInput:
+    widget = pn.widgets.IntInput(label=label, value=0, start=0, end=end, **{**_FILLING, **more})
+    return tagged(widget, command, kind="value")
+
+
+def typed(label: str, command: str, placeholder: str, **more: Any) -> pn.widgets.TextInput:
+    widget = pn.widgets.TextInput(label=label, placeholder=placeholder, **{**_FILLING, **more})
+    return tagged(widget, command, kind="value")
+
+
+def field(name: str, **options: Any) -> Viewable:
+    """The box for a setting."""
+    setting = SETTINGS[name]
+    options = {"label": setting.label, "value": setting.default, **_FILLING, **options}
+    if setting.choices:
+        widget = pn.widgets.Select(options=list(setting.choices), **options)
+    elif setting.bounds is None:
+        return tagged(pn.widgets.Checkbox(**options), name, kind="flag")
+    elif isinstance(setting.default, int):
+        widget = pn.widgets.IntInput(**options)
+    else:
+        step = 10 ** math.floor(math.log10(setting.default or 0.1) - 0.5)
+        widget = pn.widgets.FloatInput(step=step, **options)
+    return tagged(widget, name, kind="value")
+
+
+def slider(name: str) -> pn.Column:
+    """A slider with typed entry, its formula and its meaning."""
+    setting, (scale, title, formula, meaning) = SETTINGS[name], SLIDERS[name]
+    low, high = map(_POSITIONS[scale], setting.page_bounds or (0, 1))
+    handle = pn.widgets.FloatSlider(
+        label=f"{setting.label}  {title}",
+        start=low,
+        end=high,
+        step=(high - low) / 100,
+        value=_POSITIONS[scale](setting.default),
+        format=CustomJSTickFormatter(code=f"return `${{explorer.scales.{scale}[0](tick)}}`"),
+        show_value=False,
+        bar_color=MUTED,
+        css_classes=[f"slider-{name}"],
+        sizing_mode="stretch_width",
+        margin=(0, 6, 0, 4),
+        stylesheets=[".bk-slider-title { font-weight: bold; }"],
+    )
+    box = field(name, label="", width=90, sizing_mode=None, css_classes=[f"typed-{name}"])
+    return pn.Column(
+        row(tagged(handle, name, kind="slider", scale=scale), box),
+        text(f"{markup.math(formula)}<br><small>{meaning}</small>"),
+        sizing_mode="stretch_width",
+        margin=(4, 0),
+        styles={"flex": "none"},
+    )
+
+
+def scrubber() -> Div:
+    return text("<time-line></time-line>", _TIMELINE_CSS)
+
+
+def copying(button: pn.widgets.Button, box: pn.widgets.TextAreaInput) -> pn.widgets.Button:
+    """Make `button` copy what is in `box`."""
+    button.js_on_click(args={"box": box}, code="explorer.copy(box.value)")
+    return button
+
+
+def text_box(part: str, rows: int) -> pn.widgets.TextAreaInput:
+    css = "textarea.bk-input { font-family: monospace; }"
+    box = pn.widgets.TextAreaInput(
+        rows=rows, max_length=10**7, sizing_mode="stretch_width", margin=(4, 0), stylesheets=[css]
+    )
+    return tagged(box, part)
