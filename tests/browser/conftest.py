@@ -30,6 +30,6 @@ def site(_server):
 @pytest.fixture
 def tab(browser):
     yield (tab := Tab(browser))
-    tab.page.close()
+    tab.close()
     assert tab.outside == []
     assert tab.errors == []

@@ -6,24 +6,19 @@ import socket
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
+from playwright.sync_api import Error
 
 COMMAND = [sys.executable, "-m", "explorer"]
-# Full-speed painting and training each take a core. Tests paint less, and rest sooner.
-THRIFT = """
-from explorer.live import scheduler
-from explorer.ui import steering
-scheduler.FASTEST_FRAME, steering.STEP_BUDGET = scheduler.SLOWEST_FRAME, 1000
-"""
+# Full-speed painting and training each take a core. In tests, runs rest sooner.
+THRIFT = "from explorer.live import services; services.STEP_BUDGET = 1000\n"
 THRIFTY_COMMAND = [sys.executable, "-c", f"{THRIFT}import explorer.cli; explorer.cli.main()"]
-# The newest view's model of that name.
-MODEL = "name => window.Bokeh?.documents.map(d => d.get_model_by_name(name)).findLast(m => m)"
 
 
 def chromium_path():
@@ -62,8 +57,12 @@ def running(command, port, **options):
             )
         finally:
             family = [*process.children(recursive=True), process] if process.is_running() else []
+            if family:
+                process.terminate()  # so that it removes its temporary files
+                psutil.wait_procs([process], 1)
             for each in family:
-                each.kill()
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
             psutil.wait_procs(family, 10)
 
 
@@ -75,8 +74,8 @@ def serving(*flags, command=THRIFTY_COMMAND):
 class Tab:
     """A browser tab that notes script errors and requests to anywhere but loopback."""
 
-    def __init__(self, browser, width=1366, height=650):
-        self.page = browser.new_page(viewport={"width": width, "height": height})
+    def __init__(self, browser, width=1366, height=650, page=None):
+        self.page = page or browser.new_context(viewport={"width": width, "height": height}).new_page()
         self.page.set_default_timeout(30_000)
         self.errors, self.outside = [], []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack[:300]))
@@ -87,6 +86,14 @@ class Tab:
         if url.scheme.startswith("http") and url.hostname != "127.0.0.1":
             self.outside.append(request.url)
 
+    @property
+    def app(self):
+        """Where the explorer's page is: the tab itself, unless it is in a notebook."""
+        return self.page
+
+    def close(self):
+        self.page.context.close()
+
     def until(self, condition, seconds=40):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
@@ -95,23 +102,31 @@ class Tab:
         return result
 
     def read(self, name, expression):
-        return self.page.evaluate(
-            f"name => {{ const m = ({MODEL})(name); return m ? {expression} : null }}", name
+        """Of `m`, the Bokeh model of that name."""
+        model = "window.explorer?.document?.get_model_by_name(name)"
+        return self.app.evaluate(
+            f"name => {{ const m = {model}; return m ? {expression} : null }}", name
         )
 
     def frame(self):
-        return (self.read("sent", "m.tags[1]")) or {"step": -1, "status": None}
+        facts = "window.explorer?.isBuilt && explorer.heard == explorer.sent && explorer.parts.facts"
+        nothing = {"step": -1, "status": None, "mu": np.nan, "phi": np.nan, "lam": np.nan}
+        try:
+            return self.app.evaluate(facts) or nothing
+        except Error:  # it is going to another page
+            return nothing
 
     def open(self, url, steps=1):
         self.page.goto(url)
-        self.until(
-            lambda: (
-                self.frame()["step"] >= steps
-                if steps
-                else self.page.get_by_role("navigation").count()
-            )
-        )
+        self.page.locator("#page:not([inert])").wait_for()
+        self.until(lambda: not steps or self.frame()["step"] >= steps)
         return self
+
+    def pause(self):
+        """Gives the step."""
+        self.press("Pause")
+        self.until(lambda: self.frame()["status"] == "paused")
+        return self.frame()["step"]
 
     def train(self, steps):
         goal = self.frame()["step"] + steps
@@ -124,21 +139,21 @@ class Tab:
         return self.read(source, f"Array.from(m.data.{column})")
 
     def image(self, source):
-        return np.array(self.read(source, "Array.from(m.data.image[0] ?? [])"))
+        return np.array(self.read(source, "Array.from(m.data.image[0] ?? [], word => word & 255)"))
 
     def text(self, name):
-        return self.read(name, "m.text") or ""
+        return " ".join(self.app.locator(f'live-text[name="{name}"]').all_inner_texts())
 
     def histogram_mean(self, name):
         bars = self.read(f"{name}.bars", "[Array.from(m.data.at), Array.from(m.data.to)]")
         return np.average(bars[0], weights=bars[1]) if bars and bars[0] else np.nan
 
     def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).last.click()
+        self.app.get_by_role("button", name=name, exact=True).last.click()
 
     def slide(self, name, position, steps=4):
         """Drag a slider's handle to `position`, from 0 to 1."""
-        slider = self.page.locator(f".slider-{name}").last
+        slider = self.app.locator(f".slider-{name}").last
         slider.locator(".noUi-handle").hover()
         track = slider.locator(".noUi-base").bounding_box()
         self.page.mouse.down()
@@ -173,7 +188,7 @@ class Tab:
 
     def download(self, name):
         with self.page.expect_download() as started:
-            self.page.get_by_text(name, exact=True).click()
+            self.press(name)
         return Path(started.value.path()).read_bytes()
 
     def check_sliders(self):
