@@ -29,8 +29,8 @@ def brightness_bytes(values: np.ndarray) -> np.ndarray:
     return level_bytes(1 - values)
 
 
-def example_bytes(rows: np.ndarray, visible: str) -> np.ndarray:
-    return brightness_bytes(rows) if visible == "bernoulli" else signed_bytes(rows)
+def example_bytes(rows: np.ndarray, is_binary: bool) -> np.ndarray:
+    return brightness_bytes(rows) if is_binary else signed_bytes(rows)
 
 
 def grid_columns(count: int) -> int:

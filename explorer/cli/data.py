@@ -188,7 +188,7 @@ def _report(run: Run, dataset: Dataset, out: Path) -> None:
     if problem := run.diagnosis():
         print(f"Warning: {problem}", file=sys.stderr)
     if dataset.truth is not None:
-        from explorer.studies.recovery import matches, recovery_plate  # loads Matplotlib
+        from explorer.figures.recovery import matches, recovery_plate  # loads Matplotlib
 
         filters = run.feed.backend.to_host(run.rbm.weights).T
         learnt = {"learnt": matches(dataset.truth, filters)}

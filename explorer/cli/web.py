@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from explorer.cli import flags
-from explorer.shipped import shipped
 from explorer.live.limits import VisitorLimits
+from explorer.shipped import shipped
 
 DEFAULT_PORT = 5006
 

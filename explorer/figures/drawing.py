@@ -69,7 +69,7 @@ def panels(rows: int, columns: int, width: float = 3.6, height: float = 3.0) -> 
     return figure, axes
 
 
-def draw_filters(axes: Any, filters: np.ndarray, shape: tuple[int, int], title: str) -> None:
+def draw_filters(axes: Any, filters: np.ndarray, shape: tuple[int, ...], title: str) -> None:
     axes.imshow(
         mosaic(signed_bytes(filters), shape), cmap="gray", vmin=0, vmax=255, interpolation="none"
     )

@@ -32,7 +32,9 @@ def map_plate(
         if measures:
             tiles = mosaic(signed_bytes(filters), shape or (1, filters.shape[1]), 3)[:-1, :-1]
             place = x - 0.45, x + 0.2, y - 0.38, y + 0.38
-            plot.imshow(tiles, "gray", vmin=0, vmax=255, extent=place, interpolation="none", zorder=2)
+            plot.imshow(
+                tiles, "gray", vmin=0, vmax=255, extent=place, interpolation="none", zorder=2
+            )
         words = measure_text(value) if measures else "diverged"
         plot.text(x + 0.34 * bool(measures), y, words, ha="center", va="center", fontsize=8)
     plot.set_xticks(range(len(xs)), [f"{x:g}" for x in xs])

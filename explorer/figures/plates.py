@@ -79,7 +79,10 @@ def raster_plate(
         "lifetime_ratio": lifetime[unit],
         "population_ratio": population[example],
     }
-    return Plate(figure, pd.DataFrame({"example": numbers[example], "column": example, "unit": unit, **columns}))
+    return Plate(
+        figure,
+        pd.DataFrame({"example": numbers[example], "column": example, "unit": unit, **columns}),
+    )
 
 
 def histogram_plate(kind: str, runs: dict[str, Activity]) -> Plate:

@@ -36,11 +36,11 @@ class VisitorLimits:
     def check(self, n_features: int, recipe: Recipe) -> None:
         """Refuse a model whose single step would hold the others up."""
         check_size(n_features, recipe.n_components, self.weights)
-        work = n_features * recipe.n_components * recipe.batch_size * (1 + recipe.gibbs_steps)
+        work = n_features * recipe.n_components * recipe.batch_size * (1 + recipe.sweeps)
         if self.is_shared and work > WORK_PER_WEIGHT * self.weights:
             raise SettingError(
                 "Sorry, one step with those settings would hold up everyone on this server. "
-                "Use fewer hidden units, a smaller batch or fewer Gibbs steps."
+                "Use fewer hidden units, a smaller batch or fewer Gibbs steps or temperatures."
             )
 
 

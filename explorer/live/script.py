@@ -16,7 +16,9 @@ def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: boo
     lines = ["import explorer"]
     if is_on_one_thread:
         lines += ["from threadpoolctl import threadpool_limits", ""]
-        lines += ["threadpool_limits(1)  # as on the page: more threads round their sums differently"]
+        lines += [
+            "threadpool_limits(1)  # as on the page: more threads round their sums differently"
+        ]
     else:
         lines += [""]
     if dataset.source is None:

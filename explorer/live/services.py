@@ -11,7 +11,6 @@ from explorer.live.moments import Moments
 from explorer.live.sources import Sources
 from explorer.live.store import Store
 
-
 STEP_BUDGET = 20_000  # before a run rests
 
 

@@ -50,7 +50,14 @@ class Data:
 
     @classmethod
     def of(cls, dataset: Dataset, id: str) -> Self:
-        return cls(id, dataset.name, dataset.examples.shape[1], propose(dataset), None, dataset.truth is not None)
+        return cls(
+            id,
+            dataset.name,
+            dataset.examples.shape[1],
+            propose(dataset),
+            None,
+            dataset.truth is not None,
+        )
 
     @classmethod
     def held(cls, dataset: Dataset) -> Self:

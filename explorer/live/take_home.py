@@ -106,7 +106,9 @@ def _settings(timeline: Timeline) -> str:
         for name, setting in SETTINGS.items()
         if name in shown
     )
-    return f"<p><b>An RBM learns from {escape(timeline.plan.data.name)}</b></p><table>{rows}</table>"
+    return (
+        f"<p><b>An RBM learns from {escape(timeline.plan.data.name)}</b></p><table>{rows}</table>"
+    )
 
 
 def _changes(timeline: Timeline) -> str:
@@ -133,11 +135,18 @@ def gif(screen: Explored) -> bytes:
         picture = Image.new(image.mode, (max(image.width, 140), image.height + 26), "white")
         picture.paste(image)
         font = ImageFont.load_default(18)
-        ImageDraw.Draw(picture).text((4, image.height + 2), f"step {snapshot.step:,}", "black", font)
+        ImageDraw.Draw(picture).text(
+            (4, image.height + 2), f"step {snapshot.step:,}", "black", font
+        )
         pictures.append(picture)
     durations = [160] * (len(pictures) - 1) + [2000]
     pictures[0].save(
-        buffer := io.BytesIO(), "GIF", save_all=True, append_images=pictures[1:], duration=durations, loop=0
+        buffer := io.BytesIO(),
+        "GIF",
+        save_all=True,
+        append_images=pictures[1:],
+        duration=durations,
+        loop=0,
     )
     return buffer.getvalue()
 

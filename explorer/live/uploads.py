@@ -175,7 +175,9 @@ class Uploads:
             "preview.box": parts.visible(preview),
             "use-upload": {"disabled": not preview},
             **{f"read.{n}": parts.value(self._texts.get(n, blank(n))) for n in READ_FIELDS},
-            **{f"read.{n}": parts.value(settings.get(n, ways[0])) for n, ways in _OVERRIDES.items()},
+            **{
+                f"read.{n}": parts.value(settings.get(n, ways[0])) for n, ways in _OVERRIDES.items()
+            },
         }
         if preview:
             rows = preview.sample.examples
@@ -192,7 +194,9 @@ class Uploads:
             return f'<progress value="{done}" max="{size}"></progress> of {size / 1e6:,.1f} MB'
         if preview is None:
             return "Reading…" * self.is_busy
-        rows = (f"<tr><th>{name}</th><td>{escape(f)}</td></tr>" for name, f in preview.facts.items())
+        rows = (
+            f"<tr><th>{name}</th><td>{escape(f)}</td></tr>" for name, f in preview.facts.items()
+        )
         return (
             f"<b>{escape(preview.data.name)}</b><table>{''.join(rows)}</table>"
             f"<small>{escape(' '.join(preview.sample.notes))}</small>"

@@ -65,7 +65,9 @@ class WorkerProcess:
             while call := self._outbox.get():
                 self._pipe.send(call)
 
-    def _read(self, on_message: Callable[[Message], object], on_death: Callable[[], object]) -> None:
+    def _read(
+        self, on_message: Callable[[Message], object], on_death: Callable[[], object]
+    ) -> None:
         with suppress(EOFError, OSError):
             while True:
                 on_message(self._pipe.recv())

@@ -10,12 +10,12 @@ import pandas as pd
 
 from explorer.data.dataset import Dataset
 from explorer.figures.drawing import MEASURE_LABELS, Plate, csv_bytes, draw_reference, panels
+from explorer.figures.recovery import recovery_plate
 from explorer.measures import LABELS
 from explorer.pictures import INK, SERIES
 from explorer.recipe import REGULARISER_SETTINGS, SETTINGS
 from explorer.storage import write_atomically
 from explorer.studies.jobs import Result
-from explorer.studies.recovery import recovery_plate
 
 MAX_MATCHED_RUNS = 30
 _PLOTTED = ("lifetime", "population", "reconstruction_error", "error_percent", "recovered")

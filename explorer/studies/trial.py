@@ -11,10 +11,10 @@ from sklearn.linear_model import LogisticRegression
 
 from explorer.engine.metrics import Activity, activity_ratio, class_entropy, code_entropy
 from explorer.estimators.rbm import SparseRBM
+from explorer.figures.recovery import matches
 from explorer.measures import measure_rbm
 from explorer.studies.gabor import fit_gabor
 from explorer.studies.jobs import Job, Result
-from explorer.studies.recovery import matches
 from explorer.studies.splits import Part, Splits
 from explorer.studies.strokes import is_stroke
 

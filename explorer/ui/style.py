@@ -46,7 +46,9 @@ OWN_HEIGHT = {"flex": "none", "height": "auto", "max-height": "none"}
 
 def text(html: str, css: str = "", **options: Any) -> Div:
     options = {"sizing_mode": "stretch_width", "margin": 0, **options}
-    return Div(text=html, stylesheets=[_TEXT_CSS, *filter(None, [css])], disable_math=True, **options)
+    return Div(
+        text=html, stylesheets=[_TEXT_CSS, *filter(None, [css])], disable_math=True, **options
+    )
 
 
 def live_text(name: str, first: str = "", **options: Any) -> Div:
@@ -56,14 +58,21 @@ def live_text(name: str, first: str = "", **options: Any) -> Div:
 
 def root(*parts: Viewable | UIElement) -> pn.Column:
     styles = {"height": "100vh"}
-    return pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles=styles, stylesheets=[_ROOT_CSS])
+    return pn.Column(
+        *parts, sizing_mode="stretch_both", margin=0, styles=styles, stylesheets=[_ROOT_CSS]
+    )
 
 
 def card(area: str, *parts: UIElement, name: str | None = None) -> Column:
     """Texts and plots, one above the other, in a named area of a `grid`."""
     styles = {**CARD, "grid-area": area, "overflow": "hidden"}
     return Column(
-        *parts, name=name, sizing_mode="stretch_both", styles=styles, margin=0, stylesheets=[_CARD_CSS]
+        *parts,
+        name=name,
+        sizing_mode="stretch_both",
+        styles=styles,
+        margin=0,
+        stylesheets=[_CARD_CSS],
     )
 
 

@@ -25,7 +25,13 @@ SLIDERS = {  # its scale, what it is called, its formula, and its meaning
     "lam": ("square", "L1 cost", "<i>s</i> ← <i>s</i> − λ<i>h</i>(1 − <i>h</i>)", "The SR-DBN's λ, not Goh's Eq. 7."),
 }  # fmt: skip
 _POSITIONS = {"log": math.log10, "linear": float, "square": math.sqrt}
-_WATCHED = {"value": "value", "slider": "value", "flag": "active", "toggle": "active", "boxes": "active"}
+_WATCHED = {
+    "value": "value",
+    "slider": "value",
+    "flag": "active",
+    "toggle": "active",
+    "boxes": "active",
+}
 _FILLING: dict[str, Any] = {
     "sizing_mode": "stretch_width",
     "margin": (2, 0),
@@ -33,7 +39,13 @@ _FILLING: dict[str, Any] = {
     "stylesheets": [".bk-input { font-size: inherit; }"],
 }
 # For a row that wraps. With a width in pixels, Panel would keep the row as wide as all its fields.
-IN_A_DRAWER = {"sizing_mode": None, "width": None, "margin": 0, "align": "end", "styles": {"width": "12em"}}
+IN_A_DRAWER = {
+    "sizing_mode": None,
+    "width": None,
+    "margin": 0,
+    "align": "end",
+    "styles": {"width": "12em"},
+}
 INLINE = {"sizing_mode": None, "width": None, "margin": 0, "align": "center"}
 _TIMELINE_CSS = f"""
 time-line {{ display: block; position: relative; height: 1.7em; }}
@@ -65,7 +77,9 @@ def holder(part: str, choices: Mapping[str, Viewable], **options: Any) -> pn.Col
 
 def wire(root: UIElement) -> None:
     """Make the tagged models of a rendered layout tell the page's script when they are used."""
-    changed, clicked = (CustomJS(code=f"explorer.{call}(cb_obj)") for call in ("changed", "clicked"))
+    changed, clicked = (
+        CustomJS(code=f"explorer.{call}(cb_obj)") for call in ("changed", "clicked")
+    )
     for model in list(root.select({"type": UIElement})):
         for tag in (each for each in model.tags if isinstance(each, dict)):
             if "kind" in tag:
@@ -77,33 +91,50 @@ def wire(root: UIElement) -> None:
 
 
 def button(
-    label: str, command: str, value: object = None, primary: bool = False, ems: float = 0, **options: Any
+    label: str,
+    command: str,
+    value: object = None,
+    primary: bool = False,
+    ems: float = 0,
+    **options: Any,
 ) -> pn.widgets.Button:
     """`ems` keeps the width of a button whose label changes."""
     options = {"margin": 0, "align": "center", **options}
     if ems:
         options["stylesheets"] = [f".bk-btn {{ min-width: {ems}em; }}"]
     widget = pn.widgets.Button(label=label, color="primary" if primary else "default", **options)
-    return tagged(widget, command if value is None else f"{command} {value}", sends=[command, value])
+    return tagged(
+        widget, command if value is None else f"{command} {value}", sends=[command, value]
+    )
 
 
-def select(label: str, command: str, options: Sequence[str] | Mapping[str, str], **more: Any) -> pn.widgets.Select:
+def select(
+    label: str, command: str, options: Sequence[str] | Mapping[str, str], **more: Any
+) -> pn.widgets.Select:
     """`options` are values, or labels with their values."""
     listed = dict(options) if isinstance(options, Mapping) else list(options)
     widget = pn.widgets.Select(label=label, options=listed, **{**_FILLING, **more})
     return tagged(widget, command, kind="value")
 
 
-def toggle(command: str, options: Sequence[str] | Mapping[str, str], **more: Any) -> pn.widgets.RadioButtonGroup:
+def toggle(
+    command: str, options: Sequence[str] | Mapping[str, str], **more: Any
+) -> pn.widgets.RadioButtonGroup:
     values = list(options.values() if isinstance(options, Mapping) else options)
-    widget = pn.widgets.RadioButtonGroup(options=list(options), **{"margin": 0, "align": "center", **more})
+    widget = pn.widgets.RadioButtonGroup(
+        options=list(options), **{"margin": 0, "align": "center", **more}
+    )
     return tagged(widget, command, kind="toggle", values=values)
 
 
 def check_boxes(command: str, words: Sequence[str]) -> pn.widgets.CheckBoxGroup:
     wrapping = ".bk-input-group { flex-wrap: wrap; }"
     widget = pn.widgets.CheckBoxGroup(
-        options=list(words), inline=True, align="center", sizing_mode="stretch_width", stylesheets=[wrapping]
+        options=list(words),
+        inline=True,
+        align="center",
+        sizing_mode="stretch_width",
+        stylesheets=[wrapping],
     )
     return tagged(widget, command, kind="boxes", values=list(words))
 

@@ -75,7 +75,9 @@ class Tab:
     """A browser tab that notes script errors and requests to anywhere but loopback."""
 
     def __init__(self, browser, width=1366, height=650, page=None):
-        self.page = page or browser.new_context(viewport={"width": width, "height": height}).new_page()
+        self.page = (
+            page or browser.new_context(viewport={"width": width, "height": height}).new_page()
+        )
         self.page.set_default_timeout(30_000)
         self.errors, self.outside = [], []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack[:300]))
@@ -109,7 +111,9 @@ class Tab:
         )
 
     def frame(self):
-        facts = "window.explorer?.isBuilt && explorer.heard == explorer.sent && explorer.parts.facts"
+        facts = (
+            "window.explorer?.isBuilt && explorer.heard == explorer.sent && explorer.parts.facts"
+        )
         nothing = {"step": -1, "status": None, "mu": np.nan, "phi": np.nan, "lam": np.nan}
         try:
             return self.app.evaluate(facts) or nothing

@@ -35,7 +35,7 @@ def unit_detail(snapshot: Snapshot, unit: int) -> Frame:
     vectors, names = unit_vectors(snapshot, unit)
     if not shape:
         return _bars(title, snapshot, vectors[:3], names)
-    tops = mosaic(example_bytes(vectors[1:], snapshot.rbm.visible.name), shape, 3)
+    tops = mosaic(example_bytes(vectors[1:], snapshot.rbm.visible.is_binary), shape, 3)
     return side_by_side(
         title, {"filter": signed_bytes(vectors[:1]).reshape(shape), "top examples": tops}
     )
@@ -49,7 +49,7 @@ def example_detail(snapshot: Snapshot, example: int) -> Frame:
     vectors, names = example_vectors(snapshot, example)
     if not shape:
         return _bars(title, snapshot, vectors, names)
-    pictures = example_bytes(vectors, snapshot.rbm.visible.name).reshape(2, *shape)
+    pictures = example_bytes(vectors, snapshot.rbm.visible.is_binary).reshape(2, *shape)
     code = code_picture(snapshot.code[example], 3)
     return side_by_side(title, {**dict(zip(names, pictures, strict=True)), "code": code})
 

@@ -48,7 +48,9 @@ def unit_parts(layers: Sequence[Snapshot], unit: int) -> Frame:
         weight = layers[-1].filters[unit, below[place]]
         weights.append(parts.word(left + 0.5, top + 1.2, f"{weight:+.1f}"))
     depth = len(layers)
-    made_of = f"and the layer {depth - 1} units that excite it most" if below else "is made of pixels"
+    made_of = (
+        f"and the layer {depth - 1} units that excite it most" if below else "is made of pixels"
+    )
     return parts.named(
         "parts",
         images=parts.images(*images),

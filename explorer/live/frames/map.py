@@ -29,7 +29,9 @@ def _corner(number: int) -> tuple[float, float]:
 
 def axes(across: tuple[str, Sequence[float]], up: tuple[str, Sequence[float]]) -> Frame:
     """Each is a setting's symbol and its values."""
-    ticks = [word(_corner(n)[0] + CELL_WIDTH / 2, SIDE + 0.16, f"{v:g}") for n, v in enumerate(across[1])]
+    ticks = [
+        word(_corner(n)[0] + CELL_WIDTH / 2, SIDE + 0.16, f"{v:g}") for n, v in enumerate(across[1])
+    ]
     ticks += [word(LEFT - 0.33, SIDE - 0.5 - n, f"{v:g}") for n, v in enumerate(up[1])]
     titles = word(LEFT + SIDE * CELL_WIDTH / 2, SIDE + 0.43, across[0]), word(0.2, SIDE / 2, up[0])
     return parts.named("map", ticks=parts.words(*ticks), titles=parts.words(*titles))

@@ -32,7 +32,7 @@ def trace_of(snapshot: Snapshot, recipe: Recipe) -> Trace:
     run.steer(recipe)
     phases, change = run.trainer.next_update(run.batches)
     response, delta_w = phases.response, run.rbm.split(change)[0].T
-    targets = ActivationBias(recipe.mu, recipe.phi, recipe.bias).targets(response)
+    targets = recipe.regulariser(ActivationBias).targets(response)
     arrays = phases.v_pos, response.h, targets, phases.s, phases.v_neg, phases.h_neg, delta_w
     return Trace(*map(run.feed.backend.to_host, arrays))
 

@@ -88,7 +88,9 @@ class AlgorithmScreen(TrainingScreen):
             "story": parts.html(story),
         }
         for number, name in enumerate(STAGES):
-            look = [] if stage is None or number < stage else ["lit" if number == stage else "faded"]
+            look = (
+                [] if stage is None or number < stage else ["lit" if number == stage else "faded"]
+            )
             frame[f"{name}.card"] = {"css_classes": look}
         return frame
 

@@ -105,7 +105,9 @@ class CompareScreen(TrainingScreen):
     def draw(self, snapshots: Sequence[Snapshot], everything: bool) -> Frame:
         frame: Frame = {}
         top = tallest(each.activity for each in snapshots)
-        for letter, snapshot, recipe in zip(LETTERS, snapshots, self.timeline.recipes, strict=False):
+        for letter, snapshot, recipe in zip(
+            LETTERS, snapshots, self.timeline.recipes, strict=False
+        ):
             frame |= histograms(snapshot.activity, top=top, prefix=f"{letter}.")
             if everything:
                 frame |= _filters_and_figures(letter, snapshot, recipe)

@@ -89,7 +89,9 @@ class ConceptsScreen(Screen):
         lifetime = coloured(f"Unit {unit}'s lifetime ratio", LIFETIME)
         population = coloured(f"Example {example}'s population ratio", POPULATION)
         return frame | {
-            "grid.marks": parts.boxes(box(0, unit, SIDE + 1.25, 1), box(example, 0, 1, SIDE + 0.95)),
+            "grid.marks": parts.boxes(
+                box(0, unit, SIDE + 1.25, 1), box(example, 0, 1, SIDE + 0.95)
+            ),
             "curve.line": parts.columns(x=ranks, y=ranks ** (1 / mu - 1)),
             "curve.targets": parts.columns(at=np.linspace(0, 1, SIDE), to=table),
             "curve.title": parts.html(

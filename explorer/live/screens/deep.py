@@ -60,7 +60,9 @@ class DeepScreen(TrainingScreen):
 
     def handlers(self) -> Handlers:
         return super().handlers() | {
-            "data": lambda name: self.follow(Link(self.link_values() | {"data": one_of("The data", name, DATA)})),
+            "data": lambda name: self.follow(
+                Link(self.link_values() | {"data": one_of("The data", name, DATA)})
+            ),
             "layer": lambda layer: self._choose(LAYERS.index(one_of("The layer", layer, LAYERS))),
             "unit": lambda unit: self._choose(
                 self._depth, whole_number("The unit", unit, 0, self._sizes[self._depth] - 1)
@@ -89,7 +91,9 @@ class DeepScreen(TrainingScreen):
         if everything and self._depth < len(snapshots):
             frame |= layers.unit_parts(snapshots[: self._depth + 1], self._unit)
         elif everything:
-            title = f"<b>Layer {self._depth + 1}, unit {self._unit}</b> <small>has not started</small>"
+            title = (
+                f"<b>Layer {self._depth + 1}, unit {self._unit}</b> <small>has not started</small>"
+            )
             frame |= parts.named(
                 "parts", images=parts.images(), words=parts.words(), title=parts.html(title)
             )
@@ -106,7 +110,9 @@ class DeepScreen(TrainingScreen):
             raise UserError(f"Layer {layer} has not started yet.")
         if kind == "raster":
             return plates.raster_plate(*raster.shown_code(stack[-1]))
-        return plates.filters_plate(layers.features(stack), stack[0].source.dataset, f"Layer {layer}")
+        return plates.filters_plate(
+            layers.features(stack), stack[0].source.dataset, f"Layer {layer}"
+        )
 
     @property
     def _sizes(self) -> tuple[int, ...]:
@@ -141,7 +147,9 @@ class DeepScreen(TrainingScreen):
             if is_raster:
                 unit, _ = raster.tapped(snapshot, *point(place))
             else:
-                unit = _BANKS[depth].tapped(self._sizes[depth], snapshot.source.dataset, *point(place))
+                unit = _BANKS[depth].tapped(
+                    self._sizes[depth], snapshot.source.dataset, *point(place)
+                )
             if unit is not None:
                 self._choose(depth, unit)
 

@@ -22,7 +22,7 @@ from explorer.live.snapshot import Snapshot
 from explorer.live.sources import OWN_DATA, Data
 from explorer.live.timeline import Pace
 from explorer.live.uploads import Uploads
-from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, Recipe, restarting
+from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, restarting
 
 CUSTOM = "Custom"
 MODES = ("continues", "restarts")
@@ -66,7 +66,11 @@ class ExploreScreen(TrainingScreen):
 
     def link_values(self) -> dict[str, Any]:
         values = recipe_values(self.recipe, live_recipe(self.data), (*SLIDERS, "seed"))
-        return self.data.link_values | values | ({} if self._mode == MODES[0] else {"change": self._mode})
+        return (
+            self.data.link_values
+            | values
+            | ({} if self._mode == MODES[0] else {"change": self._mode})
+        )
 
     def start(self, plan: Plan, plays: bool = True) -> None:
         super().start(plan, plays)
@@ -150,7 +154,9 @@ class ExploreScreen(TrainingScreen):
             name
             for name, preset in PRESETS.items()
             if preset.data in (None, self.data.id)
-            and all(getattr(recipe, n) == value for n, value in (_NEUTRAL | preset.settings).items())
+            and all(
+                getattr(recipe, n) == value for n, value in (_NEUTRAL | preset.settings).items()
+            )
         ]
         return max(fitting, key=lambda name: bool(PRESETS[name].data), default=CUSTOM)
 

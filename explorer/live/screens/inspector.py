@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
+
 from explorer.data.truth import Match, match_truth
 from explorer.engine.metrics import Activity
 from explorer.errors import UserError
@@ -108,7 +110,7 @@ class Inspector:
         return (*PLOTS, "Planted features and their matches") if has_truth else PLOTS
 
     def plate(self, plot: str, snapshot: Snapshot, changes: Sequence[Change]) -> Plate:
-        from explorer.figures import plates
+        from explorer.figures import plates, recovery
 
         dataset, (unit, example) = snapshot.source.dataset, self._chosen(snapshot)
         match plot.split()[0]:
@@ -118,11 +120,15 @@ class Inspector:
                 return plates.raster_plate(*raster.shown_code(snapshot, self._states == STATES[1]))
             case "Lifetime" | "Population" as kind:
                 pinned = {"pinned": self.pinned} if self.pinned else {}
-                return plates.histogram_plate(kind.lower(), {"this run": snapshot.activity} | pinned)
+                return plates.histogram_plate(
+                    kind.lower(), {"this run": snapshot.activity} | pinned
+                )
             case "Learning":
                 return plates.curves_plate(snapshot.record.history, changes)
             case "Planted":
-                return plates.truth_plate(snapshot.filters, dataset)
+                planted = np.asarray(dataset.truth)
+                found = {"learnt": recovery.matches(planted, snapshot.filters)}
+                return recovery.recovery_plate(planted, found, dataset.image_shape)
         if unit is not None:
             vectors = detail.unit_vectors(snapshot, unit)
             return plates.vectors_plate(*vectors, dataset, f"Unit {unit} and its top examples")

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, point
 from explorer.live.errands import Errand
@@ -64,7 +63,12 @@ class MapScreen(Screen):
 
     def link_values(self) -> dict[str, Any]:
         x, y = self._axes
-        return self._data.link_values | {"x": x, "y": y, "measure": self.measure, "seed": self._seed}
+        return self._data.link_values | {
+            "x": x,
+            "y": y,
+            "measure": self.measure,
+            "seed": self._seed,
+        }
 
     @property
     def measures(self) -> Sequence[str]:
@@ -89,13 +93,17 @@ class MapScreen(Screen):
 
     def controls(self) -> Frame:
         frame = super().controls() | {
-            "data": parts.value(self._data.choice, [*BUILT_IN, *[OWN_DATA] * bool(self.uploads.in_use)]),
+            "data": parts.value(
+                self._data.choice, [*BUILT_IN, *[OWN_DATA] * bool(self.uploads.in_use)]
+            ),
             "x": parts.value(self._axes[0]),
             "y": parts.value(self._axes[1]),
             "measure": parts.value(self.measure, [(name, LABELS[name]) for name in self.measures]),
         }
         for name, axis, place in zip(("column", "row"), self._axes, self._chosen, strict=True):
-            options = [(str(n), f"{SETTINGS[axis].label} = {v:g}") for n, v in enumerate(AXES[axis])]
+            options = [
+                (str(n), f"{SETTINGS[axis].label} = {v:g}") for n, v in enumerate(AXES[axis])
+            ]
             frame[name] = parts.value(str(place), options)
         if self._destination:
             frame["leave"] = {"count": self._destination[0], "for": self._destination[1]}
@@ -105,7 +113,9 @@ class MapScreen(Screen):
         job, base = self._job, self._base
         done = sum(map(job.is_finished, self._cells))
         fixed = next(name for name in AXES if name not in self._axes)
-        state = "finished" if done == len(job.recipes) else "training" if self._cells else "preparing"
+        state = (
+            "finished" if done == len(job.recipes) else "training" if self._cells else "preparing"
+        )
         across, up = ((SETTINGS[name].label, AXES[name]) for name in self._axes)
         frame = pictures.axes(across, up) | {
             "progress": parts.html(f"<b>{done} of {len(job.recipes)} runs</b> · {state}"),
@@ -130,7 +140,11 @@ class MapScreen(Screen):
             raise UserError("The map is still training. Export it when every run has finished.")
         source = self.services.sources.get(self._job.request, self.services.folder)
         shape = source.dataset.image_shape if isinstance(source, Source) else None
-        runs = [(r, c.filters, c.measures) for r, c in zip(self._job.recipes, self._cells, strict=True) if c]
+        runs = [
+            (r, c.filters, c.measures)
+            for r, c in zip(self._job.recipes, self._cells, strict=True)
+            if c
+        ]
         return map_plate(runs, self._axes, self.measure, shape)
 
     def due_at(self) -> float | None:
@@ -195,5 +209,7 @@ class MapScreen(Screen):
 
     def _open(self, cell: int | None) -> None:
         if cell is not None:
-            values = recipe_values(self._job.recipes[cell], live_recipe(self._data), [*AXES, "seed"])
+            values = recipe_values(
+                self._job.recipes[cell], live_recipe(self._data), [*AXES, "seed"]
+            )
             self._destination = self.changes, f"./?{query(self._data.link_values | values)}"

@@ -51,13 +51,18 @@ class Sketchpad:
     def frame(self, snapshot: Snapshot) -> Frame:
         image, repaired, dreamt = self.stages(snapshot)
         pictures = {
-            "sketch": np.where(self._is_erased, np.uint8(_ERASED), brightness_bytes(image)).reshape(SHAPE),
+            "sketch": np.where(self._is_erased, np.uint8(_ERASED), brightness_bytes(image)).reshape(
+                SHAPE
+            ),
             "code": code_picture(snapshot.rbm.hidden_mean(image[None])[0], 8),
             "repaired": brightness_bytes(repaired).reshape(SHAPE),
         }
         strip = mosaic(brightness_bytes(dreamt), SHAPE, len(SWEEPS))
         return {
-            **{f"{n}.images": parts.images(parts.placed(p, 0, 0, *SHAPE)) for n, p in pictures.items()},
+            **{
+                f"{n}.images": parts.images(parts.placed(p, 0, 0, *SHAPE))
+                for n, p in pictures.items()
+            },
             "dream.images": parts.images(parts.placed(strip, 0, 0, len(SWEEPS), 1)),
             "tool": parts.value(self._tool),
         }

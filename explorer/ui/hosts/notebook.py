@@ -33,7 +33,10 @@ class _Setting(param.Parameter):
 _Settings: Any = type(
     "_Settings",
     (param.Parameterized,),
-    {name: _Setting(each.default, doc=each.help, label=each.label) for name, each in SETTINGS.items()},
+    {
+        name: _Setting(each.default, doc=each.help, label=each.label)
+        for name, each in SETTINGS.items()
+    },
 )
 
 
@@ -166,7 +169,9 @@ class Explorer(_Settings):
     def _follow(self) -> None:
         """Make the attributes those of the run."""
         recipe = asdict(self._solo.recipe)
-        self.param.update(**{name: new for name, new in recipe.items() if new != getattr(self, name)})
+        self.param.update(
+            **{name: new for name, new in recipe.items() if new != getattr(self, name)}
+        )
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self.widget()._repr_mimebundle_(**options)

@@ -130,4 +130,6 @@ def _announce(door: Door, open_browser: bool) -> None:
         print(f"On its other networks, this machine is {', '.join(others)}.", flush=True)
     if open_browser:
         address = f"http://{'localhost' if 'localhost' in door.names else first}:{door.port}"
-        threading.Thread(target=webbrowser.open, args=[f"{address}{door.prefix}/"], daemon=True).start()
+        threading.Thread(
+            target=webbrowser.open, args=[f"{address}{door.prefix}/"], daemon=True
+        ).start()

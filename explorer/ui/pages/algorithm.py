@@ -48,7 +48,12 @@ def _framed(name: str, width: float, height: float, is_tapped: bool = False) -> 
 
 def _one_update() -> pn.Column:
     stages = (
-        card(name, text(math(f"<b>{symbol}</b> {equation}")), _framed(name, 4, 3).plot, name=f"{name}.card")
+        card(
+            name,
+            text(math(f"<b>{symbol}</b> {equation}")),
+            _framed(name, 4, 3).plot,
+            name=f"{name}.card",
+        )
         for name, (symbol, equation, _) in STAGES.items()
     )
     return grid(
@@ -81,7 +86,10 @@ def _sketchpad() -> pn.Column:
     pictures = {
         "sketch": ("<b>Your digit</b> <small>draw here</small>", sketch),
         "code": ("<b>Encoded</b> <small>each square is a unit</small>", _framed("code", *SHAPE)),
-        "repaired": ("<b>Repaired</b> <small>the reconstruction</small>", _framed("repaired", *SHAPE)),
+        "repaired": (
+            "<b>Repaired</b> <small>the reconstruction</small>",
+            _framed("repaired", *SHAPE),
+        ),
         "dream": ("<b>Dreaming on</b> <small>after this many Gibbs sweeps</small>", dream),
     }
     return grid(

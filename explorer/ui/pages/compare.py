@@ -33,7 +33,9 @@ def compare() -> Page:
         "data": {name: name for name in BUILT_IN},
         "runs": {f"{count} run{'s' * (count != '1')}": count for count in COUNTS},
     }
-    selects = [hideable("preset", select("", name, each, **INLINE)) for name, each in choices.items()]
+    selects = [
+        hideable("preset", select("", name, each, **INLINE)) for name, each in choices.items()
+    ]
     cards = grid(
         *map(_column, range(len(LETTERS))),
         wide="minmax(0, 1fr) / none; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr)",

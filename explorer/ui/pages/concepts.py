@@ -21,7 +21,9 @@ _GUIDE = (
     "Click or paint the grid. A row's ratio says how selective that unit is, and a column's how "
     "sparse that example's code is. Lower is more so. Can you lower one and not the other?"
 )
-_TIES = "Equal values share their targets, so ranking cannot choose between identical rows or columns."
+_TIES = (
+    "Equal values share their targets, so ranking cannot choose between identical rows or columns."
+)
 
 
 def concepts() -> Page:
@@ -29,7 +31,10 @@ def concepts() -> Page:
         "controls",
         hideable("grid", select("Grid", "preset", {title: name for name, title in GRIDS.items()})),
         row(text("Paint with"), toggle("ink", list(INKS)), margin_top="8px"),
-        row(counter("Unit (row)", "unit", SIDE - 1), counter("Example (column)", "example", SIDE - 1)),
+        row(
+            counter("Unit (row)", "unit", SIDE - 1),
+            counter("Example (column)", "example", SIDE - 1),
+        ),
         button("Flip that cell", "flip", margin=(4, 0, 12, 0), sizing_mode="stretch_width"),
         hideable("mu", slider("mu")),
         text(f"<small>{_TIES}</small>"),
@@ -42,7 +47,10 @@ def concepts() -> Page:
     equation = math(f"<i>a</i> = {fraction('(mean of <i>x</i>)²', 'mean of <i>x</i>²')}")
     cards = grid(
         controls,
-        *(card(name, text(title), toy_grid(name, name == "grid").plot) for name, title in titles.items()),
+        *(
+            card(name, text(title), toy_grid(name, name == "grid").plot)
+            for name, title in titles.items()
+        ),
         card("worked", text(f"<p><b>Eq. 12</b> &nbsp; {equation}</p>"), live_text("worked")),
         card("curve", live_text("curve.title"), _target_curve().plot),
         wide=_WIDE,

@@ -38,7 +38,10 @@ def deep() -> Page:
     )
     cards = []
     for d in range(DEPTH):
-        features, code = bank(f"features{d}", is_tapped=True), raster(f"raster{d}", is_labelled=False)
+        features, code = (
+            bank(f"features{d}", is_tapped=True),
+            raster(f"raster{d}", is_labelled=False),
+        )
         cards.append(card(f"features{d}", live_text(f"title{d}"), _when_reached(d, features.plot)))
         cards.append(card(f"raster{d}", live_text(f"rate{d}"), _when_reached(d, code.plot)))
     body = grid(controls, *cards, wide=_WIDE, tablet=_TABLET, phone=_PHONE)
@@ -46,4 +49,6 @@ def deep() -> Page:
 
 
 def _when_reached(depth: int, plot: Plot) -> Column:
-    return Column(plot, name=f"layer{depth}", sizing_mode="stretch_both", styles={"min-height": "0"})
+    return Column(
+        plot, name=f"layer{depth}", sizing_mode="stretch_both", styles={"min-height": "0"}
+    )

@@ -30,11 +30,16 @@ _KINDS = (
 
 
 def explore(is_served: bool = True) -> Page:
-    more = button("More settings…", "drawer", "More settings", margin=(4, 0), sizing_mode="stretch_width")
+    more = button(
+        "More settings…", "drawer", "More settings", margin=(4, 0), sizing_mode="stretch_width"
+    )
     controls = panel_card(
         "controls",
         hideable("preset", select("Preset", "preset", [*PRESETS, CUSTOM])),
-        row(hideable("data", select("Data", "data", list(BUILT_IN))), hideable("bias", field("bias"))),
+        row(
+            hideable("data", select("Data", "data", list(BUILT_IN))),
+            hideable("bias", field("bias")),
+        ),
         *(hideable(name, slider(name)) for name in SLIDERS),
         hideable("more", row(text("A change"), toggle("change", MODES))),
         hideable("more", more),

@@ -9,11 +9,15 @@ from explorer.ui.widgets import button
 
 
 def replay() -> pn.Column:
-    guide = text("<small>A recording from RBM explorer. Press Play, or drag the line below.</small>")
+    guide = text(
+        "<small>A recording from RBM explorer. Press Play, or drag the line below.</small>"
+    )
     play = button("Play", "play", primary=True, ems=5.2)
     return root(
         row(play, progress(), guide, padding="5px 8px", flex_wrap="wrap"),
-        run_cards(panel_card("controls", live_text("settings"), live_text("changes")), is_tapped=False),
+        run_cards(
+            panel_card("controls", live_text("settings"), live_text("changes")), is_tapped=False
+        ),
         timeline(),
         status(),
     )

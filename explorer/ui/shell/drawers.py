@@ -46,7 +46,9 @@ def share_drawer(hideable: Sequence[str]) -> list[Viewable | UIElement]:
 
 
 def export_drawer(*more: Viewable) -> list[Viewable | UIElement]:
-    plot = select("Plot", "plot", [], width=None, sizing_mode=None, margin=0, styles={"max-width": "100%"})
+    plot = select(
+        "Plot", "plot", [], width=None, sizing_mode=None, margin=0, styles={"max-width": "100%"}
+    )
     formats = (button(each.upper(), "export", each, align="end") for each in FORMATS)
     note = live_text("export.note", margin=(4, 0, 0, 0), styles={"color": MUTED})
     return [row(plot, *formats, *more, flex_wrap="wrap"), note]

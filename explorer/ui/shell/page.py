@@ -32,12 +32,17 @@ class Page:
     guide: str  # what to look at
     tools: Pieces
     body: Pieces
-    drawers: Mapping[str, Pieces] = field(default_factory=dict)  # besides the usual Share and Export
+    drawers: Mapping[str, Pieces] = field(
+        default_factory=dict
+    )  # besides the usual Share and Export
 
 
 def play_buttons() -> list[Viewable]:
     play = button("Pause", "play", primary=True, ems=5.2)
-    return [hideable("play", each) for each in (play, button("Step", "step"), button("Restart", "restart"))]
+    return [
+        hideable("play", each)
+        for each in (play, button("Step", "step"), button("Restart", "restart"))
+    ]
 
 
 def progress() -> UIElement:
@@ -62,7 +67,9 @@ def layout(page: Page, is_served: bool) -> pn.Column:
             row(_menu(page.name), *openers, padding="3px 8px", flex_wrap="wrap"),
             row(*page.tools, guide, padding="0 8px 5px", flex_wrap="wrap"),
         ]
-    notice = row(live_text("notice"), button("OK", "dismiss"), background=WARNING, padding="4px 8px")
+    notice = row(
+        live_text("notice"), button("OK", "dismiss"), background=WARNING, padding="4px 8px"
+    )
     notice.param.update(visible=False, margin=(0, 8, 6, 8))
     return root(
         *bars,
@@ -84,7 +91,9 @@ def _menu(current: str) -> UIElement:
 def _drawer(name: str, pieces: Pieces) -> pn.Column:
     heading = row(text(f"<b>{name}</b>"), button("Close", "drawer", ""))
     styles = {**CARD, **OWN_HEIGHT, "padding": "8px 12px", "border-color": LIFETIME}
-    return pn.Column(heading, *pieces, sizing_mode="stretch_width", margin=(0, 8, 6, 8), styles=styles)
+    return pn.Column(
+        heading, *pieces, sizing_mode="stretch_width", margin=(0, 8, 6, 8), styles=styles
+    )
 
 
 def _prompts() -> pn.Row:

@@ -62,7 +62,9 @@ class Canvas:
 
     def add_brush(self) -> None:
         """The browser draws a stroke at once, and sends it as `name`.stroke when it ends."""
-        trail = self.line("trail", HIGHLIGHT, 10, line_cap="round", line_join="round", line_alpha=0.6)
+        trail = self.line(
+            "trail", HIGHLIGHT, 10, line_cap="round", line_join="round", line_alpha=0.6
+        )
         drag = models.CustomJS(args={"trail": trail, "command": f"{self._name}.stroke"}, code=_DRAG)
         for event in "panstart", "pan", "panend":
             self.plot.js_on_event(event, drag)
@@ -136,7 +138,12 @@ class Canvas:
     def words(
         self, name: str = "words", align: str = "center", colour: str = MUTED, **look: Any
     ) -> models.ColumnDataSource:
-        look = {"text_font_size": "0.95em", "text_font": value(FONT), "text_baseline": "middle", **look}
+        look = {
+            "text_font_size": "0.95em",
+            "text_font": value(FONT),
+            "text_baseline": "middle",
+            **look,
+        }
         glyph = models.Text(x="x", y="y", text="text", text_align=align, text_color=colour, **look)
         return self._layer(glyph, name, "x y text")
 

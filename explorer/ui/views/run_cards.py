@@ -24,10 +24,20 @@ def run_cards(controls: Viewable, is_tapped: bool) -> pn.Column:
     (detail := bank("detail")).boxes("frames", None, RULE)
     return grid(
         controls,
-        card("filters", live_text("filters.title", "<b>Filters</b>"), bank("filters", is_tapped).plot),
-        card("raster", live_text("raster.title", "<b>Activations</b>"), raster("raster", is_tapped).plot),
+        card(
+            "filters", live_text("filters.title", "<b>Filters</b>"), bank("filters", is_tapped).plot
+        ),
+        card(
+            "raster",
+            live_text("raster.title", "<b>Activations</b>"),
+            raster("raster", is_tapped).plot,
+        ),
         card("detail", live_text("detail.title"), detail.plot),
-        card("lifetime", text(f"{coloured('Lifetime ratio', LIFETIME)} of units"), histogram("lifetime").plot),
+        card(
+            "lifetime",
+            text(f"{coloured('Lifetime ratio', LIFETIME)} of units"),
+            histogram("lifetime").plot,
+        ),
         card(
             "population",
             text(f"{coloured('Population ratio', POPULATION)} of examples"),
