@@ -6,7 +6,6 @@ from functools import cache
 from importlib.resources import files
 
 from bokeh.document import Document
-from bokeh.embed import json_item
 from bokeh.models import ImportedStyleSheet, InlineStyleSheet, UIElement
 from bokeh.settings import settings
 from panel.io.resources import DIST_DIR
@@ -29,7 +28,8 @@ def script(constants: str, *names: str) -> str:
 @cache
 def libraries() -> str:
     bokeh = settings.bokehjs_path() / "js"
-    paths = bokeh / "bokeh.min.js", bokeh / "bokeh-widgets.min.js", DIST_DIR / "panel.min.js"
+    paths = [bokeh / f"bokeh{part}.min.js" for part in ("", "-widgets", "-tables")]
+    paths.append(DIST_DIR / "panel.min.js")
     joined = ";\n".join(path.read_text(encoding="utf-8") for path in paths)
     return re.sub(r"(?m)^//# sourceMappingURL=.*", "", joined)
 
@@ -39,14 +39,16 @@ def inline_libraries() -> str:
 
 
 def html(layout: Viewable, title: str, own_script: str, library_tag: str) -> str:
-    root = layout.get_root(Document())
+    root = layout.get_root(document := Document())
     _inline_style_sheets(root)
     wire(root)
+    document.add_root(root)
+    item = {"doc": document.to_json(deferred=False), "root_id": root.id}
     values = {
         "title": title,
         "own_script": own_script,
         "libraries": library_tag,
-        "layout": _inside_script(json.dumps(json_item(root), separators=(",", ":"))),
+        "layout": _inside_script(json.dumps(item, separators=(",", ":"))),
     }
     return re.sub(r"\{\{(\w+)\}\}", lambda found: values[found[1]], static("page.html"))
 
