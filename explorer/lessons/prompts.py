@@ -37,6 +37,13 @@ PROMPTS = {
             "Most become small oriented edges, like the Gabor functions that describe cells in V1.",
             {"data": "photos", "mu": 0.02, "phi": 1.0},
         ),
+        Prompt(
+            "bars",
+            "These pictures are made of 16 bars. A plain RBM finds none of them. Will a biased one?",
+            "It finds all 16 within 1,000 steps, and reconstructs as well. "
+            "Choose the preset Plain RBM to compare.",
+            {"data": "bars", "mu": 0.02, "phi": 0.1},
+        ),
     ),
     "concepts": (
         Prompt(

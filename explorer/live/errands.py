@@ -29,6 +29,7 @@ class Errand(Generic[T]):
     work: Callable[[], T]
     seconds: float = 300
     memory: float = float("inf")
+    wanted_until: float = float("inf")  # after this it is cancelled, unless someone renews it
     is_done: bool = field(default=False, init=False)
     _outcome: T | Exception = field(init=False)
 
@@ -129,6 +130,9 @@ class ProcessErrands:
         return WARM_SECONDS / 10 if self._helpers else None
 
     def _move_on(self) -> None:
+        for errand in *self._waiting, *(helper.errand for helper in self._helpers):
+            if errand and errand.wanted_until < time.perf_counter():
+                errand.cancel()
         for helper in self._helpers:
             helper.check()
         self._helpers = [helper for helper in self._helpers if helper.is_alive]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from explorer.engine.visible import VISIBLE_UNITS
 from explorer.feed import Feed
 from explorer.live.plan import Plan
 from explorer.live.sources import Source, scaled_feed
@@ -11,6 +12,7 @@ from explorer.record import Record
 from explorer.run import Run
 
 STEPS_A_LAYER = 1500
+UPPER_COST = 0.2  # of λ. A sparse code drives a layer weakly, and the whole cost would silence it.
 
 
 class Learner(Protocol):
@@ -58,8 +60,8 @@ class Stack:
         feed = source.feed
         for record in self._finished:
             feed = self._feed_above(feed, record)
-        first = plan.legs[0].recipes[0]
-        self._run = Run.resumed(records[-1], feed) if records else Run(first, feed)
+        self._first = plan.legs[0].recipes[0]
+        self._run = Run.resumed(records[-1], feed) if records else Run(self._first, feed)
 
     @property
     def steps(self) -> int:
@@ -78,7 +80,10 @@ class Stack:
 
     def _begin_next_layer(self) -> None:
         below = self._run.record()
-        recipe = self._run.recipe.but(
+        recipe = self._first.but(
+            lam=UPPER_COST * self._first.lam,
+            # Samples of a code for photographs are mostly noise, and teach the next layer nothing.
+            reconstruction="auto" if VISIBLE_UNITS[self._first.visible].is_binary else "mean",
             n_components=self._sizes[len(self._finished)],
             visible="bernoulli",
             scaling="none",

@@ -69,8 +69,8 @@ class MapWork:
             return
         own = dict.fromkeys(job.recipes[place::count])
         waiting = [each for each in own if not job.is_finished(store.read(job.path(store, each)))]
-        source = self._services.sources.get(job.request, job.folder)
-        if waiting and isinstance(source, Source):
+        source = self._services.prepared.get(job.request, job.folder)
+        if waiting and source:
             self._shares[key] = _Share(job, waiting, until, source)
 
     def has_work(self) -> bool:

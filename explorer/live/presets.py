@@ -3,22 +3,41 @@
 from typing import Any, NamedTuple
 
 from explorer.live.sources import Data
-from explorer.recipe import Recipe
+from explorer.recipe import REGULARISER_SETTINGS, Recipe
 
 _PATCHES = {"scaling": "whiten", "visible": "gaussian"}
 BUILT_IN = {
     data.id: data
     for data in (
         Data("digits", "digits", 784, {}, ("digits", {})),
-        Data("photos", "photos", 196, _PATCHES, ("photos", {})),
+        Data("photos", "photos", 196, _PATCHES, ("photos", {}), are_patches=True),
+        Data(
+            "colour",
+            "colour",
+            192,
+            {**_PATCHES, "whitening": 0.1},
+            ("photos", {"colour": True, "patch_size": 8}),
+            are_patches=True,
+        ),
         Data("bars", "bars", 64, {"n_components": 24}, ("bars", {}), has_truth=True),
     )
 }
 DIGITS = BUILT_IN["digits"]
 
+PORTABLE = (*REGULARISER_SETTINGS, "seed")  # the settings that make sense on any data
 PLAIN: dict[str, Any] = {"phi": 0.0}
 # The Algorithm page's. With a stronger bias, a Gibbs chain falls silent within a few sweeps.
 GENTLE: dict[str, Any] = {"mu": 0.1, "phi": 0.2}
+# A good generative model. Its dreams are sharp once the rate has fallen to 0.
+DREAMER: dict[str, Any] = {
+    **PLAIN,
+    "persistent": True,
+    "centred": True,
+    "schedule": "linear",
+    "schedule_steps": 3000,
+    "momentum": 0.5,
+    "weight_decay": 5e-4,
+}
 
 
 def live_recipe(data: Data, **settings: Any) -> Recipe:
@@ -40,7 +59,11 @@ PRESETS = {
     "Lee's penalty": Preset({**PLAIN, "penalty": "lee", "eta": 10.0, "mu": 0.06}),
     "Nair and Hinton's penalty": Preset({**PLAIN, "penalty": "nair-hinton", "mu": 0.07}),
     "Natural image patches": Preset({"mu": 0.02, "phi": 1.0}, "photos"),
-    "Bars, with a known answer": Preset({"mu": 0.02}, "bars"),
+    "Bars, with a known answer": Preset({"mu": 0.02, "phi": 0.1}, "bars"),
+    "A map, as in visual cortex": Preset(
+        {"phi": 1.0, "topography": 1.0, "whitening": 1.0}, "photos"
+    ),
+    "Colour patches": Preset({"mu": 0.02, "phi": 1.0}, "colour"),
 }
 
 

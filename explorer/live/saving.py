@@ -7,6 +7,7 @@ from typing import Any
 
 from explorer.live.errands import Errand
 from explorer.live.moments import Moment
+from explorer.live.recordings import Recording
 from explorer.live.services import Services
 from explorer.live.sources import Source
 
@@ -15,7 +16,7 @@ class _Freezer(pickle.Pickler):
     def persistent_id(self, value: object) -> str | None:
         if isinstance(value, Services):
             return "services"
-        return "found again" if isinstance(value, Moment | Source | Errand) else None
+        return "found again" if isinstance(value, Moment | Source | Recording | Errand) else None
 
 
 class _Thawer(pickle.Unpickler):

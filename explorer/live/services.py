@@ -8,7 +8,7 @@ from typing import Self
 from explorer.live.errands import Errands
 from explorer.live.limits import VisitorLimits
 from explorer.live.moments import Moments
-from explorer.live.sources import Sources
+from explorer.live.prepared import Prepared
 from explorer.live.store import Store
 
 STEP_BUDGET = 20_000  # before a run rests
@@ -33,7 +33,7 @@ class Services:
     site: Site
     store: Store
     errands: Errands
-    sources: Sources
+    prepared: Prepared
     moments: Moments
     ask_all_workers: Callable[[object], object]
     folder: Path  # the workspace's own
@@ -41,5 +41,5 @@ class Services:
     @classmethod
     def of(cls, site: Site, errands: Errands, ask_all_workers: Callable[[object], object]) -> Self:
         store = site.store()
-        sources = Sources(store, errands, site.limits, site.device)
-        return cls(site, store, errands, sources, Moments(store), ask_all_workers, site.root)
+        prepared = Prepared(store, errands, site.limits, site.device)
+        return cls(site, store, errands, prepared, Moments(store), ask_all_workers, site.root)

@@ -9,7 +9,9 @@ from explorer.engine.backend import select_backend
 from explorer.engine.metrics import Activity
 from explorer.engine.rbm import RBM
 from explorer.live.sources import Source
+from explorer.recipe import Recipe
 from explorer.record import Record
+from explorer.run import Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,12 @@ class Snapshot:
         v = below.code if below else np.asarray(source.examples)
         code = kernels.activate(kernels.product(v, rbm.weights), rbm.hidden_bias)
         return cls(source, record, rbm, code, Activity(code))
+
+    def run(self, recipe: Recipe) -> Run:
+        """A run of its own that would go on from here with `recipe`."""
+        run = Run.resumed(self.record, self.source.feed)
+        run.steer(recipe)
+        return run
 
     @property
     def step(self) -> int:

@@ -3,10 +3,9 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
-from weakref import WeakValueDictionary
 
 import joblib
 import numpy as np
@@ -16,13 +15,10 @@ from explorer.data.preprocessing import Preprocessing, propose
 from explorer.engine.backend import select_backend
 from explorer.feed import Feed
 from explorer.fingerprint import fingerprint
-from explorer.live.errands import Errand, Errands
-from explorer.live.limits import VisitorLimits
-from explorer.live.store import Store, replacing
+from explorer.live.store import Store
 from explorer.recipe import Recipe
 
 RASTER_EXAMPLES = 80
-SOURCE_WORTH = 9
 OWN_DATA = "your data"
 
 
@@ -46,18 +42,13 @@ class Data:
     settings: Mapping[str, Any]  # those that suit it
     named_set: tuple[str, Mapping[str, Any]] | None = None  # `load_data`'s arguments
     has_truth: bool = False
+    are_patches: bool = False
     in_memory: Dataset | None = None  # a notebook's. With neither, it is an upload.
 
     @classmethod
     def of(cls, dataset: Dataset, id: str) -> Self:
-        return cls(
-            id,
-            dataset.name,
-            dataset.examples.shape[1],
-            propose(dataset),
-            None,
-            dataset.truth is not None,
-        )
+        data = cls(id, dataset.name, dataset.examples.shape[1], propose(dataset))
+        return replace(data, has_truth=dataset.truth is not None, are_patches=dataset.are_patches)
 
     @classmethod
     def held(cls, dataset: Dataset) -> Self:
@@ -149,37 +140,11 @@ class SourceRequest:
         settings = self.recipe.scaling, self.recipe.whitening, self.recipe.holdout
         return f"{self.data.id}-{short_hash(*settings, self.model_file)}"
 
+    @property
+    def what(self) -> str:
+        return f"Scaling {self.data.name}"
 
-def prepare(request: SourceRequest, folder: Path, store: Store) -> None:
-    opened = store.read(folder / request.model_file) if request.model_file else None
-    source = Source.of(request.data.load(folder), request.recipe, opened and opened.preprocessing)
-    store.tidy()  # first, so that this file is not thinned out before it is read
-    with replacing(store.path(request.name, SOURCE_WORTH)) as draft:
-        joblib.dump(source, draft)
-
-
-class Sources:
-    """One worker's sources. Each is freed after the last run that uses it."""
-
-    def __init__(self, store: Store, errands: Errands, limits: VisitorLimits, device: str) -> None:
-        self._store, self._errands, self._limits, self._device = store, errands, limits, device
-        self._loaded: WeakValueDictionary[str, Source] = WeakValueDictionary()
-        self._preparing: WeakValueDictionary[str, Errand[None]] = WeakValueDictionary()
-
-    def get(self, request: SourceRequest, folder: Path) -> Source | Errand[None]:
-        """The source, or the errand that is preparing it. Hold on to that, and ask again."""
-        name = request.name
-        if source := self._loaded.get(name):
-            return source
-        if (path := self._store.path(name, SOURCE_WORTH)).exists():
-            source = replace(joblib.load(path, mmap_mode="c"), device=self._device)
-            return self._loaded.setdefault(name, source)
-        if (errand := self._preparing.get(name)) is None:
-            work = partial(prepare, request, folder, self._store)
-            errand = Errand(f"Scaling {request.data.name}", work, memory=self._limits.read_bytes)
-            self._preparing[name] = self._errands.start(errand)
-        if not errand.is_done:
-            return errand
-        del self._preparing[name]
-        errand.result()
-        return self.get(request, folder)
+    def make(self, folder: Path, store: Store, device: str) -> Source:
+        opened = store.read(folder / self.model_file) if self.model_file else None
+        source = Source.of(self.data.load(folder), self.recipe, opened and opened.preprocessing)
+        return replace(source, device=device)

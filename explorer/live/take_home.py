@@ -22,7 +22,6 @@ from explorer.live.timeline import Timeline
 from explorer.pictures import mosaic, signed_bytes
 from explorer.recipe import SETTINGS, Recipe
 from explorer.record import Record
-from explorer.run import Run
 
 PAGE_PICTURE_BYTES = 1_700_000  # with the scripts, and as text, this stays under 5 MB
 MOST_PICTURES, GIF_PICTURES, GIF_WIDTH = 60, 28, 700
@@ -52,10 +51,7 @@ def script(screen: Explored) -> str:
 
 def record_of(screen: Explored) -> Record:
     """With the settings that the controls show, even if no update has used them yet."""
-    [snapshot] = screen.settle()
-    run = Run.resumed(snapshot.record, snapshot.source.feed)
-    run.steer(screen.timeline.recipes[0])
-    return run.record()
+    return screen.settle()[0].run(screen.timeline.recipes[0]).record()
 
 
 def model_file(screen: Explored) -> bytes:

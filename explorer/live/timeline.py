@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from explorer.engine.training import DivergenceError
-from explorer.live.errands import POLL_SECONDS, Errand
+from explorer.live.errands import POLL_SECONDS
 from explorer.live.moments import Moment, next_keyframe
 from explorer.live.plan import Plan
 from explorer.live.services import Services
@@ -36,7 +36,7 @@ class Timeline:
         self.is_paused = self._has_failed = False
         self.problem = ""
         self.moment: Moment | None = None
-        self._source: Source | Errand[None] | None = None
+        self._source: Source | None = None
         self.step_seconds = 1.0
         self._ready_at = 0.0
         self._progress: deque[tuple[float, int]] = deque(maxlen=12)
@@ -142,11 +142,11 @@ class Timeline:
 
     def work(self, seconds: float, is_crowded: bool = False) -> None:
         """Train for about `seconds`. In a crowd, follow others' keyframes rather than compute."""
-        if not isinstance(self._source, Source):
-            self._source = self._services.sources.get(
-                self.plan.source_request, self._services.folder
-            )
-        if not isinstance(source := self._source, Source):
+        services = self._services
+        self._source = self._source or services.prepared.get(
+            self.plan.source_request, services.folder
+        )
+        if (source := self._source) is None:
             self._ready_at = time.perf_counter() + POLL_SECONDS
         elif self.moment and self.is_caught_up:
             self._play_on(self.moment, seconds, is_crowded)

@@ -17,10 +17,11 @@ from explorer.engine.backend import DeviceError, select_backend
 from explorer.engine.cpu_kernels import compiled_loops
 from explorer.live.errands import InlineErrands, ProcessErrands
 from explorer.live.maps import MapJob
+from explorer.live.prepared import Prepared
 from explorer.live.presets import DIGITS, live_recipe
 from explorer.live.processes import start_child
 from explorer.live.services import Site
-from explorer.live.sources import SourceRequest, Sources
+from explorer.live.sources import SourceRequest
 from explorer.live.worker import Worker
 
 _log = logging.getLogger(__name__)
@@ -88,9 +89,9 @@ def _serve(pipe: Connection, site: Site) -> None:
     threadpool_limits(1)  # the other cores have their own workers
     worker = Worker(site, ProcessErrands(), lambda *frame: pipe.send(frame), pipe.send)
     # Nobody waits for the usual data: it is made now, and held for good.
-    at_once = Sources(worker.services.store, InlineErrands(), site.limits, "cpu")
+    at_once = Prepared(worker.services.store, InlineErrands(), site.limits, site.device)
     at_once.get(usual := SourceRequest(DIGITS, live_recipe(DIGITS)), site.root)
-    _held = worker.services.sources.get(usual, site.root)
+    _held = worker.services.prepared.get(usual, site.root)
     gc.collect()
     gc.freeze()
     pipe.send(Ready(backend.name, backend.reason))

@@ -165,12 +165,12 @@ def field(name: str, **options: Any) -> Viewable:
     return tagged(widget, name, kind="value")
 
 
-def slider(name: str) -> pn.Column:
-    """A slider with typed entry, its formula and its meaning."""
-    setting, (scale, title, formula, meaning) = SETTINGS[name], SLIDERS[name]
+def bare_slider(name: str, label: str, scale: str = "linear") -> pn.Row:
+    """A slider with typed entry."""
+    setting = SETTINGS[name]
     low, high = map(_POSITIONS[scale], setting.page_bounds or (0, 1))
     handle = pn.widgets.FloatSlider(
-        label=f"{setting.label}  {title}",
+        label=label,
         start=low,
         end=high,
         step=(high - low) / 100,
@@ -184,11 +184,17 @@ def slider(name: str) -> pn.Column:
         stylesheets=[".bk-slider-title { font-weight: bold; }"],
     )
     box = field(name, label="", width=90, sizing_mode=None, css_classes=[f"typed-{name}"])
+    return row(tagged(handle, name, kind="slider", scale=scale), box)
+
+
+def slider(name: str) -> pn.Column:
+    """With its formula and its meaning."""
+    scale, title, formula, meaning = SLIDERS[name]
     return pn.Column(
-        row(tagged(handle, name, kind="slider", scale=scale), box),
+        bare_slider(name, f"{SETTINGS[name].label}  {title}", scale),
         text(f"{markup.math(formula)}<br><small>{meaning}</small>"),
         sizing_mode="stretch_width",
-        margin=(4, 0),
+        margin=(3, 0),
         styles={"flex": "none"},
     )
 

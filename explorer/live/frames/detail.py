@@ -28,16 +28,22 @@ def example_vectors(snapshot: Snapshot, example: int) -> tuple[np.ndarray, list[
     return vectors, ["example", "reconstruction"]
 
 
-def unit_detail(snapshot: Snapshot, unit: int) -> Frame:
+def unit_detail(snapshot: Snapshot, unit: int, fit: dict[str, np.ndarray] | None = None) -> Frame:
+    """`fit` is a picture to show beside the filter, under its name."""
     activity, shape = snapshot.activity, snapshot.source.dataset.image_shape
     state = "silent" if activity.silent[unit] else "always on" if activity.always_on[unit] else ""
     title = f"<b>Unit {unit}</b> · {state or 'lifetime ratio ' + _ratio(activity.lifetime[unit])}"
     vectors, names = unit_vectors(snapshot, unit)
     if not shape:
         return _bars(title, snapshot, vectors[:3], names)
-    tops = mosaic(example_bytes(vectors[1:], snapshot.rbm.visible.is_binary), shape, 3)
+    tops = mosaic(
+        example_bytes(vectors[1 : 5 if fit else None], snapshot.rbm.visible.is_binary),
+        shape,
+        2 if fit else 3,
+    )
     return side_by_side(
-        title, {"filter": signed_bytes(vectors[:1]).reshape(shape), "top examples": tops}
+        title,
+        {"filter": signed_bytes(vectors[:1]).reshape(shape), **(fit or {}), "top examples": tops},
     )
 
 

@@ -20,6 +20,8 @@ def warning(snapshot: Snapshot, recipe: Recipe) -> str:
             f"<b>{silent} of {units} units are silent.</b> {cause}. Lower it, then press Restart: "
             "silent units rarely recover."
         )
+    if recipe.schedule != Recipe.schedule and (idle := snapshot.run(recipe).idle_steps_notice()):
+        return f"<b>{escape(idle)}</b>"
     if snapshot.step < JUDGED_AFTER:
         return ""
     fault = diagnose(snapshot.activity, recipe, snapshot.step, snapshot.source.examples)

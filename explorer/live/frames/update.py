@@ -10,7 +10,6 @@ from explorer.live.frames.parts import Frame
 from explorer.live.snapshot import Snapshot
 from explorer.pictures import brightness_bytes, level_bytes, mosaic, signed_bytes
 from explorer.recipe import Recipe
-from explorer.run import Run
 
 EXAMPLES, UNITS = 12, 24  # the corner of the batch that is drawn
 SHAPE = (28, 28)
@@ -28,8 +27,7 @@ class Trace(NamedTuple):
 
 def trace_of(snapshot: Snapshot, recipe: Recipe) -> Trace:
     """The update that `recipe` would make next."""
-    run = Run.resumed(snapshot.record, snapshot.source.feed)
-    run.steer(recipe)
+    run = snapshot.run(recipe)
     phases, change = run.trainer.next_update(run.batches)
     response, delta_w = phases.response, run.rbm.split(change)[0].T
     targets = recipe.regulariser(ActivationBias).targets(response)

@@ -8,25 +8,26 @@ import numpy as np
 
 from explorer.engine.metrics import activity_ratio
 from explorer.lessons.stages import STAGES
-from explorer.live.commands import Handlers, one_of
+from explorer.live.commands import Command, Handlers, one_of
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.update import trace_of, update
 from explorer.live.links import Link, recipe_values
 from explorer.live.plan import Plan
-from explorer.live.presets import DIGITS, GENTLE, live_recipe
-from explorer.live.screens.screen import Plate
+from explorer.live.presets import DIGITS, DREAMER, GENTLE, live_recipe
+from explorer.live.screens.dreams import SWEEP_SECONDS, Dreams
+from explorer.live.screens.screen import Plate, soonest
 from explorer.live.screens.sketchpad import SWEEPS, Sketchpad
 from explorer.live.screens.training import SLIDERS, TrainingScreen
 from explorer.live.services import Services
 from explorer.live.snapshot import Snapshot
-from explorer.live.timeline import Pace
+from explorer.live.timeline import Pace, Timeline
 from explorer.live.uploads import Uploads
 
 WARM_UP_STEPS = 800
 STAGE_SECONDS = 2.5
-PARTS = {"One update": "update", "Draw and repair": "draw"}
-_USUAL = live_recipe(DIGITS, **GENTLE)
+PARTS = {"One update": "update", "Draw and repair": "draw", "Dream": "dream"}
+_USUAL, _DREAMER = live_recipe(DIGITS, **GENTLE), live_recipe(DIGITS, **DREAMER)
 _INVITATION = (
     "Press <b>Next stage</b> or <b>Slow motion</b> to walk through one update, "
     "from the data to the change in the weights."
@@ -46,21 +47,28 @@ class AlgorithmScreen(TrainingScreen):
         self._sketchpad, self._part = Sketchpad(), "update"
         self._stage: int | None = None
         self._next_stage_at: float | None = None  # in slow motion
+        self._next_sweeps_at: float | None = None
+        self._set_aside: Timeline | None = None  # the model of the parts that are not shown
         self._start_again()
 
     def pace(self) -> Pace:
-        return Pace(WARM_UP_STEPS)
+        steps = _DREAMER.schedule_steps
+        return Pace(steps, steps) if self._part == "dream" else Pace(WARM_UP_STEPS)
 
     def follow(self, link: Link) -> None:
+        self._show_part("update")
         self.set(link.recipe(_USUAL, SLIDERS).differences(self.recipe))
         self._show_part(link.choice("part", PARTS.values(), "update"))
         self._show_all()
 
     def link_values(self) -> dict[str, Any]:
-        return {**recipe_values(self.recipe, _USUAL, SLIDERS), "part": self._part}
+        usual = self._set_aside if self._part == "dream" else None
+        recipe = (usual or self.timeline).recipes[0]
+        return {**recipe_values(recipe, _USUAL, SLIDERS), "part": self._part}
 
     def set(self, changes: dict[str, Any]) -> None:
         if changes:
+            self._show_part("update" if self._part == "dream" else self._part)
             self.timeline.go_to(max(self.timeline.step, WARM_UP_STEPS))
             self.steer(self.recipe.but(**changes))
 
@@ -71,6 +79,7 @@ class AlgorithmScreen(TrainingScreen):
             | {
                 "part": self._show_part,
                 "next-stage": self._next_stage,
+                "dream-again": lambda _: self._dreams.start_again(),
                 "slow": self._toggle_slow,
                 "restart": self._start_again,
             }
@@ -98,11 +107,15 @@ class AlgorithmScreen(TrainingScreen):
         [snapshot] = snapshots
         if not everything:
             return {}
+        if self._part == "dream":
+            return self._dreams.frame(snapshot, self._has_learnt_to_dream)
         if self._part == "update":
             return update(trace_of(snapshot, self.recipe))
         return self._sketchpad.frame(snapshot) | {"fault": parts.html(self._fault(snapshot))}
 
     def plots(self) -> Sequence[str]:
+        if self._part == "dream":
+            return ["Dreams"]
         stages = (f"Stage {n}: {symbol}" for n, (symbol, *_) in enumerate(STAGES.values(), 1))
         return (*stages, "Drawn and repaired")
 
@@ -111,6 +124,12 @@ class AlgorithmScreen(TrainingScreen):
 
         [snapshot], place = self.settle(), self.plots().index(plot)
         dataset = snapshot.source.dataset
+        if plot == "Dreams":
+            means = self._dreams.means(snapshot)
+            titles = [f"chain {number}" for number in range(len(means))]
+            return plates.vectors_plate(
+                means, titles, dataset, f"After {self._dreams.sweeps:,} sweeps"
+            )
         if place == len(STAGES):
             titles = ["drawn", "repaired", *(f"sweep {n}" for n in SWEEPS)]
             pictures = np.vstack(self._sketchpad.stages(snapshot))
@@ -129,8 +148,7 @@ class AlgorithmScreen(TrainingScreen):
         super().set_drawer(name)
 
     def due_at(self) -> float | None:
-        times = (at for at in (super().due_at(), self._next_stage_at) if at is not None)
-        return min(times, default=None)
+        return soonest(super().due_at(), self._next_stage_at, self._next_sweeps_at)
 
     def work(self, seconds: float, is_crowded: bool = False) -> None:
         if self._next_stage_at is not None and self._next_stage_at <= time.perf_counter():
@@ -138,6 +156,25 @@ class AlgorithmScreen(TrainingScreen):
             self._next_stage_at = time.perf_counter() + STAGE_SECONDS
             self.changes += 1
         super().work(seconds, is_crowded)
+        now = time.perf_counter()
+        if not (self._has_learnt_to_dream and self._dreams.goes_on and self.drawer != "Export"):
+            self._next_sweeps_at = None
+        elif now >= (self._next_sweeps_at or 0):
+            self._dreams.advance(self.snapshots[0])
+            self._next_sweeps_at, self.advances = now + SWEEP_SECONDS, self.advances + 1
+
+    def apply(self, command: Command) -> None:
+        super().apply(command)
+        self._next_sweeps_at = 0.0  # `work` finds out whether there is anything to dream
+
+    def leave(self) -> None:
+        super().leave()
+        self._next_sweeps_at = 0.0
+
+    @property
+    def _has_learnt_to_dream(self) -> bool:
+        is_done = self.timeline.is_caught_up and self.timeline.step == _DREAMER.schedule_steps
+        return self._part == "dream" and is_done
 
     def _fault(self, snapshot: Snapshot) -> str:
         silent, units = int(snapshot.activity.silent.sum()), snapshot.code.shape[1]
@@ -151,10 +188,20 @@ class AlgorithmScreen(TrainingScreen):
         )
 
     def _start_again(self, _: object = None) -> None:
-        self.start(Plan.of(DIGITS, [_USUAL]))
+        self._dreams = Dreams()
+        self.start(Plan.of(DIGITS, [_DREAMER if self._part == "dream" else _USUAL]))
 
     def _show_part(self, part: object) -> None:
-        self._part = one_of("The part", part, PARTS.values())
+        """Dream has a model of its own."""
+        was, self._part = self._part, one_of("The part", part, PARTS.values())
+        if (was == "dream") != (self._part == "dream"):
+            self.set_drawer("")
+            self.timeline.release()
+            waiting, self._set_aside = self._set_aside, self.timeline
+            if waiting:
+                self.timeline = waiting
+            else:
+                self._start_again()
         if self._part != "update":
             self._show_all()
 
@@ -162,7 +209,7 @@ class AlgorithmScreen(TrainingScreen):
         self._stage = self._next_stage_at = None
 
     def _next_stage(self, _: object = None) -> None:
-        self._part = "update"
+        self._show_part("update")
         if self._stage == len(STAGES) - 1:
             self.seek(max(self.timeline.step + 1, WARM_UP_STEPS))
         self._stage = 0 if self._stage is None else (self._stage + 1) % len(STAGES)

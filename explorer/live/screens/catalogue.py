@@ -6,6 +6,7 @@ from explorer.live.screens.concepts import ConceptsScreen
 from explorer.live.screens.deep import DeepScreen
 from explorer.live.screens.explore import ExploreScreen
 from explorer.live.screens.map import MapScreen
+from explorer.live.screens.recording import RecordingScreen
 from explorer.live.screens.results import ResultsScreen
 from explorer.live.screens.screen import Screen
 
@@ -18,6 +19,7 @@ SCREENS: dict[str, type[Screen]] = {
         CompareScreen,
         MapScreen,
         DeepScreen,
+        RecordingScreen,
         ResultsScreen,
     )
 }

@@ -156,7 +156,7 @@ def _filters_and_figures(letter: str, snapshot: Snapshot, recipe: Recipe) -> Fra
     lead = f"Mean activity <b>{snapshot.activity.mean:.3f}</b>"
     if match := match_of(snapshot):
         lead = f"<b>{match.recovered} of {len(match.units)}</b> recovered"
-        frame = truth.matched_pairs(bank, snapshot.filters, dataset, match)
+        frame = truth.matched_columns(bank, snapshot.filters, dataset, match)
     else:
         frame = bank.frame(snapshot.filters, dataset)
     figures = warning(snapshot, recipe) or f"{lead} · error <b>{error:.4f}</b>"

@@ -133,7 +133,9 @@ class DeepScreen(TrainingScreen):
             | raster.raster(f"raster{depth}", top)
             | raster.raster_notes(f"raster{depth}", top, unit)
             | {
-                f"title{depth}": _title(depth, f"{units} units, {state}"),
+                f"title{depth}": _title(
+                    depth, f"{units} units, λ {top.record.recipe.lam:g}, {state}"
+                ),
                 f"rate{depth}": parts.html(layers.rate_line(stack)),
             }
         )

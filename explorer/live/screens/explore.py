@@ -12,7 +12,7 @@ from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.links import Link, recipe_values
 from explorer.live.plan import Plan
-from explorer.live.presets import BUILT_IN, DIGITS, PRESETS, live_recipe
+from explorer.live.presets import BUILT_IN, DIGITS, PORTABLE, PRESETS, live_recipe
 from explorer.live.reading import DroppedModel
 from explorer.live.screens.inspector import Inspector
 from explorer.live.screens.screen import Plate
@@ -26,7 +26,6 @@ from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, restarting
 
 CUSTOM = "Custom"
 MODES = ("continues", "restarts")
-PORTABLE = (*REGULARISER_SETTINGS, "seed")  # the settings that make sense on any data
 MOST_FUTURES = 20
 _NEUTRAL = {name: SETTINGS[name].default for name in REGULARISER_SETTINGS}
 
@@ -49,16 +48,7 @@ class ExploreScreen(TrainingScreen):
         return Pace(self.services.site.budget)
 
     def follow(self, link: Link) -> None:
-        data, own = BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)], link.text("own")
-        if own and self.uploads.in_use and self.uploads.in_use.name == own:
-            data = self.uploads.in_use
-        elif own:
-            self.tell(
-                f"These settings were used with uploaded data ({own:.60}). "
-                "Drop it again under Your data."
-            )
-            for name in set(SETTINGS) - set(PORTABLE):
-                link.text(name)  # read and dropped: these suit the other data
+        data = self.linked_upload(link) or BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
         self._mode = link.choice("change", MODES, self._mode)
         allowed = partial(self.services.site.limits.check, data.n_features)
         recipe = link.recipe(live_recipe(data), check=allowed)
@@ -97,12 +87,10 @@ class ExploreScreen(TrainingScreen):
     def handlers(self) -> Handlers:
         return (
             super().handlers()
-            | self.uploads.handlers()
             | self.inspector.handlers(lambda: self.snapshots)
             | {
                 "preset": self._use_preset,
                 "data": self._use_data,
-                "use-upload": self._use_upload,
                 "change": self._set_mode,
                 "other-future": self._swap_future,
                 "script": self._show_script,
@@ -117,12 +105,13 @@ class ExploreScreen(TrainingScreen):
             "preset": parts.value(self._preset()),
             "data": parts.value(self.data.choice, [*BUILT_IN, *own]),
             "change": parts.value(self._mode),
+            "topography.box": parts.visible(self.data.are_patches or self.recipe.topography),
             "other-future": parts.visible(self._futures),
             "script.row": parts.visible(self._shows_script),
         }
         if self.drawer == "Export" and self.timeline.moment:
             frame["script.text"] = parts.value(take_home.script(self))
-        return frame | (self.uploads.frame() if self.drawer == "Your data" else {})
+        return frame
 
     def draw(self, snapshots: Sequence[Snapshot], everything: bool) -> Frame:
         return self.inspector.frame(snapshots[0], self.timeline, everything)
@@ -133,17 +122,6 @@ class ExploreScreen(TrainingScreen):
     def plate(self, plot: str) -> Plate:
         changes = self.timeline.plan.until(self.timeline.step).changes
         return self.inspector.plate(plot, self.settle()[0], changes)
-
-    @property
-    def is_waiting(self) -> bool:
-        return super().is_waiting or self.uploads.is_busy
-
-    def work(self, seconds: float, is_crowded: bool = False) -> None:
-        if self.uploads.is_busy and (outcome := self.uploads.work(self._known_data)):
-            self.changes += 1
-            if isinstance(outcome, DroppedModel):
-                self._open_model(outcome)
-        super().work(seconds, is_crowded)
 
     # Settings and data.
 
@@ -176,20 +154,17 @@ class ExploreScreen(TrainingScreen):
         elif self.uploads.in_use:
             self._train_on(self.uploads.in_use)
 
+    def use_upload(self, data: Data) -> None:
+        self._train_on(data)
+
     def _train_on(self, data: Data) -> None:
         kept = {name: getattr(self.recipe, name) for name in PORTABLE}
         self.start(Plan.of(data, [live_recipe(data, **kept)]))
 
-    def _use_upload(self, _: object) -> None:
-        self.tell("")
-        self._train_on(data := self.uploads.chosen_data())
-        self.uploads.in_use = data
-        self.set_drawer("")
+    def known_data(self) -> list[Data]:
+        return [self.data, *super().known_data()]
 
-    def _known_data(self) -> list[Data]:
-        return [self.data, *filter(None, [self.uploads.in_use]), *BUILT_IN.values()]
-
-    def _open_model(self, model: DroppedModel) -> None:
+    def open_model(self, model: DroppedModel) -> None:
         self.start(Plan.of(model.data, [model.recipe], model.opened))
         self.timeline.pause()
         self.set_drawer("")

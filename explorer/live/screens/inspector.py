@@ -9,7 +9,7 @@ from explorer.data.truth import Match, match_truth
 from explorer.engine.metrics import Activity
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, point, whole_number
-from explorer.live.frames import detail, parts, raster, truth
+from explorer.live.frames import detail, parts, patches, raster, truth
 from explorer.live.frames.bank import Bank
 from explorer.live.frames.curves import curves
 from explorer.live.frames.histogram import histograms
@@ -29,7 +29,8 @@ PLOTS = (
     "Learning curves",
     "Chosen unit or example",
 )
-MATCHES = "matches"
+MATCHES, ORIENTATIONS = "matches", "orientations"
+REFIT_AFTER = 500  # steps. A Gabor fit costs as much as dozens of them.
 _BANK = Bank("filters")
 
 
@@ -44,6 +45,7 @@ class Inspector:
         self._unit, self._example = 0, 0
         self._shows_example = False
         self._states, self._view = STATES[0], ""
+        self._fitted: tuple[object, dict[str, np.ndarray]] | None = None
 
     def handlers(self, snapshots: Callable[[], Sequence[Snapshot]]) -> Handlers:
         def with_snapshot(handler: Callable[[Snapshot, object], None], value: object) -> None:
@@ -96,7 +98,7 @@ class Inspector:
             | (
                 detail.example_detail(snapshot, example or 0)
                 if unit is None
-                else detail.unit_detail(snapshot, unit)
+                else self._unit_detail(snapshot, unit, timeline)
             )
             | curves(snapshot, timeline.plan.changes, timeline.end)
             | {
@@ -143,9 +145,21 @@ class Inspector:
         if match and self._view_of(snapshot) == MATCHES:
             title += " <small>planted, learnt, |r|</small>"
             frame = truth.matched_pairs(_BANK, snapshot.filters, dataset, match)
+        elif self._view_of(snapshot) == ORIENTATIONS:
+            title = f"<b>Filters</b> <small>tinted by orientation</small> {patches.LEGEND}"
+            frame = patches.tinted(_BANK, snapshot.filters, dataset, unit)
         else:
             frame = _BANK.frame(snapshot.filters, dataset, [unit])
         return frame | {"filters.title": parts.html(title)}
+
+    def _unit_detail(self, snapshot: Snapshot, unit: int, timeline: Timeline) -> Frame:
+        if not snapshot.source.dataset.are_patches:
+            return detail.unit_detail(snapshot, unit)
+        moment = snapshot.step // REFIT_AFTER if timeline.is_playing else -snapshot.step
+        key = unit, moment, timeline.plan.legs[0].key
+        if self._fitted is None or self._fitted[0] != key:
+            self._fitted = key, patches.fitted(snapshot.filters[unit], snapshot.source.dataset)
+        return detail.unit_detail(snapshot, unit, self._fitted[1])
 
     def _view_of(self, snapshot: Snapshot) -> str:
         return self._view if self._view in _views(snapshot) else _views(snapshot)[0]
@@ -190,4 +204,7 @@ class Inspector:
 
 def _views(snapshot: Snapshot) -> list[str]:
     """The ways to show this data's filters, the usual one first."""
-    return [MATCHES, "all"] if snapshot.source.dataset.truth is not None else ["all"]
+    dataset = snapshot.source.dataset
+    if dataset.truth is not None:
+        return [MATCHES, "filters"]
+    return ["filters", ORIENTATIONS] if dataset.are_patches else ["filters"]

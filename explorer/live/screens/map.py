@@ -8,14 +8,13 @@ from typing import Any
 
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, point
-from explorer.live.errands import Errand
 from explorer.live.frames import map as pictures
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.links import Link, query, recipe_values
 from explorer.live.maps import LEASE_SECONDS, Cell, MapJob
 from explorer.live.presets import BUILT_IN, live_recipe
-from explorer.live.screens.screen import Plate, Screen
+from explorer.live.screens.screen import Plate, Screen, soonest
 from explorer.live.services import Services
 from explorer.live.sources import OWN_DATA, Data, Source, SourceRequest
 from explorer.live.uploads import Uploads
@@ -39,7 +38,7 @@ class MapScreen(Screen):
     def __init__(self, services: Services, uploads: Uploads) -> None:
         super().__init__(services, uploads)
         self._data, self._axes, self._measure, self._seed = BUILT_IN["bars"], ("mu", "phi"), "", 0
-        self._source: Source | Errand[None] | None = None
+        self._source: Source | None = None
         self._cells: list[Cell | None] = []
         self._chosen = (1, 3)  # the column and row that the keyboard opens
         self._destination: tuple[int, str] | None = None
@@ -47,12 +46,7 @@ class MapScreen(Screen):
         self._asked_at = 0.0
 
     def follow(self, link: Link) -> None:
-        own = self.uploads.in_use
-        data = BUILT_IN[link.choice("data", BUILT_IN, "bars")]
-        if (name := link.text("own")) and own and own.name == name:
-            data = own
-        elif name:
-            link.problems.append(f"It was made with uploaded data ({name:.60}).")
+        data = self.linked_upload(link) or BUILT_IN[link.choice("data", BUILT_IN, "bars")]
         across, up = link.choice("x", AXES, "mu"), link.choice("y", AXES, "phi")
         if across == up:
             link.problems.append(f"x and y must differ, but both are {across}.")
@@ -126,7 +120,7 @@ class MapScreen(Screen):
             ),
             "facts": {"step": done, "status": state},
         }
-        if isinstance(self._source, Source):
+        if self._source:
             frame |= pictures.cells(self._cells, self.measure, STEPS, self._source.dataset)
         return frame
 
@@ -138,8 +132,8 @@ class MapScreen(Screen):
 
         if not all(map(self._job.is_finished, self._cells or [None])):
             raise UserError("The map is still training. Export it when every run has finished.")
-        source = self.services.sources.get(self._job.request, self.services.folder)
-        shape = source.dataset.image_shape if isinstance(source, Source) else None
+        source = self.services.prepared.get(self._job.request, self.services.folder)
+        shape = source.dataset.image_shape if source else None
         runs = [
             (r, c.filters, c.measures)
             for r, c in zip(self._job.recipes, self._cells, strict=True)
@@ -148,17 +142,15 @@ class MapScreen(Screen):
         return map_plate(runs, self._axes, self.measure, shape)
 
     def due_at(self) -> float | None:
-        look_at = 0.0 if self._source is None and self._look_at is not None else self._look_at
-        return min((at for at in (super().due_at(), look_at) if at is not None), default=None)
+        return soonest(super().due_at(), self._look_at)
 
     def work(self, seconds: float, is_crowded: bool = False) -> None:
         super().work(seconds)
         if self._look_at is None or (now := time.perf_counter()) < self._look_at:
             return
         job, store, self._look_at = self._job, self.services.store, None  # an error stops it
-        if not isinstance(self._source, Source):
-            self._source = self.services.sources.get(job.request, self.services.folder)
-        if isinstance(self._source, Source):
+        self._source = self._source or self.services.prepared.get(job.request, self.services.folder)
+        if self._source:
             known = self._cells or [None] * len(job.recipes)
             self._cells = [
                 cell if job.is_finished(cell) else store.read(job.path(store, recipe))

@@ -15,10 +15,18 @@ from explorer.live.exports import Exports
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.links import Link, query
+from explorer.live.presets import BUILT_IN, PORTABLE
+from explorer.live.reading import DroppedModel
 from explorer.live.services import Services
+from explorer.live.sources import Data
 from explorer.live.uploads import Uploads
+from explorer.recipe import SETTINGS
 
 FORMATS = ("pdf", "svg", "png", "csv")
+
+
+def soonest(*times: float | None) -> float | None:
+    return min((each for each in times if each is not None), default=None)
 
 
 class Plate(Protocol):
@@ -66,10 +74,18 @@ class Screen:
         """One of `plots`, drawn for print. It is called in an errand."""
         raise NotImplementedError
 
+    def use_upload(self, data: Data) -> None:
+        """For a page that has the Your data drawer."""
+        raise NotImplementedError
+
+    def open_model(self, model: DroppedModel) -> None:
+        raise UserError("This page takes data. Drop a model on the Explore page.")
+
     # For each page to add to.
 
     def handlers(self) -> Handlers:
-        return {
+        uploading = self.uploads.handlers() | {"use-upload": self._use_upload}
+        return (uploading if self._takes_uploads else {}) | {
             "resume": lambda _: None,  # a new connection says how far its commands have counted
             "dismiss": lambda _: self.tell(""),
             "drawer": self._toggle_drawer,
@@ -95,6 +111,8 @@ class Screen:
                 if self._is_answered
                 else f"<b>Predict ({place}).</b> {prompt.question}"
             )
+        if self.drawer == "Your data":
+            frame |= self.uploads.frame()
         if self.drawer == "Share":
             frame["link"] = {"query": self.link(self._hidden_in_link)}
             frame["hide"] = parts.value([w for w in self._hide_words if w in self._hidden_in_link])
@@ -117,6 +135,14 @@ class Screen:
     def work(self, seconds: float, is_crowded: bool = False) -> None:
         self._poll_at = time.perf_counter() + POLL_SECONDS
         self.changes += self.exports.collect()
+        if self._is_reading and (outcome := self.uploads.work(self.known_data)):
+            self.changes += 1
+            if isinstance(outcome, DroppedModel):
+                self.open_model(outcome)
+
+    def known_data(self) -> list[Data]:
+        """What a dropped model may have been trained on, the likeliest first."""
+        return [*filter(None, [self.uploads.in_use]), *BUILT_IN.values()]
 
     def keep(self) -> None:
         """Leave in the store what a copy of this screen will need."""
@@ -134,7 +160,7 @@ class Screen:
     @property
     def is_waiting(self) -> bool:
         """For an errand."""
-        return bool(self.exports.waiting)
+        return bool(self.exports.waiting) or self._is_reading
 
     @property
     def is_moving(self) -> bool:
@@ -187,6 +213,33 @@ class Screen:
     def link(self, hidden: Collection[str] | None = None) -> str:
         hidden = self.hidden if hidden is None else hidden
         return query(self.link_values() | ({"hide": ",".join(sorted(hidden))} if hidden else {}))
+
+    def linked_upload(self, link: Link) -> Data | None:
+        """The upload that a link names, if this visitor has it. If not, they are told."""
+        name, own = link.text("own"), self.uploads.in_use
+        if name and not (own and own.name == name):
+            self.tell(
+                f"These settings were used with uploaded data ({name:.60}). "
+                "Drop it again under Your data."
+            )
+            for setting in set(SETTINGS) - set(PORTABLE):
+                link.text(setting)  # read and dropped: these suit the other data
+            return None
+        return own if name else None
+
+    @property
+    def _takes_uploads(self) -> bool:
+        return "Your data" in self.drawers
+
+    @property
+    def _is_reading(self) -> bool:
+        return self._takes_uploads and self.uploads.is_busy
+
+    def _use_upload(self, _: object) -> None:
+        self.tell("")
+        self.use_upload(data := self.uploads.chosen_data())
+        self.uploads.in_use = data
+        self.set_drawer("")
 
     @property
     def _hide_words(self) -> list[str]:

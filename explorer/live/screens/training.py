@@ -12,7 +12,7 @@ from explorer.live.frames import parts
 from explorer.live.frames.curves import change_marks
 from explorer.live.frames.parts import Frame
 from explorer.live.plan import Plan
-from explorer.live.screens.screen import Screen
+from explorer.live.screens.screen import Screen, soonest
 from explorer.live.snapshot import Snapshot
 from explorer.live.sources import Data
 from explorer.live.timeline import Pace, Timeline
@@ -25,7 +25,7 @@ _STATES = {"preparing": "preparing the dataâ€¦", "catching up": "getting thereâ€
 
 class TrainingScreen(Screen):
     trains = True
-    steering = (*SLIDERS, "upload.piece")
+    steering = (*SLIDERS, "topography", "upload.piece")
     settings: ClassVar[Sequence[str]]  # those that the page has controls for
     resting: ClassVar[str] = "finished"
 
@@ -155,8 +155,7 @@ class TrainingScreen(Screen):
             self.timeline.play()
 
     def due_at(self) -> float | None:
-        times = (at for at in (super().due_at(), self.timeline.due_at()) if at is not None)
-        return min(times, default=None)
+        return soonest(super().due_at(), self.timeline.due_at())
 
     def work(self, seconds: float, is_crowded: bool = False) -> None:
         super().work(seconds, is_crowded)

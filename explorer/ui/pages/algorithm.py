@@ -8,6 +8,7 @@ from explorer.lessons.stages import STAGES
 from explorer.live.frames.parts import box, boxes, word, words
 from explorer.live.frames.update import SHAPE
 from explorer.live.screens.algorithm import PARTS
+from explorer.live.screens.dreams import COLUMNS, ROWS
 from explorer.live.screens.sketchpad import SWEEPS, TOOLS
 from explorer.markup import math
 from explorer.ui.shell.page import Page, progress
@@ -18,8 +19,13 @@ from explorer.ui.widgets import SLIDERS, button, hideable, holder, slider, toggl
 _ACTIONS = ("Another digit", "Erase a band", "Add speckle", "Clear", "Dream again")
 _NOTE = (
     "<p>Erased pixels are grey. The model fills them in by feeding its own guesses back.</p>"
-    "A dream may fade to a blur, which is the picture with no unit on. "
-    "A stronger bias gets there sooner."
+    "This sparse model's dreams fade to a blur, the picture with no unit on. "
+    "Under <b>Dream</b> is a model that was trained to generate."
+)
+_DREAM_NOTE = (
+    "<p>Each chain starts from a real digit. A <b>sweep</b> samples the hidden units from the "
+    "picture, and then the picture from them.</p><p>This model has no bias. It learnt with "
+    "persistent chains, a centred gradient and a rate that fell to 0.</p>"
 )
 
 
@@ -32,7 +38,7 @@ def algorithm() -> Page:
         button("Restart", "restart"),
         progress(),
     ]
-    parts = {"update": _one_update(), "draw": _sketchpad()}
+    parts = {"update": _one_update(), "draw": _sketchpad(), "dream": _dreams()}
     body = holder("part.holder", parts, sizing_mode="stretch_both", styles={"display": "contents"})
     guide = "One update shows the engine's own arrays. Move φ and λ: only S and ΔW change."
     return Page("algorithm", guide, tools, [body])
@@ -66,6 +72,20 @@ def _one_update() -> pn.Column:
             'delta_w delta_w' 260px / repeat(2, minmax(0, 1fr))""",
         phone="""'story story' 100px 'v_pos h_pos' 170px 'targets s' 180px 'v_neg h_neg' 180px
             'delta_w delta_w' 200px 'controls controls' 290px / repeat(2, minmax(0, 1fr))""",
+    )
+
+
+def _dreams() -> pn.Column:
+    again = button("Start from other digits", "dream-again", sizing_mode="stretch_width")
+    return grid(
+        panel_card("about", text(_DREAM_NOTE), again),
+        card(
+            "starts", text("<b>Where the chains began</b>"), _framed("starts", COLUMNS, ROWS).plot
+        ),
+        card("chains", live_text("chains.title"), _framed("chains", COLUMNS, ROWS).plot),
+        wide="'about starts chains' minmax(0, 1fr) / 20em minmax(0, 1fr) minmax(0, 2fr)",
+        tablet="'chains chains' 520px 'about starts' 300px / repeat(2, minmax(0, 1fr))",
+        phone="'chains' 290px 'starts' 290px 'about' 200px / minmax(0, 1fr)",
     )
 
 

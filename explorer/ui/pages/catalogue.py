@@ -8,6 +8,7 @@ from explorer.ui.pages.concepts import concepts
 from explorer.ui.pages.deep import deep
 from explorer.ui.pages.explore import explore
 from explorer.ui.pages.map import map_page
+from explorer.ui.pages.recording import recording
 from explorer.ui.pages.results import results
 from explorer.ui.shell.page import Page
 
@@ -18,5 +19,6 @@ PAGES: dict[str, Callable[[], Page]] = {
     "compare": compare,
     "map": map_page,
     "deep": deep,
+    "recording": recording,
     "results": results,
 }

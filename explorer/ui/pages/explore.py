@@ -11,6 +11,7 @@ from explorer.ui.views.run_cards import run_cards, status
 from explorer.ui.widgets import (
     IN_A_DRAWER,
     SLIDERS,
+    bare_slider,
     button,
     copying,
     counter,
@@ -41,10 +42,15 @@ def explore(is_served: bool = True) -> Page:
             hideable("bias", field("bias")),
         ),
         *(hideable(name, slider(name)) for name in SLIDERS),
+        hideable("more", row(tagged(bare_slider("topography", "Topography"), "topography.box"))),
         hideable("more", row(text("A change"), toggle("change", MODES))),
         hideable("more", more),
     )
-    tools = button("Pin", "pin"), toggle("states", STATES), toggle("view", ["all"], visible=False)
+    tools = (
+        button("Pin", "pin"),
+        toggle("states", STATES),
+        toggle("view", ["filters"], visible=False),
+    )
     other_future = button("Bring back the other future", "other-future", visible=False)
     return Page(
         "explore",

@@ -28,9 +28,7 @@ def map_page() -> Page:
     canvas.set_extent(LEFT + SIDE * CELL_WIDTH, SIDE + BELOW)
     canvas.boxes("cells", "colour")
     canvas.images()
-    canvas.words(
-        "figures", colour=INK, text_font_style="bold", text_font_size="clamp(8px, 1.15vw, 24px)"
-    )
+    canvas.words("figures", colour=INK, text_font_style="bold")
     canvas.words("notes", colour=INK)
     canvas.words("ticks")
     canvas.words("titles", colour=INK, text_font_style="bold", text_font_size="1.3em")

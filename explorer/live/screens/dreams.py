@@ -1,0 +1,51 @@
+"""Gibbs chains that start from real digits, and wander on by themselves."""
+
+import numpy as np
+
+from explorer.engine.noise import Noise
+from explorer.live.frames import parts
+from explorer.live.frames.parts import Frame
+from explorer.live.frames.update import SHAPE
+from explorer.live.snapshot import Snapshot
+from explorer.pictures import brightness_bytes, mosaic
+
+COLUMNS, ROWS = 6, 4
+SWEEPS_AT_ONCE, SWEEP_SECONDS = 8, 0.15
+MOST_SWEEPS = 5000
+
+
+class Dreams:
+    def __init__(self) -> None:
+        self.sweeps = self._round = 0
+        self._chains: tuple[np.ndarray, np.ndarray] | None = None  # their states and their means
+
+    @property
+    def goes_on(self) -> bool:
+        return self.sweeps < MOST_SWEEPS
+
+    def start_again(self) -> None:
+        self.sweeps, self._round, self._chains = 0, self._round + 1, None
+
+    def advance(self, snapshot: Snapshot) -> None:
+        rbm = snapshot.rbm
+        noise = Noise(rbm.backend.kernels, self._round, f"dream {self.sweeps}")
+        for _ in range(SWEEPS_AT_ONCE):
+            states = self._chains[0] if self._chains else self.starts(snapshot)
+            self._chains = rbm.gibbs(states, noise)
+        self.sweeps += SWEEPS_AT_ONCE
+
+    def starts(self, snapshot: Snapshot) -> np.ndarray:
+        rows = self._round * COLUMNS * ROWS + np.arange(COLUMNS * ROWS)
+        return np.asarray(snapshot.source.examples).take(rows, axis=0, mode="wrap")
+
+    def means(self, snapshot: Snapshot) -> np.ndarray:
+        return self._chains[1] if self._chains else self.starts(snapshot)
+
+    def frame(self, snapshot: Snapshot, has_learnt: bool) -> Frame:
+        steps = snapshot.record.recipe.schedule_steps
+        state = f"after {self.sweeps:,} sweeps" if has_learnt else f"wait for step {steps:,}"
+        frame = {"chains.title": parts.html(f"<b>The chains now</b> <small>{state}</small>")}
+        for name, rows in ("starts", self.starts(snapshot)), ("chains", self.means(snapshot)):
+            picture = mosaic(brightness_bytes(rows) | 7, SHAPE, COLUMNS)
+            frame[f"{name}.images"] = parts.images(parts.placed(picture, 0, 0, COLUMNS, ROWS))
+        return frame
