@@ -39,7 +39,7 @@ PROMPTS = {
         ),
         Prompt(
             "bars",
-            "These pictures are made of 16 bars. A plain RBM finds none of them. Will a biased one?",
+            "These pictures are made of 16 bars. A plain RBM finds none. Will a biased one?",
             "It finds all 16 within 1,000 steps, and reconstructs as well. "
             "Choose the preset Plain RBM to compare.",
             {"data": "bars", "mu": 0.02, "phi": 0.1},

@@ -18,10 +18,10 @@ def pack(message: object) -> bytes:
             raise TypeError(f"A frame cannot hold a {type(value).__name__}.")
         contents.append(content := value if isinstance(value, bytes) else value.content)
         size += len(content)
-        span = {"bytes": [size - len(content), size]}
+        span: dict[str, object] = {"bytes": [size - len(content), size]}
         return span if isinstance(value, bytes) else span | {"shape": value.shape}
 
-    header = json.dumps(message, default=set_aside, separators=",:", allow_nan=False).encode()
+    header = json.dumps(message, default=set_aside, separators=(",", ":"), allow_nan=False).encode()
     return zlib.compress(b"".join([struct.pack("<I", len(header)), header, *contents]), 1)
 
 

@@ -84,7 +84,8 @@ def read_model(
     if not (fitting := [data for data in candidates if data.n_features == record.shape[0]]):
         raise UserError(
             f"{name} has {record.shape[0]:,} inputs, but {candidates[0].name} has "
-            f"{candidates[0].n_features:,} features. Drop the model's data first, and then the model."
+            f"{candidates[0].n_features:,} features. "
+            "Drop the model's data first, and then the model."
         )
     data, caution = _data_for(saved, fitting, file.parent)
     opened = OpenedModel(name, f"{secrets.token_hex(8)}.record", record.state.steps)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from explorer.live.errands import Errands
 from explorer.live.limits import VisitorLimits
@@ -35,11 +35,11 @@ class Services:
     errands: Errands
     prepared: Prepared
     moments: Moments
-    ask_all_workers: Callable[[object], object]
+    ask_all_workers: Callable[[Any], object]  # to help with a `MapJob`
     folder: Path  # the workspace's own
 
     @classmethod
-    def of(cls, site: Site, errands: Errands, ask_all_workers: Callable[[object], object]) -> Self:
+    def of(cls, site: Site, errands: Errands, ask_all_workers: Callable[[Any], object]) -> Self:
         store = site.store()
         prepared = Prepared(store, errands, site.limits, site.device)
         return cls(site, store, errands, prepared, Moments(store), ask_all_workers, site.root)

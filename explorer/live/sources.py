@@ -28,8 +28,9 @@ def short_hash(*values: object) -> str:
 
 def outline(dataset: Dataset, examples: np.ndarray) -> Dataset:
     """`dataset` with only `examples`, and nothing else that grows with its length."""
-    per_example = dict.fromkeys(("labels", "example_names", "bin_starts", "position"))
-    return replace(dataset, examples=examples, **per_example)
+    return replace(
+        dataset, examples=examples, labels=None, example_names=None, bin_starts=None, position=None
+    )
 
 
 @dataclass(frozen=True)

@@ -168,7 +168,7 @@ class Uploads:
     def frame(self) -> Frame:
         preview = None if self.problem or self._arriving or self._model else self.preview
         settings = {**(self.preview.data.settings if self.preview else {}), **self.overrides}
-        frame = {
+        frame: Frame = {
             "upload": {"accepts": bool(self._arriving)},
             "understood": parts.html(self._report(preview)),
             "read.fields": parts.visible(self._upload),

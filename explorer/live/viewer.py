@@ -18,7 +18,7 @@ FILE_PIECE = 64_000  # bytes. On a slow link, pieces that keep coming show that 
 
 
 def frame_interval(crowd: int) -> float:
-    """For a worker with `crowd` busy viewers: 12 frames a second for one, 4.5 for 15, 2.4 for 50."""
+    """12 frames a second for a worker's one busy viewer, 4.5 each for 15, and 2.4 for 50."""
     return min(max(0.057 * math.sqrt(crowd), 0.085), 0.41)
 
 

@@ -5,7 +5,6 @@ import itertools
 import secrets
 import time
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Protocol
 
 import joblib
@@ -133,7 +132,9 @@ class Visitors:
     def _start(self, number: int) -> WorkerProcess:
         soon = self._loop.call_soon_threadsafe
         return WorkerProcess(
-            self._site, partial(soon, self._heard, number), partial(soon, self._replace, number)
+            self._site,
+            lambda message: soon(self._heard, number, message),
+            lambda: soon(self._replace, number),
         )
 
     def _heard(self, number: int, message: Message) -> None:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 
 from explorer.live.commands import Command
 from explorer.live.errands import Errands
@@ -97,7 +98,7 @@ class Worker:
     # The loop's body.
 
     def turn(self) -> float | None:
-        """Send one frame that is due, or work for one slice. Gives the seconds until more is due."""
+        """Send one frame that is due, or work for a slice. Gives the seconds until more is due."""
         now = time.perf_counter()
         visits = [*dict.fromkeys((self._present if self._is_served else self._visits).values())]
         work = {
@@ -113,10 +114,12 @@ class Worker:
             if (at := viewer.due_at(visit.workspace.screen, crowd)) is not None
         ]
         errands_in = self.services.errands.poll()
-        frame_at, *frame = min(frames, key=lambda each: each[0], default=(math.inf, None, None))
-        if frame_at <= now and frame[0] and frame[1]:
-            self._show(frame[0], frame[1], now, crowd, work.get(frame[0], math.inf) <= now)
-            return 0
+        frame_at = math.inf
+        if frames:
+            frame_at, visit, viewer = min(frames, key=itemgetter(0))
+            if frame_at <= now:
+                self._show(visit, viewer, now, crowd, work.get(visit, math.inf) <= now)
+                return 0
         ready = [visit for visit, at in work.items() if at <= now]
         if ready or self._maps.has_work():
             share = 0.6 * frame_interval(crowd) / max(crowd, 1)

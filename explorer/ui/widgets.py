@@ -20,10 +20,25 @@ from explorer.ui.style import MUTED, row, text
 W = TypeVar("W", bound=Viewable)
 
 SLIDERS = {  # its scale, what it is called, its formula, and its meaning
-    "mu": ("log", "target activity", "<i>p</i> = rank<sup>1/μ − 1</sup>", "Lower asks for fewer active units."),
-    "phi": ("linear", "bias strength", "<i>s</i> = φ<i>p</i> + (1 − φ)<i>h</i>", "How far targets replace the response."),
-    "lam": ("square", "L1 cost", "<i>s</i> ← <i>s</i> − λ<i>h</i>(1 − <i>h</i>)", "The SR-DBN's λ, not Goh's Eq. 7."),
-}  # fmt: skip
+    "mu": (
+        "log",
+        "target activity",
+        "<i>p</i> = rank<sup>1/μ − 1</sup>",
+        "Lower asks for fewer active units.",
+    ),
+    "phi": (
+        "linear",
+        "bias strength",
+        "<i>s</i> = φ<i>p</i> + (1 − φ)<i>h</i>",
+        "How far targets replace the response.",
+    ),
+    "lam": (
+        "square",
+        "L1 cost",
+        "<i>s</i> ← <i>s</i> − λ<i>h</i>(1 − <i>h</i>)",
+        "The SR-DBN's λ, not Goh's Eq. 7.",
+    ),
+}
 _POSITIONS = {"log": math.log10, "linear": float, "square": math.sqrt}
 _WATCHED = {
     "value": "value",
@@ -39,14 +54,14 @@ _FILLING: dict[str, Any] = {
     "stylesheets": [".bk-input { font-size: inherit; }"],
 }
 # For a row that wraps. With a width in pixels, Panel would keep the row as wide as all its fields.
-IN_A_DRAWER = {
+IN_A_DRAWER: dict[str, Any] = {
     "sizing_mode": None,
     "width": None,
     "margin": 0,
     "align": "end",
     "styles": {"width": "12em"},
 }
-INLINE = {"sizing_mode": None, "width": None, "margin": 0, "align": "center"}
+INLINE: dict[str, Any] = {"sizing_mode": None, "width": None, "margin": 0, "align": "center"}
 _TIMELINE_CSS = f"""
 time-line {{ display: block; position: relative; height: 1.7em; }}
 input {{ position: absolute; inset: auto 0 0; width: 100%; margin: 0; accent-color: {LIFETIME}; }}

@@ -66,9 +66,9 @@ def running(command, port, **options):
             psutil.wait_procs(family, 10)
 
 
-def serving(*flags, command=THRIFTY_COMMAND):
+def serving(*flags, command=THRIFTY_COMMAND, **options):
     port = free_port()
-    return running([*command, "serve", "--no-browser", f"--port={port}", *flags], port)
+    return running([*command, "serve", "--no-browser", f"--port={port}", *flags], port, **options)
 
 
 class Tab:

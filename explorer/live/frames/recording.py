@@ -69,7 +69,7 @@ def sparseness(recording: Recording) -> Frame:
 
 
 def patterns(recording: Recording) -> Frame:
-    """A row for each assembly, with the units in sorted order. A planted one lies over its match."""
+    """A row for each assembly, with the units sorted. A planted one lies over its match."""
     rows, match = recording.analysis.found.patterns, recording.recovered
     title = "<b>Patterns</b> <small>assemblies × sorted units</small>"
     if match and len(rows):

@@ -90,7 +90,7 @@ class AlgorithmScreen(TrainingScreen):
         if stage is not None:
             symbol, _, happens = list(STAGES.values())[stage]
             story = f"<b>{stage + 1} of {len(STAGES)}: {symbol}</b><br>{happens}"
-        frame = super().controls() | {
+        frame: Frame = super().controls() | {
             "part": parts.value(self._part),
             "part.holder": {"shows": self._part},
             "slow": {"label": "Slow motion" if self._next_stage_at is None else "Show all"},

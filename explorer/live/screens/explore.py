@@ -72,7 +72,7 @@ class ExploreScreen(TrainingScreen):
         timeline, recipe = self.timeline, self.recipe.but(**changes)
         if recipe == self.recipe:
             return
-        if restarting(changes) or self._mode == "restarts":
+        if restarting(recipe.differences(self.recipe)) or self._mode == "restarts":
             self.restart([recipe])
             return
         self.check(self.data, [recipe])

@@ -65,7 +65,7 @@ class Inspector:
         return {name: partial(with_snapshot, handler) for name, handler in handlers.items()}
 
     def controls(self, snapshots: Sequence[Snapshot]) -> Frame:
-        frame = {
+        frame: Frame = {
             "pin": {"label": "Unpin" if self.pinned else "Pin"},
             "states": parts.value(self._states),
         }

@@ -66,7 +66,7 @@ class RecordingScreen(Screen):
             report = f'<p>Looking for assemblies…</p><progress value="{done}"></progress>'
             if self._problem:
                 report = f'<p role="alert" class="warning">{escape(self._problem)}</p>'
-            facts = {"step": -1, "status": "stopped" if self._problem else "training"}
+            facts: parts.Part = {"step": -1, "status": "stopped" if self._problem else "training"}
             return pictures.nothing() | {"report": parts.html(report), "facts": facts}
         unit = "seconds" if recording.dataset.bin_width else "bins"
         frame = pictures.rasters(recording, recording.levels[self._zoom], self._first_bin) | {

@@ -97,7 +97,7 @@ class Screen:
         }
 
     def controls(self) -> Frame:
-        frame = {
+        frame: Frame = {
             "address": {"query": self.link()},
             "notice": parts.html(f'<span role="status">{escape(self.notice)}</span>'),
             "notice.bar": parts.visible(self.notice),

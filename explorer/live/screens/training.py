@@ -1,6 +1,6 @@
 """A page with a timeline: play, pause, step, restart, seek, and settings that steer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from html import escape
 from typing import Any, ClassVar
@@ -25,7 +25,7 @@ _STATES = {"preparing": "preparing the dataâ€¦", "catching up": "getting thereâ€
 
 class TrainingScreen(Screen):
     trains = True
-    steering = (*SLIDERS, "topography", "upload.piece")
+    steering: ClassVar[Collection[str]] = (*SLIDERS, "topography", "upload.piece")
     settings: ClassVar[Sequence[str]]  # those that the page has controls for
     resting: ClassVar[str] = "finished"
 

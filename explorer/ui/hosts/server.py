@@ -83,7 +83,7 @@ def _application(door: Door, visitors: Visitors, files: dict[str, bytes]) -> App
     for route in ROUTES.values():
         routes.append(("" if route == "/" else f"{route}/", _Moved, {"path": door.prefix + route}))
     return Application(
-        [(escape(door.prefix) + route or "$^", *handler) for route, *handler in routes],  # type: ignore[arg-type]
+        [(escape(door.prefix) + route or "$^", kind, given) for route, kind, given in routes],
         door=door,
         cookie_secret=secrets.token_hex(32),
         login_url=f"{door.prefix}/login",

@@ -59,13 +59,15 @@ class FrameSocket(Guarded, WebSocketHandler):
 
     def _greet(self, hello: object) -> None:
         match hello:
-            case {"page": str(page), "query": str(query), "workspace": str(id)} if page in SCREENS:
-                arrival = Arrival(page, query[:10_000], bool(hello.get("is_returning")))
+            case {"page": str(page), "query": str(query), "workspace": str(id), **how} if (
+                page in SCREENS
+            ):
+                arrival = Arrival(page, query[:10_000], bool(how.get("is_returning")))
             case _:
                 self.hang_up("not a greeting")
                 return
         try:
-            self._viewer, id = self._visitors.arrive(self, arrival, id, bool(hello.get("is_copy")))
+            self._viewer, id = self._visitors.arrive(self, arrival, id, bool(how.get("is_copy")))
             self.send({"workspace": id})
         except UserError as error:
             self.send({"refusal": str(error)})

@@ -115,8 +115,8 @@ def _sketchpad() -> pn.Column:
     return grid(
         tools,
         *(card(name, text(title), canvas.plot) for name, (title, canvas) in pictures.items()),
-        wide="""'tools sketch code repaired' minmax(0, 1.7fr) 'tools dream dream dream' minmax(0, 1fr)
-            / 20em repeat(3, minmax(0, 1fr))""",
+        wide="""'tools sketch code repaired' minmax(0, 1.7fr)
+            'tools dream dream dream' minmax(0, 1fr) / 20em repeat(3, minmax(0, 1fr))""",
         tablet="""'tools sketch' 380px 'code repaired' 340px 'dream dream' 150px
             / repeat(2, minmax(0, 1fr))""",
         phone="""'sketch sketch' 330px 'code repaired' 210px 'dream dream' 100px 'tools tools' 340px

@@ -46,7 +46,8 @@ def recording() -> Page:
         ),
         *map(_sparseness, KINDS),
         card("patterns", live_text("patterns.title", "<b>Patterns</b>"), _raster("patterns").plot),
-        wide="""'controls own lifetime' minmax(0, 1fr) 'controls sorted population' minmax(0, 1.15fr)
+        wide="""'controls own lifetime' minmax(0, 1fr)
+            'controls sorted population' minmax(0, 1.15fr)
             'controls activity patterns' minmax(0, 1fr) / 20em minmax(0, 2.6fr) minmax(0, 1fr)""",
         tablet="""'controls patterns' 280px 'lifetime population' 180px 'own own' 240px
             'sorted sorted' 260px 'activity activity' 190px / repeat(2, minmax(0, 1fr))""",

@@ -6,30 +6,37 @@ import numpy as np
 import pytest
 
 from explorer import activity_ratio
+from explorer.data.truth import match_truth
 from explorer.engine import stack
 from explorer.engine.metrics import squared_error
 from explorer.engine.ranking import attainable_mean, rank_targets
 from explorer.lessons.grids import toy_grid
 from explorer.lessons.prompts import PROMPTS
 from explorer.lessons.repair import brush, dream, repair
-from explorer.live.presets import COMPARISONS, GENTLE, live_recipe
-from explorer.live.runs import trace_of
-from explorer.live.snapshot import Snapshot
-from explorer.live.sources import built_in, keep_ready
-from explorer.live.stack import LiveStack, stack_recipe
-from explorer.run import Run
+from explorer.live.frames.update import trace_of
+from explorer.live.learners import STEPS_A_LAYER, learner_for
+from explorer.live.moments import Moment
+from explorer.live.plan import Plan
+from explorer.live.presets import BUILT_IN, COMPARISONS, GENTLE, live_recipe
+from explorer.live.screens.deep import UPPER_SIZES, stack_recipe
+from explorer.live.sources import Source
 from explorer.studies.gabor import fit_gabor
 
 
-def run_for(steps, data="digits", **settings):
-    run = Run(live_recipe(built_in(data), **settings), keep_ready(data, "cpu").feed)
-    run.step(steps)
-    return run
+@cache
+def source_of(data):
+    return Source.of(BUILT_IN[data].load(None), live_recipe(BUILT_IN[data]), None)
 
 
 @cache
-def trained(steps=800, data="digits", **settings):
-    return Snapshot.of(run_for(steps, data, **settings), keep_ready(data, "cpu"))
+def snapshots(data, recipe, steps, upper_sizes=()):
+    plan = Plan.of(BUILT_IN[data], [recipe], upper_sizes=upper_sizes)
+    (learner := learner_for(plan, source_of(data), ())).advance([recipe], steps)
+    return Moment(plan, source_of(data), steps, learner.records()).snapshots
+
+
+def trained(steps=500, data="digits", **settings):
+    return snapshots(data, live_recipe(BUILT_IN[data], **settings), steps)[0]
 
 
 def summary(**settings):
@@ -42,22 +49,14 @@ def error(*layers):
     )
 
 
-@cache
-def deep(**settings):
-    task = LiveStack(needs_viewer=True)
-    task.start(keep_ready("digits", "cpu"), [stack_recipe(built_in("digits")).but(**settings)])
-    task.step(task.budget)
-    layers = task.submit(task._snapshots).result()
-    task.close()
-    assert len(layers) == 3
-    return layers
+def deep(data="digits", **settings):
+    return snapshots(data, stack_recipe(BUILT_IN[data], **settings), 3 * STEPS_A_LAYER, UPPER_SIZES)
 
 
 def trace(seed, **controls):
-    run = run_for(300, seed=seed, **GENTLE)
-    before = trace_of(run)
-    run.steer(run.recipe.but(**controls))
-    return before, trace_of(run)
+    snapshot = trained(300, seed=seed, **GENTLE)
+    recipe = snapshot.record.recipe
+    return trace_of(snapshot, recipe), trace_of(snapshot, recipe.but(**controls))
 
 
 def columns(seed, preset):
@@ -72,7 +71,8 @@ def explore_bias_off(seed, **controls):
 
 def explore_tiny_mu(seed, **controls):
     assert attainable_mean((100, 144), controls["mu"], "both") == pytest.approx(0.01, abs=1e-4)
-    assert summary(seed=seed, **controls)["mean_activity"] > 0.01
+    usual = summary(seed=seed)["mean_activity"]
+    assert 0.01 < summary(seed=seed, **controls)["mean_activity"] < 0.8 * usual
 
 
 def explore_large_lambda(seed, **controls):
@@ -85,6 +85,13 @@ def explore_photographs(seed, **controls):
         for each in trained(5000, seed=seed, **controls).filters[:40]
     ]
     assert np.mean([fit.r_squared >= 0.7 and fit.orientedness >= 0.4 for fit in fits]) > 0.5
+
+
+def explore_bars(seed, **controls):
+    biased, plain = (trained(1000, seed=seed, **controls | phi) for phi in ({}, {"phi": 0.0}))
+    truth = biased.source.dataset.truth
+    assert [match_truth(truth, each.filters).recovered for each in (biased, plain)] == [16, 0]
+    assert error(biased) < 1.1 * error(plain)
 
 
 def concepts_selective_only(seed, grid):
@@ -143,6 +150,8 @@ def deep_no_cost(seed, **controls):
 
 
 def deep_high_cost(seed, **controls):
+    for costly, usual in zip(deep(seed=seed, **controls), deep(seed=seed), strict=True):
+        assert costly.code.mean() < usual.code.mean() and costly.activity.silent.mean() < 0.5
     for depth in 1, 2, 3:
         assert error(*deep(seed=seed, **controls)[:depth]) > error(*deep(seed=seed)[:depth])
 
@@ -157,8 +166,14 @@ def test_the_promised_outcome_happens(page, prompt, seed):
     globals()[f"{page}_{prompt.name.replace('-', '_')}"](seed, **prompt.controls)
 
 
+def test_the_stack_on_photographs_stays_alive_and_its_second_layer_learns():
+    layers = deep("photos")
+    assert all(each.activity.silent.mean() < 0.5 for each in layers)
+    assert error(*layers[:2]) < 0.8
+
+
 def test_a_trained_model_fills_in_an_erased_band():
-    snapshot, band = trained(seed=0, **GENTLE), brush((28, 28), [(0, 14), (28, 14)], 3) > 0.5
+    snapshot, band = trained(800, seed=0, **GENTLE), brush((28, 28), [(0, 14), (28, 14)], 3) > 0.5
     originals = snapshot.source.examples[:40]
     repaired = np.array([repair(snapshot.rbm, np.where(band, 0, each), band) for each in originals])
     assert squared_error(originals[:, band], repaired[:, band]) < 0.5 * squared_error(
@@ -167,7 +182,7 @@ def test_a_trained_model_fills_in_an_erased_band():
 
 
 def test_a_dream_still_resembles_its_digit_after_six_sweeps():
-    snapshot = trained(seed=0, **GENTLE)
+    snapshot = trained(800, seed=0, **GENTLE)
     digits = snapshot.source.examples[:40]
     dreamt = np.concatenate([dream(snapshot.rbm, each, [6], 0) for each in digits])
     assert squared_error(digits, dreamt) < 0.8 * squared_error(digits, digits.mean(axis=0))
