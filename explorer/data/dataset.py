@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -96,7 +95,7 @@ class Dataset:
     name: str
     examples: np.ndarray
     labels: np.ndarray | None = None
-    image_shape: tuple[Any, ...] | None = None  # (height, width), or (height, width, 3)
+    image_shape: tuple[int, ...] | None = None  # (height, width), or (height, width, 3)
     feature_names: tuple[str, ...] | None = None
     example_names: tuple[str, ...] | None = None
     are_patches: bool = False

@@ -15,7 +15,7 @@ BUILT_IN = {
             "colour",
             "colour",
             192,
-            {**_PATCHES, "whitening": 0.1},
+            {**_PATCHES, "n_components": 100},
             ("photos", {"colour": True, "patch_size": 8}),
             are_patches=True,
         ),

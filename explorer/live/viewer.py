@@ -44,6 +44,10 @@ class Viewer:
     def hear(self, number: int) -> None:
         self._heard = number
 
+    @property
+    def is_new(self) -> bool:
+        return self._seen is None
+
     def is_watching(self, now: float) -> bool:
         return self._has_asked and (self._room > 0 or now - self._sent_at < STALLED_AFTER)
 

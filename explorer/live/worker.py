@@ -135,7 +135,9 @@ class Worker:
         workspace, screen = visit.workspace, visit.workspace.screen
         with workspace.reporting():
             # A frame should show something new, and above all the effect of a change.
-            if can_work and (screen.awaits_effect or viewer.is_up_to_date(screen)):
+            if viewer.is_new or (
+                can_work and (screen.awaits_effect or viewer.is_up_to_date(screen))
+            ):
                 screen.work(0, crowd > 1)
         with workspace.reporting():
             viewer.show(screen, now, crowd)

@@ -172,12 +172,13 @@ class Tab:
 
     def point(self, plot, x, y):
         """Where a canvas's point (y runs down) is in the window."""
+        left, top, *_ = self.app.locator("html").bounding_box().values()
         return self.read(
             plot,
             f"""(view => {{
                 const box = view.canvas_view.el.getBoundingClientRect(), frame = view.frame
                 const x = frame.x_scale.compute({x}), y = frame.y_scale.compute({-y})
-                return [box.left + x, box.top + y]
+                return [{left} + box.left + x, {top} + box.top + y]
             }})(Bokeh.index.find_one(m))""",
         )
 

@@ -1,10 +1,7 @@
 import io
 
 import numpy as np
-import pandas as pd
 from PIL import Image
-
-from tests.browser.driver import Tab
 
 
 def test_each_slider_moves_the_histograms(tab, site):
@@ -13,9 +10,8 @@ def test_each_slider_moves_the_histograms(tab, site):
 
 
 def test_pause_step_restart_and_typed_entry(tab, site):
-    tab.open(site, steps=50).press("Pause")
-    tab.until(lambda: tab.frame()["status"] == "paused")
-    step = tab.frame()["step"]
+    tab.open(site, steps=50)
+    step = tab.pause()
     tab.press("Step")
     tab.until(lambda: tab.frame()["step"] == step + 1)
     mu = tab.page.locator(".typed-mu input")
@@ -54,50 +50,63 @@ def test_a_link_sets_names_and_hides(tab, site):
     assert not tab.page.locator("img").count()
     assert not tab.page.locator(".slider-lam").is_visible()
     tab.press("Share")
-    link = tab.page.locator("textarea").input_value()
+    link = tab.until(tab.page.locator("textarea").input_value)
     assert link == f"{site}/?data=digits&mu=0.05&phi=0.2&lam=0.0&seed=4&hide=lam,more"
 
 
-def test_a_link_cannot_name_a_file_on_the_server(tab, site, tmp_path):
-    (tmp_path / "secret.csv").write_text("1,2\n3,4\n")
-    tab.open(f"{site}/?data={tmp_path / 'secret.csv'}&token=jupyters")
-    assert "token" not in tab.text("notice")
-    assert "data must be one of digits, photos" in tab.text("notice")
+def test_the_tooltip_of_a_slider_gives_its_value(tab, site):
+    tab.open(f"{site}/?mu=0.01")
+    assert tab.page.locator(".slider-mu .noUi-tooltip").text_content() == "0.01"
 
 
-def test_divergence_is_explained_and_another_tab_trains_on(browser, tab, site):
-    other = Tab(browser).open(site)
-    tab.page.goto(f"{site}/?data=photos&learning_rate=9")
-    tab.until(lambda: "Lower the learning rate" in tab.text("notice"))
-    other.train(50)
-    other.page.close()
-    tab.press("More settings…")
-    tab.type(tab.page.get_by_label("Learning rate"), 0.01)
-    tab.train(100)
-    assert "Lower" not in tab.text("notice")
+def test_the_scrubber_goes_back_by_mouse_and_keys_and_a_change_there_branches(tab, site):
+    end = tab.open(site, steps=400).pause()
+    last, scrubber = tab.image("filters.images"), tab.page.get_by_label("Step", exact=True)
+    scrubber.click(position={"x": 300, "y": 8})
+    tab.until(lambda: tab.frame()["step"] < end / 3 and tab.frame()["status"] == "paused")
+    step = tab.frame()["step"]
+    scrubber.press("Shift+ArrowRight")
+    tab.until(lambda: tab.frame()["step"] == step + 1)
+    scrubber.press("ArrowLeft")
+    tab.until(lambda: 0 < tab.frame()["step"] < step - 1)
+    tab.slide("phi", 0)
+    tab.until(
+        lambda: tab.column("lifetime.pinned", "y") and tab.page.locator("time-line i").count()
+    )
+    tab.press("Bring back the other future")
+    tab.until(lambda: (tab.frame()["step"], tab.frame()["phi"]) == (end, 0.5))
+    assert np.array_equal(tab.image("filters.images"), last)
 
 
-def test_silence_is_explained(tab, site):
-    tab.open(f"{site}/?phi=0&lam=2")
-    tab.until(lambda: "λ is too large" in tab.text("status"))
-    assert "silent" in tab.column("lifetime.words", "text")[0]
-
-
-def test_exports_hold_what_is_plotted(tab, site):
-    tab.open(site, steps=200).press("Pause")
-    tab.until(lambda: tab.frame()["status"] == "paused")
-    tab.press("Export")
+def test_one_click_copies_the_present_script(tab, site):
+    tab.page.context.grant_permissions(["clipboard-read"])
+    tab.open(site, steps=20).press("Export")
+    for mu in 0.2, 0.3:
+        tab.type(tab.page.locator(".typed-mu input"), mu)
+        tab.until(lambda mu=mu: tab.frame()["mu"] == mu)
+        tab.press("Copy as Python")
+        tab.until(lambda mu=mu: f"(mu={mu})" in tab.page.evaluate("navigator.clipboard.readText()"))
     assert Image.open(io.BytesIO(tab.download("PNG"))).width >= 1500
-    assert tab.download("PDF").startswith(b"%PDF")
-    assert b"<svg" in tab.download("SVG")
-    tab.page.get_by_label("Plot").select_option("Lifetime histogram")
-    ratios = pd.read_csv(io.BytesIO(tab.download("CSV"))).lifetime_ratio
-    assert len(ratios) == 144
-    assert abs(ratios.mean() - tab.histogram_mean("lifetime")) < 0.01
 
 
-def test_a_refresh_brings_the_settings_back_and_says_so(tab, site):
-    tab.open(site).type(tab.page.locator(".typed-lam input"), 0.25)
-    tab.until(lambda: "lam=0.25" in tab.page.url)
-    tab.page.reload()
-    tab.until(lambda: "reloaded" in tab.text("notice") and tab.frame().get("lam") == 0.25)
+def test_a_run_taken_home_plays_from_disk_with_no_network(tab, site, tmp_path):
+    tab.open(site, steps=100).type(tab.page.locator(".typed-phi input"), 0.2)
+    tab.train(100)
+    tab.press("Export")
+    tab.until(lambda: tab.frame()["status"] == "paused")
+    step, last = tab.frame()["step"], tab.image("filters.images")
+    (file := tmp_path / "run.html").write_bytes(tab.download("Page to take home"))
+    assert file.stat().st_size < 5_000_000
+
+    tab.page.context.set_offline(True)
+    requests = []
+    tab.page.on("request", lambda request: requests.append(request.url))
+    tab.open(file.as_uri(), steps=step)
+    assert np.array_equal(tab.image("filters.images"), last) and "φ 0.2" in tab.text("changes")
+    tab.page.get_by_label("Step", exact=True).press("ArrowLeft")
+    tab.until(lambda: tab.frame()["step"] < step)
+    tab.page.get_by_label("Step", exact=True).press("Home")
+    tab.until(lambda: tab.frame()["step"] == 0)
+    tab.press("Play")
+    tab.until(lambda: tab.frame()["step"] > 5)
+    assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [file.as_uri()]

@@ -10,6 +10,11 @@ from tests.browser.driver import COMMAND, THRIFT, Tab, free_port, running
 
 
 class Lab(Tab):
+    @property
+    def app(self):
+        """The newest view."""
+        return self.page.frames[-1]
+
     def open_tour(self, url):
         self.page.goto(url)
         self.page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
@@ -90,35 +95,43 @@ def lab(browser, tmp_path_factory):
         yield (tab := Lab(browser, 1500, 1000)).open_tour(
             f"{server.url}/lab/tree/1-tour.ipynb?token=test"
         )
-        tab.page.close()
+        tab.close()
     assert tab.outside == []
 
 
 def test_the_sliders_work_other_cells_steer_and_a_rerun_leaves_no_trainer(lab):
     lab.run("explorer.Explorer(")
     lab.check_sliders()
+    lab.type(lab.app.locator(".typed-mu input"), 0.03)  # Enter is enough
+    lab.until(lambda: lab.frame()["mu"] == 0.03)
     lab.run("view.mu = 0.02")
     lab.until(
         lambda: (
-            lab.frame()["mu"] == 0.02
-            and lab.page.locator(".typed-mu input").input_value() == "0.02"
+            lab.frame()["mu"] == 0.02 and lab.app.locator(".typed-mu input").input_value() == "0.02"
         )
     )
-    lab.page.locator(".slider-mu").scroll_into_view_if_needed()
+    lab.app.locator(".slider-mu").scroll_into_view_if_needed()
     lab.tap("filters", 29 * 2.5, 29 * 1.5)
     lab.until(lambda: "Unit 14" in lab.text("detail.title"))
 
     lab.run("explorer.Explorer(")
     lab.until(lambda: lab.frame().get("mu") == 0.05)
     lab.train(50)
-    assert lab.answer("len(explorer.live.scheduler.SCHEDULER), view.model.mu") == "1 0.05"
+    threads = "[each.name for each in __import__('threading').enumerate()].count('rbm-trainer')"
+    assert lab.answer(f"{threads}, view.model.mu") == "1 0.05"
+
+    with lab.page.expect_request(
+        lambda request: request.method == "PUT" and "ipynb" in request.url
+    ) as saving:
+        lab.page.keyboard.press("Control+s")
+    assert len(saving.value.post_data) < 20_000
 
 
 def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):
     lab.run("explorer.Explorer(")
     lab.until(lambda: lab.frame()["step"] >= 200)
     cell = lab.run("ipywidgets.VBox")
-    cell.locator(".slider-mu").wait_for()
+    cell.frame_locator("iframe").locator(".slider-mu").wait_for()
     lab.train(100)
     biased = lab.histogram_mean("lifetime")
     handle = cell.locator(".widget-slider .noUi-handle")

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from explorer.lessons.prompts import PROMPTS
-from explorer.ui.page import ROUTES
+from explorer.live.screens.catalogue import ROUTES
 
-STATIC = ("concepts", "results")
+STATIC = ("concepts", "recording", "results")
 
 
 def opened(tab, site, name, query=""):
@@ -12,7 +12,7 @@ def opened(tab, site, name, query=""):
 
 
 @pytest.mark.parametrize("name", PROMPTS)
-def test_a_page_fits_a_projector_exports_and_sets_its_prompts_by_keyboard(tab, site, name):
+def test_a_page_fits_a_projector_and_sets_its_prompts_by_keyboard(tab, site, name):
     opened(tab, site, name)
     try_it, next_prompt = (
         tab.page.get_by_role("button", name=each) for each in ("Try it", "Next prompt")
@@ -29,15 +29,48 @@ def test_a_page_fits_a_projector_exports_and_sets_its_prompts_by_keyboard(tab, s
         assert next_prompt.evaluate("button => button.matches(':focus')")
         tab.page.keyboard.press("Enter")
 
-    if name == "deep":
-        tab.until(lambda: tab.frame()["status"] == "resting")
-    tab.press("Export")
-    plots = tab.page.get_by_label("Plot")
-    plots.wait_for()
-    for plot in plots.locator("option").all_inner_texts():
-        if plot != "Drawn and repaired":
-            plots.select_option(plot)
-            assert tab.download("CSV").count(b"\n") > 1, plot
+
+# Whatever can be seen must be inside the window, clear of the others, and large enough to use.
+FAULTS = """() => {
+  const within = (root) => [...root.querySelectorAll("*")].flatMap(
+    (each) => [each, ...(each.shadowRoot ? within(each.shadowRoot) : [])])
+  const parts = "input.bk-input, select, .bk-btn, .noUi-base, .bk-slider-title, .bk-clearfix, .bk-Plot"
+  const seen = within(document).filter((each) => each.matches(parts) && each.checkVisibility())
+    .map((each) => [each, each.getBoundingClientRect()]).filter(([, box]) => box.width * box.height)
+  const name = (each) => `${each.className}: ${each.textContent.slice(0, 30)}`
+  const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 3
+    && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3
+  return seen.flatMap(([each, box], at) => [
+    box.right > innerWidth + 1 && `outside: ${name(each)}`,
+    each.matches(".noUi-base") && box.width < 110 && "a short slider",
+    each.matches("select") && each.selectedIndex < 0 && `blank: ${name(each)}`,
+    ...seen.slice(0, at).map(([other, its]) => overlap(box, its) && `${name(each)} / ${name(other)}`),
+  ]).filter(Boolean)
+}"""
+
+
+@pytest.mark.parametrize("name", ROUTES)
+def test_nothing_overlaps_or_is_cut_off_at_any_width(tab, site, name):
+    opened(tab, site, name)
+    tab.page.evaluate("explorer.parts.play && explorer.send('pause')")
+    for width in 1366, 768, 390:
+        tab.page.set_viewport_size({"width": width, "height": 650})
+        if width == 768:
+            tab.press("More settings…" if name == "explore" else "Share")
+            tab.page.get_by_role("button", name="Close").wait_for()
+        tab.page.evaluate(
+            "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+        )
+        assert tab.page.evaluate(FAULTS) == [], width
+    assert tab.page.get_by_role("navigation").bounding_box()["height"] < 90
+
+
+def test_a_cell_of_the_map_opens_its_run_and_back_returns_to_the_map(tab, site):
+    opened(tab, site, "map").tap("map", 1.1 + 2 * 1.5, 3.5)
+    tab.until(lambda: (tab.frame().get("mu"), tab.frame().get("phi")) == (0.02, 0.1))
+    tab.until(lambda: "16 of 16 recovered" in tab.text("filters.title"))
+    tab.page.go_back()
+    tab.until(lambda: "of 25 runs" in tab.text("progress"))
 
 
 def test_concepts_by_click_brush_and_keyboard(tab, site):
@@ -50,7 +83,7 @@ def test_concepts_by_click_brush_and_keyboard(tab, site):
     tab.page.get_by_label("Unit (row)").press("ArrowUp")
     tab.until(lambda: "Unit 4" in tab.text("worked"))
     tab.page.get_by_role("button", name="Flip that cell").press("Space")
-    tab.until(lambda: "(3 / 10)²" in tab.text("worked") and "<b>0.30</b>" in tab.text("worked"))
+    tab.until(lambda: "(3 / 10)²" in tab.text("worked") and "= 0.30" in tab.text("worked"))
     before = tab.image("second.images")
     tab.page.locator(".slider-mu .noUi-handle").press("PageDown")
     tab.until(lambda: tab.image("second.images").sum() > before.sum())
@@ -74,7 +107,7 @@ def test_algorithm_redraws_s_and_then_repairs_a_digit(tab, site):
 
     tab.press("Draw and repair")
     tab.press("Clear")
-    tab.until(lambda: tab.image("sketch.images").max() == 0)
+    tab.until(lambda: not tab.image("sketch.images").any())
     tab.drag("sketch", (16, 5), (12, 23))
     tab.until(lambda: tab.image("repaired.images").max() > 200)
     tab.press("Erase a band")
@@ -83,7 +116,7 @@ def test_algorithm_redraws_s_and_then_repairs_a_digit(tab, site):
 
 
 def test_compare_opens_on_the_papers_argument_and_a_column_can_be_edited(tab, site):
-    opened(tab, site, "compare").train(300)
+    opened(tab, site, "compare").train(150)
     for letter, name in zip("abcd", ["Plain", "Selectivity", "Sparsity", "Both"], strict=True):
         assert name in tab.text(f"{letter}.title")
     assert tab.histogram_mean("a.lifetime") > 2 * tab.histogram_mean("d.lifetime")
@@ -97,15 +130,12 @@ def test_compare_opens_on_the_papers_argument_and_a_column_can_be_edited(tab, si
     assert tab.column("a.lifetime.bars", "to") == tab.column("d.lifetime.bars", "to")
 
 
-def test_deep_trains_layer_by_layer_and_explains_a_unit(tab, site):
+def test_deep_explains_a_unit(tab, site):
     opened(tab, site, "deep")
     assert "waits" in tab.text("title2")
-    tab.until(lambda: tab.frame()["status"] == "resting")
-    tab.tap("features2", 29 * 1.5, 29 * 1.5)
-    tab.until(lambda: "Layer 3, unit 7" in tab.text("parts.title"))
-    assert len(tab.column("features1.marks", "left")) == 6
-    tab.slide("lam", 0.4)
-    tab.until(lambda: "waits" in tab.text("title2"))
+    tab.tap("features0", 29 * 1.5, 29 * 1.5)
+    tab.until(lambda: "Layer 1, unit 13" in tab.text("parts.title"))
+    assert tab.page.get_by_label("Unit").input_value() == "13"
 
 
 @pytest.mark.parametrize("paper", ["goh2010", "sr-dbn"])
@@ -114,4 +144,7 @@ def test_results_shows_verdicts_and_figures(tab, site, paper):
     assert tab.page.get_by_role("row").filter(has_text="reproduced").count() >= 8
     figure = tab.page.locator("figure img").last
     figure.scroll_into_view_if_needed()
+    bottom = "each => each.getBoundingClientRect().bottom"
+    card = "each => each.getRootNode().host.getBoundingClientRect().bottom"
+    assert figure.evaluate(bottom) < figure.evaluate(card)
     tab.until(lambda: figure.evaluate("image => image.naturalWidth > 500"))

@@ -1,7 +1,8 @@
-"""A class on one server: origins, a password, limits, a dropped connection and a real proxy."""
+"""What only a browser shows of serving: reloads, duplicates, a real proxy and a silent link."""
 
 import shutil
-import socket
+
+import numpy as np
 
 from tests.browser.driver import Tab, free_port, running, serving
 from tests.conftest import need
@@ -27,47 +28,33 @@ http {{
 }}"""
 
 
-def handshake(port, origin):
-    headers = (
-        f"GET /ws HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nOrigin: {origin}\r\nUpgrade: "
-        "websocket\r\nConnection: Upgrade\r\n"
-        "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
-    )
-    with socket.create_connection(("127.0.0.1", port), 30) as connection:
-        connection.sendall(headers.encode())
-        return int(connection.recv(100).split()[1])
+def test_a_run_outlives_a_reload_and_a_duplicate_is_a_copy(tab, site):
+    tab.open(site, steps=30).type(tab.page.locator(".typed-lam input"), 0.25)
+    tab.until(lambda: "lam=0.25" in tab.page.url)
+    step, filters = tab.pause(), tab.image("filters.images")
+    tab.page.get_by_role("link", name="Concepts").click()
+    tab.until(lambda: tab.text("worked"))
+    tab.page.get_by_role("link", name="Explore", exact=True).click()
+    tab.until(lambda: tab.frame()["step"] == step)
+    tab.page.reload()
+    tab.until(lambda: tab.frame()["step"] == step)
+    assert np.array_equal(tab.image("filters.images"), filters) and tab.text("notice") == ""
+
+    with tab.page.expect_popup() as opened:  # which copies the tab's storage, as Duplicate does
+        tab.page.evaluate("open(location.href)")
+    copy = Tab(None, page=opened.value)
+    copy.until(lambda: copy.frame()["step"] == step)
+    copy.press("Step")
+    copy.until(lambda: copy.frame()["step"] == step + 1)
+    assert tab.frame()["step"] == step and not tab.page.locator("#banner").inner_text()
 
 
-def test_it_listens_on_loopback_and_refuses_other_origins(_server):
-    listening = {
-        each.laddr.ip for each in _server.process.net_connections() if each.status == "LISTEN"
-    }
-    assert listening <= {"127.0.0.1", "::1"}
-    assert handshake(_server.port, _server.url) == 101
-    assert handshake(_server.port, "http://elsewhere.invalid") == 403
-    assert handshake(_server.port, "http://127.0.0.1:1") == 403
-
-
-def test_a_full_server_is_polite_and_a_closed_tab_frees_its_place(browser, tab):
-    with serving("--max-visitors=1") as server:
-        first = Tab(browser).open(server.url)
-        tab.page.goto(server.url)
-        tab.page.get_by_text("this server is full").wait_for()
-        first.page.close()
-
-        def is_let_in():
-            tab.page.reload()
-            tab.page.wait_for_timeout(2500)
-            return not tab.page.get_by_text("this server is full").count()
-
-        tab.until(is_let_in)
-        tab.train(10)
-
-
-def test_behind_nginx_with_a_prefix_a_password_and_a_dropped_connection(tab, tmp_path):
+def test_behind_nginx_with_a_prefix_a_password_and_a_silent_connection(tab, tmp_path):
     nginx = need(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx is not installed")
     port = free_port()
-    with serving("--prefix=rbm", f"--origin=127.0.0.1:{port}", "--password=sparse") as server:
+    with serving(
+        "--prefix=rbm", f"--origin=127.0.0.1:{port}", "--password=sparse", "--workers=1"
+    ) as server:
         (tmp_path / "nginx.conf").write_text(
             NGINX.format(folder=tmp_path, port=port, app=server.port)
         )
@@ -88,7 +75,12 @@ def test_behind_nginx_with_a_prefix_a_password_and_a_dropped_connection(tab, tmp
             tab.until(lambda: tab.frame()["step"] > 0)
             tab.type(tab.page.locator(".typed-mu input"), 0.2)
             tab.until(lambda: "mu=0.2" in tab.page.url)
-        tab.page.get_by_text("The connection was lost").wait_for()
-        with running(command, port):
-            tab.page.get_by_text("The connection dropped and is back").wait_for()
-            tab.until(lambda: tab.frame().get("mu") == 0.2)
+            step = tab.pause()
+
+            proxy.process.suspend()  # the socket stays open, and nothing passes
+            tab.type(tab.page.locator(".typed-mu input"), 0.1)
+            tab.page.get_by_text("The connection was lost").wait_for()
+            assert tab.page.locator("#page[inert]").count()
+            proxy.process.resume()
+            tab.page.locator("#page:not([inert])").wait_for()
+            tab.until(lambda: (tab.frame()["step"], tab.frame()["mu"]) == (step, 0.1))

@@ -28,7 +28,7 @@ def picture(visitor, name):
 
 
 def test_a_link_round_trips_and_names_its_bad_values():
-    recipe = Recipe().but(mu=0.013, persistent=True, visible="gaussian", learning_rate=0.1, seed=9)
+    recipe = Recipe().but(mu=0.013, persistent=True, visible="gaussian", weight_decay=1.1, seed=9)
     assert Link(recipe_values(recipe, Recipe())).recipe(Recipe()) == recipe
     link = Link({"mu": "9", "PHI": "0,25", "lam": "nan", "bias": "Sparsity", "colour": "red"})
     assert link.recipe(Recipe()) == Recipe(phi=0.25, bias="sparsity")
@@ -37,13 +37,13 @@ def test_a_link_round_trips_and_names_its_bad_values():
 
 def test_a_size_that_is_refused_leaves_the_rest_of_a_link(room):
     visitor = room.visit(query="mu=0.02&seed=7&n_components=1024&batch_size=1000")
+    visitor.send("pause")
     assert (visitor.value("mu"), visitor.value("seed"), visitor.value("batch_size")) == (
         0.02,
         7,
         100,
     )
     assert "batch_size=1000 was refused" in visitor.text("notice")
-    visitor.send("pause")
     assert "hold up everyone" in visitor.do("gibbs_steps", 25).text("notice")
     assert visitor.value("gibbs_steps") == 1
 
@@ -113,7 +113,7 @@ def test_both_ratio_curves_can_be_seen_where_they_are_equal(room):
 
 def test_a_useless_model_is_explained(room):
     assert "λ is too large" in room.visit(query="data=bars&phi=0&lam=2").wait().text("status")
-    still = room.visit(query="data=bars&phi=0&learning_rate=0").wait().do("play")
+    still = room.visit(query="data=bars&phi=0&weight_decay=1").wait().do("play")
     assert "the same code" in still.text("status")
     fallen = room.visit(query="data=bars&schedule=linear&schedule_steps=100").wait()
     assert "fell to 0 at step 100" in fallen.text("status")
@@ -127,12 +127,12 @@ def test_orientations_are_those_of_the_stripes():
 
 def test_patches_are_shown_in_colour_by_orientation_and_with_a_gabor(room):
     visitor = room.visit(query="data=colour").wait()
-    assert picture(visitor, "filters").shape == (108, 108, 3)
+    assert picture(visitor, "filters").shape == (90, 90, 3)
     assert "R²" in visitor.column("detail.headings", "text")[1]
     before = picture(visitor, "filters")
     assert not np.array_equal(picture(visitor.do("view", "orientations"), "filters"), before)
     assert visitor.parts["topography.box"]["visible"]
-    assert table(visitor, "Filters").shape == (144, 193)
+    assert table(visitor, "Filters").shape == (100, 193)
 
 
 def test_a_quick_stroke_is_unbroken_and_a_painting_outlasts_a_preset(room):
@@ -162,7 +162,7 @@ def test_the_algorithm_page_out_of_order(room, monkeypatch):
     np.testing.assert_array_equal(picture(visitor, "s"), picture(visitor, "h_pos"))
     assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.plots())
 
-    assert "fallen silent" in visitor.do("lam", 2).do("play").do("part", "draw").text("fault")
+    assert "Repairs blur" in visitor.do("lam", 2).do("play").do("part", "draw").text("fault")
     assert visitor.do("restart").text("fault") == ""
 
 

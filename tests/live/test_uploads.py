@@ -46,7 +46,7 @@ def test_a_file_that_is_too_large_is_refused_before_it_is_sent_and_replaces_the_
     visitor.do("upload", [["big.npy", 126_000_000]])
     assert "126.0 MB is too large" in visitor.text("understood")
     assert visitor.parts["use-upload"]["disabled"] and not visitor.parts["upload"]["accepts"]
-    assert [file.name for file in room.site.root.glob("workspaces/*/*")] == ["state"]
+    assert [file.name for file in room.site.root.glob("workspaces/*/[!.]*")] == ["state"]
 
 
 def test_too_many_features_are_refused_from_the_shape(room):
@@ -106,7 +106,7 @@ def test_spike_times_ask_for_a_bin_width(room):
     )
     visitor = with_drawer(room).drop("spikes.csv", spikes.to_csv(index=False).encode())
     assert "bin" in visitor.text("understood") and visitor.parts["use-upload"]["disabled"]
-    assert "of 5 features" in visitor.do("read.bin_width", "0,1").text("understood")
+    assert "300 bins of 100 ms, 5 units" in visitor.do("read.bin_width", "0,1").text("understood")
 
 
 class Recorded:
@@ -142,7 +142,8 @@ def test_a_visitor_has_one_read_which_a_new_option_or_leaving_cancels(tmp_path):
 def test_an_errand_is_ended_when_it_is_slow_greedy_or_cancelled():
     def finish(errand):
         while not errand.is_done:
-            time.sleep(errands.poll() and 0.02)
+            errands.poll()
+            time.sleep(0.02)
         return errand.result()
 
     errands, before = ProcessErrands(), set(psutil.Process().children())

@@ -126,12 +126,12 @@ def test_a_change_in_the_past_branches_and_the_other_future_comes_back(room):
 
 
 def test_keyframes_thin_out_under_the_limit_and_the_past_stays_exact(tmp_path):
-    room = Room(tmp_path, budget=2000, memory_mb=1.4)  # the scaled bars take 1.03 MB
-    visitor = room.visit(query=BARS).wait()
+    room = Room(tmp_path, budget=2000, memory_mb=2.5)  # of which the scaled bars take 1
+    visitor = room.visit(query=f"{BARS}&n_components=200").wait()
     kept = {int(file.stem.split("-")[-1]) for file in tmp_path.glob("cache/*.[0-8]")}
     assert 2000 in kept and 50 not in kept
-    assert sum(file.stat().st_size for file in tmp_path.glob("cache/*")) < 1.5e6
-    assert_array_equal(visitor.do("seek", 77).weights, by_estimator(({}, 77)))
+    assert sum(file.stat().st_size for file in tmp_path.glob("cache/*")) < 2.5e6
+    assert_array_equal(visitor.do("seek", 77).weights, by_estimator(({"n_components": 200}, 77)))
 
 
 def test_a_tab_that_stops_painting_gets_no_more_frames_and_no_cpu(tmp_path, monkeypatch):
@@ -198,7 +198,6 @@ def test_our_own_error_is_logged_and_is_not_called_the_users(tmp_path, monkeypat
 @pytest.mark.parametrize("page", ["explore", "concepts", "compare", "map", "results"])
 def test_no_value_of_any_command_breaks_a_page(room, page):
     visitor = room.visit(page, "data=bars")
-    visitor.do("pause")
     for name in visitor.screen.handlers():
         for value in None, -1, 1e308, "<x>", [], [[1, "a"]], [1e308, -1e308], {"a": 1}, b"x":
             visitor.send(name, value)

@@ -10,6 +10,7 @@ from explorer.engine.metrics import activity_ratio
 from explorer.lessons.stages import STAGES
 from explorer.live.commands import Command, Handlers, one_of
 from explorer.live.frames import parts
+from explorer.live.frames.layers import reconstruction_error
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.update import trace_of, update
 from explorer.live.links import Link, recipe_values
@@ -26,6 +27,7 @@ from explorer.live.uploads import Uploads
 
 WARM_UP_STEPS = 800
 STAGE_SECONDS = 2.5
+BLURRED = 0.5  # the share of the digits' variance that a reconstruction misses
 PARTS = {"One update": "update", "Draw and repair": "draw", "Dream": "dream"}
 _USUAL, _DREAMER = live_recipe(DIGITS, **GENTLE), live_recipe(DIGITS, **DREAMER)
 _INVITATION = (
@@ -177,13 +179,13 @@ class AlgorithmScreen(TrainingScreen):
         return self._part == "dream" and is_done
 
     def _fault(self, snapshot: Snapshot) -> str:
-        silent, units = int(snapshot.activity.silent.sum()), snapshot.code.shape[1]
-        if silent <= units / 2:
+        unexplained = reconstruction_error([snapshot]) / snapshot.source.variance
+        if snapshot.step <= WARM_UP_STEPS or unexplained < BLURRED:
             return ""
-        recipe = self.recipe
+        recipe = snapshot.record.recipe
         return (
-            f'<p class="warning">{silent} of {units} units have fallen silent, so repairs blur. '
-            f"The sliders under One update are at φ = {recipe.phi:g} and λ = {recipe.lam:g}. "
+            f'<p class="warning">Repairs blur: this model went on learning with μ = {recipe.mu:g}, '
+            f"φ = {recipe.phi:g} and λ = {recipe.lam:g}, the sliders under One update. "
             "Press Restart for the usual model.</p>"
         )
 

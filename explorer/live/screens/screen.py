@@ -85,12 +85,13 @@ class Screen:
 
     def handlers(self) -> Handlers:
         uploading = self.uploads.handlers() | {"use-upload": self._use_upload}
-        return (uploading if self._takes_uploads else {}) | {
+        prompting = {"try-it": self._try_prompt, "next-prompt": self._next_prompt}
+        return {
+            **(uploading if self._takes_uploads else {}),
             "resume": lambda _: None,  # a new connection says how far its commands have counted
             "dismiss": lambda _: self.tell(""),
             "drawer": self._toggle_drawer,
-            "try-it": self._try_prompt,
-            "next-prompt": self._next_prompt,
+            **(prompting if self.name in PROMPTS else {}),
             "hide": self._hide_in_link,
             "plot": self._choose_plot,
             "export": self._export,

@@ -1,0 +1,112 @@
+"""One pass over every page in Firefox. Playwright drives only its own build, so this speaks BiDi."""
+
+import asyncio
+import itertools
+import json
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from tornado.websocket import websocket_connect
+
+from explorer.live.screens.catalogue import ROUTES
+from tests.browser.driver import free_port, running
+from tests.conftest import need
+
+# Whatever Firefox would fetch for itself goes to a closed port on this machine.
+PREFERENCES = {
+    "network.proxy.type": 1,
+    "network.proxy.http": "127.0.0.1",
+    "network.proxy.ssl": "127.0.0.1",
+    "network.proxy.failover_direct": False,
+    "network.proxy.allow_bypass": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.trr.mode": 5,
+}
+HELPERS = """
+const within = (root) => [...root.querySelectorAll("*")].flatMap(
+  (each) => [each, ...(each.shadowRoot ? within(each.shadowRoot) : [])])
+const all = (selector) => within(document).filter((each) => each.matches(selector))
+const shades = (canvas) => new Set(
+  new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size
+const isReady = window.explorer?.isBuilt && !document.getElementById("page").inert
+const isDrawn = () => all("canvas").some((canvas) => canvas.width * canvas.height && shades(canvas) > 20)
+"""
+
+
+class Firefox:
+    def __init__(self, socket):
+        self._socket, self._numbers, self.errors = socket, itertools.count(), []
+
+    async def call(self, method, **parameters):
+        number = next(self._numbers)
+        await self._socket.write_message(
+            json.dumps({"id": number, "method": method, "params": parameters})
+        )
+        while (reply := json.loads(await self._socket.read_message())).get("id") != number:
+            if reply.get("params", {}).get("level") == "error":
+                self.errors.append(reply["params"]["text"])
+        return reply["result"]
+
+    async def until(self, expression):
+        """Gives the expression's value once the page is ready and the value is true."""
+        code = (
+            f"(() => {{ {HELPERS}; return JSON.stringify(isReady && ({expression}) || null) }})()"
+        )
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline:
+            reply = await self.call(
+                "script.evaluate", expression=code, target=self.tab, awaitPromise=False
+            )
+            if value := json.loads(reply["result"]["value"]):
+                return value
+            await asyncio.sleep(0.1)
+        raise AssertionError(expression)
+
+
+async def visit_every_page(port, site):
+    firefox = Firefox(await websocket_connect(f"ws://127.0.0.1:{port}/session"))
+    await firefox.call("session.new", capabilities={})
+    await firefox.call("session.subscribe", events=["log.entryAdded"])
+    firefox.tab = {"context": (await firefox.call("browsingContext.create", type="tab"))["context"]}
+    await firefox.call(
+        "browsingContext.setViewport", viewport={"width": 1366, "height": 650}, **firefox.tab
+    )
+    for name, route in reversed(ROUTES.items()):
+        await firefox.call(
+            "browsingContext.navigate", url=site + route, wait="complete", **firefox.tab
+        )
+        await firefox.until("all('td').length > 20" if name == "results" else "isDrawn()")
+
+    x, y = await firefox.until(
+        "(({x, y}) => [x + 8, y + 4])(all('.noUi-base')[1].getBoundingClientRect())"
+    )
+    click = [{"type": "pointerMove", "x": int(x), "y": int(y)}]
+    click += [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
+    mouse = {"type": "pointer", "id": "mouse", "actions": click}
+    await firefox.call("input.performActions", actions=[mouse], **firefox.tab)
+    await firefox.until("explorer.parts.facts.phi < 0.2 && location.search.includes('phi=0.')")
+    await firefox.call("browsingContext.reload", wait="complete", **firefox.tab)
+    await firefox.until("explorer.parts.facts.steered_at > 0")
+    return firefox.errors
+
+
+def test_every_page_draws_and_a_slider_steers(site, tmp_path):
+    firefox = need(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox is not on PATH")
+    port, closed = free_port(), free_port()
+    preferences = {
+        **PREFERENCES,
+        "network.proxy.http_port": closed,
+        "network.proxy.ssl_port": closed,
+    }
+    lines = (f"user_pref({json.dumps(k)}, {json.dumps(v)});" for k, v in preferences.items())
+    (tmp_path / "user.js").write_text("\n".join(lines))
+    command = [firefox, "--headless", "--profile", tmp_path, f"--remote-debugging-port={port}"]
+    with (
+        running(command, port, env={**os.environ, "HOME": str(tmp_path)}),
+        ThreadPoolExecutor(1) as thread,
+    ):
+        # Playwright has this thread's event loop.
+        assert thread.submit(asyncio.run, visit_every_page(port, site)).result() == []
