@@ -96,9 +96,10 @@ class Tab:
     def close(self):
         self.page.context.close()
 
-    def until(self, condition, seconds=40):
+    def until(self, condition, seconds=30):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
+            assert not self.errors
             assert time.monotonic() < deadline, f"timed out at frame {self.frame()}"
             self.page.wait_for_timeout(60)
         return result

@@ -54,7 +54,7 @@ class Control {
 
 const controls = new Map()
 explorer.changed = (model) => controls.get(model)?.changed()
-explorer.clicked = (model) => {
+explorer.clicked = ({ origin: model }) => {
   const { part, sends: [name, value] } = model.tags.find((tag) => tag.sends)
   explorer.send(explorer.parts[part]?.sends ?? name, value)
 }
