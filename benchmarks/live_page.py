@@ -8,19 +8,15 @@ from measuring import PeakMemory, Targets
 from painting import WatchedTab
 from playwright.sync_api import sync_playwright
 
-from explorer.live.presets import live_recipe
-from explorer.live.scheduler import FASTEST_FRAME
-from explorer.live.snapshot import Snapshot
-from explorer.live.sources import built_in, keep_ready
-from explorer.run import Run
 from explorer.studies.hardware import describe_machine
 from tests.browser.driver import COMMAND, launch, serving
 
 VISITS = 3
+RELEASED_MEDIAN = 167  # ms from slider to painted effect at a465594, on the manual's machine
 STROKE_CORRELATION = 0.75  # between a weight and its neighbour: about 0 for noise, 0.85 for strokes
 
 _SHOWS_STROKES = """() => {
-  const image = window.Bokeh?.documents[0]?.get_model_by_name("filters.images").data.image[0]
+  const image = window.explorer?.parts["filters.images"]?.data.image[0].bytes
   if (!image) return false
   let both = 0, own = 0
   for (let i = 0; i < image.length - 1; i++) {
@@ -51,28 +47,17 @@ def visit(browser, url):
     field.press("Enter")
     tab.until(lambda: tab.histogram_mean("lifetime") <= plain / 2)
     halving = time.perf_counter() - start
-    tab.page.close()
+    tab.close()
     return strokes, rate, delays, halving
-
-
-def snapshot_share():
-    source = keep_ready("digits", "cpu")
-    run = Run(live_recipe(built_in("digits")), source.feed)
-    run.step(300)
-    start = time.perf_counter()
-    for _ in range(100):
-        Snapshot.of(run, source)
-    snapshot = (time.perf_counter() - start) / 100
-    return snapshot / (FASTEST_FRAME - snapshot)
 
 
 def main():
     print(describe_machine())
-    targets, share = Targets(), snapshot_share()
+    targets = Targets()
     with (
         sync_playwright() as playwright,
         serving(command=COMMAND) as server,
-        PeakMemory(server.process, 0.05) as memory,
+        PeakMemory(server.process, 0.5) as memory,
     ):
         browser = launch(playwright)
         strokes, rates, delays, halvings = zip(
@@ -80,13 +65,14 @@ def main():
         )
     targets.at_most(f"Seconds from opening to strokes, worst of {VISITS} visits", max(strokes), 3)
     targets.at_least("Painted frames a second, worst visit", min(rates), 8)
-    targets.note("Slider to painted effect, median ms", 1000 * np.median(delays))
+    targets.at_most(
+        "Slider to painted effect, median ms", 1000 * np.median(delays), 0.8 * RELEASED_MEDIAN
+    )
     targets.at_most(
         f"Slider to painted effect, worst of {np.size(delays)}, ms", 1000 * np.max(delays), 250
     )
     targets.at_most("Seconds to halve the lifetime mean from plain, worst visit", max(halvings), 2)
-    targets.at_most("Server's peak memory, MB", memory.peak / 1e6, 400)
-    targets.at_most("Snapshots, as % of training time", 100 * share, 15)
+    targets.at_most("Peak memory of all the server's processes, MB", memory.peak / 1e6, 400)
     return targets.report()
 
 

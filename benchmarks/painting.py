@@ -7,20 +7,11 @@ from tests.browser.driver import Tab
 _WATCH = """
 window.painted = []
 addEventListener("keydown", (event) => { window.pressed = event.timeStamp }, true)
-const watch = setInterval(() => {
-  const sent = window.Bokeh?.documents[0]?.get_model_by_name("sent")
-  if (!sent) return
-  clearInterval(watch)
-  let last = null
-  sent.properties.tags.change.connect(() => {
-    const frame = sent.tags[1]
-    requestAnimationFrame(() => setTimeout(() => {
-      // Frames that arrive together are painted once.
-      if (!frame || frame != sent.tags[1] && performance.now() - last < 30) return
-      painted.push({...frame, at: (last = performance.now()) / 1000})
-    }))
-  })
-}, 10)"""
+addEventListener("painted", ({detail}) => {
+  const at = performance.now() / 1000
+  // Frames that arrive together are painted once.
+  if (detail?.step >= 0 && !(at - painted.at(-1)?.at < 0.01)) painted.push({...detail, at})
+})"""
 
 
 class WatchedTab(Tab):
@@ -32,8 +23,7 @@ class WatchedTab(Tab):
         return self.page.evaluate("performance.now() / 1000")
 
     def frames_since(self, start):
-        frames = self.page.evaluate("start => painted.filter(frame => frame.at > start)", start)
-        return list({frame["at"] // 0.01: frame for frame in frames}.values())
+        return self.page.evaluate("start => painted.filter(frame => frame.at > start)", start)
 
     def nudge(self, slider, key):
         """Seconds from a key press to a painted frame that has learnt with the new value."""

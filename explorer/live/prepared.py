@@ -4,7 +4,7 @@ worker then maps the same file into its memory."""
 import time
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
 import joblib
@@ -15,10 +15,11 @@ from explorer.live.store import Store, replacing
 
 T_co = TypeVar("T_co", covariant=True)
 PREPARED_WORTH = 9
-PATIENCE = 5.0  # seconds for which an errand goes on after it was last asked for
 
 
 class Request(Protocol[T_co]):
+    patience: ClassVar[float]  # seconds for which it is still made after it was last asked for
+
     @property
     def name(self) -> str:
         """The same for the same thing, and starting with its data's id."""
@@ -55,7 +56,7 @@ class Prepared:
             work = partial(_make, request, folder, self._store, self._device)
             errand = Errand(request.what, work, memory=self._limits.read_bytes)
             self._making[name] = self._errands.start(errand)
-        errand.wanted_until = time.perf_counter() + PATIENCE
+        errand.wanted_until = time.perf_counter() + request.patience
         if not errand.is_done:
             return None
         del self._making[name]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Recording:
 @dataclass(frozen=True)
 class RecordingRequest:
     data: Data
+    patience: ClassVar[float] = 90  # long enough to look at another tab meanwhile
 
     @property
     def name(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
@@ -135,6 +135,7 @@ class SourceRequest:
     data: Data
     recipe: Recipe
     model_file: str | None = None  # an opened model, whose own scaling applies
+    patience: ClassVar[float] = 5
 
     @cached_property
     def name(self) -> str:

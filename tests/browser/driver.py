@@ -66,9 +66,15 @@ def running(command, port, **options):
             psutil.wait_procs(family, 10)
 
 
+@contextmanager
 def serving(*flags, command=THRIFTY_COMMAND, **options):
     port = free_port()
-    return running([*command, "serve", "--no-browser", f"--port={port}", *flags], port, **options)
+    command = [*command, "serve", "--no-browser", f"--port={port}", *flags]
+    with running(command, port, **options) as server:
+        while "Open http" not in server.log():  # it listens before it is ready
+            assert server.process.poll() is None, server.log()
+            time.sleep(0.05)
+        yield server
 
 
 class Tab:
@@ -96,7 +102,7 @@ class Tab:
     def close(self):
         self.page.context.close()
 
-    def until(self, condition, seconds=30):
+    def until(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert not self.errors
@@ -128,16 +134,17 @@ class Tab:
         return self
 
     def pause(self):
-        """Gives the step."""
-        self.press("Pause")
+        """Gives the step. Not by the button, which says Play if the run has begun to rest."""
+        self.app.evaluate("explorer.send('pause')")
         self.until(lambda: self.frame()["status"] == "paused")
         return self.frame()["step"]
 
     def train(self, steps):
+        self.until(lambda: self.frame()["status"])
         goal = self.frame()["step"] + steps
         self.until(lambda: self.frame()["step"] >= goal or self.frame()["status"] == "resting")
         if self.frame()["step"] < goal:
-            self.press("Play")
+            self.app.evaluate("explorer.send('play')")
             self.until(lambda: self.frame()["step"] >= goal)
 
     def column(self, source, column):

@@ -10,8 +10,9 @@ def test_each_slider_moves_the_histograms(tab, site):
 
 
 def test_pause_step_restart_and_typed_entry(tab, site):
-    tab.open(site, steps=50)
-    step = tab.pause()
+    tab.open(f"{site}/?gibbs_steps=25&batch_size=200").press("Pause")  # slow, so it is not at rest
+    tab.until(lambda: tab.frame()["status"] == "paused")
+    step = tab.frame()["step"]
     tab.press("Step")
     tab.until(lambda: tab.frame()["step"] == step + 1)
     mu = tab.page.locator(".typed-mu input")

@@ -1,0 +1,33 @@
+"""The machine's rate: the steps a second of one bare training process on each core, added up."""
+
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from explorer.live.presets import BUILT_IN, live_recipe
+from explorer.live.sources import Source
+from explorer.run import Run
+
+
+def _bare_rate(name, recipes, steps, together):
+    data = BUILT_IN[name]
+    feed = Source.of(data.load(None), live_recipe(data), None).feed
+    Run(live_recipe(data), feed).step(60)
+    with threadpool_limits(1):
+        together.wait()
+        start = time.perf_counter()
+        for recipe in recipes:
+            Run(recipe, feed).step(steps)
+        return len(recipes) * steps / (time.perf_counter() - start)
+
+
+def machine_rate(name="digits", recipes=None, steps=3000):
+    cores, spawn = joblib.cpu_count(), multiprocessing.get_context("spawn")
+    recipes = recipes or [live_recipe(BUILT_IN[name])]
+    with spawn.Manager() as manager, ProcessPoolExecutor(cores, spawn) as pool:
+        together = manager.Barrier(cores)
+        runs = [pool.submit(_bare_rate, name, recipes, steps, together) for _ in range(cores)]
+        return sum(run.result() for run in runs)
