@@ -52,7 +52,7 @@ class Student(Client):
             await asyncio.sleep(min(random.uniform(0.5, 1.5) * MOVE_EVERY, end + 1 - clock()))
 
     def delays(self):
-        """From each move to a frame that has learnt with it. One never answered counts until now."""
+        """From each move to a frame that has learnt with it. One unanswered counts until now."""
         for at, phi in self.moves:
             effects = (f for f in self.frames if f["at"] > at and f["phi"] == phi)
             yield next((f["at"] for f in effects if f["step"] > f["steered_at"]), clock()) - at

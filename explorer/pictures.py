@@ -8,6 +8,7 @@ import numpy as np
 LIFETIME, POPULATION, HIGHLIGHT, INK = "#0072B2", "#D55E00", "#009E73", "#1F2933"
 SERIES = (LIFETIME, POPULATION, HIGHLIGHT, "#CC79A7", "#E69F00", "#56B4E9")
 GAP = 255  # the byte between tiles, and white in a grey palette
+TINY_TILE, _BLUE_GAP = 8, (150, 190, 225)
 RATIO_BINS = np.linspace(0, 1, 41)
 
 
@@ -45,6 +46,16 @@ def mosaic(tiles: np.ndarray, shape: tuple[int, ...], columns: int | None = None
     cells[: len(tiles), :height, :width] = tiles.reshape(-1, *shape)
     grid = cells.reshape(rows, columns, *cells.shape[1:]).swapaxes(1, 2)
     return grid.reshape(rows * (height + 1), columns * (width + 1), *colours)
+
+
+def tiled(tiles: np.ndarray, shape: tuple[int, ...], columns: int | None = None) -> np.ndarray:
+    """A `mosaic` of filters or examples. Tiny ones get blue gaps: white would look like bars."""
+    image = mosaic(tiles, shape, columns)
+    if len(shape) > 2 or max(shape) > TINY_TILE:
+        return image
+    image = np.repeat(image[:, :, None], 3, axis=2)
+    image[shape[0] :: shape[0] + 1] = image[:, shape[1] :: shape[1] + 1] = _BLUE_GAP
+    return image
 
 
 def shades(values: np.ndarray, measure: str) -> list[str]:

@@ -4,10 +4,10 @@ import sys
 
 import pandas as pd
 import pytest
-from explorer.ui.server import own_names
 
 from explorer.cli import main
 from explorer.cli.web import copy_notebooks
+from explorer.ui.hosts.access import own_names
 
 COMMAND = [sys.executable, "-m", "explorer"]
 

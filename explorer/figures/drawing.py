@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from explorer.pictures import INK, mosaic, signed_bytes
+from explorer.pictures import INK, signed_bytes, tiled
 from explorer.storage import write_atomically
 
 MEASURE_LABELS = {
@@ -71,7 +71,7 @@ def panels(rows: int, columns: int, width: float = 3.6, height: float = 3.0) -> 
 
 def draw_filters(axes: Any, filters: np.ndarray, shape: tuple[int, ...], title: str) -> None:
     axes.imshow(
-        mosaic(signed_bytes(filters), shape), cmap="gray", vmin=0, vmax=255, interpolation="none"
+        tiled(signed_bytes(filters), shape), cmap="gray", vmin=0, vmax=255, interpolation="none"
     )
     axes.set_title(title, fontsize=11)
     axes.set_axis_off()

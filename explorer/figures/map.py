@@ -7,7 +7,7 @@ import pandas as pd
 
 from explorer.figures.drawing import Plate, panels
 from explorer.measures import LABELS
-from explorer.pictures import measure_text, mosaic, shades, signed_bytes
+from explorer.pictures import measure_text, shades, signed_bytes, tiled
 from explorer.recipe import SETTINGS, Recipe
 
 SmallRun = tuple[Recipe, np.ndarray, dict[str, float]]  # no measures if it diverged
@@ -30,7 +30,7 @@ def map_plate(
         x, y = xs.index(getattr(recipe, axes[0])), ys.index(getattr(recipe, axes[1]))
         plot.fill_between([x - 0.48, x + 0.48], y - 0.47, y + 0.47, color=shade, linewidth=0)
         if measures:
-            tiles = mosaic(signed_bytes(filters), shape or (1, filters.shape[1]), 3)[:-1, :-1]
+            tiles = tiled(signed_bytes(filters), shape or (1, filters.shape[1]), 3)[:-1, :-1]
             place = x - 0.45, x + 0.2, y - 0.38, y + 0.38
             plot.imshow(
                 tiles, "gray", vmin=0, vmax=255, extent=place, interpolation="none", zorder=2

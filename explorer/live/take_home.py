@@ -19,7 +19,7 @@ from explorer.live.script import replay_script
 from explorer.live.services import Services
 from explorer.live.snapshot import Snapshot
 from explorer.live.timeline import Timeline
-from explorer.pictures import mosaic, signed_bytes
+from explorer.pictures import signed_bytes, tiled
 from explorer.recipe import SETTINGS, Recipe
 from explorer.record import Record
 
@@ -124,7 +124,7 @@ def gif(screen: Explored) -> bytes:
         tiles = signed_bytes(filters) | 7
         columns = int(np.ceil(np.sqrt(4 * len(tiles))))  # wide, as a slide is
         image = Image.fromarray(
-            mosaic(tiles, dataset.image_shape, columns) if dataset.image_shape else tiles
+            tiled(tiles, dataset.image_shape, columns) if dataset.image_shape else tiles
         )
         zoom = max(1, GIF_WIDTH // max(image.size))
         image = image.resize((zoom * image.width, zoom * image.height), Image.Resampling.NEAREST)

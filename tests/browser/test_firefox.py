@@ -1,4 +1,4 @@
-"""One pass over every page in Firefox. Playwright drives only its own build, so this speaks BiDi."""
+"""Every page in Firefox. Playwright drives only its own build, so this speaks WebDriver BiDi."""
 
 import asyncio
 import itertools
@@ -29,10 +29,10 @@ HELPERS = """
 const within = (root) => [...root.querySelectorAll("*")].flatMap(
   (each) => [each, ...(each.shadowRoot ? within(each.shadowRoot) : [])])
 const all = (selector) => within(document).filter((each) => each.matches(selector))
-const shades = (canvas) => new Set(
-  new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size
+const shades = (canvas) => new Set(new Uint32Array(
+  canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size
 const isReady = window.explorer?.isBuilt && !document.getElementById("page").inert
-const isDrawn = () => all("canvas").some((canvas) => canvas.width * canvas.height && shades(canvas) > 20)
+const isDrawn = () => all("canvas").some((each) => each.width * each.height && shades(each) > 20)
 """
 
 

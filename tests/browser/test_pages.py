@@ -34,7 +34,7 @@ def test_a_page_fits_a_projector_and_sets_its_prompts_by_keyboard(tab, site, nam
 FAULTS = """() => {
   const within = (root) => [...root.querySelectorAll("*")].flatMap(
     (each) => [each, ...(each.shadowRoot ? within(each.shadowRoot) : [])])
-  const parts = "input.bk-input, select, .bk-btn, .noUi-base, .bk-slider-title, .bk-clearfix, .bk-Plot"
+  const parts = ".bk-input, .bk-btn, .noUi-base, .bk-slider-title, .bk-clearfix, .bk-Plot"
   const seen = within(document).filter((each) => each.matches(parts) && each.checkVisibility())
     .map((each) => [each, each.getBoundingClientRect()]).filter(([, box]) => box.width * box.height)
   const name = (each) => `${each.className}: ${each.textContent.slice(0, 30)}`
@@ -44,7 +44,8 @@ FAULTS = """() => {
     box.right > innerWidth + 1 && `outside: ${name(each)}`,
     each.matches(".noUi-base") && box.width < 110 && "a short slider",
     each.matches("select") && each.selectedIndex < 0 && `blank: ${name(each)}`,
-    ...seen.slice(0, at).map(([other, its]) => overlap(box, its) && `${name(each)} / ${name(other)}`),
+    ...seen.slice(0, at)
+      .map(([other, its]) => overlap(box, its) && `${name(each)} / ${name(other)}`),
   ]).filter(Boolean)
 }"""
 

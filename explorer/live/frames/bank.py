@@ -9,7 +9,7 @@ import numpy as np
 from explorer.data.dataset import Dataset
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame, Row, box, word
-from explorer.pictures import grid_columns, mosaic, signed_bytes
+from explorer.pictures import grid_columns, signed_bytes, tiled
 
 MAX_MOSAIC_PIXELS = 250_000
 BAR_COLUMNS = 6
@@ -46,7 +46,7 @@ class Bank:
         marks = [self._cell(n, count, dataset) for n in marked if n is not None and n < count]
         if dataset.image_shape:
             tiles = to_bytes(vectors) | 7  # 32 greys look the same and compress well
-            image = mosaic(tiles, dataset.image_shape, self.columns)
+            image = tiled(tiles, dataset.image_shape, self.columns)
             height, width = image.shape[:2]
             frame = self.of_pictures([parts.placed(image, 0, 0, width, height)], width, height)
         else:

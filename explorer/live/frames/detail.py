@@ -9,7 +9,7 @@ from explorer.live.frames import parts
 from explorer.live.frames.bank import Bank
 from explorer.live.frames.parts import Frame
 from explorer.live.snapshot import Snapshot
-from explorer.pictures import example_bytes, level_bytes, mosaic, signed_bytes
+from explorer.pictures import example_bytes, level_bytes, mosaic, signed_bytes, tiled
 
 TOP_EXAMPLES = 6
 _BANK = Bank("detail", most_rows=8)
@@ -36,7 +36,7 @@ def unit_detail(snapshot: Snapshot, unit: int, fit: dict[str, np.ndarray] | None
     vectors, names = unit_vectors(snapshot, unit)
     if not shape:
         return _bars(title, snapshot, vectors[:3], names)
-    tops = mosaic(
+    tops = tiled(
         example_bytes(vectors[1 : 5 if fit else None], snapshot.rbm.visible.is_binary),
         shape,
         2 if fit else 3,

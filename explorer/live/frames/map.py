@@ -9,7 +9,7 @@ from explorer.data.dataset import Dataset
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame, box, word
 from explorer.live.maps import FILTERS_SHOWN, Cell
-from explorer.pictures import measure_text, mosaic, shades, signed_bytes
+from explorer.pictures import measure_text, shades, signed_bytes, tiled
 
 SIDE = 5
 CELL_WIDTH, LEFT, BELOW = 2.0, 1.1, 0.62  # a cell is 1 high; the margins hold the axes
@@ -47,7 +47,7 @@ def cells(runs: Sequence[Cell | None], measure: str, steps: int, dataset: Datase
         if run is None or not run.measures:
             notes.append(word(left + CELL_WIDTH / 2, top + 0.5, "diverged" if run else "waiting"))
             continue
-        picture = mosaic(signed_bytes(run.filters) | 7, shape, FILTERS_SHOWN // 2)[:-1, :-1]
+        picture = tiled(signed_bytes(run.filters) | 7, shape, FILTERS_SHOWN // 2)[:-1, :-1]
         tiles.append(parts.placed(picture, left + 0.09, top + 0.09, 3 * _TILE, 2 * _TILE))
         figures.append(word(left + 1.65, top + 0.5, measure_text(values[number])))
         if run.steps < steps:

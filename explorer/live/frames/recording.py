@@ -72,15 +72,19 @@ def patterns(recording: Recording) -> Frame:
     """A row for each assembly, with the units sorted. A planted one lies over its match."""
     rows, match = recording.analysis.found.patterns, recording.recovered
     title = "<b>Patterns</b> <small>assemblies × sorted units</small>"
+    assemblies = np.arange(len(rows))
     if match and len(rows):
+        assemblies = np.column_stack(
+            [np.full(len(match.units), -1), match.units, match.units]
+        ).ravel()[:-1]
         learnt = rows[match.units] * match.matched[:, None]
         pairs = np.stack([np.asarray(recording.dataset.truth), learnt, 0 * learnt], axis=1)
         rows = pairs.reshape(-1, rows.shape[1])[:-1]
-        title = "<b>Planted</b> <small>each over the one found</small>"
+        title = "<b>Planted</b> <small>in black, over the one found</small>"
     images = []
     if len(rows):
         darkness = 2 * np.maximum(signed_bytes(rows[:, recording.order]).astype(int) - 127, 0)
-        images = [parts.placed((255 - darkness).astype(np.uint8), 0, 0, 1, 1)]
+        images = [parts.placed(_in_colour(255 - darkness, assemblies), 0, 0, 1, 1)]
     return parts.named("patterns", images=parts.images(*images), title=parts.html(title))
 
 

@@ -44,7 +44,7 @@ class Inspector:
         self.pinned: Activity | None = None
         self._unit, self._example = 0, 0
         self._shows_example = False
-        self._states, self._view = STATES[0], ""
+        self._states, self._view = STATES[0], ("", "")
         self._fitted: tuple[object, dict[str, np.ndarray]] | None = None
 
     def handlers(self, snapshots: Callable[[], Sequence[Snapshot]]) -> Handlers:
@@ -162,7 +162,9 @@ class Inspector:
         return detail.unit_detail(snapshot, unit, self._fitted[1])
 
     def _view_of(self, snapshot: Snapshot) -> str:
-        return self._view if self._view in _views(snapshot) else _views(snapshot)[0]
+        """A choice holds only for the data that it was made on."""
+        view, data = self._view
+        return view if data == snapshot.source.fingerprint else _views(snapshot)[0]
 
     def _chosen(self, snapshot: Snapshot) -> tuple[int | None, int | None]:
         examples, units = snapshot.code.shape
@@ -199,7 +201,7 @@ class Inspector:
         self._states = one_of("The raster", states, STATES)
 
     def _set_view(self, snapshot: Snapshot, view: object) -> None:
-        self._view = one_of("The view", view, _views(snapshot))
+        self._view = one_of("The view", view, _views(snapshot)), snapshot.source.fingerprint
 
 
 def _views(snapshot: Snapshot) -> list[str]:

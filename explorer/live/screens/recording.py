@@ -69,7 +69,9 @@ class RecordingScreen(Screen):
             facts: parts.Part = {"step": -1, "status": "stopped" if self._problem else "training"}
             return pictures.nothing() | {"report": parts.html(report), "facts": facts}
         unit = "seconds" if recording.dataset.bin_width else "bins"
-        frame = pictures.rasters(recording, recording.levels[self._zoom], self._first_bin) | {
+        frame: Frame = pictures.rasters(
+            recording, recording.levels[self._zoom], self._first_bin
+        ) | {
             "seek": {"value": self._first_bin, "least": 0, "most": self._last_start},
             "own.title": parts.html(
                 f"<b>Recording</b> <small>units (rows) × {unit}. Dark is active.</small>"
