@@ -77,6 +77,7 @@ def explore_tiny_mu(seed, **controls):
 
 def explore_large_lambda(seed, **controls):
     assert summary(seed=seed, **controls)["silent"] > 72
+    assert summary(seed=seed, **controls | {"lam": 0.3})["silent"] < 10  # for the lesson's search
 
 
 def explore_photographs(seed, **controls):

@@ -12,7 +12,11 @@ from explorer.live.links import Link
 from explorer.live.screens.screen import Screen
 from explorer.shipped import shipped
 
-PAPERS = {"Goh, Thome and Cord": "goh2010", "Sparse-response DBN": "sr-dbn"}
+PAPERS = {
+    "Goh, Thome and Cord": "goh2010",
+    "Sparse-response DBN": "sr-dbn",
+    "Ours: what sparsity costs": "sparsity-cost",
+}
 _SIGNS = {"reproduced": "✓", "holds": "✓", "partly": "◐", "not settled": "?"}
 
 
@@ -62,6 +66,7 @@ def _report(paper: str) -> str:
     return (
         f"<h2>{escape(card['title'])}</h2><p>{escape(card['data'])} From "
         f"<code>{escape(card['command'])}</code> on {escape(card['hardware'])}: "
-        f"{card['minutes']:g} minutes, added up over the cores.</p><table><tr><th>Claim</th>"
+        f"{card['minutes']:g} minutes, added up over the cores.</p>"
+        f"<p><small>{escape(card['rule'])}</small></p><table><tr><th>Claim</th>"
         f"<th>Paper</th><th>Ours</th><th>Verdict</th></tr>{rows}</table>{figures}"
     )

@@ -26,6 +26,7 @@ def map_page() -> Page:
     )
     canvas = Canvas("map", keep_aspect=True, is_tapped=True)
     canvas.set_extent(LEFT + SIDE * CELL_WIDTH, SIDE + BELOW)
+    canvas.plot.styles = {**canvas.plot.styles, "font-size": "clamp(7px, 1.8vw, 1.1em)"}
     canvas.boxes("cells", "colour")
     canvas.images()
     canvas.words("figures", colour=INK, text_font_style="bold")

@@ -70,7 +70,8 @@ def layout(page: Page, is_served: bool) -> pn.Column:
     notice = row(
         live_text("notice"), button("OK", "dismiss"), background=WARNING, padding="4px 8px"
     )
-    notice.param.update(visible=False, margin=(0, 8, 6, 8))
+    in_sight = {"position": "sticky", "top": "0", "z-index": "5"}
+    notice.param.update(visible=False, margin=(0, 8, 6, 8), styles=notice.styles | in_sight)
     return root(
         *bars,
         tagged(notice, "notice.bar"),
@@ -89,7 +90,7 @@ def _menu(current: str) -> UIElement:
 
 
 def _drawer(name: str, pieces: Pieces) -> pn.Column:
-    heading = row(text(f"<b>{name}</b>"), button("Close", "drawer", ""))
+    heading = row(text(f"<in-sight><b>{name}</b></in-sight>"), button("Close", "drawer", ""))
     styles = {**CARD, **OWN_HEIGHT, "padding": "8px 12px", "border-color": LIFETIME}
     return pn.Column(
         heading, *pieces, sizing_mode="stretch_width", margin=(0, 8, 6, 8), styles=styles

@@ -17,6 +17,13 @@ customElements.define("live-text", class extends PartElement {
   }
 })
 
+// A drawer opens at the top, which on a phone may be far from the button that opened it.
+customElements.define("in-sight", class extends HTMLElement {
+  connectedCallback() {
+    setTimeout(() => this.scrollIntoView({ block: "nearest" }), 100)
+  }
+})
+
 // The scrubber. An arrow key moves it by a hundredth of the run, and by one step with Shift.
 customElements.define("time-line", class extends PartElement {
   start(watch) {
