@@ -1,5 +1,6 @@
 """NumPy's fast paths: they skip the data's zeros, fuse the update and rank packed integers."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from types import ModuleType
@@ -85,6 +86,17 @@ class CpuKernels(Kernels):
         if not _may_skip_zeros(left, right):
             return super().product(left, right)
         return _sparse_product(compiled_loops().nonzeros.by_row(left, left.size), right, None)
+
+    def multiplier(self, left: Array) -> Callable[[Array], Array]:
+        listed = left.size >= SMALL and compiled_loops().nonzeros.by_row(
+            left, int(SPARSE * left.size)
+        )
+
+        def times(right: Array) -> Array:
+            is_sparse = listed and _may_skip_zeros(left, right)
+            return _sparse_product(listed, right, None) if is_sparse else left @ right
+
+        return times
 
     def stacked_product(self, top: Array, bottom: Array, right: Array, out: Array) -> None:
         most = int(SPARSE * (top.size + bottom.size))

@@ -1,7 +1,9 @@
 """The array operations of a training step, as plain formulas for NumPy and CuPy alike."""
 
 import math
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,10 @@ class Kernels:
     def lone_product(self, left: Array, right: Array) -> Array:
         """left @ right, for a small `left` between two training steps."""
         return self.product(left, right)
+
+    def multiplier(self, left: Array) -> Callable[[Array], Array]:
+        """right → left @ right, for a `left` that is used again and again."""
+        return partial(self.product, left)
 
     def contrast_products(
         self, v_pos: Array, s: Array, v_neg: Array, h_neg: Array, rate: float, out: Array

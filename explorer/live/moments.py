@@ -45,7 +45,7 @@ class Moment:
         made: list[Snapshot] = []
         for record in self.records:
             below = made[-1] if made and self._is_stack else None
-            made.append(Snapshot.of(record, self.source, below))
+            made.append(Snapshot(record, self.source, below))
         return tuple(made)
 
 

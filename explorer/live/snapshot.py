@@ -1,7 +1,7 @@
 """What frames are drawn from: a model at one step, with its answers to the held-out examples."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 
@@ -16,19 +16,24 @@ from explorer.run import Run
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    source: Source
     record: Record
-    rbm: RBM  # on the CPU
-    code: np.ndarray  # the held-out examples' hidden probabilities
-    activity: Activity
+    source: Source
+    below: "Snapshot | None" = None  # in a stack
 
-    @classmethod
-    def of(cls, record: Record, source: Source, below: Self | None = None) -> Self:
-        backend = select_backend("cpu")
-        rbm, kernels = record.rbm(backend), backend.kernels
-        v = below.code if below else np.asarray(source.examples)
-        code = kernels.activate(kernels.product(v, rbm.weights), rbm.hidden_bias)
-        return cls(source, record, rbm, code, Activity(code))
+    @cached_property
+    def rbm(self) -> RBM:
+        return self.record.rbm(select_backend("cpu"))
+
+    @cached_property
+    def code(self) -> np.ndarray:
+        """The held-out examples' hidden probabilities."""
+        rbm, below = self.rbm, self.below
+        inputs = below.code @ rbm.weights if below else self.source.examples_times(rbm.weights)
+        return rbm.backend.kernels.activate(inputs, rbm.hidden_bias)
+
+    @cached_property
+    def activity(self) -> Activity:
+        return Activity(self.code)
 
     def run(self, recipe: Recipe) -> Run:
         """A run of its own that would go on from here with `recipe`."""

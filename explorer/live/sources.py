@@ -1,7 +1,7 @@
 """Data made ready for live runs: scaled once, then shared by all workers as a memory map."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -113,10 +113,18 @@ class Source:
         return feed
 
     @cached_property
+    def examples_times(self) -> Callable[[np.ndarray], np.ndarray]:
+        return select_backend("cpu").kernels.multiplier(np.asarray(self.examples))
+
+    @cached_property
     def raster_order(self) -> np.ndarray:
         """Which examples a raster shows, grouped by class."""
         order = np.arange(min(RASTER_EXAMPLES, len(self.examples)))
         return order if self.labels is None else np.argsort(self.labels[order], kind="stable")
+
+    @cached_property
+    def raster_examples(self) -> np.ndarray:
+        return np.asarray(self.examples)[self.raster_order]
 
     @cached_property
     def variance(self) -> float:

@@ -187,7 +187,7 @@ class Timeline:
 
     def _computed(self, moment: Moment, goal: int, seconds: float) -> Moment:
         learner, start = moment.take_learner(self.plan), time.perf_counter()
-        steps = max(1, min(goal - moment.step, int(seconds / self.step_seconds)))
+        steps = max(1, min(goal - moment.step, round(seconds / self.step_seconds)))
         try:
             later = self._services.moments.advanced(self.plan, moment, learner, steps)
         except DivergenceError as error:

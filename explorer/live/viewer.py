@@ -18,12 +18,17 @@ FILE_PIECE = 64_000  # bytes. On a slow link, pieces that keep coming show that 
 
 
 def frame_interval(crowd: int) -> float:
-    """12 frames a second for a worker's one busy viewer, 4.5 each for 15, and 2.4 for 50."""
-    return min(max(0.057 * math.sqrt(crowd), 0.085), 0.41)
+    """12 frames a second for a worker's few busy viewers, 4.2 each for 15, and 2.2 for 50."""
+    return min(max(0.016 * crowd, 0.085), 0.24) if crowd <= 20 else min(0.012 * crowd, 0.45)
+
+
+def measures_interval(crowd: int) -> float:
+    """Measuring a model costs as much as a step, and in a crowd few steps lie between frames."""
+    return min(0.045 * crowd, 1.5) if crowd > 5 else 0
 
 
 def large_pictures_interval(crowd: int) -> float:
-    return min(max(0.1 * crowd, 0.25), 3)
+    return min(max(0.125 * crowd, 0.25), 3)
 
 
 class Viewer:
@@ -32,7 +37,7 @@ class Viewer:
         self._shown: Frame = {}
         self._room = 1  # one frame goes unasked, to be there when the page has been built
         self._has_asked = False
-        self._sent_at = self._everything_at = -math.inf
+        self._sent_at = self._measured_at = self._everything_at = -math.inf
         self._heard = self._answered = 0
         self._seen: tuple[int, int, int] | None = None
         self._is_partial = False
@@ -59,7 +64,9 @@ class Viewer:
         if is_urgent or self._heard != self._answered:
             return self._sent_at + URGENT_INTERVAL
         if self._seen != screen.news or self._is_partial or screen.is_quick_to_advance:
-            return self._sent_at + frame_interval(crowd)
+            # On one beat for everyone: frames that go together cost each process one waking.
+            interval = frame_interval(crowd)
+            return (self._sent_at // interval + 1) * interval
         return None
 
     def is_up_to_date(self, screen: Screen) -> bool:
@@ -78,7 +85,11 @@ class Viewer:
         self._room, self._answered = self._room - 1, self._heard
         if everything and screen.has_learnt:  # an untrained model's picture is soon out of date
             self._everything_at = now
-        frame = screen.frame(controls=is_changed or everything, everything=everything)
+        if is_changed or everything or now - self._measured_at >= measures_interval(crowd):
+            self._measured_at = now
+            frame = screen.frame(controls=is_changed or everything, everything=everything)
+        else:
+            frame = screen.glance()
         changed = {name: part for name, part in frame.items() if self._shown.get(name) != part}
         self._shown |= changed
         self._send(pack({"heard": self._heard, "parts": changed}))

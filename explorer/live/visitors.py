@@ -141,9 +141,10 @@ class Visitors:
         if isinstance(message, MapJob):
             for place, worker in enumerate(self._workers):
                 worker.ask(Worker.help_with, replace(message, share=(place, len(self._workers))))
-        elif isinstance(message, tuple):
-            if message[0] in self._pages:
-                self._pages[message[0]][0].send(message[1])
+        elif isinstance(message, list):
+            for viewer, frame in message:
+                if viewer in self._pages:
+                    self._pages[viewer][0].send(frame)
         elif (readiness := self._readiness[number]).done():
             pass  # it replaces a lost worker
         elif isinstance(message, Ready):

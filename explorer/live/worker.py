@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
 
 from explorer.live.commands import Command
 from explorer.live.errands import Errands
@@ -15,6 +14,7 @@ from explorer.live.workspace import Arrival, Workspace
 
 NEXT_FRAME = "next"  # the one command that is the viewer's, and not the workspace's
 SHORTEST_SLICE, LONGEST_SLICE = 0.003, 0.012
+LONGEST_IN_A_CROWD = 0.025  # where each change of run costs time, and frames are further apart
 FAVOUR_SECONDS, FAVOUR = 2.0, 6.0  # whoever has just steered gets this many shares
 SAVE_EVERY = 2.0
 
@@ -98,7 +98,7 @@ class Worker:
     # The loop's body.
 
     def turn(self) -> float | None:
-        """Send one frame that is due, or work for a slice. Gives the seconds until more is due."""
+        """Send the frames that are due, or work for a slice. Says when there is more to do."""
         now = time.perf_counter()
         visits = [*dict.fromkeys((self._present if self._is_served else self._visits).values())]
         work = {
@@ -114,18 +114,16 @@ class Worker:
             if (at := viewer.due_at(visit.workspace.screen, crowd)) is not None
         ]
         errands_in = self.services.errands.poll()
-        frame_at = math.inf
-        if frames:
-            frame_at, visit, viewer = min(frames, key=itemgetter(0))
-            if frame_at <= now:
+        if due := [(visit, viewer) for at, visit, viewer in frames if at <= now]:
+            for visit, viewer in due:
                 self._show(visit, viewer, now, crowd, work.get(visit, math.inf) <= now)
-                return 0
+            return 0
+        frame_in = min((at for at, _, _ in frames), default=math.inf) - now
         ready = [visit for visit, at in work.items() if at <= now]
         if ready or self._maps.has_work():
-            share = 0.6 * frame_interval(crowd) / max(crowd, 1)
-            self._work(ready, max(min(share, LONGEST_SLICE, frame_at - now), SHORTEST_SLICE), crowd)
+            self._work(ready, frame_in, crowd)
             return 0
-        wait = min(min([frame_at, *work.values()]) - now, errands_in or math.inf)
+        wait = min(frame_in, min(work.values(), default=math.inf) - now, errands_in or math.inf)
         return None if wait == math.inf else wait
 
     def _is_watched(self, visit: _Visit, now: float) -> bool:
@@ -148,7 +146,7 @@ class Worker:
                 visit.saved_at, visit.saved = now, screen.news
                 workspace.save()
 
-    def _work(self, ready: list[_Visit], seconds: float, crowd: int) -> None:
+    def _work(self, ready: list[_Visit], frame_in: float, crowd: int) -> None:
         """Give the slice to whoever has had least. Time spent idle earns no credit."""
         start = time.perf_counter()
 
@@ -158,7 +156,14 @@ class Worker:
         def turn_order(visit: _Visit) -> tuple[float, bool]:
             return max(visit.used, self._floor), not is_favoured(visit)
 
+        def weight(visit: _Visit | None) -> float:
+            return FAVOUR if visit and is_favoured(visit) else 1
+
+        # Slices are as long as gives everyone one between two frames.
         visit = min(ready, key=turn_order, default=None)
+        share = weight(visit) / max(sum(map(weight, ready)), 1)
+        longest = LONGEST_IN_A_CROWD if crowd > 5 else LONGEST_SLICE
+        seconds = max(min(0.75 * share * frame_interval(crowd), longest, frame_in), SHORTEST_SLICE)
         if visit is None or (self._maps.has_work() and self._maps_used < turn_order(visit)[0]):
             self._floor = max(self._maps_used, self._floor)
             self._maps.work(seconds)
@@ -168,4 +173,4 @@ class Worker:
         with visit.workspace.reporting():
             visit.workspace.screen.work(seconds, crowd > 1)
         cost = time.perf_counter() - start
-        visit.used = self._floor + cost / (FAVOUR if is_favoured(visit) else 1)
+        visit.used = self._floor + cost / weight(visit)

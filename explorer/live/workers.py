@@ -35,7 +35,8 @@ class Ready:
     reason: str
 
 
-Message = tuple[int, bytes] | MapJob | Ready | DeviceError  # the tuple is a viewer and its frame
+Frames = list[tuple[int, bytes]]  # each for a viewer
+Message = Frames | MapJob | Ready | DeviceError
 
 
 class WorkerProcess:
@@ -63,8 +64,11 @@ class WorkerProcess:
 
     def _write(self) -> None:
         with suppress(OSError):
-            while call := self._outbox.get():
-                self._pipe.send(call)
+            while True:
+                calls = [self._outbox.get() for _ in range(max(self._outbox.qsize(), 1))]
+                if None in calls:
+                    return
+                self._pipe.send(calls)
 
     def _read(
         self, on_message: Callable[[Message], object], on_death: Callable[[], object]
@@ -87,7 +91,8 @@ def _serve(pipe: Connection, site: Site) -> None:
         return
     compiled_loops()
     threadpool_limits(1)  # the other cores have their own workers
-    worker = Worker(site, ProcessErrands(), lambda *frame: pipe.send(frame), pipe.send)
+    frames: Frames = []
+    worker = Worker(site, ProcessErrands(), lambda *frame: frames.append(frame), pipe.send)
     # Nobody waits for the usual data: it is made now, and held for good.
     at_once = Prepared(worker.services.store, InlineErrands(), site.limits, site.device)
     at_once.get(usual := SourceRequest(DIGITS, live_recipe(DIGITS)), site.root)
@@ -97,12 +102,15 @@ def _serve(pipe: Connection, site: Site) -> None:
     pipe.send(Ready(backend.name, backend.reason))
     while True:
         wait = worker.turn()
-        for _ in range(100):  # a flood of commands must not stop the frames
+        if frames:
+            pipe.send(frames)
+            frames.clear()
+        for _ in range(20):  # a flood of commands must not stop the frames
             if not pipe.poll(wait):
                 break
-            method, arguments = pipe.recv()
             wait = 0
-            try:
-                method(worker, *arguments)
-            except Exception:
-                _log.exception("A worker could not %s.", method.__name__)
+            for method, arguments in pipe.recv():
+                try:
+                    method(worker, *arguments)
+                except Exception:
+                    _log.exception("A worker could not %s.", method.__name__)

@@ -19,18 +19,39 @@ def shown_code(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The raster's activations, their units' and examples' ratios, and the examples' numbers."""
     order, activity = snapshot.source.raster_order, snapshot.activity
-    code = snapshot.code[order, :RASTER_UNITS]
+    return (
+        _code(snapshot, sampled),
+        activity.lifetime[:RASTER_UNITS],
+        activity.population[order],
+        order,
+    )
+
+
+def _code(snapshot: Snapshot, sampled: bool) -> np.ndarray:
+    """Computed apart from the whole code, of which it is a twenty-fifth."""
+    rbm, units = snapshot.rbm, slice(RASTER_UNITS)
+    v = (
+        snapshot.below.code[snapshot.source.raster_order]
+        if snapshot.below
+        else snapshot.source.raster_examples
+    )
+    code = rbm.backend.formulas.activate(v @ rbm.weights[:, units], rbm.hidden_bias[units])
     if sampled:
         code = (np.random.default_rng(snapshot.step).random(code.shape) < code).astype(np.float32)
-    return code, activity.lifetime[:RASTER_UNITS], activity.population[order], order
+    return code
+
+
+def raster_image(name: str, snapshot: Snapshot, sampled: bool) -> Frame:
+    image = level_bytes(_code(snapshot, sampled).T) | 7
+    return {f"{name}.images": parts.images(parts.placed(image, 0, 0, 100, 100))}
 
 
 def raster(name: str, snapshot: Snapshot, sampled: bool = False) -> Frame:
-    code, lifetime, population, _ = shown_code(snapshot, sampled)
+    lifetime = snapshot.activity.lifetime[:RASTER_UNITS]
+    population = snapshot.activity.population[snapshot.source.raster_order]
     height, width = 100 / len(lifetime), 100 / len(population)
-    return parts.named(
+    margins = parts.named(
         name,
-        images=parts.images(parts.placed(level_bytes(code.T) | 7, 0, 0, 100, 100)),
         lifetime=parts.columns(
             at=-height * (np.arange(len(lifetime)) + 0.5),
             to=(100 + GAP + RIGHT * np.fmax(lifetime, 0)).round(1),
@@ -39,10 +60,15 @@ def raster(name: str, snapshot: Snapshot, sampled: bool = False) -> Frame:
             at=width * (np.arange(len(population)) + 0.5),
             to=(BELOW * np.fmax(population, 0) - BOTTOM).round(1),
         ),
-    ) | {
-        f"{name}.lifetime.glyph": {"height": 0.8 * height},
-        f"{name}.population.glyph": {"width": 0.8 * width},
-    }
+    )
+    return (
+        raster_image(name, snapshot, sampled)
+        | margins
+        | {
+            f"{name}.lifetime.glyph": {"height": 0.8 * height},
+            f"{name}.population.glyph": {"width": 0.8 * width},
+        }
+    )
 
 
 def raster_notes(

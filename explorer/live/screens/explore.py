@@ -116,6 +116,11 @@ class ExploreScreen(TrainingScreen):
     def draw(self, snapshots: Sequence[Snapshot], everything: bool) -> Frame:
         return self.inspector.frame(snapshots[0], self.timeline, everything)
 
+    def glance(self) -> Frame:
+        return self.progress() | (
+            self.inspector.glance(self.snapshots[0]) if self.snapshots else {}
+        )
+
     def plots(self) -> Sequence[str]:
         return self.inspector.plots(self.snapshots)
 

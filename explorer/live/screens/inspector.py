@@ -78,6 +78,9 @@ class Inspector:
             }
         return frame
 
+    def glance(self, snapshot: Snapshot) -> Frame:
+        return raster.raster_image("raster", snapshot, self._states == STATES[1])
+
     def frame(self, snapshot: Snapshot, timeline: Timeline, everything: bool) -> Frame:
         frame = raster.raster("raster", snapshot, self._states == STATES[1])
         frame |= histograms(snapshot.activity, self.pinned)

@@ -123,6 +123,10 @@ class Screen:
             frame["export.note"] = parts.html(f"Making {making}…" if making else self.export_note())
         return frame
 
+    def glance(self) -> Frame:
+        """The least that shows it moving, for a crowded worker."""
+        return self.pictures(everything=False)
+
     def export_note(self) -> str:
         return ""
 

@@ -123,9 +123,16 @@ class TrainingScreen(Screen):
         return super().controls() | {n: parts.value(getattr(recipe, n)) for n in self.settings}
 
     def pictures(self, everything: bool) -> Frame:
+        timeline, plan, frame = self.timeline, self.timeline.plan, self.progress()
+        if everything:
+            marks = change_marks(plan.changes, (timeline.end - plan.first_step) / 30)
+            frame["seek.marks"] = {"marks": marks}
+        return frame | (self.draw(self.snapshots, everything) if timeline.moment else {})
+
+    def progress(self) -> Frame:
         timeline, plan = self.timeline, self.timeline.plan
         leg, action = plan.leg_at(timeline.step), "pause" if timeline.is_playing else "play"
-        frame: Frame = {
+        return {
             "play": {"label": action.capitalize(), "sends": action},
             "progress": parts.html(f"<b>{self.position()}</b> · {self._state()}"),
             "seek": {"value": timeline.step, "least": plan.first_step, "most": timeline.end},
@@ -136,10 +143,6 @@ class TrainingScreen(Screen):
                 **{name: getattr(self.recipe, name) for name in SLIDERS},
             },
         }
-        if everything:
-            marks = change_marks(plan.changes, (timeline.end - plan.first_step) / 30)
-            frame["seek.marks"] = {"marks": marks}
-        return frame | (self.draw(self.snapshots, everything) if timeline.moment else {})
 
     def export_note(self) -> str:
         return f"The run is paused, so that everything here is of {self.position()}."
