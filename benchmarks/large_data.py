@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from measuring import PeakMemory, Targets
+from scipy import sparse
 
 import explorer
 from explorer.cli import main as command
@@ -19,6 +20,14 @@ def load_and_train(path):
     with PeakMemory() as memory:
         assert command(["train", str(path), f"--out={path}.rbm", "--epochs=1"]) == 0
     return time.perf_counter() - start, memory.peak
+
+
+def transform_sparse():
+    X = sparse.random_array((20_000, 50_000), density=2e-4, format="csr", random_state=0)
+    model = explorer.SparseRBM(n_iter=0).fit(X)
+    with PeakMemory() as memory:
+        model.transform(X)
+    return memory.added
 
 
 def main():
@@ -36,6 +45,9 @@ def main():
     targets.at_most(
         "Whole process's peak memory ÷ the data's float32 size", peak / (600_000 * 784 * 4), 1.5
     )
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        added = fresh.submit(transform_sparse).result()
+    targets.at_most("MB that `transform` of a sparse 20,000 × 50,000 adds", added / 1e6, 200)
     return targets.report()
 
 

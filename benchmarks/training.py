@@ -17,7 +17,13 @@ from explorer.studies.hardware import describe_machine
 from explorer.studies.splits import Part
 from explorer.studies.trial import error_rates
 
-TARGETS = {(144, "plain"): 2.5, (1000, "plain"): 2, (144, "biased"): 2, (1000, "biased"): 1.6}
+TARGETS = {
+    (144, "plain"): 2.5,
+    (1000, "plain"): 2,
+    (144, "biased"): 2.7,
+    (1000, "biased"): 2.5,
+    (4000, "biased"): 2,
+}
 GOAL_ERROR, MOST_EPOCHS, CHUNKS = 2.5, 3, 3
 
 

@@ -60,6 +60,16 @@ def test_silent_units_are_counted_by_fit_and_by_sample(bars):
             method(argument)
 
 
+def test_a_good_model_of_rare_events_samples_them_and_is_not_called_poor():
+    random = np.random.default_rng(0)
+    spikes = random.random((2000, 10)) < 0.02 + 0.7 * (random.random((2000, 1)) < 0.03)
+    model = SparseRBM(4, phi=0, schedule="linear", learning_rate=1, n_iter=40, random_state=0)
+    bursts = model.fit(spikes).sample(2000, sweeps=20).mean(axis=1) > 0.4
+    assert 0.005 < bursts.mean() < 0.1
+    for _ in range(10):
+        model.sample(1, sweeps=20)
+
+
 def test_early_pieces_of_training_are_not_judged(bars):
     SparseRBM(8).partial_fit(bars).advance(bars, 1).partial_fit(bars[:1])
 

@@ -60,7 +60,8 @@ class Persistent:
 class Tempering:
     """Parallel tempering: persistent chains at evenly spaced β from 1 to 0 trade their states.
 
-    Hot chains cross freely between modes, and hand what they find down to β = 1.
+    Hot chains cross freely between modes, and hand what they find down to β = 1. The method is
+    that of Desjardins et al. (2010).
     """
 
     gibbs_steps: int

@@ -1,4 +1,7 @@
-"""Units on a torus: in reading order, ⌈√n⌉ to a row, as in a mosaic of their filters."""
+"""Units on a torus: in reading order, ⌈√n⌉ to a row, as in a mosaic of their filters.
+
+Ranking a response that is blurred over the torus follows Goh et al. (2011).
+"""
 
 import math
 from functools import lru_cache

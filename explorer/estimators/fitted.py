@@ -20,6 +20,7 @@ from explorer.record import Point, Record
 
 _CHUNK_ROWS, _CHUNK_VALUES = 4096, 1 << 22
 _LEAST_JUDGED = 32  # chains, to tell whether a model's samples vary
+_JUDGED_WEIGHTS = 1_000_000  # chains × weights that take no time to speak of
 
 
 class FittedRBM(CodeTransformer):
@@ -219,8 +220,8 @@ class FittedRBM(CodeTransformer):
         return_std : bool
             Also give the standard error of log Z, which all the values share.
         reverse : bool
-            Use reverse AIS, which errs low where AIS errs high. Its chains start from evenly
-            spaced rows of X, so X should be typical, held-out data.
+            Use reverse AIS, as a check on AIS: believe the lower of the two. Its chains start
+            from evenly spaced rows of X, so X should be typical, held-out data.
 
         Returns
         -------
@@ -249,7 +250,9 @@ def sample_from(
     rbms, top = [layer._rbm() for layer in layers], layers[-1]
     backend, recipe = rbms[0].backend, top._record.recipe
     chains = top.h_samples_ if len(top.h_samples_) else np.zeros((1, rbms[-1].shape[1]))
-    order = np.resize(top.random_state_.permutation(len(chains)), max(count, _LEAST_JUDGED))
+    # Small models can afford more, which rare events such as a burst of spikes need to be seen.
+    judged = np.clip(_JUDGED_WEIGHTS // max(rbm.weights.size for rbm in rbms), _LEAST_JUDGED, 500)
+    order = np.resize(top.random_state_.permutation(len(chains)), max(count, int(judged)))
     start = backend.to_device(chains[order])
     means = backend.to_host(stack.sample(rbms, start, sweeps, top._noise(rbms[-1])))
     problem = stuck_units(Activity(chains), recipe) if len(chains) >= _LEAST_JUDGED else None
