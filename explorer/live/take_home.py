@@ -23,7 +23,7 @@ from explorer.pictures import signed_bytes, tiled
 from explorer.recipe import SETTINGS, Recipe
 from explorer.record import Record
 
-PAGE_PICTURE_BYTES = 1_700_000  # with the scripts, and as text, this stays under 5 MB
+PAGE_BYTES = 4_900_000
 MOST_PICTURES, GIF_PICTURES, GIF_WIDTH = 60, 28, 700
 
 
@@ -77,7 +77,8 @@ def page(screen: Explored) -> bytes:
     if (player := screen.services.site.player) is None:
         raise UserError("Only a page or a notebook's view can export a run.")
     screen.settle()
-    count = min(MOST_PICTURES, PAGE_PICTURE_BYTES // len(pack(screen.pictures(everything=True))))
+    room = (PAGE_BYTES - len(player(b""))) * 3 // 4  # frames go in as base 64
+    count = min(MOST_PICTURES, room // len(pack(screen.pictures(everything=True))))
     frames = [
         screen.pictures(everything=True)
         | {
@@ -86,8 +87,12 @@ def page(screen: Explored) -> bytes:
         }
         for snapshot in _through_time(screen, max(count, 2))
     ]
-    changes = parts.html(_changes(screen.timeline))
-    return player(pack({"frames": frames, "always": {"changes": changes}}))
+    always = {"changes": parts.html(_changes(screen.timeline))}
+    # The first pictures are noise, and pack less well than the one that was measured.
+    while len(packed := pack({"frames": frames, "always": always})) > room and len(frames) > 2:
+        kept = np.linspace(0, len(frames) - 1, max(len(frames) * room // len(packed), 2))
+        frames = [frames[round(place)] for place in kept]
+    return player(packed)
 
 
 def _listed(settings: dict[str, object]) -> str:

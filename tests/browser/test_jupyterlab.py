@@ -120,11 +120,11 @@ def test_the_sliders_work_other_cells_steer_and_a_rerun_leaves_no_trainer(lab):
     threads = "[each.name for each in __import__('threading').enumerate()].count('rbm-trainer')"
     assert lab.answer(f"{threads}, view.model.mu") == "1 0.05"
 
-    with lab.page.expect_request(
-        lambda request: request.method == "PUT" and "ipynb" in request.url
+    with lab.page.expect_response(
+        lambda reply: reply.request.method == "PUT" and "ipynb" in reply.url
     ) as saving:
         lab.page.keyboard.press("Control+s")
-    assert len(saving.value.post_data) < 20_000
+    assert 2000 < saving.value.json()["size"] < 20_000
 
 
 def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):

@@ -11,14 +11,12 @@ def opened(tab, site, name, query=""):
     return tab.open(f"{site}{ROUTES[name]}{query}", steps=name not in STATIC)
 
 
-@pytest.mark.parametrize("name", PROMPTS)
-def test_a_page_fits_a_projector_and_sets_its_prompts_by_keyboard(tab, site, name):
-    opened(tab, site, name)
+def check_prompts_by_keyboard(tab, name):
     try_it, next_prompt = (
         tab.page.get_by_role("button", name=each) for each in ("Try it", "Next prompt")
     )
     box = try_it.bounding_box()
-    assert box["y"] + box["height"] <= 650
+    assert box["y"] + box["height"] <= 650  # the page fits a projector
     for prompt in PROMPTS[name]:
         tab.until(lambda prompt=prompt: prompt.question in tab.text("prompt"))
         try_it.press("Enter")
@@ -51,8 +49,10 @@ FAULTS = """() => {
 
 
 @pytest.mark.parametrize("name", ROUTES)
-def test_nothing_overlaps_or_is_cut_off_at_any_width(tab, site, name):
+def test_the_prompts_work_and_nothing_overlaps_or_is_cut_off_at_any_width(tab, site, name):
     opened(tab, site, name)
+    if name in PROMPTS:
+        check_prompts_by_keyboard(tab, name)
     tab.page.evaluate("explorer.parts.play && explorer.send('pause')")
     for width in 1366, 768, 390:
         tab.page.set_viewport_size({"width": width, "height": 650})

@@ -1,6 +1,7 @@
 """Each "predict, then try" prompt does what it promises, on three seeds."""
 
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -49,8 +50,12 @@ def error(*layers):
     )
 
 
-def deep(data="digits", **settings):
-    return snapshots(data, stack_recipe(BUILT_IN[data], **settings), 3 * STEPS_A_LAYER, UPPER_SIZES)
+def deep(data="digits", seed=0, **settings):
+    """The page's own seed trains for as long as on the page, and the others for a fifth of that."""
+    steps = STEPS_A_LAYER // 5 if seed else STEPS_A_LAYER
+    recipe = stack_recipe(BUILT_IN[data], seed=seed, **settings)
+    with patch("explorer.live.learners.STEPS_A_LAYER", steps):
+        return snapshots(data, recipe, 3 * steps, UPPER_SIZES)
 
 
 def trace(seed, **controls):

@@ -28,7 +28,7 @@ def picture(visitor, name):
 
 
 def test_a_link_round_trips_and_names_its_bad_values():
-    recipe = Recipe().but(mu=0.013, persistent=True, visible="gaussian", weight_decay=1.1, seed=9)
+    recipe = Recipe().but(mu=0.013, persistent=True, visible="gaussian", weight_decay=0.11, seed=9)
     assert Link(recipe_values(recipe, Recipe())).recipe(Recipe()) == recipe
     link = Link({"mu": "9", "PHI": "0,25", "lam": "nan", "bias": "Sparsity", "colour": "red"})
     assert link.recipe(Recipe()) == Recipe(phi=0.25, bias="sparsity")

@@ -1,13 +1,55 @@
-"""The pages as HTML for each host. Panel is imported only by the process that builds them."""
+"""The pages as HTML for each host. Laying them out takes seconds, so they are kept on disk.
+
+Panel is imported only by a process that finds none there.
+"""
 
 import base64
 import gzip
 import hashlib
-from functools import cache
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import joblib
+import platformdirs
+
+from explorer.studies.provenance import source_digest
+
+T = TypeVar("T")
+KEPT_DOCUMENTS = 12  # enough for a few installs side by side
+_RECORDING = "<recording>"
+_SOURCE = source_digest(Path(__file__).parents[2], (".py", ".js", ".html"), ("bokeh", "panel"))
 
 
 def served_files() -> dict[str, bytes]:
     """Each route's content, compressed."""
+    return _kept(_served_files)
+
+
+def notebook_page() -> bytes:
+    return _kept(_notebook_page)
+
+
+def player(recording: bytes) -> bytes:
+    """A page that plays packed frames, with no server and no network."""
+    return _kept(_player).replace(_RECORDING.encode(), base64.b64encode(recording), 1)
+
+
+def _kept(build: Callable[[], T]) -> T:
+    with suppress(OSError):  # a hub may have no writable home
+        memory = joblib.Memory(platformdirs.user_cache_path("rbm-explorer") / "pages", verbose=0)
+        memory.reduce_size(items_limit=KEPT_DOCUMENTS)
+        return memory.cache(_built, ignore=["build"])(build.__name__, _SOURCE, build)
+    return build()
+
+
+def _built(name: str, source: str, build: Callable[[], T]) -> T:
+    """`name` and `source` are the cache's key."""
+    return build()
+
+
+def _served_files() -> dict[str, bytes]:
     from explorer.live.screens.catalogue import ROUTES
     from explorer.ui.pages.catalogue import PAGES
     from explorer.ui.shell.document import html, libraries, script
@@ -26,8 +68,7 @@ def served_files() -> dict[str, bytes]:
     return {route: gzip.compress(text.encode(), 6, mtime=0) for route, text in files.items()}
 
 
-@cache
-def notebook_page() -> bytes:
+def _notebook_page() -> bytes:
     from explorer.ui.pages.explore import explore
     from explorer.ui.shell.document import html, inline_libraries, script
     from explorer.ui.shell.page import layout
@@ -36,10 +77,9 @@ def notebook_page() -> bytes:
     return html(page, "RBM explorer", script("", "framed"), inline_libraries()).encode()
 
 
-def player(recording: bytes) -> bytes:
-    """A page that plays packed frames, with no server and no network."""
+def _player() -> bytes:
     from explorer.ui.pages.replay import replay
     from explorer.ui.shell.document import html, inline_libraries, script
 
-    code = script(f'const RECORDING = "{base64.b64encode(recording).decode()}"', "player")
+    code = script(f'const RECORDING = "{_RECORDING}"', "player")
     return html(replay(), "A run · RBM explorer", code, inline_libraries()).encode()
