@@ -5,6 +5,7 @@ ask, which is how its run knows to stop.
 """
 
 import math
+import time
 from collections.abc import Callable
 
 from explorer.live.frames.parts import Frame
@@ -14,21 +15,22 @@ from explorer.live.screens.screen import Screen
 IN_FLIGHT = 2
 STALLED_AFTER = 1.5
 URGENT_INTERVAL = 0.04  # the least time between frames, even while a slider is dragged
+MEASURES_SHARE, LARGE_SHARE = 0.04, 0.06  # of a worker's time, whatever the machine and the model
 FILE_PIECE = 64_000  # bytes. On a slow link, pieces that keep coming show that it is alive.
 
 
 def frame_interval(crowd: int) -> float:
-    """12 frames a second for a worker's few busy viewers, 4.2 each for 15, and 2.2 for 50."""
-    return min(max(0.016 * crowd, 0.085), 0.24) if crowd <= 20 else min(0.012 * crowd, 0.45)
+    """12 frames a second for a worker's few busy viewers, 4.3 each for 15, and 2.2 for 50."""
+    return min(max(0.016 * crowd, 0.085), 0.23) if crowd <= 20 else min(0.012 * crowd, 0.45)
 
 
-def measures_interval(crowd: int) -> float:
+def measures_interval(crowd: int, cost: float) -> float:
     """Measuring a model costs as much as a step, and in a crowd few steps lie between frames."""
-    return min(0.045 * crowd, 1.5) if crowd > 5 else 0
+    return min(cost * crowd / MEASURES_SHARE, 1.5) if crowd > 5 else 0
 
 
-def large_pictures_interval(crowd: int) -> float:
-    return min(max(0.125 * crowd, 0.25), 3)
+def large_pictures_interval(crowd: int, cost: float) -> float:
+    return max(min(cost * crowd / LARGE_SHARE, 0.25 * crowd, 4), 0.25)
 
 
 class Viewer:
@@ -38,6 +40,7 @@ class Viewer:
         self._room = 1  # one frame goes unasked, to be there when the page has been built
         self._has_asked = False
         self._sent_at = self._measured_at = self._everything_at = -math.inf
+        self._measures_cost = self._everything_cost = 0.0
         self._heard = self._answered = 0
         self._seen: tuple[int, int, int] | None = None
         self._is_partial = False
@@ -79,13 +82,15 @@ class Viewer:
             not self._seen
             or self._seen[1] != screen.redraws
             or not screen.is_moving
-            or now - self._everything_at >= large_pictures_interval(crowd)
+            or now - self._everything_at >= large_pictures_interval(crowd, self._everything_cost)
         )
         self._seen, self._sent_at, self._is_partial = screen.news, now, not everything
         self._room, self._answered = self._room - 1, self._heard
         if everything and screen.has_learnt:  # an untrained model's picture is soon out of date
             self._everything_at = now
-        if is_changed or everything or now - self._measured_at >= measures_interval(crowd):
+        is_stale = now - self._measured_at >= measures_interval(crowd, self._measures_cost)
+        start = time.perf_counter()
+        if is_measured := is_changed or everything or is_stale:
             self._measured_at = now
             frame = screen.frame(controls=is_changed or everything, everything=everything)
         else:
@@ -93,6 +98,10 @@ class Viewer:
         changed = {name: part for name, part in frame.items() if self._shown.get(name) != part}
         self._shown |= changed
         self._send(pack({"heard": self._heard, "parts": changed}))
+        if everything:
+            self._everything_cost = time.perf_counter() - start
+        elif is_measured:
+            self._measures_cost = time.perf_counter() - start
 
     def give_file(self, name: str, content: bytes) -> None:
         for start in range(0, len(content) or 1, FILE_PIECE):

@@ -14,7 +14,7 @@ from explorer.live.workspace import Arrival, Workspace
 
 NEXT_FRAME = "next"  # the one command that is the viewer's, and not the workspace's
 SHORTEST_SLICE, LONGEST_SLICE = 0.003, 0.012
-LONGEST_IN_A_CROWD = 0.025  # where each change of run costs time, and frames are further apart
+LONGEST_IN_A_CROWD = 0.04  # where each change of run costs time, and frames are further apart
 FAVOUR_SECONDS, FAVOUR = 2.0, 6.0  # whoever has just steered gets this many shares
 SAVE_EVERY = 2.0
 
@@ -163,7 +163,7 @@ class Worker:
         visit = min(ready, key=turn_order, default=None)
         share = weight(visit) / max(sum(map(weight, ready)), 1)
         longest = LONGEST_IN_A_CROWD if crowd > 5 else LONGEST_SLICE
-        seconds = max(min(0.75 * share * frame_interval(crowd), longest, frame_in), SHORTEST_SLICE)
+        seconds = max(min(0.85 * share * frame_interval(crowd), longest, frame_in), SHORTEST_SLICE)
         if visit is None or (self._maps.has_work() and self._maps_used < turn_order(visit)[0]):
             self._floor = max(self._maps_used, self._floor)
             self._maps.work(seconds)

@@ -113,7 +113,11 @@ def test_both_ratio_curves_can_be_seen_where_they_are_equal(room):
 
 def test_a_useless_model_is_explained(room):
     assert "λ is too large" in room.visit(query="data=bars&phi=0&lam=2").wait().text("status")
-    still = room.visit(query="data=bars&phi=0&weight_decay=1").wait().do("play")
+    still = (
+        room.visit(query="data=bars&phi=0&weight_decay=1&momentum=0&batch_size=1000")
+        .wait()
+        .do("play")
+    )
     assert "the same code" in still.text("status")
     fallen = room.visit(query="data=bars&schedule=linear&schedule_steps=100").wait()
     assert "fell to 0 at step 100" in fallen.text("status")
@@ -162,7 +166,8 @@ def test_the_algorithm_page_out_of_order(room, monkeypatch):
     np.testing.assert_array_equal(picture(visitor, "s"), picture(visitor, "h_pos"))
     assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.plots())
 
-    assert "Repairs blur" in visitor.do("lam", 2).do("play").do("part", "draw").text("fault")
+    visitor.do("settings", {"mu": 0.001, "phi": 1, "lam": 2}).do("play").do("part", "draw")
+    assert "Repairs blur" in visitor.text("fault")
     assert visitor.do("restart").text("fault") == ""
 
 
