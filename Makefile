@@ -10,7 +10,7 @@ lab: .venv/has-app
 	$(BIN)/rbm-explorer lab $(ARGS)
 
 test: .venv/has-dev
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -16,6 +16,7 @@ c.ServerProxy.servers = {
             "--prefix={base_url}rbm-explorer",
             # The public name is not known here. Jupyter has already checked the token and origin.
             "--origin=*",
+            *("--workers=1", "--max-memory=300"),
             *("--max-visitors=6", "--max-upload=10", "--max-weights=1000000"),
         ],
         "absolute_url": True,

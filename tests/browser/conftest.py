@@ -3,19 +3,22 @@ import pytest
 from tests.browser.driver import Tab, chromium_path, launch, serving
 from tests.conftest import need
 
+_NO_CHROMIUM = "Chromium is not on PATH; install it, or set CHROMIUM to its path"
+
 
 @pytest.fixture(scope="package")
 def browser():
-    need(chromium_path(), "Chromium is not on PATH; install it, or set CHROMIUM to its path")
+    need(chromium_path(), _NO_CHROMIUM)
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         yield launch(playwright)
 
 
-@pytest.fixture(scope="package")
-def _server(browser):
-    with serving("--max-upload=2") as server:
+@pytest.fixture(scope="session")
+def _server():
+    need(chromium_path(), _NO_CHROMIUM)
+    with serving("--max-upload=2", "--workers=1") as server:
         yield server
 
 
@@ -27,9 +30,18 @@ def site(_server):
     assert "Traceback" not in _server.log()[before:], _server.log()[before:]
 
 
+@pytest.fixture(scope="package")
+def _window(browser):
+    """Shared, so that the browser compiles Bokeh once. A workspace belongs to a tab."""
+    return browser.new_context(viewport={"width": 1366, "height": 650})
+
+
 @pytest.fixture
-def tab(browser):
-    yield (tab := Tab(browser))
-    tab.close()
+def tab(_window):
+    yield (tab := Tab(None, page=_window.new_page()))
+    for page in _window.pages:
+        page.close()
+    _window.set_offline(False)
+    _window.clear_cookies()
     assert tab.outside == []
     assert tab.errors == []

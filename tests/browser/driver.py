@@ -107,7 +107,7 @@ class Tab:
         while not (result := condition()):
             assert not self.errors
             assert time.monotonic() < deadline, f"timed out at frame {self.frame()}"
-            self.page.wait_for_timeout(60)
+            self.page.wait_for_timeout(120)
         return result
 
     def read(self, name, expression):
