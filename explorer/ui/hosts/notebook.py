@@ -103,9 +103,11 @@ class Explorer(_Settings):
         return self._solo.read(lambda screen: screen.timeline.step)
 
     def play(self) -> None:
+        """Train in the background, from the step that is shown."""
         self._apply(Command("play"))
 
     def pause(self) -> None:
+        """Stop training. No step is made after this returns."""
         self._apply(Command("pause"))
 
     def step(self, count: int = 1) -> None:
