@@ -47,6 +47,15 @@ def overlapping(seed):
     return tuple(each[:, :78].reshape(len(each), 26, 3).sum(axis=2) for each in (counts, truth))
 
 
+def small(seed):
+    random, truth = np.random.default_rng(seed), np.zeros((2, 20))
+    truth[0, :5] = truth[1, 10:15] = 1
+    members = (random.random((4000, 2)) < 0.04) @ truth
+    return random.poisson(0.075, members.shape) + (
+        random.random(members.shape) < 0.66 * members
+    ), truth
+
+
 CASES = {
     "Easy": made("easy"),
     "Hard": made("hard"),
@@ -58,6 +67,7 @@ LIMITS = {
         lambda counts, random: shifted(bursts(counts, random), random), has_assemblies=False
     ),
     "Independent bursts that start on one clock": from_easy(bursts, has_assemblies=False),
+    "Groups of five in 20 units and 4,000 bins": small,
     "2,000 bins": from_easy(lambda counts, _: counts[:2000]),
     "Events in 0.1% of bins": from_easy(
         lambda counts, random: np.vstack([counts[:1000], shifted(counts[1000:], random)])

@@ -115,6 +115,16 @@ def test_duplicates_halves_and_blends_of_assemblies_are_not_counted_again(counts
     assert sorted((activity > 0.5).T.tolist()) == sorted(events.T.tolist())
 
 
+def test_the_rest_of_an_assembly_whose_part_was_kept_is_not_another():
+    random = np.random.default_rng(1)
+    on = random.random((4000, 20)) < 0.07
+    on[:, :5] |= (random.random((4000, 1)) < 0.04) & (random.random((4000, 5)) < 0.66)
+    part, rest = on[:, 1:5].all(axis=1), on[:, 0] & on[:, 1:5].any(axis=1)
+    on, code = on.astype(np.float32), np.column_stack([part, rest]).astype(np.float32)
+    assert evidence(on, code, ~part)[1] > 5
+    assert merged(on, code, threshold=5)[0].shape == (4000, 1)
+
+
 def test_traces_get_advice_and_a_seed_fixes_the_result(counts, monkeypatch):
     monkeypatch.setattr("explorer.assemblies.candidates.steps_for", lambda n_bins: 30)
     traces = counts[:400] + np.random.default_rng(0).normal(0, 0.05, (400, UNITS))

@@ -13,6 +13,9 @@ from explorer.assemblies.results import ACTIVE_ABOVE
 SAME = 0.9  # the correlation in time from which two candidates are one
 # A candidate is not new if those kept explain this share of its activity, or of its company.
 ACTIVITY_EXPLAINED, COMPANY_EXPLAINED = 0.5, 0.92
+# If part of an assembly was kept, the rest comes later: in much the same company, and with most
+# of its evidence in bins that are already claimed.
+REMNANT_COMPANY, REMNANT_EVIDENCE = 0.75, 0.6
 
 
 def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
@@ -28,10 +31,11 @@ def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> tuple[np.ndarr
     activity, strengths = np.zeros_like(code), np.zeros(len(alone))
     # By evidence for each event, since in total a blend of two outweighs either.
     for one in np.argsort(-alone / code.sum(axis=0)):
+        company = _explained(in_company, one, kept)
         if (
             not waiting[one]
             or _explained(in_time, one, kept) > ACTIVITY_EXPLAINED
-            or _explained(in_company, one, kept) > COMPANY_EXPLAINED
+            or company > COMPANY_EXPLAINED
         ):
             continue
         same = waiting & (in_time[one] > SAME)
@@ -39,7 +43,8 @@ def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> tuple[np.ndarr
         response = code[:, same].mean(axis=1)
         activity[:, one] = response / response.max()  # hidden units that share a job stay below 1
         strengths[one] = evidence(on, activity[:, [one]], unclaimed)[0]
-        if strengths[one] > threshold:
+        is_remnant = company > REMNANT_COMPANY and strengths[one] < REMNANT_EVIDENCE * alone[one]
+        if strengths[one] > threshold and not is_remnant:
             kept.append(one)
             unclaimed &= activity[:, one] <= ACTIVE_ABOVE["rbm"]
     kept.sort(key=lambda one: -strengths[one])
