@@ -62,9 +62,12 @@ def error_rates(
     centre = train.examples.mean(axis=0)
     features, scored_features = train.examples - centre, scored.examples - centre
     for cost in costs:
+        classifier = LogisticRegression(max_iter=iterations)
+        has_alpha = "alpha" in classifier.get_params()  # scikit-learn 1.10 puts it in C's place
+        classifier.set_params(**({"alpha": 1 / cost} if has_alpha else {"C": cost}))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # every model gets the same budget
-            classifier = LogisticRegression(C=cost, max_iter=iterations).fit(features, train.labels)
+            classifier.fit(features, train.labels)
         yield 100 * (1 - classifier.score(scored_features, scored.labels))
 
 
