@@ -12,7 +12,7 @@ from explorer.engine.kernels import Kernels
 from explorer.engine.threads import ONE_BLAS_THREAD, in_parts
 
 # The choice of path depends on the arrays alone, never on timing, so that runs repeat exactly.
-SMALL = 4096  # an array with fewer items is not worth loading Numba for
+SMALL = 2048  # an array with fewer items is not worth loading Numba for
 SPARSE = 0.4  # with a larger share of non-zeros, the dense product wins
 THREAD_PRODUCTS = 4_000_000  # multiplications that are worth waking a thread for
 BLAS_THREAD_PRODUCTS = 16_000_000  # and those worth the risk that the BLAS waits for a busy core

@@ -28,7 +28,7 @@ AXES = {
 }
 MEASURES = ("lifetime", "population", "reconstruction_error", "silent", "recovered")
 STEPS, MOST_UNITS = 500, 64
-LOOK_EVERY = 0.15  # seconds
+LOOK_EVERY, LOOK_IN_A_CROWD = 0.15, 1.2  # seconds. Every look takes time from the runs.
 
 
 class MapScreen(Screen):
@@ -151,18 +151,21 @@ class MapScreen(Screen):
         job, store, self._look_at = self._job, self.services.store, None  # an error stops it
         self._source = self._source or self.services.prepared.get(job.request, self.services.folder)
         if self._source:
-            known = self._cells or [None] * len(job.recipes)
+            before, known = self._steps_made(), self._cells or [None] * len(job.recipes)
             self._cells = [
                 cell if job.is_finished(cell) else store.read(job.path(store, recipe))
                 for cell, recipe in zip(known, job.recipes, strict=True)
             ]
-            self.advances += 1
+            self.advances += self._steps_made() != before
             if all(map(job.is_finished, self._cells)):
                 return
             if now - self._asked_at > LEASE_SECONDS / 3:
                 self._asked_at = now
                 self.services.ask_all_workers(replace(job, folder=self.services.folder))
-        self._look_at = now + LOOK_EVERY
+        self._look_at = now + (LOOK_IN_A_CROWD if is_crowded else LOOK_EVERY)
+
+    def _steps_made(self) -> list[tuple[int, bool] | None]:
+        return [cell and (cell.steps, bool(cell.measures)) for cell in self._cells]
 
     def leave(self) -> None:
         super().leave()
