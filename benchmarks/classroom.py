@@ -166,7 +166,7 @@ async def browsers(targets):
     with fresh_server(targets) as server:
         busy = asyncio.create_task(steering(await joined(server, CLASS - 1), LESSON))
         first, rate, delay = await asyncio.to_thread(in_chromium, server.url)
-        busy.cancel()
+        await busy
     targets.at_most("Chromium among 29: seconds to its first picture", first, RELEASED_JOIN / 2)
     targets.at_least("Chromium among 29: painted frames/s", rate, 4)
     targets.at_most("Chromium among 29: slider to painted effect, worst of 10, s", delay, 1)

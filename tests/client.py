@@ -3,9 +3,10 @@
 import asyncio
 import json
 import time
+from contextlib import suppress
 
 from tornado.httpclient import HTTPRequest
-from tornado.websocket import websocket_connect
+from tornado.websocket import WebSocketClosedError, websocket_connect
 
 from explorer.live.packing import unpack
 
@@ -52,8 +53,9 @@ class Client:
                 self.parts |= frame["parts"]
                 self.heard = frame["heard"]
                 self.frames.append({"at": time.perf_counter(), **self.facts})
-                if self.is_painting and socket.protocol:
-                    self._write("next", None, 0)
+                if self.is_painting:
+                    with suppress(WebSocketClosedError):
+                        self._write("next", None, 0)
 
     @property
     def facts(self):

@@ -15,6 +15,7 @@ from explorer.live.workspace import Arrival, Workspace
 NEXT_FRAME = "next"  # the one command that is the viewer's, and not the workspace's
 SHORTEST_SLICE, LONGEST_SLICE = 0.003, 0.012
 LONGEST_IN_A_CROWD = 0.04  # where each change of run costs time, and frames are further apart
+LONGEST_SHOWING = 0.1  # then the frames made so far go, and commands are heard
 FAVOUR_SECONDS, FAVOUR = 2.0, 6.0  # whoever has just steered gets this many shares
 SAVE_EVERY = 2.0
 
@@ -114,12 +115,19 @@ class Worker:
             if (at := viewer.due_at(visit.workspace.screen, crowd)) is not None
         ]
         errands_in = self.services.errands.poll()
-        if due := [(visit, viewer) for at, visit, viewer in frames if at <= now]:
-            for visit, viewer in due:
-                self._show(visit, viewer, now, crowd, work.get(visit, math.inf) <= now)
+        ready = [visit for visit, at in work.items() if at <= now]
+        if due := [frame for frame in frames if frame[0] <= now]:
+            for _, visit, viewer in sorted(due, key=lambda frame: frame[0]):
+                self._show(visit, viewer, now, crowd, visit in ready)
+                if time.perf_counter() > now + LONGEST_SHOWING:
+                    # Frames now take all the time, so runs that wait for a slice would starve.
+                    framed = {visit for _, visit, _ in frames}
+                    waiting = [visit for visit in ready if visit not in framed]
+                    if waiting or self._maps.has_work():
+                        self._work(waiting, 0, crowd)
+                    break
             return 0
         frame_in = min((at for at, _, _ in frames), default=math.inf) - now
-        ready = [visit for visit, at in work.items() if at <= now]
         if ready or self._maps.has_work():
             self._work(ready, frame_in, crowd)
             return 0

@@ -105,7 +105,7 @@ def _serve(pipe: Connection, site: Site) -> None:
         if frames:
             pipe.send(frames)
             frames.clear()
-        for _ in range(20):  # a flood of commands must not stop the frames
+        for _ in range(200):  # a flood of commands must not stop the frames
             if not pipe.poll(wait):
                 break
             wait = 0
