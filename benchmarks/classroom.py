@@ -26,7 +26,7 @@ from tests.client import Client
 CLASS, LESSON, MOVE_EVERY = 30, 30, 5
 ROUNDS, ROUND = 3, 20
 IDLE = 3  # seconds for a workspace to expire, in place of ten minutes
-RELEASED_JOIN = 45.4  # seconds until everyone had a picture at a465594, on the manual's machine
+RELEASED_JOIN = 26.3  # seconds until everyone had a picture at a465594, on the manual's machine
 clock = time.perf_counter
 
 

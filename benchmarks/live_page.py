@@ -12,7 +12,7 @@ from explorer.studies.hardware import describe_machine
 from tests.browser.driver import COMMAND, launch, serving
 
 VISITS = 3
-RELEASED_MEDIAN = 293  # ms from slider to painted effect at a465594, on the manual's machine
+RELEASED_MEDIAN = 303  # ms from slider to painted effect at a465594, on the manual's machine
 STROKE_CORRELATION = 0.75  # between a weight and its neighbour: about 0 for noise, 0.85 for strokes
 
 _SHOWS_STROKES = """() => {
