@@ -131,6 +131,18 @@ def test_compare_opens_on_the_papers_argument_and_a_column_can_be_edited(tab, si
     assert tab.column("a.lifetime.bars", "to") == tab.column("d.lifetime.bars", "to")
 
 
+def test_a_plot_is_drawn_to_fit_when_a_text_beside_it_gains_or_loses_a_line(tab, site):
+    opened(tab, site, "compare").pause()
+    heights = set()
+    for lines in "one", "one<br>two", "":
+        tab.page.locator('live-text[name="a.figures"]').evaluate(
+            "(text, lines) => { text.innerHTML = lines }", lines
+        )
+        heights.add(room := tab.read("a.lifetime", "Bokeh.index.find_one(m).el.offsetHeight"))
+        tab.until(lambda room=room: abs(tab.read("a.lifetime", "m.outer_height") - room) < 2, 10)
+    assert len(heights) == 3
+
+
 def test_deep_explains_a_unit(tab, site):
     opened(tab, site, "deep")
     assert "waits" in tab.text("title2")

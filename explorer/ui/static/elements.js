@@ -11,8 +11,17 @@ class PartElement extends HTMLElement {
   }
 }
 
+// When a text gains or loses a line, Bokeh can miss that the plots beside it have a new height.
+const textHeights = new ResizeObserver((entries) => {
+  if (entries.every(({ target, contentRect }) => target.height == contentRect.height)) return
+  for (const { target, contentRect } of entries) target.height = contentRect.height
+  requestAnimationFrame(() => Bokeh.index.roots.forEach((view) => view.compute_layout?.()))
+})
+
 customElements.define("live-text", class extends PartElement {
   start(watch) {
+    textHeights.observe(this)
+    this.watching.signal.onabort = () => textHeights.unobserve(this)
     watch(this.getAttribute("name"), ({ html }) => { this.innerHTML = html })
   }
 })
