@@ -29,7 +29,7 @@ bench: .venv/has-bench
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('Python 3.11 or later is needed. Try: make PYTHON=python3.11')"
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --editable .
-	$(BIN)/python -c "import explorer.engine.compiled"
+	$(BIN)/python -c "import explorer.engine.kernels.compiled"
 	@touch $@
 
 .venv/has-%: .venv/has-app

@@ -9,9 +9,9 @@ from measuring import Targets
 from scipy.signal import lfilter
 
 import explorer
-from explorer.assemblies.counts import shifted
 from explorer.data import planted
 from explorer.data.truth import match_truth
+from explorer.recordings.assemblies.counts import shifted
 
 SEEDS = range(1, 6)  # the method was tuned on data seeds from 100 up
 

@@ -15,9 +15,9 @@ from contenders import OURS, WORKLOADS, mnist_without_readers
 from measuring import Targets
 
 from explorer.engine.backend import select_backend
-from explorer.feed import Feed
-from explorer.recipe import Recipe
-from explorer.run import Run
+from explorer.runs.recipe import Recipe
+from explorer.runs.run import Run
+from explorer.runs.training_data import TrainingData
 
 
 class EagerTorch:
@@ -85,7 +85,7 @@ def main():
     status = 0 if options.dry_run else subprocess.call(tests, cwd=Path(__file__).parents[1])
 
     examples = mnist_without_readers(options.folder)
-    feed = Feed(examples, Recipe(holdout=0), backend)
+    data = TrainingData.of(examples, Recipe(holdout=0), backend)
     for work in (each for each in WORKLOADS if each.data == "mnist"):
         steps = 1 if options.dry_run else len(examples) // work.batch
         for kind, settings in OURS.items():
@@ -96,7 +96,7 @@ def main():
             }
             recipe = Recipe(holdout=0, **size, **settings)
             trainers = (
-                Run(recipe, feed),
+                Run(recipe, data),
                 EagerTorch(examples, recipe, "cpu" if options.dry_run else "cuda"),
             )
             seconds = np.empty((2 if options.dry_run else 6, 2))

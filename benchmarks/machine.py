@@ -9,18 +9,18 @@ from threadpoolctl import threadpool_limits
 
 from explorer.live.presets import BUILT_IN, live_recipe
 from explorer.live.sources import Source
-from explorer.run import Run
+from explorer.runs.run import Run
 
 
 def _bare_rate(name, recipes, steps, together):
     data = BUILT_IN[name]
-    feed = Source.of(data.load(None), live_recipe(data), None).feed
-    Run(live_recipe(data), feed).step(60)
+    ready = Source.of(data.load(None), live_recipe(data), None).data
+    Run(live_recipe(data), ready).step(60)
     with threadpool_limits(1):
         together.wait()
         start = time.perf_counter()
         for recipe in recipes:
-            Run(recipe, feed).step(steps)
+            Run(recipe, ready).step(steps)
         return len(recipes) * steps / (time.perf_counter() - start)
 
 

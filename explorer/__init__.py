@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from explorer.assemblies.finding import find_assemblies
     from explorer.data.loading import load_data
     from explorer.engine.metrics import activity_ratio
     from explorer.engine.ranking import rank_targets
-    from explorer.engine.training import DivergenceError
+    from explorer.engine.rbm.training import DivergenceError
     from explorer.estimators.dbn import SparseDBN
     from explorer.estimators.files import load, save
     from explorer.estimators.rbm import SparseRBM
     from explorer.lessons.checks import check_answer
+    from explorer.recordings.assemblies.finding import find_assemblies
     from explorer.studies.sweep import sweep
     from explorer.ui.hosts.notebook import Explorer
 
@@ -33,13 +33,13 @@ __all__ = [
 
 # Imported on first use, so that the engine works where Panel or scikit-learn is absent.
 _HOMES = {
-    "DivergenceError": "engine.training",
+    "DivergenceError": "engine.rbm.training",
     "Explorer": "ui.hosts.notebook",
     "SparseDBN": "estimators.dbn",
     "SparseRBM": "estimators.rbm",
     "activity_ratio": "engine.metrics",
     "check_answer": "lessons.checks",
-    "find_assemblies": "assemblies.finding",
+    "find_assemblies": "recordings.assemblies.finding",
     "load": "estimators.files",
     "load_data": "data.loading",
     "rank_targets": "engine.ranking",

@@ -8,7 +8,7 @@ import pytest
 
 import explorer
 from explorer import cli
-from explorer.recipe import SETTINGS
+from explorer.runs.recipe import SETTINGS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from explorer.cli import assemblies, data, doctor, studies, web
 from explorer.engine.backend import DeviceError
-from explorer.engine.training import DivergenceError
+from explorer.engine.rbm.training import DivergenceError
 from explorer.errors import UserError
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from explorer.cli import flags
 from explorer.errors import UserError
-from explorer.storage import write_atomically
+from explorer.runs.model_file import write_atomically
 
 if TYPE_CHECKING:
-    from explorer.assemblies.results import Assemblies
     from explorer.data.truth import Match
+    from explorer.recordings.assemblies.results import Assemblies
 
 NAMES = {"rbm": "The RBM method", "ica": "ICA"}
 PLATES = ("patterns", "activity", "sparseness")
@@ -51,8 +51,8 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def _assemblies(options: argparse.Namespace) -> None:
     import pandas as pd
 
-    from explorer.assemblies import finding
     from explorer.figures.drawing import csv_bytes
+    from explorer.recordings.assemblies import finding
     from explorer.studies import assemblies as plates
 
     out: Path = options.out
@@ -112,7 +112,7 @@ def _listing(
 
 
 def _agreement(found: "Assemblies", other: "Assemblies", match: "Match") -> str:
-    from explorer.assemblies.finding import AGREED
+    from explorer.recordings.assemblies.finding import AGREED
 
     said = f"{NAMES[other.method]} finds {_assemblies_of(other)}."
     if len(found) and len(other):

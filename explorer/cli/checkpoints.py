@@ -6,10 +6,10 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from explorer import storage
 from explorer.cli.stopping import stop_requests
-from explorer.engine.training import DivergenceError
-from explorer.run import Run
+from explorer.engine.rbm.training import DivergenceError
+from explorer.runs import model_file
+from explorer.runs.run import Run
 
 _SLICE_SECONDS = 0.1  # about how long a request to stop waits, unless one step takes longer
 _SAVING_SHARE = 0.05  # of the time, at most: a large model is saved less often
@@ -56,8 +56,8 @@ class Checkpoints:
                 bar.update(run.steps - bar.n)
 
     def _save(self, path: Path) -> None:
-        model = storage.SavedModel("rbm", (self._run.record(),), self._details)
-        storage.write_atomically(path, storage.to_bytes(model))
+        model = model_file.SavedModel("rbm", (self._run.record(),), self._details)
+        model_file.write_atomically(path, model_file.to_bytes(model))
         self.saved_in = path
         if path == self._out:
             spare_for(path).unlink(missing_ok=True)

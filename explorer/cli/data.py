@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from explorer import storage
 from explorer.cli import flags
 from explorer.cli.checkpoints import Checkpoints, spare_for
 from explorer.data.dataset import Dataset
 from explorer.data.summary import summarise
 from explorer.engine.backend import select_backend
-from explorer.engine.training import DivergenceError
+from explorer.engine.rbm.training import DivergenceError
 from explorer.errors import UserError
-from explorer.feed import Feed
-from explorer.fingerprint import fingerprint, is_fingerprint_of
-from explorer.measures import measure_rbm
 from explorer.outputs import reserved
-from explorer.recipe import check_size, recipe_for
-from explorer.run import Run
+from explorer.runs import model_file
+from explorer.runs.fingerprint import fingerprint, is_fingerprint_of
+from explorer.runs.measures import measure_rbm
+from explorer.runs.recipe import check_size, recipe_for
+from explorer.runs.run import Run
+from explorer.runs.training_data import TrainingData
 
 DEFAULT_EPOCHS, LEAST_DEFAULT_STEPS = 10, 2000
 CHECKPOINT_SECONDS = 10
@@ -87,7 +87,7 @@ def _train(options: argparse.Namespace) -> int:
             run, details = _new(options, dataset), {}
         goal = _goal(options, run, details)
         _fall_until(goal, run, options)
-        backend, recipe = run.feed.backend, run.recipe
+        backend, recipe = run.data.backend, run.recipe
         print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
         print(
             f"{recipe.n_components} units, scaling {recipe.scaling}, {recipe.visible} visibles, "
@@ -126,14 +126,14 @@ def _latest(options: argparse.Namespace) -> Path | None:
 def _new(options: argparse.Namespace, dataset: Dataset) -> Run:
     recipe = recipe_for(dataset, **flags.settings_from(options))
     check_size(dataset.examples.shape[1], recipe.n_components)
-    return Run(recipe, Feed(dataset.examples, recipe, select_backend(options.device)))
+    return Run(recipe, TrainingData.of(dataset.examples, recipe, select_backend(options.device)))
 
 
 def _resumed(
     options: argparse.Namespace, dataset: Dataset, path: Path
 ) -> tuple[Run, dict[str, Any]]:
     with path.open("rb") as stream:
-        saved = storage.read(stream, path.name)
+        saved = model_file.read(stream, path.name)
     record, known = saved.layers[0], saved.details.get("data")
     if saved.kind != "rbm":
         raise UserError(f"{path} is a deep network, which train cannot resume.")
@@ -143,10 +143,10 @@ def _resumed(
         raise UserError(
             f"{path} was trained on other data, or on this data read with other options."
         )
-    feed = Feed(
+    data = TrainingData.of(
         dataset.examples, record.recipe, select_backend(options.device), record.preprocessing
     )
-    run = Run.resumed(record, feed)
+    run = Run.resumed(record, data)
     run.steer(record.recipe.but(**flags.settings_from(options)))
     print(f"Going on from step {run.steps:,} in {path}.")
     if known is None or (isinstance(known, int) and len(dataset.examples) >= 1000):
@@ -180,7 +180,7 @@ def _say_what_was_saved(run: Run, out: Path, saved_in: Path | None, how: str = "
 
 
 def _report(run: Run, dataset: Dataset, out: Path) -> None:
-    found = measure_rbm(run.rbm, run.feed.held, dataset.truth)
+    found = measure_rbm(run.rbm, run.data.held, dataset.truth)
     print(
         f"Lifetime ratio {found['lifetime']:.3f}, population ratio {found['population']:.3f}, "
         f"reconstruction error {found['reconstruction_error']:.4f}."
@@ -190,7 +190,7 @@ def _report(run: Run, dataset: Dataset, out: Path) -> None:
     if dataset.truth is not None:
         from explorer.figures.recovery import matches, recovery_plate  # loads Matplotlib
 
-        filters = run.feed.backend.to_host(run.rbm.weights).T
+        filters = run.data.backend.to_host(run.rbm.weights).T
         learnt = {"learnt": matches(dataset.truth, filters)}
         name = f"{out.stem}-recovered"
         recovery_plate(dataset.truth, learnt, dataset.image_shape).save(out.parent, name, dpi=150)

@@ -14,9 +14,9 @@ import joblib
 
 from explorer.cli import flags
 from explorer.engine.backend import select_backend
-from explorer.feed import Feed
-from explorer.recipe import recipe_for
-from explorer.run import Run
+from explorer.runs.recipe import recipe_for
+from explorer.runs.run import Run
+from explorer.runs.training_data import TrainingData
 from explorer.shipped import shipped
 
 CLASS_SIZE = 30
@@ -77,14 +77,14 @@ def _training(device: str) -> str:
 
     digits = load_data("digits")
     recipe = recipe_for(digits)
-    run = Run(recipe, Feed(digits.examples, recipe, select_backend(device)))
+    run = Run(recipe, TrainingData.of(digits.examples, recipe, select_backend(device)))
     run.step(50)  # compiles, so that the class does not wait for it
     before, start = run.measure().error, time.perf_counter()
     run.step(STROKE_STEPS)
     seconds = time.perf_counter() - start
     if not run.measure().error < before:
         raise ArithmeticError("the reconstruction error did not fall")
-    cores = joblib.cpu_count() if run.feed.backend.name == "NumPy" else 1
+    cores = joblib.cpu_count() if run.data.backend.name == "NumPy" else 1
     together = seconds * max(CLASS_SIZE / (cores * TRAINING_SHARE), 1)
     return (
         f"{STROKE_STEPS / seconds:,.0f} steps/s. Strokes show in {seconds:.1f} s for one visitor "

@@ -8,7 +8,7 @@ from typing import Any
 from explorer.data.dataset import Dataset, ReadOptions
 from explorer.engine.backend import DEVICES
 from explorer.errors import UserError
-from explorer.recipe import SETTINGS
+from explorer.runs.recipe import SETTINGS
 
 
 def flag(name: str) -> str:

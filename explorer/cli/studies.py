@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.cli import flags
-from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, check_names
+from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, check_names
 
 _RESUMES = "The same command goes on from the runs that finished."
 

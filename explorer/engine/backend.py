@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from explorer.engine import Array
-from explorer.engine.cpu_kernels import CpuKernels
-from explorer.engine.cuda_kernels import checked_kernels
-from explorer.engine.kernels import Kernels
+from explorer.engine.kernels.cpu import CpuKernels
+from explorer.engine.kernels.cuda import checked_kernels
+from explorer.engine.kernels.generic import Kernels
 from explorer.errors import UserError
 
 DEVICES = ("auto", "cpu", "gpu")

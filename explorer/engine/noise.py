@@ -4,7 +4,7 @@ import hashlib
 import math
 
 from explorer.engine import Array
-from explorer.engine.kernels import Kernels
+from explorer.engine.kernels.generic import Kernels
 
 
 class Noise:

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import validate_data
 
 from explorer.data.dataset import Dataset
-from explorer.diagnosis import PoorModelWarning
 from explorer.engine.metrics import refuse_masked
-from explorer.engine.training import DivergenceError
-from explorer.recipe import Recipe, SettingError
+from explorer.engine.rbm.training import DivergenceError
+from explorer.runs.diagnosis import PoorModelWarning
+from explorer.runs.recipe import Recipe, SettingError
 
 DEFAULT = Recipe(holdout=0.0)
 DEFAULT_EPOCHS = 10

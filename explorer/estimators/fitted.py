@@ -7,16 +7,17 @@ import numpy as np
 from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.diagnosis import diagnose_samples, stuck_units
-from explorer.engine import Array, stack
+from explorer.engine import Array
 from explorer.engine.backend import select_backend
-from explorer.engine.likelihood import log_partition, pseudo_likelihood, reverse_log_partition
 from explorer.engine.metrics import Activity, refuse_masked
 from explorer.engine.noise import Noise
-from explorer.engine.rbm import RBM
+from explorer.engine.rbm import stack
+from explorer.engine.rbm.likelihood import log_partition, pseudo_likelihood, reverse_log_partition
+from explorer.engine.rbm.model import RBM
 from explorer.errors import UserError
 from explorer.estimators.base import DEFAULT_SWEEPS, CodeTransformer, check_count, warn_of
-from explorer.record import Point, Record
+from explorer.runs.diagnosis import diagnose_samples, stuck_units
+from explorer.runs.record import Point, Record
 
 _CHUNK_ROWS, _CHUNK_VALUES = 4096, 1 << 22
 _LEAST_JUDGED = 32  # chains, to tell whether a model's samples vary

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from explorer.pictures import INK, signed_bytes, tiled
-from explorer.storage import write_atomically
+from explorer.runs.model_file import write_atomically
 
 MEASURE_LABELS = {
     "lifetime": "Lifetime activity ratio",

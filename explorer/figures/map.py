@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from explorer.figures.drawing import Plate, panels
-from explorer.measures import LABELS
 from explorer.pictures import measure_text, shades, signed_bytes, tiled
-from explorer.recipe import SETTINGS, Recipe
+from explorer.runs.measures import LABELS
+from explorer.runs.recipe import SETTINGS, Recipe
 
 SmallRun = tuple[Recipe, np.ndarray, dict[str, float]]  # no measures if it diverged
 

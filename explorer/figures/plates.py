@@ -12,7 +12,8 @@ from explorer.data.dataset import Dataset
 from explorer.engine.metrics import Activity
 from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_filters, panels
 from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares
-from explorer.record import Change, Point
+from explorer.runs.record import Point
+from explorer.runs.steering import Change
 
 MAX_NAMED_BARS, MAX_BAR_PANELS = 40, 12
 

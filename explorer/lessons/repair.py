@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from explorer.engine.noise import Noise
-from explorer.engine.rbm import RBM
+from explorer.engine.rbm.model import RBM
 
 REPAIR_PASSES = 20
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from explorer.engine.visible import VISIBLE_UNITS
-from explorer.feed import Feed
+from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.live.plan import Plan
 from explorer.live.sources import Source, scaled_feed
-from explorer.recipe import Recipe
-from explorer.record import Record
-from explorer.run import Run
+from explorer.runs.recipe import Recipe
+from explorer.runs.record import Record
+from explorer.runs.run import Run
+from explorer.runs.training_data import TrainingData
 
 STEPS_A_LAYER = 1500
 UPPER_COST = 0.2  # of λ. A sparse code drives a layer weakly, and the whole cost would silence it.
@@ -30,8 +30,8 @@ def learner_for(plan: Plan, source: Source, records: Sequence[Record]) -> Learne
     if plan.upper_sizes:
         return Stack(plan, source, records)
     if records:
-        return Lockstep([Run.resumed(record, source.feed) for record in records])
-    return Lockstep([Run(recipe, source.feed) for recipe in plan.legs[0].recipes])
+        return Lockstep([Run.resumed(record, source.data) for record in records])
+    return Lockstep([Run(recipe, source.data) for recipe in plan.legs[0].recipes])
 
 
 class Lockstep:
@@ -57,11 +57,11 @@ class Stack:
 
     def __init__(self, plan: Plan, source: Source, records: Sequence[Record]) -> None:
         self._sizes, self._device, self._finished = plan.upper_sizes, source.device, [*records[:-1]]
-        feed = source.feed
+        data = source.data
         for record in self._finished:
-            feed = self._feed_above(feed, record)
+            data = self._feed_above(data, record)
         self._first = plan.legs[0].recipes[0]
-        self._run = Run.resumed(records[-1], feed) if records else Run(self._first, feed)
+        self._run = Run.resumed(records[-1], data) if records else Run(self._first, data)
 
     @property
     def steps(self) -> int:
@@ -91,10 +91,10 @@ class Stack:
             seed=(self._run.recipe.seed + 1) % 2**32,
         )
         self._finished.append(below)
-        self._run = Run(recipe, self._feed_above(self._run.feed, below))
+        self._run = Run(recipe, self._feed_above(self._run.data, below))
 
-    def _feed_above(self, feed: Feed, record: Record) -> Feed:
+    def _feed_above(self, data: TrainingData, record: Record) -> TrainingData:
         """`record`'s code, with the same examples held out."""
-        rbm, to_host = record.rbm(feed.backend), feed.backend.to_host
-        train, held = to_host(rbm.hidden_mean(feed.train)), to_host(rbm.hidden_mean(feed.held))
+        rbm, to_host = record.rbm(data.backend), data.backend.to_host
+        train, held = to_host(rbm.hidden_mean(data.train)), to_host(rbm.hidden_mean(data.held))
         return scaled_feed(train, held, self._device)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from explorer.data.dataset import Limits
-from explorer.recipe import MAX_WEIGHTS, Recipe, SettingError, check_size
+from explorer.runs.recipe import MAX_WEIGHTS, Recipe, SettingError, check_size
 
 WORK_PER_WEIGHT = 200  # the largest model may use batches of 100 and one Gibbs step
 FEWEST_UNITS = 16  # data so wide that even this many units pass the limit is not worth reading

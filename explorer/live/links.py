@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
 
-from explorer.recipe import SETTINGS, Recipe, SettingError
+from explorer.runs.recipe import SETTINGS, Recipe, SettingError
 
 
 class Link:

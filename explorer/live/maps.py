@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.engine.training import DivergenceError
+from explorer.engine.rbm.training import DivergenceError
 from explorer.live.services import Services
 from explorer.live.sources import Source, SourceRequest, short_hash
 from explorer.live.store import Store
-from explorer.measures import measure_rbm
-from explorer.recipe import Recipe
-from explorer.run import Run
+from explorer.runs.measures import measure_rbm
+from explorer.runs.recipe import Recipe
+from explorer.runs.run import Run
 
 FILTERS_SHOWN = 6
 REPORT_EVERY = 0.4  # seconds of a cell's training
@@ -82,7 +82,7 @@ class MapWork:
         key = next(iter(self._shares))
         self._shares[key] = share = self._shares.pop(key)  # to the back of the queue
         job, start = share.job, time.perf_counter()
-        run = share.run = share.run or Run(share.waiting[0], share.source.feed)
+        run = share.run = share.run or Run(share.waiting[0], share.source.data)
         steps = min(max(1, int(seconds / share.step_seconds)), job.steps - run.steps)
         try:
             run.step(steps)
@@ -92,8 +92,8 @@ class MapWork:
         share.step_seconds = (time.perf_counter() - start) / steps
         share.unreported += steps * share.step_seconds
         if run.steps == job.steps or share.unreported > REPORT_EVERY:
-            filters = run.feed.backend.to_host(run.rbm.weights[:, :FILTERS_SHOWN].T)
-            measures = measure_rbm(run.rbm, run.feed.held, share.source.dataset.truth)
+            filters = run.data.backend.to_host(run.rbm.weights[:, :FILTERS_SHOWN].T)
+            measures = measure_rbm(run.rbm, run.data.held, share.source.dataset.truth)
             self._report(share, Cell(run.steps, filters, measures))
 
     def _report(self, share: _Share, cell: Cell) -> None:

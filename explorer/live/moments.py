@@ -11,7 +11,7 @@ from explorer.live.plan import Plan
 from explorer.live.snapshot import Snapshot
 from explorer.live.sources import Source
 from explorer.live.store import Store
-from explorer.record import Record
+from explorer.runs.record import Record
 
 KEYFRAME_EVERY = 250
 EARLY_EVERY, EARLY_UNTIL = 50, 500  # filters change fastest at first

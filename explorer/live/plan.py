@@ -8,8 +8,8 @@ from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from explorer.live.sources import Data, SourceRequest, short_hash
-from explorer.recipe import Recipe
-from explorer.record import Change
+from explorer.runs.recipe import Recipe
+from explorer.runs.steering import Change
 
 _START = attrgetter("start")
 

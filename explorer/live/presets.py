@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from explorer.live.sources import Data
-from explorer.recipe import REGULARISER_SETTINGS, Recipe
+from explorer.runs.recipe import REGULARISER_SETTINGS, Recipe
 
 _PATCHES = {"scaling": "whiten", "visible": "gaussian"}
 BUILT_IN = {

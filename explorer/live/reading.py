@@ -9,16 +9,16 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-from explorer import storage
 from explorer.data.dataset import Dataset, Limits, ReadOptions
 from explorer.data.summary import summarise
 from explorer.engine.metrics import activity_ratio, mean_and_sd
 from explorer.errors import UserError
-from explorer.fingerprint import is_fingerprint_of
 from explorer.live.plan import OpenedModel
 from explorer.live.sources import Data, outline
 from explorer.live.store import Store, replacing
-from explorer.recipe import Recipe
+from explorer.runs import model_file
+from explorer.runs.fingerprint import is_fingerprint_of
+from explorer.runs.recipe import Recipe
 
 Manifest = list[tuple[str, int]]  # each file's name and size, in the order of the upload's bytes
 SHOWN_EXAMPLES = 18
@@ -74,7 +74,7 @@ def read_model(
     file: Path, name: str, candidates: list[Data], limits: Limits, store: Store
 ) -> DroppedModel:
     """Open it with whichever of `candidates` it was trained on, or else the first that fits."""
-    saved = storage.read(io.BytesIO(file.read_bytes()), name, limits.unpacked_bytes)
+    saved = model_file.read(io.BytesIO(file.read_bytes()), name, limits.unpacked_bytes)
     record = saved.layers[0]
     if saved.kind != "rbm" or record.has_own_targets:
         raise UserError(
@@ -93,7 +93,7 @@ def read_model(
     return DroppedModel(opened, record.recipe, data, caution)
 
 
-def _data_for(saved: storage.SavedModel, fitting: list[Data], folder: Path) -> tuple[Data, str]:
+def _data_for(saved: model_file.SavedModel, fitting: list[Data], folder: Path) -> tuple[Data, str]:
     if "data" not in saved.details:
         return fitting[0], "The file does not say what it was trained on: check that this is it."
     for data in fitting:

@@ -6,12 +6,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from explorer.assemblies.results import Analysis
 from explorer.data.dataset import Dataset
 from explorer.data.truth import Match, match_truth
 from explorer.live.sources import Data
 from explorer.live.store import Store
 from explorer.pictures import level_bytes, ratio_shares
+from explorer.recordings.assemblies.results import Analysis
 
 COLUMNS = 400  # of a raster, at any zoom
 ZOOM = 4  # each level has this many times as many bins in a column as the one before
@@ -57,7 +57,9 @@ class RecordingRequest:
         return store.path(f"{self.name}-progress", 0)
 
     def make(self, folder: Path, store: Store, device: str) -> Recording:
-        from explorer.assemblies import finding  # only errands need the readers and scikit-learn
+        from explorer.recordings.assemblies import (
+            finding,  # only errands need the readers and scikit-learn
+        )
 
         dataset, progress = self.data.load(folder), self.progress_path(store)
         analysis = finding.analyse(dataset, progress=lambda done: store.write(progress, done))

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from explorer.data.dataset import Dataset
 from explorer.live.plan import Plan
-from explorer.recipe import Recipe
+from explorer.runs.recipe import Recipe
 
 # The sliders, and the settings in which the estimator's defaults differ from a recipe's.
 _ALWAYS = ("mu", "phi", "lam", "n_components", "learning_rate", "holdout", "seed")

@@ -7,11 +7,11 @@ import numpy as np
 
 from explorer.engine.backend import select_backend
 from explorer.engine.metrics import Activity
-from explorer.engine.rbm import RBM
+from explorer.engine.rbm.model import RBM
 from explorer.live.sources import Source
-from explorer.recipe import Recipe
-from explorer.record import Record
-from explorer.run import Run
+from explorer.runs.recipe import Recipe
+from explorer.runs.record import Record
+from explorer.runs.run import Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Snapshot:
 
     def run(self, recipe: Recipe) -> Run:
         """A run of its own that would go on from here with `recipe`."""
-        run = Run.resumed(self.record, self.source.feed)
+        run = Run.resumed(self.record, self.source.data)
         run.steer(recipe)
         return run
 

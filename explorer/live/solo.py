@@ -13,7 +13,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TypeVar, cast
 
-from explorer.engine.training import DivergenceError
+from explorer.engine.rbm.training import DivergenceError
 from explorer.live.commands import Command
 from explorer.live.errands import InlineErrands
 from explorer.live.exports import make_from_copy
@@ -25,7 +25,7 @@ from explorer.live.services import Site
 from explorer.live.sources import Data
 from explorer.live.worker import Worker
 from explorer.live.workspace import Arrival
-from explorer.recipe import Recipe
+from explorer.runs.recipe import Recipe
 
 T = TypeVar("T")
 _ID = "solo"

@@ -13,10 +13,10 @@ import numpy as np
 from explorer.data.dataset import Dataset
 from explorer.data.preprocessing import Preprocessing, propose
 from explorer.engine.backend import select_backend
-from explorer.feed import Feed
-from explorer.fingerprint import fingerprint
 from explorer.live.store import Store
-from explorer.recipe import Recipe
+from explorer.runs.fingerprint import fingerprint
+from explorer.runs.recipe import Recipe
+from explorer.runs.training_data import TrainingData
 
 RASTER_EXAMPLES = 80
 OWN_DATA = "your data"
@@ -94,23 +94,22 @@ class Source:
 
     @classmethod
     def of(cls, dataset: Dataset, recipe: Recipe, preprocessing: Preprocessing | None) -> Self:
-        feed = Feed(dataset.examples, recipe, select_backend("cpu"), preprocessing)
-        rows = feed.held_rows[: len(feed.held)]
+        data = TrainingData.of(dataset.examples, recipe, select_backend("cpu"), preprocessing)
+        rows = data.held_rows[: len(data.held)]
         return cls(
             outline(dataset, dataset.examples[:0]),
             fingerprint(dataset.examples),
-            feed.preprocessing,
-            feed.train,
-            feed.held,
+            data.preprocessing,
+            data.train,
+            data.held,
             None if dataset.labels is None else dataset.labels[rows],
-            feed.is_held_out,
+            data.is_held_out,
         )
 
     @cached_property
-    def feed(self) -> Feed:
-        feed = scaled_feed(np.asarray(self.train), np.asarray(self.examples), self.device)
-        feed.preprocessing = self.preprocessing
-        return feed
+    def data(self) -> TrainingData:
+        data = scaled_feed(np.asarray(self.train), np.asarray(self.examples), self.device)
+        return replace(data, preprocessing=self.preprocessing)
 
     @cached_property
     def examples_times(self) -> Callable[[np.ndarray], np.ndarray]:
@@ -131,11 +130,10 @@ class Source:
         return float(self.examples.var(axis=0).mean()) or 1.0
 
 
-def scaled_feed(train: np.ndarray, held: np.ndarray, device: str) -> Feed:
-    """A feed of examples that are split and scaled already."""
-    feed = Feed(train, Recipe(holdout=0.0), select_backend(device))
-    feed.held = feed.backend.to_device(held)
-    return feed
+def scaled_feed(train: np.ndarray, held: np.ndarray, device: str) -> TrainingData:
+    """A data of examples that are split and scaled already."""
+    data = TrainingData.of(train, Recipe(holdout=0.0), select_backend(device))
+    return replace(data, held=data.backend.to_device(held))
 
 
 @dataclass(frozen=True)

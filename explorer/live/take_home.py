@@ -8,7 +8,6 @@ from typing import Protocol
 import numpy as np
 from threadpoolctl import threadpool_info
 
-from explorer import storage
 from explorer.errors import UserError
 from explorer.live.frames import parts
 from explorer.live.frames.bank import Bank
@@ -20,8 +19,9 @@ from explorer.live.services import Services
 from explorer.live.snapshot import Snapshot
 from explorer.live.timeline import Timeline
 from explorer.pictures import signed_bytes, tiled
-from explorer.recipe import SETTINGS, Recipe
-from explorer.record import Record
+from explorer.runs import model_file
+from explorer.runs.recipe import SETTINGS, Recipe
+from explorer.runs.record import Record
 
 PAGE_BYTES = 4_900_000
 MOST_PICTURES, GIF_PICTURES, GIF_WIDTH = 60, 28, 700
@@ -54,10 +54,10 @@ def record_of(screen: Explored) -> Record:
     return screen.settle()[0].run(screen.timeline.recipes[0]).record()
 
 
-def model_file(screen: Explored) -> bytes:
+def model_bytes(screen: Explored) -> bytes:
     record = record_of(screen)
     details = {"data": screen.snapshots[0].source.fingerprint}
-    return storage.to_bytes(storage.SavedModel("rbm", (record,), details))
+    return model_file.to_bytes(model_file.SavedModel("rbm", (record,), details))
 
 
 def _through_time(screen: Explored, count: int) -> Iterator[Snapshot]:
@@ -152,4 +152,4 @@ def gif(screen: Explored) -> bytes:
     return buffer.getvalue()
 
 
-MAKERS: dict[str, Callable[[Explored], bytes]] = {".rbm": model_file, ".html": page, ".gif": gif}
+MAKERS: dict[str, Callable[[Explored], bytes]] = {".rbm": model_bytes, ".html": page, ".gif": gif}

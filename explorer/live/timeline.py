@@ -5,13 +5,13 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from explorer.engine.training import DivergenceError
+from explorer.engine.rbm.training import DivergenceError
 from explorer.live.errands import POLL_SECONDS
 from explorer.live.moments import Moment, next_keyframe
 from explorer.live.plan import Plan
 from explorer.live.services import Services
 from explorer.live.sources import Source
-from explorer.recipe import Recipe
+from explorer.runs.recipe import Recipe
 
 FOLLOW_SPEED = 1000  # steps a second, through keyframes that someone else has made
 

@@ -7,7 +7,7 @@ from functools import partial
 from html import escape
 
 from explorer.data.preprocessing import SCALINGS
-from explorer.engine.visible import VISIBLE_UNITS
+from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of
 from explorer.live.errands import Errand

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from explorer.assemblies.results import Assemblies, Sparseness
 from explorer.data.dataset import Dataset
 from explorer.figures.drawing import MEASURE_LABELS, Plate, panels
 from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares
+from explorer.recordings.assemblies.results import Assemblies, Sparseness
 
 SHOWN_BINS, MOST_NAMED_UNITS = 400, 100
 COLOURS, GREY = SERIES[2:], "#7B8794"  # the first two mean lifetime and population

@@ -20,9 +20,9 @@ from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
 from explorer.engine.backend import select_backend
-from explorer.engine.training import DivergenceError
+from explorer.engine.rbm.training import DivergenceError
 from explorer.errors import UserError
-from explorer.storage import write_atomically
+from explorer.runs.model_file import write_atomically
 from explorer.studies.provenance import CODE
 
 Job = dict[str, Any]  # plain JSON

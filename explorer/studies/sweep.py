@@ -16,7 +16,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.loading import load_data
 from explorer.estimators.rbm import check_count, parameters_for
 from explorer.outputs import reserved
-from explorer.recipe import (
+from explorer.runs.recipe import (
     REGULARISER_SETTINGS,
     SETTINGS,
     Recipe,
@@ -24,6 +24,7 @@ from explorer.recipe import (
     check_size,
     recipe_for,
 )
+from explorer.runs.training_data import holdout_split
 from explorer.studies.jobs import Job, Runner, without_arrays
 from explorer.studies.splits import Part, Splits
 from explorer.studies.sweep_files import write_sweep
@@ -151,9 +152,10 @@ def _falling(recipe: Recipe, rows: int, epochs: int) -> Recipe:
 def _split(dataset: Dataset, holdout: float) -> Splits:
     everything = Part(dataset.examples, dataset.labels)
     count = len(everything.examples)
-    if not 2 <= int(count * holdout) < count:
+    train_rows, held_rows = holdout_split(count, holdout)
+    if train_rows is None:
         raise SettingError(
             f"holdout={holdout:g} keeps back fewer than 2 of {count} examples to measure on."
         )
-    shuffled = everything.take(np.random.default_rng(0).permutation(count))
-    return Splits(shuffled, int(count * holdout), truth=dataset.truth)
+    ordered = everything.take(np.concatenate([train_rows, held_rows]))
+    return Splits(ordered, len(held_rows), truth=dataset.truth)

@@ -11,10 +11,10 @@ import pandas as pd
 from explorer.data.dataset import Dataset
 from explorer.figures.drawing import MEASURE_LABELS, Plate, csv_bytes, draw_reference, panels
 from explorer.figures.recovery import recovery_plate
-from explorer.measures import LABELS
 from explorer.pictures import INK, SERIES
-from explorer.recipe import REGULARISER_SETTINGS, SETTINGS
-from explorer.storage import write_atomically
+from explorer.runs.measures import LABELS
+from explorer.runs.model_file import write_atomically
+from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS
 from explorer.studies.jobs import Result
 
 MAX_MATCHED_RUNS = 30

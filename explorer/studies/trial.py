@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from explorer.engine.metrics import Activity, activity_ratio, class_entropy, code_entropy
 from explorer.estimators.rbm import SparseRBM
 from explorer.figures.recovery import matches
-from explorer.measures import measure_rbm
+from explorer.runs.measures import measure_rbm
 from explorer.studies.gabor import fit_gabor
 from explorer.studies.jobs import Job, Result
 from explorer.studies.splits import Part, Splits

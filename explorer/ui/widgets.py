@@ -14,7 +14,7 @@ from panel.viewable import Viewable
 
 from explorer import markup
 from explorer.pictures import LIFETIME
-from explorer.recipe import SETTINGS
+from explorer.runs.recipe import SETTINGS
 from explorer.ui.style import MUTED, row, text
 
 W = TypeVar("W", bound=Viewable)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from explorer.engine.backend import select_backend
-from explorer.engine.rbm import RBM
-from explorer.engine.visible import VISIBLE_UNITS
+from explorer.engine.rbm.model import RBM
+from explorer.engine.rbm.visible import VISIBLE_UNITS
 
 
 def states(count):

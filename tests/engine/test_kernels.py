@@ -11,9 +11,10 @@ import pytest
 from scipy import special, stats
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
-from explorer.engine import cpu_kernels, threads
-from explorer.engine.cpu_kernels import CpuKernels
-from explorer.engine.kernels import Kernels
+from explorer.engine import threads
+from explorer.engine.kernels import cpu
+from explorer.engine.kernels.cpu import CpuKernels
+from explorer.engine.kernels.generic import Kernels
 from explorer.engine.noise import Noise
 
 FAST, PLAIN = CpuKernels(), Kernels(np)
@@ -26,8 +27,8 @@ random = np.random.default_rng(0)
 @pytest.mark.parametrize("density", [0, 0.15, 1])
 @pytest.mark.parametrize("order", "CF")
 def test_the_sparse_product_is_the_dense_one(shape, density, order, monkeypatch):
-    monkeypatch.setattr(cpu_kernels, "SMALL", 0)
-    monkeypatch.setattr(cpu_kernels, "SPARSE", 1)
+    monkeypatch.setattr(cpu, "SMALL", 0)
+    monkeypatch.setattr(cpu, "SPARSE", 1)
     rows, inner, columns = shape
     left = (random.normal(size=(rows, inner)) * (random.random((rows, inner)) < density)).astype(
         np.float32, order
@@ -41,7 +42,7 @@ def test_the_sparse_product_is_the_dense_one(shape, density, order, monkeypatch)
 @pytest.mark.parametrize("shape", [(1, 1, 1), (100, 100, 784), (13, 50, 131), (8, 3, 17)])
 @pytest.mark.parametrize("density", [0, 0.15, 0.4, 1])
 def test_the_fast_gradient_is_the_formula_for_phases_of_any_size(shape, density, monkeypatch):
-    monkeypatch.setattr(cpu_kernels, "SMALL", 0)
+    monkeypatch.setattr(cpu, "SMALL", 0)
     *counts, width = shape
     v_pos, v_neg = (
         np.float32(random.normal(size=(n, width)) * (random.random((n, width)) < density))
@@ -97,7 +98,7 @@ def test_a_blas_that_cannot_be_seen_leaves_every_core_in_use(monkeypatch, limit,
 
 
 def test_loops_compile_where_nothing_can_be_written(tmp_path):
-    shutil.copy(Path(cpu_kernels.__file__).parent / "compiled" / "options.py", tmp_path)
+    shutil.copy(Path(cpu.__file__).parent / "compiled" / "options.py", tmp_path)
     (blocked := tmp_path / "__pycache__").touch()  # a file in a folder's place stops even root
     (tmp_path / "loop.py").write_text(
         "from numba import njit; from options import OPTIONS; print(njit(**OPTIONS)(lambda: 7)())"

@@ -5,10 +5,10 @@ import pytest
 from scipy.special import log_expit, logsumexp
 
 from explorer import SparseRBM
-from explorer.engine.cpu_kernels import CpuKernels
-from explorer.engine.kernels import Kernels
-from explorer.engine.likelihood import log_partition, reverse_log_partition
+from explorer.engine.kernels.cpu import CpuKernels
+from explorer.engine.kernels.generic import Kernels
 from explorer.engine.noise import Noise
+from explorer.engine.rbm.likelihood import log_partition, reverse_log_partition
 from tests.engine import oracles
 
 SMALL_MODELS = pytest.mark.parametrize(("visible", "width"), [("bernoulli", 10), ("gaussian", 2)])

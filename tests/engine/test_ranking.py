@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from explorer import activity_ratio, rank_targets
-from explorer.engine.cpu_kernels import CpuKernels
+from explorer.engine.kernels.cpu import CpuKernels
 from explorer.engine.metrics import Activity, class_entropy, code_entropy
 from explorer.engine.ranking import DOMAINS, attainable_mean, ranked_axes
 from tests.engine import oracles

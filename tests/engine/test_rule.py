@@ -6,10 +6,10 @@ from scipy.special import expit, logsumexp
 
 from explorer.engine.batches import Batches
 from explorer.engine.noise import Noise
-from explorer.engine.rbm import RBM
-from explorer.engine.rule import run_phases, write_change
-from explorer.engine.training import Trainer
-from explorer.recipe import Recipe
+from explorer.engine.rbm.model import RBM
+from explorer.engine.rbm.rule import run_phases, write_change
+from explorer.engine.rbm.training import Trainer
+from explorer.runs.recipe import Recipe
 from tests.engine import oracles
 
 DATA = np.array([[1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 1, 1], [0, 0, 0, 1]], np.float32)

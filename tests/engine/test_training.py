@@ -9,16 +9,16 @@ from explorer import DivergenceError
 from explorer.engine import backend as backends
 from explorer.engine.batches import Batches
 from explorer.engine.metrics import Activity
-from explorer.feed import Feed
-from explorer.recipe import Recipe, SettingError
-from explorer.run import Run
+from explorer.runs.recipe import Recipe, SettingError
+from explorer.runs.run import Run
+from explorer.runs.training_data import TrainingData
 
 CPU = backends.select_backend("cpu")
 
 
 def run_on(examples, **settings):
     recipe = Recipe().but(**settings)
-    return Run(recipe, Feed(examples, recipe, CPU))
+    return Run(recipe, TrainingData.of(examples, recipe, CPU))
 
 
 def test_a_seed_fixes_the_run_however_it_is_cut_up(digits):
@@ -41,19 +41,23 @@ def test_every_example_is_seen_and_no_batch_is_short(count):
     assert set(np.concatenate(epoch)) == set(range(count))
 
 
+def rate(run):
+    return run.trainer.rule.rate_at(run.steps)
+
+
 def test_a_falling_rate_counts_from_when_it_was_chosen_and_says_when_it_is_spent(bars):
     run = run_on(bars, n_components=16, schedule_steps=40)
     run.step(200)
     run.steer(run.recipe.but(schedule="linear"))
-    assert run.rate == 0.1
+    assert rate(run) == 0.1
     run.step(30)
-    assert (run.rate, run.is_finished) == (pytest.approx(0.025), False)
+    assert rate(run) == pytest.approx(0.025)
     run.step(10)
-    assert (run.rate, run.is_finished, run.diagnosis()) == (0, True, None)
+    assert (rate(run), run.diagnosis()) == (0, None)
     run.step(10)
     assert "fell to 0 at step 240" in run.diagnosis()
     run.steer(run.recipe.but(schedule_steps=100))
-    assert (run.rate, run.is_finished) == (pytest.approx(0.05), False)
+    assert rate(run) == pytest.approx(0.05)
 
 
 def test_a_steered_run_goes_on_bit_for_bit_from_any_step(bars):
@@ -75,9 +79,9 @@ def test_a_steered_run_goes_on_bit_for_bit_from_any_step(bars):
 
     whole = finished(run_on(bars, n_components=7), records := [])
     for record in records[::2]:
-        resumed = finished(Run.resumed(record, whole.feed), [])
+        resumed = finished(Run.resumed(record, whole.data), [])
         np.testing.assert_array_equal(resumed.rbm.parameters, whole.rbm.parameters)
-        assert resumed.changes == list(changes.items())
+        assert resumed.steering.changes == tuple(changes.items())
 
 
 def test_a_recipe_says_how_many_sweeps_a_step_costs():
@@ -91,9 +95,9 @@ def test_visible_biases_start_at_the_datas_log_odds(bars):
 
 def test_held_out_examples_are_neither_trained_on_nor_used_for_scaling():
     examples = np.arange(100.0)[:, None] * [1, 1]
-    feed = run_on(examples, scaling="standardise", holdout=0.3).feed
-    assert sorted([*feed.train_rows, *feed.held_rows]) == list(range(100))
-    assert feed.preprocessing.offset[0] == pytest.approx(feed.train_rows.mean())
+    data = run_on(examples, scaling="standardise", holdout=0.3).data
+    assert sorted([*data.train_rows, *data.held_rows]) == list(range(100))
+    assert data.preprocessing.offset[0] == pytest.approx(data.train_rows.mean())
 
 
 def test_gaussian_units_get_a_lower_learning_rate():
@@ -116,13 +120,13 @@ def test_divergence_keeps_the_last_good_weights_and_the_run_can_go_on(bars):
     unbroken = run_on(bars, visible="gaussian", n_components=16)
     unbroken.step(120)
     np.testing.assert_array_equal(run.rbm.parameters, unbroken.rbm.parameters)
-    assert run.changes == []
+    assert run.steering.changes == ()
 
 
 def test_a_large_lambda_silences_units(digits):
     run = run_on(digits.examples, phi=0, lam=5)
     run.step(300)
-    assert Activity(run.rbm.hidden_mean(run.feed.held)).silent.mean() > 0.9
+    assert Activity(run.rbm.hidden_mean(run.data.held)).silent.mean() > 0.9
 
 
 def test_a_running_model_refuses_a_setting_that_needs_a_new_one(bars):

@@ -4,8 +4,8 @@ import warnings
 import pytest
 
 from explorer.engine import backend as backends
-from explorer.engine.cuda_kernels import CudaKernels
-from explorer.engine.kernels import Kernels
+from explorer.engine.kernels.cuda import CudaKernels
+from explorer.engine.kernels.generic import Kernels
 from tests.conftest import need
 from tests.gpu.stand_in import StandIn
 

@@ -8,12 +8,12 @@ from scipy import sparse
 
 import explorer
 from explorer.engine.backend import select_backend
-from explorer.engine.cuda_kernels import KERNELS, SOURCE, CudaKernels, checked_kernels
-from explorer.engine.kernels import Kernels
+from explorer.engine.kernels.cuda import KERNELS, SOURCE, CudaKernels, checked_kernels
+from explorer.engine.kernels.generic import Kernels
 from explorer.engine.ranking import DOMAINS
-from explorer.feed import Feed
-from explorer.recipe import Recipe
-from explorer.run import Run
+from explorer.runs.recipe import Recipe
+from explorer.runs.run import Run
+from explorer.runs.training_data import TrainingData
 from tests.conftest import need
 from tests.gpu import stand_in
 
@@ -33,7 +33,7 @@ SETTINGS = [
 def run_on(backend, **settings):
     recipe = Recipe(n_components=13, batch_size=11).but(**settings)
     examples = np.random.default_rng(0).random((200, 17), np.float32)
-    return Run(recipe, Feed(examples, recipe, backend))
+    return Run(recipe, TrainingData.of(examples, recipe, backend))
 
 
 @pytest.mark.parametrize("settings", SETTINGS, ids=str)
@@ -70,7 +70,7 @@ def test_nothing_crosses_to_the_host_inside_a_step(device, settings):
     assert stand_in.crossings == {"to host": 1}  # the check for divergence, after the last step
 
 
-@pytest.mark.filterwarnings("ignore::explorer.diagnosis.PoorModelWarning")
+@pytest.mark.filterwarnings("ignore::explorer.runs.diagnosis.PoorModelWarning")
 def test_the_estimator_works_and_its_file_opens_on_a_cpu(device, bars, tmp_path):
     model = explorer.SparseRBM(8, n_iter=26, random_state=0, device="gpu").fit(
         sparse.csr_array(bars)

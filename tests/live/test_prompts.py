@@ -8,9 +8,9 @@ import pytest
 
 from explorer import activity_ratio
 from explorer.data.truth import match_truth
-from explorer.engine import stack
 from explorer.engine.metrics import squared_error
 from explorer.engine.ranking import attainable_mean, rank_targets
+from explorer.engine.rbm import stack
 from explorer.lessons.grids import toy_grid
 from explorer.lessons.prompts import PROMPTS
 from explorer.lessons.repair import brush, dream, repair

@@ -14,7 +14,7 @@ from explorer.live.links import Link, recipe_values
 from explorer.live.screens import algorithm, deep
 from explorer.live.screens import map as map_screen
 from explorer.live.timeline import Pace
-from explorer.recipe import Recipe
+from explorer.runs.recipe import Recipe
 
 
 def table(visitor, plot):
@@ -232,7 +232,7 @@ def test_a_map_is_trained_once_and_a_cell_opens_the_same_run(room, monkeypatch):
 
 def test_a_diverged_cell_says_so_and_a_bad_axis_is_named(room, monkeypatch):
     monkeypatch.setattr(map_screen, "STEPS", 2)
-    monkeypatch.setattr("explorer.engine.training.WEIGHT_LIMIT", 1e-9)
+    monkeypatch.setattr("explorer.engine.rbm.training.WEIGHT_LIMIT", 1e-9)
     visitor = room.visit("map", "x=eta").wait()
     assert visitor.column("map.notes", "text") == ["diverged"] * 25
     assert "x must be one of mu, phi, lam, not &#x27;eta" in visitor.text("notice")

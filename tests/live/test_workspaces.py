@@ -189,7 +189,7 @@ def test_our_own_error_is_logged_and_is_not_called_the_users(tmp_path, monkeypat
     visitor = Room(tmp_path).visit(query=BARS).wait()
     assert "from 0.001 to 0.5" in visitor.do("mu", 7).text("notice") and not caplog.records
     with monkeypatch.context() as broken, caplog.at_level(logging.ERROR):
-        broken.setattr("explorer.run.Run.step", lambda *_: np.zeros(2) + np.zeros(3))
+        broken.setattr("explorer.runs.run.Run.step", lambda *_: np.zeros(2) + np.zeros(3))
         assert visitor.do("play").text("notice").replace("&#x27;", "'") == OUR_FAULT
     assert "Traceback" in caplog.text and "broadcast" in caplog.text
     assert visitor.do("play").facts["step"] == 400

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.snapshot import Snapshot
-from explorer.recipe import SETTINGS
-from explorer.record import Change
+from explorer.runs.recipe import SETTINGS
+from explorer.runs.steering import Change
 
 MAX_POINTS = 60
 LINES = ("error", "population", "lifetime")

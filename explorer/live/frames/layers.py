@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.engine import stack
 from explorer.engine.metrics import code_entropy, squared_error
+from explorer.engine.rbm import stack
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.snapshot import Snapshot

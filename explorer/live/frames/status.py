@@ -2,11 +2,11 @@
 
 from html import escape
 
-from explorer.diagnosis import diagnose
 from explorer.engine.backend import select_backend
 from explorer.engine.ranking import attainable_mean
 from explorer.live.snapshot import Snapshot
-from explorer.recipe import Recipe
+from explorer.runs.diagnosis import diagnose
+from explorer.runs.recipe import Recipe
 
 JUDGED_AFTER = 300  # steps. Before that, any model looks poor.
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.engine.regularisers import ActivationBias
+from explorer.engine.rbm.regularisers import ActivationBias
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.snapshot import Snapshot
 from explorer.pictures import brightness_bytes, level_bytes, mosaic, signed_bytes
-from explorer.recipe import Recipe
+from explorer.runs.recipe import Recipe
 
 EXAMPLES, UNITS = 12, 24  # the corner of the batch that is drawn
 SHAPE = (28, 28)
@@ -32,7 +32,7 @@ def trace_of(snapshot: Snapshot, recipe: Recipe) -> Trace:
     response, delta_w = phases.response, run.rbm.split(change)[0].T
     targets = recipe.regulariser(ActivationBias).targets(response)
     arrays = phases.v_pos, response.h, targets, phases.s, phases.v_neg, phases.h_neg, delta_w
-    return Trace(*map(run.feed.backend.to_host, arrays))
+    return Trace(*map(run.data.backend.to_host, arrays))
 
 
 def update(trace: Trace) -> Frame:

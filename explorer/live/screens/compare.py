@@ -19,7 +19,7 @@ from explorer.live.screens.training import TrainingScreen
 from explorer.live.snapshot import Snapshot
 from explorer.live.sources import Data
 from explorer.live.timeline import Pace
-from explorer.recipe import REGULARISER_SETTINGS, Recipe
+from explorer.runs.recipe import REGULARISER_SETTINGS, Recipe
 
 LETTERS = "abcd"
 COUNTS = ("1", "2", "3", "4")

@@ -21,7 +21,7 @@ from explorer.live.services import Services
 from explorer.live.uploads import Uploads
 from explorer.markup import coloured
 from explorer.pictures import LIFETIME, POPULATION
-from explorer.recipe import SETTINGS, Recipe
+from explorer.runs.recipe import SETTINGS, Recipe
 
 OWN = "own"
 GRIDS = {**GRID_NAMES, OWN: "Your own"}

@@ -18,7 +18,7 @@ from explorer.live.screens.training import TrainingScreen
 from explorer.live.snapshot import Snapshot
 from explorer.live.sources import Data
 from explorer.live.timeline import Pace
-from explorer.recipe import Recipe
+from explorer.runs.recipe import Recipe
 
 UPPER_SIZES = (64, 36)
 DEPTH = 1 + len(UPPER_SIZES)

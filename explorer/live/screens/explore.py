@@ -22,7 +22,7 @@ from explorer.live.snapshot import Snapshot
 from explorer.live.sources import OWN_DATA, Data
 from explorer.live.timeline import Pace
 from explorer.live.uploads import Uploads
-from explorer.recipe import REGULARISER_SETTINGS, SETTINGS, restarting
+from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, restarting
 
 CUSTOM = "Custom"
 MODES = ("continues", "restarts")

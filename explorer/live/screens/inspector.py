@@ -18,7 +18,7 @@ from explorer.live.frames.status import status_line
 from explorer.live.screens.screen import Plate
 from explorer.live.snapshot import Snapshot
 from explorer.live.timeline import Timeline
-from explorer.record import Change
+from explorer.runs.steering import Change
 
 STATES = ("Probabilities", "Sampled")
 PLOTS = (

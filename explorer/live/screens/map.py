@@ -18,8 +18,8 @@ from explorer.live.screens.screen import Plate, Screen, soonest
 from explorer.live.services import Services
 from explorer.live.sources import OWN_DATA, Data, Source, SourceRequest
 from explorer.live.uploads import Uploads
-from explorer.measures import LABELS
-from explorer.recipe import SETTINGS, Recipe
+from explorer.runs.measures import LABELS
+from explorer.runs.recipe import SETTINGS, Recipe
 
 AXES = {
     "mu": (0.01, 0.02, 0.05, 0.125, 0.3),

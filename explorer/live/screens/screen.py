@@ -20,7 +20,7 @@ from explorer.live.reading import DroppedModel
 from explorer.live.services import Services
 from explorer.live.sources import Data
 from explorer.live.uploads import Uploads
-from explorer.recipe import SETTINGS
+from explorer.runs.recipe import SETTINGS
 
 FORMATS = ("pdf", "svg", "png", "csv")
 

@@ -16,7 +16,7 @@ from explorer.live.screens.screen import Screen, soonest
 from explorer.live.snapshot import Snapshot
 from explorer.live.sources import Data
 from explorer.live.timeline import Pace, Timeline
-from explorer.recipe import SETTINGS, Recipe
+from explorer.runs.recipe import SETTINGS, Recipe
 
 SLIDERS = ("mu", "phi", "lam")
 QUICK_STEP = 0.006  # seconds

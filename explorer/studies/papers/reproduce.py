@@ -8,7 +8,7 @@ from typing import Any
 
 from explorer.errors import UserError
 from explorer.outputs import reserved
-from explorer.storage import write_atomically
+from explorer.runs.model_file import write_atomically
 from explorer.studies.hardware import describe_machine
 from explorer.studies.jobs import Runner
 from explorer.studies.papers import (

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from explorer.data.preprocessing import fit_preprocessing
-from explorer.diagnosis import PoorModelWarning
 from explorer.engine.metrics import Activity, activity_ratio, class_entropy, code_entropy
 from explorer.estimators.dbn import SparseDBN
+from explorer.runs.diagnosis import PoorModelWarning
 from explorer.studies.jobs import Job, Result
 from explorer.studies.splits import Part, Splits
 from explorer.studies.trial import error_rates

@@ -11,7 +11,7 @@ import pandas as pd
 
 from explorer.data.loading import load_data
 from explorer.figures.drawing import Plate, csv_bytes
-from explorer.storage import write_atomically
+from explorer.runs.model_file import write_atomically
 from explorer.studies.jobs import Result, Runner, Work, without_arrays
 from explorer.studies.splits import Part, Splits
 from explorer.studies.trial import trial

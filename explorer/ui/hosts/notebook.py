@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import param
 
-from explorer import storage
 from explorer.data.loading import load_data
 from explorer.engine.backend import select_backend
 from explorer.estimators.files import fitted_rbm
@@ -18,7 +17,8 @@ from explorer.live.commands import Command, one_of
 from explorer.live.presets import BUILT_IN, live_recipe
 from explorer.live.solo import Solo
 from explorer.live.sources import Data
-from explorer.recipe import SETTINGS
+from explorer.runs import model_file
+from explorer.runs.recipe import SETTINGS
 from explorer.ui.hosts import documents
 from explorer.ui.hosts.cells import CELLS
 from explorer.ui.hosts.widget import PageWidget
@@ -142,7 +142,7 @@ class Explorer(_Settings):
             filters as they form, and ".rbm" the model.
         """
         suffix = one_of("The file's suffix", Path(path).suffix.lower(), take_home.MAKERS)
-        storage.write_atomically(path, self._solo.export(take_home.MAKERS[suffix]))
+        model_file.write_atomically(path, self._solo.export(take_home.MAKERS[suffix]))
 
     def close(self) -> None:
         """Stop training and drawing. The model can still be read."""

@@ -4,7 +4,7 @@ import panel as pn
 
 from explorer.live.presets import BUILT_IN, COMPARISONS
 from explorer.live.screens.compare import COUNTS, LETTERS
-from explorer.recipe import REGULARISER_SETTINGS
+from explorer.runs.recipe import REGULARISER_SETTINGS
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
 from explorer.ui.style import grid, live_text, panel_card, row, text
 from explorer.ui.views.bank import bank

@@ -3,7 +3,7 @@
 from explorer.live.presets import BUILT_IN, PRESETS
 from explorer.live.screens.explore import CUSTOM, MODES
 from explorer.live.screens.inspector import STATES
-from explorer.recipe import SETTINGS
+from explorer.runs.recipe import SETTINGS
 from explorer.ui.shell.drawers import data_drawer, export_drawer
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
 from explorer.ui.style import panel_card, row, text

@@ -4,7 +4,7 @@ from explorer.live.frames.map import BELOW, CELL_WIDTH, LEFT, SIDE
 from explorer.live.presets import BUILT_IN
 from explorer.live.screens.map import AXES
 from explorer.pictures import INK
-from explorer.recipe import SETTINGS
+from explorer.runs.recipe import SETTINGS
 from explorer.ui.shell.page import Page, progress
 from explorer.ui.style import card, grid, live_text, panel_card, row, text
 from explorer.ui.views.canvas import Canvas

@@ -9,7 +9,7 @@ from panel.viewable import Viewable
 from explorer.live.read_fields import READ_FIELDS, Choice
 from explorer.live.screens.screen import FORMATS
 from explorer.pictures import LIFETIME
-from explorer.recipe import SETTINGS
+from explorer.runs.recipe import SETTINGS
 from explorer.ui.style import MUTED, PAPER, live_text, row, text
 from explorer.ui.views.bank import bank
 from explorer.ui.widgets import (

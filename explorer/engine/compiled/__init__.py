@@ -1,8 +1,0 @@
-"""Loops compiled by Numba for `CpuKernels`. All release the GIL.
-
-Importing this package compiles them, or loads them from Numba's cache.
-"""
-
-from explorer.engine.compiled import elementwise, nonzeros, product, ranking, softplus
-
-__all__ = ["elementwise", "nonzeros", "product", "ranking", "softplus"]

@@ -1,0 +1,1 @@
+"""Array operations: `generic.py` has the formulas, and the other modules their fast paths."""

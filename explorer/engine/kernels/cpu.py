@@ -1,0 +1,160 @@
+"""NumPy's fast paths: they skip the data's zeros, fuse the update and rank packed integers."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
+from types import ModuleType
+
+import numpy as np
+
+from explorer.engine import Array
+from explorer.engine.kernels import cpu_ranking
+from explorer.engine.kernels.generic import Kernels
+from explorer.engine.threads import ONE_BLAS_THREAD, in_parts
+
+# The choice of path depends on the arrays alone, never on timing, so that runs repeat exactly.
+SMALL = 2048  # an array with fewer items is not worth loading Numba for
+SPARSE = 0.4  # with a larger share of non-zeros, the dense product wins
+THREAD_PRODUCTS = 4_000_000  # multiplications that are worth waking a thread for
+BLAS_THREAD_PRODUCTS = 16_000_000  # and those worth the risk that the BLAS waits for a busy core
+
+
+@cache
+def compiled_loops() -> ModuleType:
+    """Loaded on the first training step. Drawing an untrained model never waits for it."""
+    from explorer.engine.kernels import compiled
+
+    return compiled
+
+
+def _may_skip_zeros(v: Array, right: Array) -> bool:
+    return (
+        v.size >= SMALL and v.flags.c_contiguous and right.shape[1] >= compiled_loops().product.TILE
+    )
+
+
+def _sparse_product(left: tuple[Array, Array, Array], right: Array, out: Array) -> Array:
+    loops, width = compiled_loops().product, right.shape[1]
+    starts, where, _ = left
+    out = np.empty((len(starts) - 1, width), np.float32) if out is None else out
+    is_transposed = not right.flags.c_contiguous
+    work = partial(loops.multiply, *left, right.T if is_transposed else right, is_transposed, out)
+    multiplications = len(where) * width + 4 * right.size
+    in_parts(work, -(-width // loops.TILE), multiplications // THREAD_PRODUCTS)
+    return out
+
+
+class CpuKernels(Kernels):
+    def __init__(self) -> None:
+        super().__init__(np)
+
+    def threads_for(self, multiplications: int) -> AbstractContextManager[None]:
+        """Beside a browser or another kernel, waiting makes a small step many times slower."""
+        return ONE_BLAS_THREAD if multiplications < BLAS_THREAD_PRODUCTS else nullcontext()
+
+    def activate(self, inputs: Array, bias: Array) -> Array:
+        if inputs.size < SMALL:
+            return super().activate(inputs, bias)
+        result = np.empty_like(inputs)
+        compiled_loops().elementwise.activate(inputs, bias, result)
+        return result
+
+    def softplus_sums(self, inputs: Array, scale: float) -> Array:
+        if inputs.size < SMALL:
+            return super().softplus_sums(inputs, scale)
+        return compiled_loops().softplus.row_sums(np.ascontiguousarray(inputs), np.float32(scale))
+
+    def flipped_softplus_sums(self, inputs: Array, v: Array, weights: Array) -> Array:
+        if len(v) * weights.size < 100 * SMALL:
+            return super().flipped_softplus_sums(inputs, v, weights)
+        loop, out = compiled_loops().softplus.flipped_sums, np.empty(v.shape)
+
+        def work(first: int, stop: int) -> None:
+            loop(inputs[first:stop], v[first:stop], weights, out[first:stop])
+
+        in_parts(work, len(v), len(v) * weights.size // THREAD_PRODUCTS)
+        return out
+
+    def product(self, v: Array, right: Array, out: Array = None) -> Array:
+        if _may_skip_zeros(v, right) and (
+            left := compiled_loops().nonzeros.by_row(v, int(SPARSE * v.size))
+        ):
+            return _sparse_product(left, right, out)
+        return super().product(v, right, out)
+
+    def lone_product(self, left: Array, right: Array) -> Array:
+        """Avoids the BLAS, whose threads would spin beside ours for the next twenty steps."""
+        if not _may_skip_zeros(left, right):
+            return super().product(left, right)
+        return _sparse_product(compiled_loops().nonzeros.by_row(left, left.size), right, None)
+
+    def multiplier(self, left: Array) -> Callable[[Array], Array]:
+        listed = left.size >= SMALL and compiled_loops().nonzeros.by_row(
+            left, int(SPARSE * left.size)
+        )
+
+        def times(right: Array) -> Array:
+            is_sparse = listed and _may_skip_zeros(left, right)
+            return _sparse_product(listed, right, None) if is_sparse else left @ right
+
+        return times
+
+    def stacked_product(self, top: Array, bottom: Array, right: Array, out: Array) -> None:
+        most = int(SPARSE * (top.size + bottom.size))
+        if _may_skip_zeros(top, right) and (
+            left := compiled_loops().nonzeros.by_column(top, bottom, most)
+        ):
+            _sparse_product(left, right, out)
+        else:
+            super().stacked_product(top, bottom, right, out)
+
+    def contrast_means(self, positive: Array, negative: Array, rate: float, out: Array) -> None:
+        if positive.size < SMALL or not positive.flags.c_contiguous:
+            super().contrast_means(positive, negative, rate, out)
+        else:
+            compiled_loops().elementwise.contrast_means(positive, negative, rate, out)
+
+    def bernoulli(self, probabilities: Array, key: int) -> Array:
+        if probabilities.size < SMALL:
+            return super().bernoulli(probabilities, key)
+        halves = self.random_words((probabilities.size + 1) // 2, key).view(np.uint32)
+        states = np.empty(probabilities.shape, np.float32)
+        compiled_loops().elementwise.bernoulli(halves, probabilities.ravel(), states.ravel())
+        return states
+
+    def random_words(self, count: int, key: int) -> Array:
+        if count < SMALL:
+            return super().random_words(count, key)
+        words = np.empty(count, np.uint64)
+        compiled_loops().elementwise.split_mix(np.uint64(key), words)
+        return words
+
+    def rank_targets(self, values: Array, mu: float, axes: tuple[int, ...]) -> Array:
+        if values.size < SMALL or max(values.shape) > cpu_ranking.MAX_RANKED:
+            return super().rank_targets(values, mu, axes)
+        return cpu_ranking.ranked_targets(compiled_loops().ranking, values, mu, axes)
+
+    def add_difference(self, base: Array, weight: float, plus: Array, minus: Array) -> Array:
+        if base.size < SMALL:
+            return super().add_difference(base, weight, plus, minus)
+        result = np.empty(base.shape, np.float32)
+        flat = (each.ravel() for each in (base, plus, minus, result))
+        compiled_loops().elementwise.add_difference(weight, *flat)
+        return result
+
+    def ascend(
+        self,
+        values: Array,
+        velocity: Array,
+        change: Array,
+        momentum: float,
+        decay: float,
+        decayed: int,
+    ) -> None:
+        if values.size < SMALL:
+            super().ascend(values, velocity, change, momentum, decay, decayed)
+            return
+        for part, rate in (slice(decayed), decay), (slice(decayed, None), 0):
+            compiled_loops().elementwise.ascend(
+                values[part], velocity[part], change[part], momentum, rate
+            )

@@ -1,0 +1,1 @@
+"""The restricted Boltzmann machine. `rule.py` is its whole learning rule."""

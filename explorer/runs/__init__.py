@@ -1,0 +1,1 @@
+"""A run: its recipe, its data, its measures and its file."""

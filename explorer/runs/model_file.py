@@ -1,0 +1,168 @@
+"""Runs to and from one versioned file: a zip of NumPy arrays and JSON, with no pickle."""
+
+import io
+import json
+import os
+import secrets
+import zipfile
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from explorer.data.preprocessing import Preprocessing
+from explorer.engine.backend import select_backend
+from explorer.engine.rbm.rule import MEMORY_AXES
+from explorer.engine.rbm.training import State
+from explorer.errors import UserError
+from explorer.runs.recipe import MAX_WEIGHTS, Recipe, restarting
+from explorer.runs.record import Point, Record
+from explorer.runs.steering import Change, Steering
+
+FORMAT, VERSION = "rbm-explorer", 2
+
+
+class ModelFileError(UserError):
+    """A model file is damaged, too large, or from a later release."""
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    kind: str  # "rbm" or "dbn"
+    layers: tuple[Record, ...]
+    details: dict[str, Any]  # JSON that the saver wants back, such as the features' names
+
+
+def to_bytes(model: SavedModel) -> bytes:
+    arrays: dict[str, Any] = {}
+    layers = []
+    for number, record in enumerate(model.layers):
+        named = {
+            "parameters": record.state.parameters,
+            "velocity": record.state.velocity,
+            **record.state.memory,
+            "data_mean": record.data_mean,
+            "history": np.array(record.history, dtype=np.float64).reshape(-1, len(Point._fields)),
+            "offset": record.preprocessing.offset,
+            "scale": record.preprocessing.scale,
+            "whitening": record.preprocessing.whitening,
+        }
+        arrays |= {f"{number}.{name}": array for name, array in named.items() if array is not None}
+        layers.append(
+            {
+                "recipe": asdict(record.steering.first),
+                "changes": record.steering.changes,
+                "steps": record.state.steps,
+                "has_own_targets": record.has_own_targets,
+            }
+        )
+    header = {"format": FORMAT, "version": VERSION, "kind": model.kind, "layers": layers}
+    text = json.dumps({**header, "details": model.details})
+    buffer = io.BytesIO()
+    np.savez(buffer, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    return buffer.getvalue()
+
+
+def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+    """Replace the file whole or not at all."""
+    target = Path(path).expanduser()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(
+            f"There is no folder {str(target.parent)!r} to write {target.name} in."
+        )
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> SavedModel:
+    try:
+        if sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist()) > max_bytes:
+            raise ModelFileError(
+                f"{name} unpacks to more than the limit of {max_bytes // 10**6:,} MB."
+            )
+        stream.seek(0)
+        arrays = np.load(stream, allow_pickle=False)
+        header = json.loads(arrays["header"].tobytes())
+        _require(header["format"] == FORMAT, "another format")
+        if header["version"] > VERSION:
+            raise ModelFileError(
+                f"{name} was saved by a newer rbm-explorer (format {header['version']}; this one "
+                f"reads up to {VERSION}). Upgrade rbm-explorer to open it."
+            )
+        layers = tuple(
+            _record(arrays, number, layer, header["version"])
+            for number, layer in enumerate(header["layers"])
+        )
+        _require(header["kind"] in ("rbm", "dbn") and len(layers) > 0, "no layers")
+        return SavedModel(header["kind"], layers, dict(header["details"]))
+    except ModelFileError:
+        raise
+    except Exception as error:  # zip, NumPy and JSON each fail in their own ways
+        raise ModelFileError(
+            f"{name} is damaged, or is not an rbm-explorer model ({error})."
+        ) from error
+
+
+def _record(arrays: Any, number: int, layer: dict[str, Any], version: int) -> Record:
+    recipe = Recipe(**layer["recipe"])
+    width = len(arrays[f"{number}.offset"])
+    size = (width + 1) * (recipe.n_components + 1) - 1
+
+    def array(name: str, dtype: type, *shape: int | None, optional: bool = False) -> Any:
+        if optional and f"{number}.{name}" not in arrays:
+            return None
+        found = arrays[f"{number}.{name}"]
+        fits = all(wanted in (None, side) for wanted, side in zip(shape, found.shape, strict=True))
+        _require(fits and (name == "history" or np.isfinite(found).all()), f"bad {name}")
+        return found.astype(dtype, copy=False)
+
+    state = State(
+        int(layer["steps"]),
+        array("parameters", np.float32, size),
+        array("velocity", np.float32, size),
+        {
+            name: array(name, np.float32, *[None] * (axes - 1), recipe.n_components)
+            for name, axes in MEMORY_AXES.items()
+            if f"{number}.{name}" in arrays
+        },
+    )
+    _require(all(each.size for each in state.memory.values()), "empty chains")
+    preprocessing = Preprocessing(
+        recipe.scaling,
+        array("offset", np.float64, width),
+        array("scale", np.float64, width),
+        array("whitening", np.float64, width, width, optional=recipe.scaling != "whiten"),
+    )
+    points = array("history", np.float64, None, len(Point._fields)).tolist()
+    history = tuple(Point(int(step), *measures) for step, *measures in points)
+    changes = tuple(Change(int(step), dict(settings)) for step, settings in layer["changes"])
+    for change in changes:
+        _require(not restarting(recipe.but(**change.settings).differences(recipe)), "bad changes")
+    _require(state.steps >= 0, "bad step count")
+    mean = np.zeros(width) if version == 1 else array("data_mean", np.float32, width)
+    own_targets = bool(layer["has_own_targets"])
+    record = Record(Steering(recipe, changes), history, preprocessing, state, mean, own_targets)
+    return _from_version_1(record) if version == 1 else record
+
+
+def _from_version_1(record: Record) -> Record:
+    """Version 1 lacks the data's mean. The last chains' mean reconstruction stands in for it.
+
+    A model with no chains is untrained, and its visible biases alone give that mean.
+    """
+    chain = record.state.memory.get("chain", np.zeros((1, record.shape[1]), np.float32))
+    mean = record.rbm(select_backend("cpu")).visible_mean(chain).mean(axis=0)
+    return replace(record, data_mean=mean)
+
+
+def _require(condition: Any, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)

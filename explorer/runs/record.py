@@ -1,0 +1,49 @@
+"""What a run leaves behind: its state, how it was steered and how it did."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.data.preprocessing import Preprocessing
+from explorer.engine.backend import Backend
+from explorer.engine.rbm.model import RBM
+from explorer.engine.rbm.training import State
+from explorer.engine.rbm.visible import VISIBLE_UNITS
+from explorer.runs.recipe import Recipe
+from explorer.runs.steering import Steering
+
+
+class Point(NamedTuple):
+    """One point of the learning curves."""
+
+    step: int
+    error: float
+    mean_activity: float
+    lifetime: float
+    population: float
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Everything needed to carry a run on, as host arrays. This is what is saved."""
+
+    steering: Steering
+    history: tuple[Point, ...]
+    preprocessing: Preprocessing
+    state: State
+    data_mean: np.ndarray  # of the scaled training examples
+    has_own_targets: bool = False
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.steering.last
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.preprocessing.offset), self.steering.first.n_components
+
+    def rbm(self, backend: Backend) -> RBM:
+        visible = VISIBLE_UNITS[self.steering.first.visible]
+        parameters = backend.to_device(self.state.parameters)
+        return RBM(backend, visible, self.shape, parameters, self.data_mean)

@@ -1,0 +1,154 @@
+"""A run: a recipe at work on data."""
+
+from collections.abc import Callable
+from typing import Self
+
+from explorer.engine import Array
+from explorer.engine.batches import Batches
+from explorer.engine.metrics import Activity, squared_error
+from explorer.engine.rbm.model import RBM
+from explorer.engine.rbm.regularisers import TargetFunction
+from explorer.engine.rbm.training import CHECK_EVERY, State, Trainer
+from explorer.engine.rbm.visible import VISIBLE_UNITS
+from explorer.runs.diagnosis import diagnose
+from explorer.runs.recipe import Recipe, SettingError, check_size
+from explorer.runs.record import Point, Record
+from explorer.runs.steering import Steering
+from explorer.runs.training_data import TrainingData
+
+CURVE_EXAMPLES = 100  # held-out examples behind each point of a learning curve
+
+
+def _converted(state: State, convert: Callable[[Array], Array]) -> State:
+    memory = {name: convert(array) for name, array in state.memory.items()}
+    return State(state.steps, convert(state.parameters), convert(state.velocity), memory)
+
+
+class Run:
+    def __init__(
+        self,
+        recipe: Recipe,
+        data: TrainingData,
+        targets: TargetFunction | None = None,
+        rbm: RBM | None = None,
+    ) -> None:
+        check_size(data.train.shape[1], recipe.n_components)
+        self.data = data
+        self.history: list[Point] = []
+        self._targets = targets and (lambda h, rows: targets(h, data.given_rows(rows)))
+        visible = VISIBLE_UNITS[recipe.visible]
+        self.rbm = rbm or RBM.untrained(
+            data.backend, visible, data.mean, recipe.n_components, recipe.seed
+        )
+        self.trainer = Trainer(self.rbm, recipe.rule(), recipe.seed)
+        self._use(Steering(recipe))
+
+    @classmethod
+    def resumed(
+        cls, record: Record, data: TrainingData, targets: TargetFunction | None = None
+    ) -> Self:
+        """Carry `record` on. `data` must have been made with the record's preprocessing."""
+        if record.has_own_targets and targets is None:
+            raise SettingError(
+                "This model was trained with its own targets function, which a file cannot hold. "
+                "Pass it again, with set_params(targets=...)."
+            )
+        rbm = record.rbm(data.backend)
+        own_copy = RBM(rbm.backend, rbm.visible, rbm.shape, rbm.parameters.copy(), rbm.data_mean)
+        run = cls(record.steering.first, data, targets, own_copy)
+        run.trainer.restore(_converted(record.state, data.backend.to_device))
+        run.history = list(record.history)
+        run._use(record.steering)
+        return run
+
+    @property
+    def steps(self) -> int:
+        return self.trainer.steps
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.steering.last
+
+    def record(self) -> Record:
+        trainer = self.trainer
+        in_use = State(trainer.steps, self.rbm.parameters, trainer.velocity, trainer.memory)
+        state = _converted(in_use, self.data.backend.to_host)  # which copies
+        history, preprocessing, mean = (
+            tuple(self.history),
+            self.data.preprocessing,
+            self.rbm.data_mean,
+        )
+        return Record(self.steering, history, preprocessing, state, mean, bool(self._targets))
+
+    def steer(self, recipe: Recipe) -> None:
+        """Go on from the present weights with `recipe`, and note the change for replay."""
+        self._use(self.steering.steered(self.steps, recipe))
+
+    def _use(self, steering: Steering) -> None:
+        self.steering, recipe = steering, steering.last
+        self.trainer.rule = recipe.rule(self._targets, steering.schedule_start)
+        self.batches = Batches(self.data.backend, self.data.train, recipe.batch_size, recipe.seed)
+
+    def begin_chunk(self) -> None:
+        """Take the data as one more piece of the data: its epoch starts here, and its mean counts.
+
+        This is not noted for replay, which needs the same data throughout.
+        """
+        rbm, per_epoch = self.rbm, self.batches.per_epoch
+        self.batches.begin_epoch(self.steps)
+        share = per_epoch / (self.steps + per_epoch)
+        mean = rbm.data_mean + share * (self.data.mean.astype("float32") - rbm.data_mean)
+        self.rbm = self.trainer.rbm = RBM(rbm.backend, rbm.visible, rbm.shape, rbm.parameters, mean)
+
+    def step(self, count: int = 1, between: Callable[[], object] = lambda: None) -> None:
+        """Make `count` updates, calling `between` after every few."""
+        goal = self.steps + count
+        try:
+            while self.steps < goal:
+                self.trainer.step(
+                    self.batches, min(goal - self.steps, CHECK_EVERY - self.steps % CHECK_EVERY)
+                )
+                self._extend_history()
+                between()
+        except (ArithmeticError, KeyboardInterrupt):
+            # The trainer may have gone back some steps. Later changes now date from here.
+            self.steer(self.recipe)
+            self._extend_history()
+            raise
+
+    def step_with_bar(self, count: int) -> None:
+        from tqdm.auto import tqdm
+
+        with tqdm(total=self.steps + count, initial=self.steps, unit="step") as bar:
+            self.step(count, lambda: bar.update(self.steps - bar.n))
+
+    def _extend_history(self) -> None:
+        last = self.history[-1].step if self.history else 0
+        if self.steps % CHECK_EVERY == 0 and self.steps > last:
+            self.history.append(self.measure())
+
+    def measure(self) -> Point:
+        rbm, kernels, v = self.rbm, self.data.backend.kernels, self.data.held[:CURVE_EXAMPLES]
+        h = kernels.activate(kernels.lone_product(v, rbm.weights), rbm.hidden_bias)
+        back = rbm.visible.mean(kernels, kernels.lone_product(h, rbm.weights.T), rbm.visible_bias)
+        summary = Activity(h, self.data.backend.to_host).summary()
+        error = squared_error(v, back)
+        return Point(self.steps, error, *(summary[name] for name in Point._fields[2:]))
+
+    def diagnosis(self) -> str | None:
+        """Why the model is useless as it stands, and what to change; None if it is not."""
+        backend, v = self.data.backend, self.data.held
+        inputs = backend.kernels.lone_product(v, self.rbm.weights)
+        activity = Activity(backend.kernels.activate(inputs, self.rbm.hidden_bias), backend.to_host)
+        problem = diagnose(activity, self.recipe, self.steps, backend.to_host(v))
+        return self.idle_steps_notice() or problem
+
+    def idle_steps_notice(self) -> str | None:
+        """What to change, if steps were made after a falling rate had reached 0."""
+        falling = self.trainer.rule.falls_over
+        if falling is None or self.steps <= falling.stop:
+            return None
+        return (
+            f"The learning rate fell to 0 at step {falling.stop:,}, so later steps taught nothing. "
+            f"Raise schedule_steps (now {len(falling):,}), or set schedule='constant'."
+        )

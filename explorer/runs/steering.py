@@ -1,0 +1,49 @@
+"""How a run is steered: its first recipe, and the changes to it. Runs and plans share this."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from explorer.engine.settings import SettingError
+from explorer.runs.recipe import Recipe, restarting
+
+
+class Change(NamedTuple):
+    """Settings that took effect once `step` updates had been made."""
+
+    step: int
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Steering:
+    first: Recipe
+    changes: tuple[Change, ...] = ()
+
+    @cached_property
+    def last(self) -> Recipe:
+        # The changes are merged first, since checking a recipe is the slow part.
+        merged = {name: value for each in self.changes for name, value in each.settings.items()}
+        return replace(self.first, **merged) if merged else self.first
+
+    @property
+    def schedule_start(self) -> int:
+        """The step at which the last schedule was chosen. A falling rate counts from there."""
+        return max((each.step for each in self.changes if "schedule" in each.settings), default=0)
+
+    def until(self, step: int) -> Self:
+        """Without the changes after `step`."""
+        if not self.changes or self.changes[-1].step <= step:
+            return self
+        return replace(self, changes=tuple(each for each in self.changes if each.step <= step))
+
+    def steered(self, step: int, recipe: Recipe) -> Self:
+        """With `recipe` from `step` on, in place of any changes from there."""
+        if fixed := restarting(recipe.differences(self.first)):
+            raise SettingError(f"{', '.join(fixed)} cannot change in mid-run. Start a new run.")
+        if step == 0:
+            return type(self)(recipe)
+        past = self.until(step - 1)
+        if settings := recipe.differences(past.last):
+            return replace(past, changes=(*past.changes, Change(step, settings)))
+        return past

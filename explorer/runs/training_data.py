@@ -1,0 +1,77 @@
+"""Examples made ready for training."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from explorer.data.preprocessing import Preprocessing, SparseExamples, fit_preprocessing
+from explorer.engine import Array
+from explorer.engine.backend import Backend
+from explorer.runs.recipe import Recipe
+
+MEASURED_EXAMPLES = 500  # held-out examples behind a snapshot's ratios
+MEASURED_SPARSE_VALUES = 1 << 23  # and the most of a sparse matrix that is made dense for them
+
+
+def holdout_split(count: int, share: float) -> tuple[np.ndarray | None, np.ndarray]:
+    """The rows to train on, and the rows to measure on.
+
+    If fewer than two would be held out, all are trained on (None), and a sample is measured.
+    The split ignores the seed, so that runs are compared on the same examples.
+    """
+    order, held = np.random.default_rng(0).permutation(count), int(count * share)
+    return (np.sort(order[held:]), order[:held]) if held >= 2 else (None, order[:MEASURED_EXAMPLES])
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """Examples split, scaled and on the device. Runs only read it, so they can share one."""
+
+    backend: Backend
+    preprocessing: Preprocessing
+    train: Array  # or SparseExamples
+    held: Array  # the first of `held_rows`
+    train_rows: np.ndarray | None  # None if nothing is held out
+    held_rows: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        examples: Any,
+        recipe: Recipe,
+        backend: Backend,
+        preprocessing: Preprocessing | None = None,
+    ) -> Self:
+        if is_sparse := hasattr(examples, "toarray"):
+            examples = examples.tocsr()
+        train_rows, held_rows = holdout_split(examples.shape[0], recipe.holdout)
+        preprocessing = preprocessing or fit_preprocessing(
+            recipe.scaling, examples, train_rows, recipe.whitening
+        )
+        measured = MEASURED_EXAMPLES
+        if is_sparse:
+            rows = examples if train_rows is None else examples[train_rows]
+            train = SparseExamples(rows, preprocessing)
+            measured = min(measured, max(2, MEASURED_SPARSE_VALUES // examples.shape[1]))
+        else:
+            train = backend.to_device(preprocessing.apply(examples, train_rows))
+        held = backend.to_device(preprocessing.apply(examples, held_rows[:measured]))
+        return cls(backend, preprocessing, train, held, train_rows, held_rows)
+
+    @property
+    def is_held_out(self) -> bool:
+        return self.train_rows is not None
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        if isinstance(self.train, SparseExamples):
+            return self.train.mean()
+        # Sums of a few rows are exact enough in float32, and three times as fast.
+        sums = (self.train[at : at + 500].sum(axis=0) for at in range(0, len(self.train), 500))
+        return self.backend.to_host(sum(each.astype(np.float64) for each in sums) / len(self.train))
+
+    def given_rows(self, rows: np.ndarray) -> np.ndarray:
+        """Training rows, as row numbers of the examples that were given."""
+        return rows if self.train_rows is None else self.train_rows[rows]
