@@ -9,7 +9,7 @@ from measuring import Targets
 from scipy.signal import lfilter
 
 import explorer
-from explorer.data import planted
+from explorer.data.builtin import planted
 from explorer.data.truth import match_truth
 from explorer.recordings.assemblies.counts import shifted
 

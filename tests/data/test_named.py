@@ -13,8 +13,8 @@ from PIL import Image
 from scipy.io import savemat
 
 from explorer import load_data
-from explorer.data import linear_track as track
-from explorer.data import named
+from explorer.data.builtin import linear_track as track
+from explorer.data.builtin import named
 from tests.data.test_files import idx
 from tests.data.test_variables import cell
 

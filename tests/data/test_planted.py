@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from explorer import load_data
-from explorer.data.planted import assemblies
+from explorer.data.builtin.planted import assemblies
 from explorer.data.truth import match_truth
 
 

@@ -158,7 +158,7 @@ def test_a_fault_is_named_with_its_place(text, message):
 
 
 def test_what_comes_after_the_sampled_rows_is_read_as_carefully(monkeypatch):
-    monkeypatch.setattr("explorer.data.tables.CHUNK_CELLS", 200)
+    monkeypatch.setattr("explorer.data.tables.rows.CHUNK_CELLS", 200)
     start = "a;b\n" + "".join(f"{n % 7};2\n" for n in range(1500))
     assert read(start + "1,5;2\n").examples[-1].tolist() == [1.5, 2]
     with pytest.raises(ValueError, match="row 1502, column 2"):
@@ -276,7 +276,7 @@ def test_styled_empty_cells_do_not_widen_a_sheet(tmp_path, monkeypatch):
         book.active[f"XFD{number}"].font = openpyxl.styles.Font(bold=True)
     book.save(tmp_path / "t.xlsx")
     seen = []
-    monkeypatch.setattr("explorer.data.sheets.cell_of", lambda v: seen.append(v) or float(v))
+    monkeypatch.setattr("explorer.data.tables.sheets.cell_of", lambda v: seen.append(v) or float(v))
     assert load_data(tmp_path / "t.xlsx").examples.tolist() == VALUES
     assert len(seen) == 9
 
@@ -312,12 +312,12 @@ def test_numpys_parser_and_the_careful_one_agree(last, monkeypatch):
         return data.examples.tolist(), data.labels.tolist(), data.example_names
 
     quick = outcome()
-    monkeypatch.setattr("explorer.data.tables.read_plain", lambda *_: None)
+    monkeypatch.setattr("explorer.data.tables.rows.read_plain", lambda *_: None)
     assert quick == outcome()
 
 
 def test_a_plain_table_takes_the_quick_way(monkeypatch):
-    monkeypatch.delattr("explorer.data.tables._read_body")
-    monkeypatch.setattr("explorer.data.plain.BLOCK_CELLS", 50)
+    monkeypatch.delattr("explorer.data.tables.rows._read_body")
+    monkeypatch.setattr("explorer.data.tables.plain.BLOCK_CELLS", 50)
     data = read("A title\n\na,b,c,label\n" + CLEAN.partition("\n")[2] * 30)
     assert (data.examples.tolist(), data.labels.tolist()) == (VALUES * 30, list("xyx") * 30)

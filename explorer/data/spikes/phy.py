@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.data.arrays import npy_array
-from explorer.data.binning import needs_width, without_units
+from explorer.data.arrays.matrices import npy_array
 from explorer.data.dataset import DataError, Limits, NeedsOption, ReadOptions, listed
 from explorer.data.files import PHY_FILES, File
-from explorer.data.spikes import Spikes, from_events
+from explorer.data.spikes.binning import needs_width, without_units
+from explorer.data.spikes.trains import Spikes, from_events
 
 # params.py is Python from a stranger, so it is searched and never run.
 _SAMPLE_RATE = re.compile(

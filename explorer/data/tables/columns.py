@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from explorer.data.binning import needs_width
-from explorer.data.cells import (
+from explorer.data.dataset import DataError, ReadOptions, listed
+from explorer.data.spikes.binning import needs_width
+from explorer.data.spikes.trains import is_uneven, is_whole, names_time, names_unit
+from explorer.data.tables.cells import (
     Cell,
     any_number,
     is_blank,
@@ -16,9 +18,7 @@ from explorer.data.cells import (
     position_in,
     text_of,
 )
-from explorer.data.dataset import DataError, ReadOptions, listed
-from explorer.data.layout import INDEX_NAMES, LABEL_NAMES, SURE_COUNT, counts_up
-from explorer.data.spikes import is_uneven, is_whole, names_time, names_unit
+from explorer.data.tables.header import INDEX_NAMES, LABEL_NAMES, SURE_COUNT, counts_up
 
 REMARK_NAMES = ("remark", "remarks", "note", "notes", "comment", "comments", "description")
 _SOURCE_NAMES = ("channel", "ch", "electrode")  # units, if the times are uneven

@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from explorer.data.cells import MISSING_LABELS, text_of
-from explorer.data.columns import Columns
+from explorer.data.tables.cells import MISSING_LABELS, text_of
+from explorer.data.tables.columns import Columns
 
 BLOCK_CELLS = 500_000
 

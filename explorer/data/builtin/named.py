@@ -11,16 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from explorer.data import planted
-from explorer.data.arrays import idx_array
+from explorer.data.arrays.matrices import idx_array
+from explorer.data.builtin import planted
+from explorer.data.builtin.download import fetch
+from explorer.data.builtin.linear_track import linear_track
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
-from explorer.data.download import fetch
 from explorer.data.files import File, gunzipped
-from explorer.data.images import LUMA, patches_of
-from explorer.data.linear_track import linear_track
-from explorer.data.pixels import frames_of, grey
+from explorer.data.images.decoding import frames_of, grey
+from explorer.data.images.examples import LUMA, patches_of
 
-BUILT_IN = ("digits", "photos")
 PHOTOGRAPHS = ("camera", "grass", "gravel", "astronaut", "chelsea", "coffee", "rocket")
 
 MNIST_URL = "https://ossci-datasets.s3.amazonaws.com/mnist/"

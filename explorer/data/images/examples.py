@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.files import File
-from explorer.data.pixels import Stack, frames_of, grey, stacks_in
+from explorer.data.images.decoding import Stack, frames_of, grey, stacks_in
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)

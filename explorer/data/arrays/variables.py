@@ -8,15 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from explorer.data import spikes as times
-from explorer.data.arrays import check_shape, from_array, npy_array, npy_header
-from explorer.data.binning import needs_width, without_units
-from explorer.data.cells import position_in
+from explorer.data.arrays.matrices import check_shape, from_array, npy_array, npy_header
 from explorer.data.dataset import DataError, Dataset, Limits, NeedsOption, ReadOptions, listed
 from explorer.data.files import File, unzipped
-from explorer.data.images import from_pictures
-from explorer.data.layout import LABEL_NAMES
-from explorer.data.spikes import Spikes
+from explorer.data.images.examples import from_pictures
+from explorer.data.spikes import trains as times
+from explorer.data.spikes.binning import needs_width, without_units
+from explorer.data.spikes.trains import Spikes
+from explorer.data.tables.cells import position_in
+from explorer.data.tables.header import LABEL_NAMES
 
 _LABEL_WORD = re.compile("|".join(sorted((*LABEL_NAMES, "targets"), key=len, reverse=True)))
 _DATA_WORD = re.compile("data|images?|features?|inputs?|counts?|examples?|samples?")

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from explorer.data.cells import Cell, cell_of, text_of
-from explorer.data.columns import choose_columns
-from explorer.data.converting import Numbers
 from explorer.data.dataset import DataError, Dataset, ReadOptions
-from explorer.data.spikes import Spikes
-from explorer.data.tables import SAMPLE_ROWS, spikes_of
+from explorer.data.spikes.trains import Spikes
+from explorer.data.tables.cells import Cell, cell_of, text_of
+from explorer.data.tables.columns import choose_columns
+from explorer.data.tables.converting import Numbers
+from explorer.data.tables.rows import SAMPLE_ROWS, spikes_of
 
 if TYPE_CHECKING:
     import pandas as pd

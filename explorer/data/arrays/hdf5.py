@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from explorer.data.binning import needs_width, without_units
+from explorer.data.arrays.variables import Variable, from_variables
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.files import File
-from explorer.data.spikes import Spikes
-from explorer.data.variables import Variable, from_variables
+from explorer.data.spikes.binning import needs_width, without_units
+from explorer.data.spikes.trains import Spikes
 
 if TYPE_CHECKING:
     import h5py

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from explorer.data.arrays.hdf5 import arrays_in
+from explorer.data.arrays.variables import Variable, from_variables
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.files import File
-from explorer.data.hdf5 import arrays_in
-from explorer.data.spikes import Spikes
-from explorer.data.variables import Variable, from_variables
+from explorer.data.spikes.trains import Spikes
 
 _NUMERIC = re.compile(r"double|single|u?int\d+|logical|sparse")
 Listing = list[tuple[str, tuple[int, ...], str]]  # name, shape and class

@@ -8,17 +8,17 @@ from itertools import chain, islice
 
 import numpy as np
 
-from explorer.data.cells import (
+from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
+from explorer.data.spikes.trains import Spikes, from_events, stated_rate
+from explorer.data.tables.cells import (
     Row,
     is_blank,
     text_of,
 )
-from explorer.data.columns import Columns, choose_columns
-from explorer.data.converting import Numbers
-from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
-from explorer.data.layout import is_comment, split_header, without_comments
-from explorer.data.plain import Body, Coder, read_plain
-from explorer.data.spikes import Spikes, from_events, stated_rate
+from explorer.data.tables.columns import Columns, choose_columns
+from explorer.data.tables.converting import Numbers
+from explorer.data.tables.header import is_comment, split_header, without_comments
+from explorer.data.tables.plain import Body, Coder, read_plain
 
 SAMPLE_ROWS = 60  # the layout is worked out from these
 CHUNK_CELLS = 200_000

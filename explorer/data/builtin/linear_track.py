@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.data.binning import bin_spikes
+from explorer.data.arrays.matlab import read_matlab
+from explorer.data.builtin.download import fetch
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
-from explorer.data.download import fetch
 from explorer.data.files import File
-from explorer.data.matlab import read_matlab
-from explorer.data.spikes import Spikes
+from explorer.data.spikes.binning import bin_spikes
+from explorer.data.spikes.trains import Spikes
 
 NAME, BIN_WIDTH = "linear-track", 0.1
 URL = (

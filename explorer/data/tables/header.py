@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from explorer.data.cells import Cell, Row, any_number, is_blank, is_text, text_of
 from explorer.data.dataset import DataError
+from explorer.data.tables.cells import Cell, Row, any_number, is_blank, is_text, text_of
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "target", "category", "digit")
 INDEX_NAMES = ("index", "unnamed: 0", "id", "#")

@@ -4,8 +4,10 @@ from itertools import zip_longest
 
 import numpy as np
 
-from explorer.data.binning import needs_width
-from explorer.data.cells import (
+from explorer.data.dataset import DataError, Dataset, ReadOptions
+from explorer.data.spikes.binning import needs_width
+from explorer.data.spikes.trains import in_matrix
+from explorer.data.tables.cells import (
     MISSING_LABELS,
     Cell,
     Row,
@@ -16,9 +18,7 @@ from explorer.data.cells import (
     text_of,
     to_number,
 )
-from explorer.data.columns import Columns
-from explorer.data.dataset import DataError, Dataset, ReadOptions
-from explorer.data.spikes import in_matrix
+from explorer.data.tables.columns import Columns
 
 
 class Numbers:

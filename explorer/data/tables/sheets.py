@@ -7,12 +7,12 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING, cast
 
-from explorer.data.cells import Cell, Row, any_number, cell_of, is_missing, is_text
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.files import File, unzipped
-from explorer.data.layout import later_rows
-from explorer.data.spikes import Spikes
-from explorer.data.tables import SAMPLE_ROWS, read_rows
+from explorer.data.spikes.trains import Spikes
+from explorer.data.tables.cells import Cell, Row, any_number, cell_of, is_missing, is_text
+from explorer.data.tables.header import later_rows
+from explorer.data.tables.rows import SAMPLE_ROWS, read_rows
 
 if TYPE_CHECKING:
     from openpyxl.worksheet.worksheet import Worksheet

@@ -7,11 +7,11 @@ from typing import IO
 
 import numpy as np
 
-from explorer.data.cells import position_in, text_of
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.files import File
-from explorer.data.images import LUMA, patches_of
-from explorer.data.spikes import is_train, is_whole, names_spike_times
+from explorer.data.images.examples import LUMA, patches_of
+from explorer.data.spikes.trains import is_train, is_whole, names_spike_times
+from explorer.data.tables.cells import position_in, text_of
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.data.dataset import DataError, Dataset, Limits, NeedsOption, ReadOptions, listed
-from explorer.data.spikes import MOST_COUNT, Spikes, is_whole
+from explorer.data.spikes.trains import MOST_COUNT, Spikes, is_whole
 
 _CHUNK = 1 << 16  # spikes: each step's arrays stay in the cache
 

@@ -1,0 +1,1 @@
+"""Image files, as whole examples or as patches."""

@@ -1,0 +1,1 @@
+"""Spike times, the formats that hold them, and counting them in bins."""

@@ -1,0 +1,1 @@
+"""Tables: text files, workbooks and DataFrames."""
