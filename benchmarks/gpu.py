@@ -14,7 +14,7 @@ import torch
 from contenders import OURS, WORKLOADS, mnist_without_readers
 from measuring import Targets
 
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.runs.recipe import Recipe
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData

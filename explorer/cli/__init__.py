@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from explorer.cli import assemblies, data, doctor, studies, web
-from explorer.engine.backend import DeviceError
+from explorer.engine.devices import DeviceError
 from explorer.engine.rbm.training import DivergenceError
 from explorer.errors import UserError
 

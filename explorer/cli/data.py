@@ -11,7 +11,7 @@ from explorer.cli import flags
 from explorer.cli.checkpoints import Checkpoints, spare_for
 from explorer.data.dataset import Dataset
 from explorer.data.summary import summarise
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.engine.rbm.training import DivergenceError
 from explorer.errors import UserError
 from explorer.outputs import reserved

@@ -13,7 +13,7 @@ from typing import Any
 import joblib
 
 from explorer.cli import flags
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.runs.recipe import recipe_for
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData

@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from explorer.data.dataset import Dataset, ReadOptions
-from explorer.engine.backend import DEVICES
+from explorer.engine.devices import DEVICES
 from explorer.errors import UserError
 from explorer.runs.recipe import SETTINGS
 

@@ -50,18 +50,47 @@ def match_truth(truth: np.ndarray, filters: np.ndarray) -> Match:
     >>> match.units.tolist(), match.recovered
     ([3, 2, 1, 0], 4)
     """
-    from scipy.optimize import linear_sum_assignment
-
     if np.ndim(truth) != 2 or np.shape(filters)[1:] != np.shape(truth)[1:]:
         raise UserError(
             f"The truth has shape {np.shape(truth)} and the filters {np.shape(filters)}. "
             "Both must have one column for each input."
         )
     similarity = np.minimum(np.abs(_standardised(truth) @ _standardised(filters).T), 1)
-    features, chosen = linear_sum_assignment(similarity, maximize=True)
+    features, chosen = best_pairs(similarity)
     units, correlations = np.full(len(truth), -1), np.zeros(len(truth))
     units[features], correlations[features] = chosen, similarity[features, chosen]
     return Match(units, correlations)
+
+
+def best_pairs(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns, one to one, with the greatest sum: the Hungarian method.
+
+    SciPy has this, but the pages need it in a browser too, where there is only NumPy.
+    """
+    if len(gains) > gains.shape[1]:
+        return best_pairs(gains.T)[::-1]
+    width = gains.shape[1]
+    row_price, price = np.zeros(len(gains)), np.zeros(width + 1)
+    holder = np.full(width + 1, -1)  # each column's row. A new row starts in the extra column.
+    for row in range(len(gains)):
+        holder[width], column = row, width
+        slack, came_from = np.full(width, np.inf), np.zeros(width, np.intp)
+        is_seen = np.zeros(width + 1, bool)
+        while holder[column] >= 0:  # grow the cheapest path until it reaches a free column
+            is_seen[column] = True
+            is_open = ~is_seen[:width]
+            cost = -gains[holder[column]] - row_price[holder[column]] - price[:width]
+            is_nearer = is_open & (cost < slack)
+            slack[is_nearer], came_from[is_nearer] = cost[is_nearer], column
+            column = int(np.where(is_open, slack, np.inf).argmin())
+            least = slack[column]
+            row_price[holder[is_seen]] += least
+            price[is_seen] -= least
+            slack[is_open] -= least
+        while column != width:
+            holder[column], column = holder[came_from[column]], came_from[column]
+    columns = np.flatnonzero(holder[:width] >= 0)
+    return holder[columns], columns
 
 
 def _standardised(rows: np.ndarray) -> np.ndarray:

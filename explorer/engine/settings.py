@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,15 @@ from explorer.errors import UserError
 
 class SettingError(UserError):
     """A setting has a value that it cannot take."""
+
+
+class Slider(NamedTuple):
+    """How a page shows a setting that is dragged."""
+
+    title: str
+    scale: Literal["linear", "log", "square"] = "linear"
+    formula: str = ""  # as HTML
+    meaning: str = ""
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Setting:
     bounds: tuple[float, float] | None = None
     page_bounds: tuple[float, float] | None = None  # the narrower range that pages offer
     choices: tuple[str, ...] = ()
+    slider: Slider | None = None
 
     def checked(self, value: Any, on_page: bool = False) -> Any:
         """`value` as a plain Python value, or a SettingError that says what is allowed."""

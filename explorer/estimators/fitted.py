@@ -8,7 +8,7 @@ from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.engine import Array
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.engine.metrics import Activity, refuse_masked
 from explorer.engine.noise import Noise
 from explorer.engine.rbm import stack

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.engine.metrics import Activity
 from explorer.engine.rbm.model import RBM
 from explorer.live.sources import Source

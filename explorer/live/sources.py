@@ -12,7 +12,7 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.data.preprocessing import Preprocessing, propose
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.live.store import Store
 from explorer.runs.fingerprint import fingerprint
 from explorer.runs.recipe import Recipe

@@ -13,7 +13,7 @@ from queue import SimpleQueue
 
 from threadpoolctl import threadpool_limits
 
-from explorer.engine.backend import DeviceError, select_backend
+from explorer.engine.devices import DeviceError, select_backend
 from explorer.engine.kernels.cpu import compiled_loops
 from explorer.live.errands import InlineErrands, ProcessErrands
 from explorer.live.maps import MapJob

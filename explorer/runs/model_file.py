@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 
 from explorer.data.preprocessing import Preprocessing
-from explorer.engine.backend import select_backend
+from explorer.engine.backend import FORMULAS
 from explorer.engine.rbm.rule import MEMORY_AXES
 from explorer.engine.rbm.training import State
 from explorer.errors import UserError
@@ -159,7 +159,7 @@ def _from_version_1(record: Record) -> Record:
     A model with no chains is untrained, and its visible biases alone give that mean.
     """
     chain = record.state.memory.get("chain", np.zeros((1, record.shape[1]), np.float32))
-    mean = record.rbm(select_backend("cpu")).visible_mean(chain).mean(axis=0)
+    mean = record.rbm(FORMULAS).visible_mean(chain).mean(axis=0)
     return replace(record, data_mean=mean)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 
 
 def describe_machine(device: str = "auto") -> str:

@@ -19,7 +19,7 @@ import psutil
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.engine.rbm.training import DivergenceError
 from explorer.errors import UserError
 from explorer.runs.model_file import write_atomically

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.engine.rbm.model import RBM
 from explorer.engine.rbm.visible import VISIBLE_UNITS
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 from explorer import DivergenceError
-from explorer.engine import backend as backends
+from explorer.engine import devices as backends
 from explorer.engine.batches import Batches
 from explorer.engine.metrics import Activity
 from explorer.runs.recipe import Recipe, SettingError

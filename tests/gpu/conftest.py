@@ -3,7 +3,7 @@ import warnings
 
 import pytest
 
-from explorer.engine import backend as backends
+from explorer.engine import devices as backends
 from explorer.engine.kernels.cuda import CudaKernels
 from explorer.engine.kernels.generic import Kernels
 from tests.conftest import need

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 import explorer
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.engine.kernels.cuda import KERNELS, SOURCE, CudaKernels, checked_kernels
 from explorer.engine.kernels.generic import Kernels
 from explorer.engine.ranking import DOMAINS

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.engine.rbm.model import RBM
 from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.runs.measures import measure_rbm

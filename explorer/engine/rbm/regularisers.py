@@ -13,7 +13,7 @@ import numpy as np
 from explorer.engine import Array
 from explorer.engine.backend import Backend
 from explorer.engine.ranking import DOMAINS, ranked_axes
-from explorer.engine.settings import setting
+from explorer.engine.settings import Slider, setting
 from explorer.engine.topography import smoothed
 from explorer.errors import UserError
 
@@ -46,9 +46,13 @@ class ActivationBias:
     # fmt: off
     mu: float = setting(
         0.05, "μ", "The mean activity that the targets ask for.",
-        bounds=(1e-6, 1 - 1e-6), page_bounds=(0.001, 0.5))
+        bounds=(1e-6, 1 - 1e-6), page_bounds=(0.001, 0.5),
+        slider=Slider("target activity", "log", "<i>p</i> = rank<sup>1/μ − 1</sup>",
+                      "Lower asks for fewer active units."))
     phi: float = setting(
-        0.5, "φ", "How far the targets replace the units' own response.", bounds=(0, 1))
+        0.5, "φ", "How far the targets replace the units' own response.", bounds=(0, 1),
+        slider=Slider("bias strength", "linear", "<i>s</i> = φ<i>p</i> + (1 − φ)<i>h</i>",
+                      "How far targets replace the response."))
     bias: str = setting(
         "both", "Bias domain", "Rank across examples (selectivity), units (sparsity) or both.",
         choices=tuple(DOMAINS))
@@ -106,7 +110,9 @@ class SparseResponse:
     # fmt: off
     lam: float = setting(
         0.0, "λ", "The SR-DBN's L1 cost of all activity (not the λ of Goh's Eq. 7).",
-        bounds=(0, 1000), page_bounds=(0, 2))
+        bounds=(0, 1000), page_bounds=(0, 2),
+        slider=Slider("L1 cost", "square", "<i>s</i> ← <i>s</i> − λ<i>h</i>(1 − <i>h</i>)",
+                      "The SR-DBN's λ, not Goh's Eq. 7."))
     # fmt: on
 
     @property

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.engine.ranking import attainable_mean
 from explorer.live.snapshot import Snapshot
 from explorer.runs.diagnosis import diagnose

@@ -5,7 +5,7 @@ from functools import partial
 from html import escape
 from typing import Any, ClassVar
 
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, whole_number
 from explorer.live.frames import parts

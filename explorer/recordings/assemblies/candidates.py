@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.runs.recipe import Recipe
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData

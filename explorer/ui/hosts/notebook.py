@@ -9,7 +9,7 @@ import numpy as np
 import param
 
 from explorer.data.loading import load_data
-from explorer.engine.backend import select_backend
+from explorer.engine.devices import select_backend
 from explorer.estimators.files import fitted_rbm
 from explorer.estimators.rbm import SparseRBM, check_count
 from explorer.live import services, take_home
