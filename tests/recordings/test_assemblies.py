@@ -85,12 +85,25 @@ def test_bursty_units_that_are_independent_give_no_assembly_and_a_reason(method)
     random = np.random.default_rng(0)
     # Units that are slow, by chance, overlap far more than independent bins would.
     rates = np.repeat(random.random((BINS // 40, 12)) < 0.15, 40, axis=0)
-    counts = random.poisson(0.02 + 0.8 * rates if method == "rbm" else 0.1, (BINS, 12))
+    counts = random.poisson(0.02 + 0.8 * rates, (BINS, 12))
     found = find_assemblies(counts, method)
     assert found.patterns.shape == found.members.shape == (0, 12)
     assert found.activity.shape == (BINS, 0)
     assert found.order.tolist() == list(range(12))
     assert "Try another bin width" in found.notes[0]
+
+
+@pytest.mark.parametrize("method", ["rbm", "ica"])
+def test_one_unit_is_no_assembly(method, monkeypatch):
+    def only_unit_0(correlations, n_bins):
+        return np.arange(correlations.shape[1]) == np.zeros((len(correlations), 1))
+
+    random = np.random.default_rng(0)
+    counts = random.poisson(0.05, (1000, 12))
+    counts[:, :3] += random.random((1000, 1)) < 0.1
+    assert groups_of(find_assemblies(counts, method)) == [(0, 1, 2)]
+    monkeypatch.setattr(f"explorer.recordings.assemblies.{method}.members_of", only_unit_0)
+    assert find_assemblies(counts, method).activity.shape == (1000, 0)
 
 
 def test_a_rate_that_all_units_share_is_named_as_a_doubt():

@@ -1,12 +1,14 @@
 """What both methods do with counts, which are bins × units."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 ON_SHARE = 0.15  # of bins, for a unit that is busy enough to leave a choice
 MEMBER_SHARE = 0.25  # of the second closest member's correlation with the activity
 CHANCE_DEVIATIONS = 4
+LEAST_MEMBERS = 2
 
 
 def binarised(counts: np.ndarray) -> np.ndarray:
@@ -44,12 +46,9 @@ class Scores:
         values /= np.where(deviations > 0, deviations, np.inf).astype(np.float32)
         return cls(values, deviations)
 
-    def principal_axes(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """The variances above the Marchenko–Pastur bound, their axes as columns, and the bound."""
-        n_bins = len(self.values)
-        bound = float(1 + np.sqrt(np.count_nonzero(self.deviations) / n_bins)) ** 2
-        variances, axes = np.linalg.eigh((self.values.T @ self.values).astype(float) / n_bins)
-        return variances[variances > bound], axes[:, variances > bound], bound
+    @cached_property
+    def correlations(self) -> np.ndarray:
+        return (self.values.T @ self.values).astype(float) / len(self.values)
 
     def slopes(self, activity: np.ndarray) -> np.ndarray:
         """Each unit's slope on each column of `activity`, none negative: assemblies × units.

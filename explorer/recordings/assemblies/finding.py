@@ -31,8 +31,8 @@ def find_assemblies(
         The bins must be in order of time.
     method : {"rbm", "ica"}
         "rbm" merges the hidden units of RBMs, and keeps those that beat the same analysis with
-        each unit shifted in time. "ica" is the field's standard: PCA above the Marchenko–Pastur
-        bound, then FastICA.
+        each unit shifted in time. "ica" is the field's standard: the principal components that
+        beat shifted data, then FastICA.
     random_state : int or None
         None gives another result each time.
     verbose : bool
@@ -127,9 +127,8 @@ def _seed(random_state: object) -> int:
 def _with_notes(found: Assemblies, counts: np.ndarray) -> Assemblies:
     notes, varies = [], counts.max(axis=0) > counts.min(axis=0)
     if not len(found):
-        chance = "shifted data" if found.method == "rbm" else "the Marchenko–Pastur bound"
         notes.append(
-            f"Nothing beat {chance}: these units fire together no more than chance would have "
+            "Nothing beat shifted data: these units fire together no more than chance would have "
             "them. Try another bin width (10 to 100 ms is usual), or a longer recording."
         )
     if found.method == "rbm" and counts.dtype.kind == "f" and (counts[:1000] % 1).any():

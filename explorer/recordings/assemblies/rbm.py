@@ -5,7 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from explorer.recordings.assemblies.candidates import evidence, learnt_code, steps_for
-from explorer.recordings.assemblies.counts import Scores, binarised, members_of, shifted
+from explorer.recordings.assemblies.counts import (
+    LEAST_MEMBERS,
+    Scores,
+    binarised,
+    members_of,
+    shifted,
+)
 from explorer.recordings.assemblies.merging import merged
 from explorer.recordings.assemblies.results import Analysis, Assemblies, Ratios, Sparseness
 
@@ -20,7 +26,7 @@ REPORT_EVERY = 100  # steps
 def by_rbm(counts: np.ndarray, seed: int, progress: Callable[[float], object]) -> Analysis:
     random, scores = np.random.default_rng(seed), Scores.of(counts)
     steps, all_steps = 0, steps_for(len(counts)) * SEEDS * (1 + SHIFTED_COPIES)
-    n_hidden = _hidden_units(len(scores.principal_axes()[0]))
+    n_hidden = _hidden_units(scores)
 
     def advance(count: int) -> None:
         nonlocal steps
@@ -42,8 +48,12 @@ def by_rbm(counts: np.ndarray, seed: int, progress: Callable[[float], object]) -
     on, code = candidates(fired)
     threshold = MARGIN * float(by_chance.max()) + MARGIN_NATS
     activity, strengths = merged(on, code, threshold)
-    slopes = scores.slopes(activity)
-    members = members_of(slopes * activity.std(axis=0)[:, None], len(on))
+    while True:
+        slopes = scores.slopes(activity)
+        members = members_of(slopes * activity.std(axis=0)[:, None], len(on))
+        if not (lone := np.flatnonzero(members.sum(axis=1) < LEAST_MEMBERS)).size:
+            break
+        activity, strengths = np.delete(activity, lone[-1], 1), np.delete(strengths, lone[-1])
     found = Assemblies("rbm", slopes * scores.deviations, members, activity, strengths, threshold)
     sparseness = Sparseness(
         Ratios.of(counts),
@@ -51,9 +61,11 @@ def by_rbm(counts: np.ndarray, seed: int, progress: Callable[[float], object]) -
         Ratios.of(code[:, :n_hidden]),
         shifted_model,
     )
-    return Analysis(found, sparseness, by_chance)
+    return Analysis(found, sparseness)
 
 
-def _hidden_units(principal_axes: int) -> int:
+def _hidden_units(scores: Scores) -> int:
     """Enough to spare, or one would stand for two assemblies. PCA gives a rough count."""
-    return int(np.clip(16 * np.ceil(3 * principal_axes / 16), LEAST_HIDDEN, MOST_HIDDEN))
+    marchenko_pastur = (1 + np.sqrt(np.count_nonzero(scores.deviations) / len(scores.values))) ** 2
+    axes = np.count_nonzero(np.linalg.eigvalsh(scores.correlations) > marchenko_pastur)
+    return int(np.clip(16 * np.ceil(3 * axes / 16), LEAST_HIDDEN, MOST_HIDDEN))

@@ -27,8 +27,7 @@ class Assemblies:
         For "rbm", the log-likelihood that the assembly adds, in nats. For "ica", the variance of
         its projection.
     threshold : float
-        The strength that each had to beat: from shifted data for "rbm", and the
-        Marchenko–Pastur bound for "ica".
+        The strength that each had to beat, from shifted data.
     notes : tuple of str
         What to know before trusting the result.
     """
@@ -99,4 +98,3 @@ class Analysis:
 
     found: Assemblies
     sparseness: Sparseness
-    shifted_strengths: np.ndarray  # the strongest candidate's, in each shifted copy
