@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from explorer.atomic import write_atomically
 from explorer.cli import flags
 from explorer.errors import UserError
-from explorer.runs.model_file import write_atomically
 
 if TYPE_CHECKING:
     from explorer.data.truth import Match

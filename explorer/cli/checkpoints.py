@@ -6,6 +6,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
+from explorer.atomic import write_atomically
 from explorer.cli.stopping import stop_requests
 from explorer.engine.rbm.training import DivergenceError
 from explorer.runs import model_file
@@ -57,7 +58,7 @@ class Checkpoints:
 
     def _save(self, path: Path) -> None:
         model = model_file.SavedModel("rbm", (self._run.record(),), self._details)
-        model_file.write_atomically(path, model_file.to_bytes(model))
+        write_atomically(path, model_file.to_bytes(model))
         self.saved_in = path
         if path == self._out:
             spare_for(path).unlink(missing_ok=True)

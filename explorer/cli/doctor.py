@@ -14,7 +14,7 @@ import joblib
 
 from explorer.cli import flags
 from explorer.engine.devices import select_backend
-from explorer.runs.recipe import recipe_for
+from explorer.runs.defaults import recipe_for
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
 from explorer.shipped import shipped

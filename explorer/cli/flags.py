@@ -8,7 +8,6 @@ from typing import Any
 from explorer.data.dataset import Dataset, ReadOptions
 from explorer.engine.devices import DEVICES
 from explorer.errors import UserError
-from explorer.runs.recipe import SETTINGS
 
 
 def flag(name: str) -> str:
@@ -40,24 +39,6 @@ def add_device(parser: Any) -> None:
     parser.add_argument(
         "--device", choices=DEVICES, default="auto", help="auto uses a GPU if one works"
     )
-
-
-def add_settings(parser: Any, without: tuple[str, ...] = ()) -> None:
-    group = parser.add_argument_group("settings")
-    for name, setting in SETTINGS.items():
-        if name in without:
-            continue
-        if isinstance(setting.default, bool):
-            group.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=setting.help)
-        else:
-            metavar = "{" + ",".join(setting.choices) + "}" if setting.choices else "N"
-            group.add_argument(
-                flag(name), type=checked(setting.parsed), metavar=metavar, help=setting.help
-            )
-
-
-def settings_from(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name in SETTINGS if (value := getattr(options, name, None)) is not None}
 
 
 def add_data(parser: Any) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.cli import flags
+from explorer.cli.setting_flags import add_settings, settings_from
 from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, check_names
 
 _RESUMES = "The same command goes on from the runs that finished."
@@ -37,7 +38,7 @@ def add_commands(commands: Any) -> None:
         metavar="DIR",
         help="default: results/sweep",
     )
-    flags.add_settings(sweep, without=("seed",))
+    add_settings(sweep, without=("seed",))
     sweep.set_defaults(run=_sweep, after_interrupt=_RESUMES)
 
     reproduce = commands.add_parser(
@@ -86,7 +87,7 @@ def _sweep(options: argparse.Namespace) -> None:
         seeds=options.seeds,
         n_iter=options.epochs,
         **where,
-        **flags.settings_from(options),
+        **settings_from(options),
     )
     diverged = int((table["status"] != "ok").sum())
     print(

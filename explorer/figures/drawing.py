@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from explorer.atomic import write_atomically
 from explorer.pictures import INK, signed_bytes, tiled
-from explorer.runs.model_file import write_atomically
 
 MEASURE_LABELS = {
     "lifetime": "Lifetime activity ratio",

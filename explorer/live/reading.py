@@ -94,10 +94,10 @@ def read_model(
 
 
 def _data_for(saved: model_file.SavedModel, fitting: list[Data], folder: Path) -> tuple[Data, str]:
-    if "data" not in saved.details:
+    if (digest := saved.layers[0].origin.digest) is None:
         return fitting[0], "The file does not say what it was trained on: check that this is it."
     for data in fitting:
-        if is_fingerprint_of(saved.details["data"], data.load(folder).examples):
+        if is_fingerprint_of(digest, data.load(folder).examples):
             return data, ""
     return fitting[0], (
         "It was trained on other data, or on this data read with other options. "

@@ -8,7 +8,8 @@ from explorer.live.plan import Plan
 from explorer.runs.recipe import Recipe
 
 # The sliders, and the settings in which the estimator's defaults differ from a recipe's.
-_ALWAYS = ("mu", "phi", "lam", "n_components", "learning_rate", "holdout", "seed")
+_ALWAYS: tuple[str, ...] = ("mu", "phi", "lam", "n_components", "learning_rate", "holdout", "seed")
+_ALWAYS += ("visible", "scaling", "batch_size")
 
 
 def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: bool) -> str:

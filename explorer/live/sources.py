@@ -14,7 +14,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.preprocessing import Preprocessing, propose
 from explorer.engine.devices import select_backend
 from explorer.live.store import Store
-from explorer.runs.fingerprint import fingerprint
+from explorer.runs.fingerprint import Origin, fingerprint
 from explorer.runs.recipe import Recipe
 from explorer.runs.training_data import TrainingData
 
@@ -94,7 +94,7 @@ class Source:
 
     @classmethod
     def of(cls, dataset: Dataset, recipe: Recipe, preprocessing: Preprocessing | None) -> Self:
-        data = TrainingData.of(dataset.examples, recipe, select_backend("cpu"), preprocessing)
+        data = TrainingData.of(dataset, recipe, select_backend("cpu"), preprocessing)
         rows = data.held_rows[: len(data.held)]
         return cls(
             outline(dataset, dataset.examples[:0]),
@@ -109,7 +109,8 @@ class Source:
     @cached_property
     def data(self) -> TrainingData:
         data = scaled_feed(np.asarray(self.train), np.asarray(self.examples), self.device)
-        return replace(data, preprocessing=self.preprocessing)
+        origin = Origin(self.fingerprint, self.dataset.feature_names)
+        return replace(data, preprocessing=self.preprocessing, origin=origin)
 
     @cached_property
     def examples_times(self) -> Callable[[np.ndarray], np.ndarray]:
@@ -132,7 +133,7 @@ class Source:
 
 def scaled_feed(train: np.ndarray, held: np.ndarray, device: str) -> TrainingData:
     """A data of examples that are split and scaled already."""
-    data = TrainingData.of(train, Recipe(holdout=0.0), select_backend(device))
+    data = TrainingData.of(train, Recipe(holdout=0.0, visible="gaussian"), select_backend(device))
     return replace(data, held=data.backend.to_device(held))
 
 

@@ -55,9 +55,7 @@ def record_of(screen: Explored) -> Record:
 
 
 def model_bytes(screen: Explored) -> bytes:
-    record = record_of(screen)
-    details = {"data": screen.snapshots[0].source.fingerprint}
-    return model_file.to_bytes(model_file.SavedModel("rbm", (record,), details))
+    return model_file.to_bytes(model_file.SavedModel("rbm", (record_of(screen),), {}))
 
 
 def _through_time(screen: Explored, count: int) -> Iterator[Snapshot]:

@@ -2,19 +2,60 @@
 
 import hashlib
 import zlib
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-_CHUNK_VALUES = 1 << 20
+from explorer.data.dataset import Dataset
+from explorer.data.preprocessing import chunks
+
+_SPARSE = "sparse-"
 
 
-def fingerprint(examples: np.ndarray) -> str:
-    """A digest of every value, as float32. A model file keeps it as `details["data"]`."""
+@dataclass(frozen=True)
+class Origin:
+    """What a model remembers of its data. Files of formats 1 and 2 may lack either part."""
+
+    digest: str | int | None = None
+    columns: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, data: Any) -> Self:
+        """Of a `Dataset`, an array or a CSR matrix."""
+        if isinstance(data, Dataset):
+            return cls.parsed(fingerprint(data.examples), data.feature_names)
+        return cls(fingerprint(data))
+
+    @classmethod
+    def parsed(cls, digest: Any = None, columns: Any = None) -> Self:
+        return cls(digest, None if columns is None else tuple(map(str, columns)))
+
+
+def fingerprint(examples: Any) -> str:
+    """A digest of every value, as float32."""
+    if hasattr(examples, "toarray"):
+        return _fingerprint_of_nonzeros(examples)
     digest = hashlib.sha256(str(examples.shape).encode())
-    rows = max(1, _CHUNK_VALUES // examples.shape[1])
-    for start in range(0, len(examples), rows):
-        digest.update(np.ascontiguousarray(examples[start : start + rows], np.float32).data)
+    for chunk in chunks(examples):
+        digest.update(np.ascontiguousarray(chunk, np.float32).data)
     return digest.hexdigest()
+
+
+def _fingerprint_of_nonzeros(examples: Any) -> str:
+    """The same for a CSR matrix as for its dense copy, which may be too large to go through."""
+    if hasattr(examples, "toarray"):
+        matrix = examples.astype(np.float32)  # a copy, which can be tidied
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        places, values = matrix.nonzero(), matrix.data
+    else:
+        places = examples.nonzero()
+        values = examples[places]
+    digest = hashlib.sha256(str(examples.shape).encode())
+    for array, kind in (places[0], np.int64), (places[1], np.int64), (values, np.float32):
+        digest.update(np.ascontiguousarray(array, kind).data)
+    return _SPARSE + digest.hexdigest()
 
 
 def is_fingerprint_of(saved: object, examples: np.ndarray) -> bool:
@@ -25,4 +66,5 @@ def is_fingerprint_of(saved: object, examples: np.ndarray) -> bool:
     if isinstance(saved, int):
         sample = examples[:: 1 + len(examples) // 1000].astype(np.float32)
         return saved == zlib.crc32(sample.tobytes(), len(examples))
-    return saved == fingerprint(examples)
+    is_sparse = str(saved).startswith(_SPARSE)
+    return saved == (_fingerprint_of_nonzeros if is_sparse else fingerprint)(examples)

@@ -2,11 +2,8 @@
 
 import io
 import json
-import os
-import secrets
 import zipfile
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -16,11 +13,13 @@ from explorer.engine.backend import FORMULAS
 from explorer.engine.rbm.rule import MEMORY_AXES
 from explorer.engine.rbm.training import State
 from explorer.errors import UserError
+from explorer.runs.fingerprint import Origin
 from explorer.runs.recipe import MAX_WEIGHTS, Recipe, restarting
 from explorer.runs.record import Point, Record
 from explorer.runs.steering import Change, Steering
 
-FORMAT, VERSION = "rbm-explorer", 2
+FORMAT, VERSION = "rbm-explorer", 3
+_UNCHECKED_SIZE = 50  # × the size of the data's mean: wide enough for counts and for z-scores
 
 
 class ModelFileError(UserError):
@@ -31,7 +30,7 @@ class ModelFileError(UserError):
 class SavedModel:
     kind: str  # "rbm" or "dbn"
     layers: tuple[Record, ...]
-    details: dict[str, Any]  # JSON that the saver wants back, such as the features' names
+    details: dict[str, Any]  # JSON that the saver wants back, such as the length of the run
 
 
 def to_bytes(model: SavedModel) -> bytes:
@@ -55,6 +54,8 @@ def to_bytes(model: SavedModel) -> bytes:
                 "changes": record.steering.changes,
                 "steps": record.state.steps,
                 "has_own_targets": record.has_own_targets,
+                "origin": asdict(record.origin),
+                "unchecked_up_to": record.preprocessing.unchecked_up_to,
             }
         )
     header = {"format": FORMAT, "version": VERSION, "kind": model.kind, "layers": layers}
@@ -62,24 +63,6 @@ def to_bytes(model: SavedModel) -> bytes:
     buffer = io.BytesIO()
     np.savez(buffer, header=np.frombuffer(text.encode(), np.uint8), **arrays)
     return buffer.getvalue()
-
-
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """Replace the file whole or not at all."""
-    target = Path(path).expanduser()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(
-            f"There is no folder {str(target.parent)!r} to write {target.name} in."
-        )
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
-    try:
-        with draft.open("xb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> SavedModel:
@@ -102,7 +85,8 @@ def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> Sav
             for number, layer in enumerate(header["layers"])
         )
         _require(header["kind"] in ("rbm", "dbn") and len(layers) > 0, "no layers")
-        return SavedModel(header["kind"], layers, dict(header["details"]))
+        saved = SavedModel(header["kind"], layers, dict(header["details"]))
+        return from_version_2(saved) if header["version"] <= 2 else saved
     except ModelFileError:
         raise
     except Exception as error:  # zip, NumPy and JSON each fail in their own ways
@@ -140,6 +124,7 @@ def _record(arrays: Any, number: int, layer: dict[str, Any], version: int) -> Re
         array("offset", np.float64, width),
         array("scale", np.float64, width),
         array("whitening", np.float64, width, width, optional=recipe.scaling != "whiten"),
+        float(layer["unchecked_up_to"]) if layer.get("unchecked_up_to") else None,
     )
     points = array("history", np.float64, None, len(Point._fields)).tolist()
     history = tuple(Point(int(step), *measures) for step, *measures in points)
@@ -149,11 +134,14 @@ def _record(arrays: Any, number: int, layer: dict[str, Any], version: int) -> Re
     _require(state.steps >= 0, "bad step count")
     mean = np.zeros(width) if version == 1 else array("data_mean", np.float32, width)
     own_targets = bool(layer["has_own_targets"])
-    record = Record(Steering(recipe, changes), history, preprocessing, state, mean, own_targets)
-    return _from_version_1(record) if version == 1 else record
+    origin = Origin.parsed(**layer.get("origin", {}))
+    _require(origin.columns is None or len(origin.columns) == width, "bad columns")
+    steering = Steering(recipe, changes)
+    record = Record(steering, history, preprocessing, state, mean, own_targets, origin)
+    return from_version_1(record) if version == 1 else record
 
 
-def _from_version_1(record: Record) -> Record:
+def from_version_1(record: Record) -> Record:
     """Version 1 lacks the data's mean. The last chains' mean reconstruction stands in for it.
 
     A model with no chains is untrained, and its visible biases alone give that mean.
@@ -161,6 +149,21 @@ def _from_version_1(record: Record) -> Record:
     chain = record.state.memory.get("chain", np.zeros((1, record.shape[1]), np.float32))
     mean = record.rbm(FORMULAS).visible_mean(chain).mean(axis=0)
     return replace(record, data_mean=mean)
+
+
+def from_version_2(saved: SavedModel) -> SavedModel:
+    """Up to version 2, savers kept the digest and the columns' names among their details.
+
+    Bernoulli units could also be trained on any values, and must give those the same codes.
+    """
+    (first, *above), details = saved.layers, dict(saved.details)
+    origin = Origin.parsed(details.pop("data", None), details.get("feature_names_in"))
+    details["warns_without_names"] = details.pop("feature_names_in", None) is not None
+    first = replace(first, origin=origin)
+    if first.recipe.visible == "bernoulli" and first.recipe.scaling not in ("range", "binary"):
+        size = _UNCHECKED_SIZE * max(1, float(abs(first.data_mean).max()))
+        first = replace(first, preprocessing=replace(first.preprocessing, unchecked_up_to=size))
+    return SavedModel(saved.kind, (first, *above), details)
 
 
 def _require(condition: Any, problem: str) -> None:

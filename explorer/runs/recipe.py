@@ -6,8 +6,7 @@ Widgets, links, command-line flags and saved files all derive from this table.
 from dataclasses import dataclass, field, fields, make_dataclass, replace
 from typing import Any, Self, TypeVar
 
-from explorer.data.dataset import Dataset
-from explorer.data.preprocessing import SCALINGS, propose
+from explorer.data.preprocessing import SCALINGS
 from explorer.engine.rbm.regularisers import (
     REGULARISERS,
     ActivationBias,
@@ -162,11 +161,6 @@ def check_names(names: Any) -> None:
 def restarting(changes: Any) -> list[str]:
     """Those of the named settings that a running model cannot take."""
     return [name for name in changes if not SETTINGS[name].live]
-
-
-def recipe_for(dataset: Dataset, **settings: Any) -> Recipe:
-    """The recipe proposed for `dataset`, with `settings` on top."""
-    return Recipe().but(**{**propose(dataset), **settings})
 
 
 def check_size(n_visible: int, n_hidden: int, limit: int = MAX_WEIGHTS) -> None:

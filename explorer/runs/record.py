@@ -1,6 +1,6 @@
 """What a run leaves behind: its state, how it was steered and how it did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from explorer.engine.backend import Backend
 from explorer.engine.rbm.model import RBM
 from explorer.engine.rbm.training import State
 from explorer.engine.rbm.visible import VISIBLE_UNITS
+from explorer.runs.fingerprint import Origin
 from explorer.runs.recipe import Recipe
 from explorer.runs.steering import Steering
 
@@ -34,6 +35,7 @@ class Record:
     state: State
     data_mean: np.ndarray  # of the scaled training examples
     has_own_targets: bool = False
+    origin: Origin = field(default_factory=Origin)  # the data that it last trained on
 
     @property
     def recipe(self) -> Recipe:

@@ -1,6 +1,7 @@
 """A run: a recipe at work on data."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
 from explorer.engine import Array
@@ -33,7 +34,7 @@ class Run:
         rbm: RBM | None = None,
     ) -> None:
         check_size(data.train.shape[1], recipe.n_components)
-        self.data = data
+        self.data, self.origin = data, data.origin
         self.history: list[Point] = []
         self._targets = targets and (lambda h, rows: targets(h, data.given_rows(rows)))
         visible = VISIBLE_UNITS[recipe.visible]
@@ -58,6 +59,7 @@ class Run:
         run = cls(record.steering.first, data, targets, own_copy)
         run.trainer.restore(_converted(record.state, data.backend.to_device))
         run.history = list(record.history)
+        run.origin = replace(data.origin, columns=data.origin.columns or record.origin.columns)
         run._use(record.steering)
         return run
 
@@ -73,12 +75,15 @@ class Run:
         trainer = self.trainer
         in_use = State(trainer.steps, self.rbm.parameters, trainer.velocity, trainer.memory)
         state = _converted(in_use, self.data.backend.to_host)  # which copies
-        history, preprocessing, mean = (
+        return Record(
+            self.steering,
             tuple(self.history),
             self.data.preprocessing,
+            state,
             self.rbm.data_mean,
+            bool(self._targets),
+            self.origin,
         )
-        return Record(self.steering, history, preprocessing, state, mean, bool(self._targets))
 
     def steer(self, recipe: Recipe) -> None:
         """Go on from the present weights with `recipe`, and note the change for replay."""
@@ -115,12 +120,6 @@ class Run:
             self.steer(self.recipe)
             self._extend_history()
             raise
-
-    def step_with_bar(self, count: int) -> None:
-        from tqdm.auto import tqdm
-
-        with tqdm(total=self.steps + count, initial=self.steps, unit="step") as bar:
-            self.step(count, lambda: bar.update(self.steps - bar.n))
 
     def _extend_history(self) -> None:
         last = self.history[-1].step if self.history else 0

@@ -1,15 +1,18 @@
 """Examples made ready for training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from explorer.data.preprocessing import Preprocessing, SparseExamples, fit_preprocessing
+from explorer.data.dataset import Dataset
+from explorer.data.preprocessing import DataFacts, Preprocessing, SparseExamples, fit_preprocessing
 from explorer.engine import Array
 from explorer.engine.backend import Backend
+from explorer.runs.fingerprint import Origin
 from explorer.runs.recipe import Recipe
+from explorer.runs.unit_range import admitted, check_suits, clipped
 
 MEASURED_EXAMPLES = 500  # held-out examples behind a snapshot's ratios
 MEASURED_SPARSE_VALUES = 1 << 23  # and the most of a sparse matrix that is made dense for them
@@ -35,21 +38,34 @@ class TrainingData:
     held: Array  # the first of `held_rows`
     train_rows: np.ndarray | None  # None if nothing is held out
     held_rows: np.ndarray
+    origin: Origin = field(default_factory=Origin)
 
     @classmethod
     def of(
         cls,
-        examples: Any,
+        data: Any,
         recipe: Recipe,
         backend: Backend,
         preprocessing: Preprocessing | None = None,
     ) -> Self:
+        """From a `Dataset`, or a bare array or sparse matrix, which counts as a table.
+
+        `preprocessing` is that of a model which is carried on. Values that the recipe's visible
+        units cannot take are refused.
+        """
+        examples: Any = data.examples if isinstance(data, Dataset) else data
         if is_sparse := hasattr(examples, "toarray"):
-            examples = examples.tocsr()
+            examples = data = examples.tocsr()
         train_rows, held_rows = holdout_split(examples.shape[0], recipe.holdout)
-        preprocessing = preprocessing or fit_preprocessing(
-            recipe.scaling, examples, train_rows, recipe.whitening
-        )
+        if preprocessing is None:
+            facts = DataFacts.of(data)
+            check_suits(recipe, facts)
+            preprocessing = fit_preprocessing(
+                recipe.scaling, examples, train_rows, recipe.whitening, facts.are_images
+            )
+            examples = clipped(examples, recipe) if facts.overshoot else examples
+        else:
+            examples = admitted(examples, recipe, preprocessing)
         measured = MEASURED_EXAMPLES
         if is_sparse:
             rows = examples if train_rows is None else examples[train_rows]
@@ -58,7 +74,7 @@ class TrainingData:
         else:
             train = backend.to_device(preprocessing.apply(examples, train_rows))
         held = backend.to_device(preprocessing.apply(examples, held_rows[:measured]))
-        return cls(backend, preprocessing, train, held, train_rows, held_rows)
+        return cls(backend, preprocessing, train, held, train_rows, held_rows, Origin.of(data))
 
     @property
     def is_held_out(self) -> bool:

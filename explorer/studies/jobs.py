@@ -19,10 +19,10 @@ import psutil
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
+from explorer.atomic import write_atomically
 from explorer.engine.devices import select_backend
 from explorer.engine.rbm.training import DivergenceError
 from explorer.errors import UserError
-from explorer.runs.model_file import write_atomically
 from explorer.studies.provenance import CODE
 
 Job = dict[str, Any]  # plain JSON

@@ -16,13 +16,13 @@ from explorer.data.dataset import Dataset
 from explorer.data.loading import load_data
 from explorer.estimators.rbm import check_count, parameters_for
 from explorer.outputs import reserved
+from explorer.runs.defaults import recipe_for
 from explorer.runs.recipe import (
     REGULARISER_SETTINGS,
     SETTINGS,
     Recipe,
     SettingError,
     check_size,
-    recipe_for,
 )
 from explorer.runs.training_data import holdout_split
 from explorer.studies.jobs import Job, Runner, without_arrays

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from explorer.atomic import write_atomically
 from explorer.data.dataset import Dataset
 from explorer.figures.drawing import MEASURE_LABELS, Plate, csv_bytes, draw_reference, panels
 from explorer.figures.recovery import recovery_plate
 from explorer.pictures import INK, SERIES
 from explorer.runs.measures import LABELS
-from explorer.runs.model_file import write_atomically
 from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS
 from explorer.studies.jobs import Result
 

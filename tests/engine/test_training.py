@@ -95,7 +95,7 @@ def test_visible_biases_start_at_the_datas_log_odds(bars):
 
 def test_held_out_examples_are_neither_trained_on_nor_used_for_scaling():
     examples = np.arange(100.0)[:, None] * [1, 1]
-    data = run_on(examples, scaling="standardise", holdout=0.3).data
+    data = run_on(examples, visible="gaussian", scaling="standardise", holdout=0.3).data
     assert sorted([*data.train_rows, *data.held_rows]) == list(range(100))
     assert data.preprocessing.offset[0] == pytest.approx(data.train_rows.mean())
 

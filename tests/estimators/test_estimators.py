@@ -40,6 +40,7 @@ def test_it_has_all_of_bernoulli_rbms_surface(bars):
 def test_every_setting_is_an_argument_with_the_tables_default(estimator):
     arguments = inspect.signature(estimator).parameters
     own_default = {"seed", "n_components", "learning_rate", "schedule_steps", "holdout"}
+    own_default |= {"visible", "scaling"}
     assert all(
         arguments[n].default == s.default for n, s in SETTINGS.items() if n not in own_default
     )
@@ -227,8 +228,8 @@ def test_a_diverged_model_keeps_usable_weights(bars):
 
 
 def test_unscaled_data_and_huge_models_are_called_out(bars):
-    with pytest.warns(UserWarning, match="scaling='range'"):
-        SparseRBM(4, n_iter=0).fit(255 * bars)
+    with pytest.raises(ValueError, match="scaling='range'"):
+        SparseRBM(4, visible="bernoulli", scaling="none", n_iter=0).fit(255 * bars)
     with pytest.raises(ValueError, match="limit of 200,000,000"):
         SparseRBM(10**6).fit(np.zeros((2, 784)))
 

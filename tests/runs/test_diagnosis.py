@@ -27,7 +27,9 @@ def test_too_few_updates_are_named_once_and_at_the_callers_line(table):
 
 @pytest.mark.parametrize(("scale", "offset", "size"), [(1, 50_000, "50,000"), (1e-4, 0, "0.0001")])
 def test_unscaled_values_are_named_once(table, scale, offset, size):
-    model = SparseRBM(8, visible="gaussian", learning_rate=1e-5 if offset else None, n_iter=3)
+    model = SparseRBM(
+        8, visible="gaussian", scaling="none", learning_rate=1e-5 if offset else None, n_iter=3
+    )
     with pytest.warns(PoorModelWarning, match=f"near {size}. Use scaling='standardise'") as caught:
         model.fit(scale * table + offset)
     assert [each.filename for each in caught] == [__file__]

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from explorer.atomic import write_atomically
 from explorer.errors import UserError
 from explorer.outputs import reserved
-from explorer.runs.model_file import write_atomically
 from explorer.studies.hardware import describe_machine
 from explorer.studies.jobs import Runner
 from explorer.studies.papers import (

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from explorer.atomic import write_atomically
 from explorer.data.loading import load_data
 from explorer.figures.drawing import Plate, csv_bytes
-from explorer.runs.model_file import write_atomically
 from explorer.studies.jobs import Result, Runner, Work, without_arrays
 from explorer.studies.splits import Part, Splits
 from explorer.studies.trial import trial

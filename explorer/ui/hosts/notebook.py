@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import param
 
+from explorer.atomic import write_atomically
 from explorer.data.loading import load_data
 from explorer.engine.devices import select_backend
 from explorer.estimators.files import fitted_rbm
@@ -17,7 +18,6 @@ from explorer.live.commands import Command, one_of
 from explorer.live.presets import BUILT_IN, live_recipe
 from explorer.live.solo import Solo
 from explorer.live.sources import Data
-from explorer.runs import model_file
 from explorer.runs.recipe import SETTINGS
 from explorer.ui.hosts import documents
 from explorer.ui.hosts.cells import CELLS
@@ -142,7 +142,7 @@ class Explorer(_Settings):
             filters as they form, and ".rbm" the model.
         """
         suffix = one_of("The file's suffix", Path(path).suffix.lower(), take_home.MAKERS)
-        model_file.write_atomically(path, self._solo.export(take_home.MAKERS[suffix]))
+        write_atomically(path, self._solo.export(take_home.MAKERS[suffix]))
 
     def close(self) -> None:
         """Stop training and drawing. The model can still be read."""

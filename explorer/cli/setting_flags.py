@@ -1,0 +1,25 @@
+"""A flag for each of a recipe's settings."""
+
+import argparse
+from typing import Any
+
+from explorer.cli.flags import checked, flag
+from explorer.runs.recipe import SETTINGS
+
+
+def add_settings(parser: Any, without: tuple[str, ...] = ()) -> None:
+    group = parser.add_argument_group("settings")
+    for name, setting in SETTINGS.items():
+        if name in without:
+            continue
+        if isinstance(setting.default, bool):
+            group.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=setting.help)
+        else:
+            metavar = "{" + ",".join(setting.choices) + "}" if setting.choices else "N"
+            group.add_argument(
+                flag(name), type=checked(setting.parsed), metavar=metavar, help=setting.help
+            )
+
+
+def settings_from(options: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in SETTINGS if (value := getattr(options, name, None)) is not None}

@@ -1,0 +1,179 @@
+"""`train`."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from explorer.cli import flags
+from explorer.cli.checkpoints import Checkpoints, spare_for
+from explorer.cli.setting_flags import add_settings, settings_from
+from explorer.data.dataset import Dataset
+from explorer.engine.devices import select_backend
+from explorer.engine.rbm.training import DivergenceError
+from explorer.errors import UserError
+from explorer.outputs import reserved
+from explorer.runs import model_file
+from explorer.runs.defaults import DEFAULT_EPOCHS, LEAST_DEFAULT_STEPS, recipe_for
+from explorer.runs.fingerprint import is_fingerprint_of
+from explorer.runs.measures import measure_rbm
+from explorer.runs.recipe import check_size
+from explorer.runs.run import Run
+from explorer.runs.training_data import TrainingData
+
+CHECKPOINT_SECONDS = 10
+
+
+def add_commands(commands: Any) -> None:
+    train = commands.add_parser("train", help="train an RBM on a data file, and save it")
+    flags.add_data(train)
+    train.add_argument(
+        "--out", metavar="MODEL", type=Path, required=True, help="the .rbm file to write"
+    )
+    length = train.add_mutually_exclusive_group()
+    default = f"default: {DEFAULT_EPOCHS}, or {LEAST_DEFAULT_STEPS:,} steps if that is more"
+    length.add_argument(
+        "--epochs", type=flags.whole_number(1), metavar="N", help=f"epochs in all; {default}"
+    )
+    length.add_argument("--steps", type=flags.whole_number(1), metavar="N", help="updates in all")
+    existing = train.add_mutually_exclusive_group()
+    existing.add_argument(
+        "--resume", action="store_true", help="go on from the checkpoint in MODEL"
+    )
+    existing.add_argument("--overwrite", action="store_true", help="replace MODEL if it exists")
+    train.add_argument(
+        "--checkpoint-every",
+        type=flags.whole_number(0),
+        default=CHECKPOINT_SECONDS,
+        metavar="SECONDS",
+        help=f"how often to save while training; default: {CHECKPOINT_SECONDS}",
+    )
+    flags.add_device(train)
+    add_settings(train)
+    train.set_defaults(run=_train)
+
+
+def _train(options: argparse.Namespace) -> int:
+    out = options.out = options.out.expanduser()
+    if out.is_dir() or not out.parent.is_dir():
+        raise UserError(f"--out must name a file in a folder that exists, not {out}.")
+    with reserved(out):
+        latest = _latest(options)
+        dataset = flags.data_from(options)
+        if latest and options.resume:
+            run, details = _resumed(options, dataset, latest)
+        else:
+            run, details = _new(options, dataset), {}
+        goal = _goal(options, run, details)
+        _fall_until(goal, run, options)
+        backend, recipe = run.data.backend, run.recipe
+        print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
+        print(
+            f"{recipe.n_components} units, scaling {recipe.scaling}, {recipe.visible} visibles, "
+            f"on {backend.name} ({backend.reason}).",
+            flush=True,
+        )
+
+        details = {**details, "goal": goal}
+        checkpoints = Checkpoints(run, out, details, options.resume and latest == out)
+        try:
+            stopped_by = checkpoints.train(goal, options.checkpoint_every)
+        except DivergenceError:
+            _say_what_was_saved(run, out, checkpoints.saved_in, " with a lower --learning-rate")
+            raise
+        if run.steps < goal and stopped_by:
+            _say_what_was_saved(run, out, checkpoints.saved_in)
+            return 128 + stopped_by
+    print(f"Saved step {run.steps:,} in {out}.")
+    _report(run, dataset, out)
+    return 0
+
+
+def _latest(options: argparse.Namespace) -> Path | None:
+    """The file with the newest work, if there is one."""
+    out: Path = options.out
+    latest = next((path for path in (spare_for(out), out) if path.exists()), None)
+    if latest and not (options.resume or options.overwrite):
+        raise UserError(
+            f"{latest} exists. Add --resume to go on from it, or --overwrite to replace it."
+        )
+    if options.resume and not latest:
+        raise UserError(f"There is no {out} to resume. Leave out --resume to start afresh.")
+    return latest
+
+
+def _new(options: argparse.Namespace, dataset: Dataset) -> Run:
+    recipe = recipe_for(dataset, **settings_from(options))
+    check_size(dataset.examples.shape[1], recipe.n_components)
+    return Run(recipe, TrainingData.of(dataset, recipe, select_backend(options.device)))
+
+
+def _resumed(
+    options: argparse.Namespace, dataset: Dataset, path: Path
+) -> tuple[Run, dict[str, Any]]:
+    with path.open("rb") as stream:
+        saved = model_file.read(stream, path.name)
+    record, known = saved.layers[0], saved.layers[0].origin.digest
+    if saved.kind != "rbm":
+        raise UserError(f"{path} is a deep network, which train cannot resume.")
+    if record.shape[0] != dataset.examples.shape[1] or not (
+        known is None or is_fingerprint_of(known, dataset.examples)
+    ):
+        raise UserError(
+            f"{path} was trained on other data, or on this data read with other options."
+        )
+    data = TrainingData.of(
+        dataset, record.recipe, select_backend(options.device), record.preprocessing
+    )
+    run = Run.resumed(record, data)
+    run.steer(record.recipe.but(**settings_from(options)))
+    print(f"Going on from step {run.steps:,} in {path}.")
+    if known is None or (isinstance(known, int) and len(dataset.examples) >= 1000):
+        print("It holds no digest of all its data, so make sure that this is the same data.")
+    return run, saved.details
+
+
+def _goal(options: argparse.Namespace, run: Run, details: dict[str, Any]) -> int:
+    per_epoch = run.batches.per_epoch
+    usual = details.get("goal", max(DEFAULT_EPOCHS * per_epoch, LEAST_DEFAULT_STEPS))
+    if options.schedule_steps and (falling := run.trainer.rule.falls_over):
+        usual = falling.stop
+    return options.steps or (options.epochs * per_epoch if options.epochs else usual)
+
+
+def _fall_until(goal: int, run: Run, options: argparse.Namespace) -> None:
+    """Have a falling rate reach 0 at `goal`, if it was just chosen or the run is made longer."""
+    falling = run.trainer.rule.falls_over
+    if falling and not options.schedule_steps and goal > run.steps:
+        is_new = falling.start == run.steps
+        is_longer = (options.steps or options.epochs) and goal > falling.stop
+        if is_new or is_longer:
+            run.steer(run.recipe.but(schedule_steps=goal - falling.start))
+
+
+def _say_what_was_saved(run: Run, out: Path, saved_in: Path | None, how: str = "") -> None:
+    if saved_in:
+        print(f"Saved step {run.steps:,} in {saved_in}. Use --resume{how} to go on.")
+    if saved_in != out and out.exists():
+        print(f"{out} is as it was.")
+
+
+def _report(run: Run, dataset: Dataset, out: Path) -> None:
+    found = measure_rbm(run.rbm, run.data.held, dataset.truth)
+    print(
+        f"Lifetime ratio {found['lifetime']:.3f}, population ratio {found['population']:.3f}, "
+        f"reconstruction error {found['reconstruction_error']:.4f}."
+    )
+    if problem := run.diagnosis():
+        print(f"Warning: {problem}", file=sys.stderr)
+    if dataset.truth is not None:
+        from explorer.figures.recovery import matches, recovery_plate  # loads Matplotlib
+
+        filters = run.data.backend.to_host(run.rbm.weights).T
+        learnt = {"learnt": matches(dataset.truth, filters)}
+        name = f"{out.stem}-recovered"
+        recovery_plate(dataset.truth, learnt, dataset.image_shape).save(out.parent, name, dpi=150)
+        print(
+            f"Recovered {found['recovered']} of {len(dataset.truth)} planted features. "
+            f"{out.with_name(name)}.png shows each beside its match."
+        )
