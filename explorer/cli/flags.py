@@ -1,13 +1,25 @@
 """Flags that several commands share."""
 
 import argparse
+import shlex
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import replace
 from typing import Any
 
-from explorer.data.dataset import Dataset, ReadOptions
+from explorer.data.dataset import DataError, Dataset
+from explorer.data.options import OPTIONS, Option, reworded
 from explorer.engine.devices import DEVICES
 from explorer.errors import UserError
+
+_METAVARS = {"count": "N", "time": "SECONDS", "duration": "SECONDS", "rate": "HZ"}
+_OFF = {
+    "label": "No column is a label.",
+    "image_shape": "The examples are not images.",
+    "bin_width": "The numbers are not spike times.",
+    "time": "No column holds spike times: each row is one moment.",
+    "unit": "All the spikes are of one unit.",
+    "trial": "The times run on from trial to trial.",
+}
 
 
 def flag(name: str) -> str:
@@ -47,61 +59,58 @@ def add_data(parser: Any) -> None:
         metavar="FILE",
         help="a file, a folder, or digits, photos, bars, assemblies, mnist, kyoto or linear-track",
     )
-    group = parser.add_argument_group("reading the data")
-    add, either = group.add_argument, argparse.BooleanOptionalAction
-    add("--label", metavar="NAME", help="the label's column or variable, or its position from 0")
-    add("--no-label", dest="label", action="store_const", const=False, help="no column is a label")
-    add(
-        "--ignore",
-        metavar="NAME",
-        action="append",
-        help="a column or unit to leave out; may be repeated",
-    )
-    add("--header", action=either, help="whether the first row names the columns")
-    add("--index", action=either, help="whether the first column names the rows")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    add("--key", metavar="NAME", help="the sheet or variable to read")
-    add("--transpose", action="store_true", help="columns are the examples")
-    add(
-        "--image-shape",
-        type=whole_number(1),
-        nargs=2,
-        metavar=("H", "W"),
-        help="examples are H×W images",
-    )
-    add("--colour", "--color", action="store_true", help="keep the images' colour")
-    add("--resize", type=whole_number(1), metavar="SIDE", help="resize whole images to this square")
-    add("--patch-size", type=whole_number(1), metavar="SIDE", help="cut square patches from images")
-    add("--n-patches", type=whole_number(1), metavar="N", help="how many patches")
-    add("--folder", metavar="DIR", help="where the files of a downloaded set are")
-
-    add = parser.add_argument_group("spike times").add_argument
-    add("--bin-width", type=_number, metavar="SECONDS", help="count spikes in bins this wide")
-    add(
-        "--no-bins",
-        dest="bin_width",
-        action="store_const",
-        const=False,
-        help="the numbers are not spike times",
-    )
-    add("--start", type=_number, metavar="SECONDS", help="when the first bin starts")
-    add("--stop", type=_number, metavar="SECONDS", help="when the last bin ends, at the latest")
-    add("--sample-rate", type=_number, metavar="HZ", help="what to divide times by to give seconds")
+    add = parser.add_argument_group(
+        "reading the data", "A column is given by its name, or by its position from 0."
+    ).add_argument
+    for name, option in OPTIONS.items():
+        add(flag(name), *["--color"] * (name == "colour"), help=option.help, **_taken_as(option))
+        if option.off:
+            add(f"--{option.off}", dest=name, action="store_const", const=False, help=_OFF[name])
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"must be a plain number such as 0.025, not {text!r}"
-        ) from None
+def _taken_as(option: Option) -> dict[str, Any]:
+    if option.kind == "flag":
+        return {"action": argparse.BooleanOptionalAction}
+    if option.kind == "shape":
+        return {"type": whole_number(1), "nargs": 2, "metavar": ("H", "W")}
+    if option.kind == "names":
+        return {"action": "append", "metavar": "NAME"}
+    if option.kind in ("name", "text"):  # as it is, since a column may be called "none"
+        return {"metavar": "NAME"}
+
+    def parse(text: str) -> Any:
+        try:
+            return option.parsed(text)
+        except DataError as error:
+            raise UserError(for_command(str(error))) from None
+
+    words = [word for word, value in (option.menu or {}).items() if value in option.choices]
+    choices = "{" + ",".join(words) + "}"
+    return {"type": checked(parse), "metavar": _METAVARS.get(option.kind, choices)}
+
+
+def for_command(message: str) -> str:
+    """`message`, with the read options written as their flags."""
+
+    def spell(option: Option, value: Any) -> str:
+        if value is False:
+            return f"--{option.off}" if option.off else flag(f"no_{option.name}")
+        if value is None or value is True:
+            return flag(option.name)
+        if option.kind == "names":
+            return " ".join(shlex.join([flag(option.name), str(name)]) for name in value)
+        words = map(str, value[:2]) if option.kind == "shape" else [option.text(value)]
+        return shlex.join([flag(option.name), *words])
+
+    return reworded(message, spell)
 
 
 def data_from(options: argparse.Namespace) -> Dataset:
     from explorer.data.loading import load_data
 
-    given = {each.name: getattr(options, each.name, None) for each in fields(ReadOptions)}
-    return load_data(
-        options.data, **{name: value for name, value in given.items() if value is not None}
-    )
+    given = {name: value for name in OPTIONS if (value := getattr(options, name)) is not None}
+    try:
+        dataset = load_data(options.data, **given)
+    except DataError as error:
+        raise DataError(for_command(str(error))) from error
+    return replace(dataset, notes=tuple(map(for_command, dataset.notes)))

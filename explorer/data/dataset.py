@@ -1,91 +1,12 @@
-"""What every reader produces, the options that steer readers, and their limits."""
+"""What every reader produces, and the limits that it keeps to."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from numbers import Real
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from explorer.errors import UserError
-
-
-class DataError(UserError):
-    """Data cannot be read as it is. The message says where, and what to do."""
-
-
-class NeedsOption(DataError):
-    """The data can be read once the option named by `option` is given."""
-
-    def __init__(self, message: str, option: str = "") -> None:
-        super().__init__(message)
-        self.option = option
-
-
-def listed(names: Iterable[object]) -> str:
-    """Names for a message, with the middle of a long list left out."""
-    shown = [repr(name) for name in names]
-    return ", ".join(shown if len(shown) <= 8 else [*shown[:6], "…", shown[-1]])
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """The keyword arguments of `load_data`. None means "work it out"."""
-
-    label: str | int | bool | None = None
-    ignore: tuple[str | int, ...] = ()
-    header: bool | None = None
-    index: bool | None = None
-    decimal: str | None = None
-    key: str | None = None
-    transpose: bool = False
-    image_shape: tuple[int, ...] | bool | None = None
-    resize: int | None = None
-    patch_size: int | None = None
-    n_patches: int | None = None
-    split: str = "train"
-    folder: str | None = None
-    colour: bool = False
-    bin_width: float | None = None  # False says that the numbers are not spike times
-    start: float | None = None
-    stop: float | None = None
-    sample_rate: float | None = None
-
-    def __post_init__(self) -> None:
-        for name in "resize", "patch_size", "n_patches":
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, int | np.integer) and value > 0):
-                raise DataError(f"{name} must be a positive whole number, not {value!r}.")
-        if self.decimal not in (None, ".", ","):
-            raise DataError(f"decimal must be '.' or ',', not {self.decimal!r}.")
-        if self.split not in ("train", "test"):
-            raise DataError(f"split must be 'train' or 'test', not {self.split!r}.")
-        ignore = (self.ignore,) if isinstance(self.ignore, str | int) else tuple(self.ignore)
-        object.__setattr__(self, "ignore", ignore)
-        if self.folder is not None:
-            object.__setattr__(self, "folder", str(self.folder))
-        self._check_times()
-
-    def _check_times(self) -> None:
-        for name in "bin_width", "sample_rate", "start", "stop":
-            value, is_signed = getattr(self, name), name in ("start", "stop")
-            if value is None or (name == "bin_width" and value is False):
-                continue
-            is_number = isinstance(value, Real) and not isinstance(value, bool)
-            if not (is_number and math.isfinite(value) and (is_signed or value > 0)):
-                kind = "number" if is_signed else "positive number"
-                unit = "samples a second" if name == "sample_rate" else "seconds"
-                raise DataError(f"{name} must be a {kind} of {unit}, not {value!r}.")
-            object.__setattr__(self, name, float(value))
-        if self.start is not None and self.stop is not None and self.stop <= self.start:
-            raise DataError(f"stop ({self.stop:g} s) must come after start ({self.start:g} s).")
-
-    def chosen(self) -> dict[str, object]:
-        """The options that differ from their defaults."""
-        values = {
-            option.name: (getattr(self, option.name), option.default) for option in fields(self)
-        }
-        return {name: value for name, (value, default) in values.items() if value != default}
+from explorer.data.errors import DataError
+from explorer.data.layout import Layout
+from explorer.data.options import ReadOptions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,13 +20,14 @@ class Dataset:
     feature_names: tuple[str, ...] | None = None
     example_names: tuple[str, ...] | None = None
     are_patches: bool = False
-    notes: tuple[str, ...] = ()  # each choice that the reader made
+    notes: tuple[str, ...] = ()  # what was left out or changed
     source: str | None = None  # what `load_data` needs to read this again, with `options`
     options: ReadOptions = field(default_factory=ReadOptions)
     truth: np.ndarray | None = None  # planted features × inputs
     bin_width: float | None = None  # in seconds, when the examples are spike counts
     bin_starts: np.ndarray | None = None  # in seconds. They jump over time that was not observed.
     position: np.ndarray | None = None  # the animal's, bins × (x, y). NaN where not tracked.
+    layout: Layout = field(default_factory=Layout)
 
     @property
     def start_time(self) -> float | None:
@@ -150,7 +72,7 @@ class Limits:
         if count > self.features:
             raise DataError(
                 f"{name} has more than the limit of {self.features:,} features in an example. "
-                + (advice or "If its columns are the examples, set the transpose option.")
+                + (advice or "If its columns are the examples, set `transpose=True`.")
             )
 
     def check_matrix(self, name: str, rows: int, columns: int, options: ReadOptions) -> None:

@@ -12,7 +12,8 @@ from scipy.io import savemat
 
 from explorer import load_data
 from explorer.cli import flags
-from explorer.data.dataset import DataError, Limits, NeedsOption
+from explorer.data.dataset import DataError, Limits
+from explorer.data.errors import NeedsOption
 from tests.data.test_files import upload, written
 from tests.data.test_variables import cell, matlab73, save_hdf5
 
@@ -106,9 +107,8 @@ def test_every_file_gives_the_same_counts_and_asks_for_a_width(name):
     assert (data.bin_width, data.start_time, data.labels) == (0.1, 0, None)
     if name in ("table.csv", "pairs.npy", "vectors.npz", "structs.mat", "units.nwb"):
         assert data.feature_names == ("3", "7", "12")
-    with pytest.raises(NeedsOption, match="bin_width") as caught:
+    with pytest.raises(NeedsOption, match="bin_width"):
         upload(name, content)
-    assert caught.value.option == "bin_width"
 
 
 class TsGroup(dict):

@@ -1,6 +1,5 @@
 """Files of named variables, and the limits that hold before any is read."""
 
-import pickle
 import tracemalloc
 
 import h5py
@@ -11,7 +10,8 @@ from scipy.io import savemat
 
 from explorer import load_data
 from explorer.data import loading
-from explorer.data.dataset import DataError, Limits, NeedsOption
+from explorer.data.dataset import DataError, Limits
+from explorer.data.errors import NeedsOption
 from tests.data.test_files import X, Y, idx, upload, written
 
 IMAGES = np.random.default_rng(0).integers(256, size=(6, 5, 4), dtype="u1")
@@ -182,11 +182,6 @@ def test_running_out_of_memory_is_not_called_damage(monkeypatch):
     monkeypatch.setitem(loading.READERS, ".npy", lambda *_: np.empty(2**60, "u1"))
     with pytest.raises(DataError, match=r"not enough memory to read a\.npy"):
         upload("a.npy", b"")
-
-
-def test_an_error_keeps_its_option_between_processes():
-    error = pickle.loads(pickle.dumps(NeedsOption("Which?", "key")))
-    assert (str(error), error.option) == ("Which?", "key")
 
 
 def test_a_matrixs_label_and_unwanted_columns_are_given_by_position():

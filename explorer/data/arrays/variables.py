@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 
 from explorer.data.arrays.matrices import check_shape, from_array, npy_array, npy_header
-from explorer.data.dataset import DataError, Dataset, Limits, NeedsOption, ReadOptions, listed
+from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
+from explorer.data.errors import NeedsOption, listed
 from explorer.data.files import File, unzipped
 from explorer.data.images.examples import from_pictures
 from explorer.data.spikes import trains as times
@@ -93,7 +94,7 @@ def from_variables(
     if result is None:
         keys = offered if options.key in variables else plain if len(plain) == 1 else matrices
         if len(keys) != 1:
-            raise NeedsOption(_no_single_matrix(name, variables, matrices), "key")
+            raise NeedsOption(_no_single_matrix(name, variables, matrices))
         result = choice.examples(keys[0], examples_last)
     if passed := [key for key in variables if key not in choice.used]:
         note = (
@@ -203,7 +204,6 @@ class _Choice:
             raise NeedsOption(
                 f"{self.name} holds several lists of times: {listed(best)}. "
                 "Choose one with the key option.",
-                "key",
             )
         found = self._spikes_in(best[0]) if best else None
         if found is None and not has_matrices and len(numeric) > 1:

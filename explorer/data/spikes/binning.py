@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.data.dataset import DataError, Dataset, Limits, NeedsOption, ReadOptions, listed
+from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
+from explorer.data.errors import NeedsOption, listed
 from explorer.data.spikes.trains import MOST_COUNT, Spikes, is_whole
 
 _CHUNK = 1 << 16  # spikes: each step's arrays stay in the cache
@@ -15,7 +16,6 @@ def needs_width(name: str) -> NeedsOption:
     return NeedsOption(
         f"{name} looks like spike times. Give a bin width in seconds, such as bin_width=0.025 "
         "(--bin-width 0.025). If the numbers are not times, set bin_width=False (--no-bins).",
-        "bin_width",
     )
 
 
@@ -23,7 +23,7 @@ def bin_spikes(spikes: Spikes, options: ReadOptions, limits: Limits) -> Dataset:
     """Bins × units. A bin holds its start and not its end."""
     name, width = spikes.name, options.bin_width
     if width is False:
-        raise NeedsOption(f"{name} holds only spike times, so it needs a bin_width.", "bin_width")
+        raise NeedsOption(f"{name} holds only spike times, so it needs a bin_width.")
     if not width:
         raise needs_width(name)
     spikes = _usable(spikes)
@@ -141,7 +141,6 @@ def _rate(spikes: Spikes, options: ReadOptions) -> float:
             f"{spikes.name}'s times are whole numbers up to {last:,.0f}, so they are probably not "
             "seconds. Set sample_rate (--sample-rate) to the samples in a second: 1000 for "
             "milliseconds, or 1 if they are seconds.",
-            "sample_rate",
         )
     return 1.0
 

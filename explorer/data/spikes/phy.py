@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.data.arrays.matrices import npy_array
-from explorer.data.dataset import DataError, Limits, NeedsOption, ReadOptions, listed
+from explorer.data.dataset import DataError, Limits, ReadOptions
+from explorer.data.errors import NeedsOption, listed
 from explorer.data.files import PHY_FILES, File
 from explorer.data.spikes.binning import needs_width, without_units
 from explorer.data.spikes.trains import Spikes, from_events
@@ -38,7 +39,6 @@ def read_phy(name: str, files: list[File], options: ReadOptions, limits: Limits)
         raise NeedsOption(
             f"{name} has no params.py that gives sample_rate as a number. Set sample_rate "
             "(--sample-rate), in samples a second.",
-            "sample_rate",
         )
     samples = npy_array(found["spike_times.npy"], limits).ravel()
     if samples.dtype.kind == "i":  # none is before the file's start, so a negative one is dropped

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from explorer.data.dataset import DataError, ReadOptions, listed
+from explorer.data.dataset import DataError, ReadOptions
+from explorer.data.errors import listed
 from explorer.data.spikes.binning import needs_width
 from explorer.data.spikes.trains import is_uneven, is_whole, names_time, names_unit
 from explorer.data.tables.cells import (

@@ -1,0 +1,35 @@
+"""How a reader understood its input, in a form that can be shown."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+FEATURE, ROW_NAMES, LEFT_OUT = "feature", "row names", "left out"
+ROLE_OPTIONS = ("label", "time", "unit", "trial", "stimulus")  # each gives the role of its name
+
+
+class Column(NamedTuple):
+    position: int
+    name: str
+    role: str
+    cells: tuple[str, ...]  # its first few
+
+
+@dataclass(frozen=True)
+class Layout:
+    facts: Mapping[str, str] = field(default_factory=dict)  # such as {"Separator": "comma"}
+    columns: tuple[Column, ...] = ()  # of a wide table, the ends and those that are not features
+    width: int = 0
+
+    def plus(self, facts: Mapping[str, str]) -> "Layout":
+        return replace(self, facts={**self.facts, **facts})
+
+    def first_rows(self) -> str:
+        """Each column's position, name and role above its first cells, in aligned text."""
+        lines = [(f"[{c.position}]", c.name[:20], c.role, *c.cells) for c in self.columns]
+        padded = [[text.ljust(max(map(len, line))) for text in line] for line in lines]
+        return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+    def __str__(self) -> str:
+        facts = [f"{name}: {fact}" for name, fact in self.facts.items()]
+        return "\n".join([*facts, self.first_rows()]).strip()
