@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run lab test lint notebooks bench
+# NumPy's own wheel for the Pyodide in package.json. It has no final release yet.
+WASM_NUMPY := numpy==2.6.0rc1 --platform pyemscripten_2026_0_wasm32 --python-version 3.14
+HAS_NODE := $(shell npm --version >/dev/null 2>&1 && node -p "parseInt(process.versions.node) >= 20")
+
+.PHONY: run lab test lint test-scripts lint-scripts notebooks bench
 
 run: .venv/has-app
 	$(BIN)/rbm-explorer serve $(ARGS)
@@ -9,14 +13,26 @@ run: .venv/has-app
 lab: .venv/has-app
 	$(BIN)/rbm-explorer lab $(ARGS)
 
-test: .venv/has-dev
+test: .venv/has-dev test-scripts
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-lint: .venv/has-dev
+lint: .venv/has-dev lint-scripts
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+ifeq ($(HAS_NODE),true)
+test-scripts: node_modules/.installed .wheels/.fetched
+	npm test
+
+lint-scripts: node_modules/.installed
+	npm run lint
+else
+test-scripts lint-scripts:
+	@echo "$@ needs Node 20 or later, with npm, and was not run."
+	@test -z "$(CI)"
+endif
 
 notebooks: .venv/has-dev
 	$(BIN)/python notebooks/source/build.py
@@ -34,4 +50,13 @@ bench: .venv/has-bench
 
 .venv/has-%: .venv/has-app
 	$(BIN)/python -m pip install --editable ".[$*]"
+	@touch $@
+
+node_modules/.installed: package.json
+	npm install --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+.wheels/.fetched: Makefile | .venv/has-app
+	rm -rf .wheels
+	$(BIN)/python -m pip download --quiet --no-deps --only-binary :all: --dest .wheels $(WASM_NUMPY)
 	@touch $@

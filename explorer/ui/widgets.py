@@ -1,6 +1,6 @@
 """Panel's widgets, each tagged with the command that it sends and the part that it shows.
 
-`static/models.js` reads the tags. No widget has a callback in Python.
+`static/page/models.js` reads the tags. No widget has a callback in Python.
 """
 
 import math

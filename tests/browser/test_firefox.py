@@ -81,15 +81,16 @@ async def visit_every_page(port, site):
         await firefox.until("all('td').length > 20" if name == "results" else "isDrawn()")
 
     x, y = await firefox.until(
-        "(({x, y}) => [x + 8, y + 4])(all('.noUi-base')[1].getBoundingClientRect())"
+        "all('.noUi-base').map((each) => each.getBoundingClientRect())"
+        ".map(({x, y}) => [x + 8, y + 4])[1]"
     )
     click = [{"type": "pointerMove", "x": int(x), "y": int(y)}]
     click += [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
     mouse = {"type": "pointer", "id": "mouse", "actions": click}
     await firefox.call("input.performActions", actions=[mouse], **firefox.tab)
-    await firefox.until("explorer.parts.facts.phi < 0.2 && location.search.includes('phi=0.')")
+    await firefox.until("explorer.parts.facts?.phi < 0.2 && location.search.includes('phi=0.')")
     await firefox.call("browsingContext.reload", wait="complete", **firefox.tab)
-    await firefox.until("explorer.parts.facts.steered_at > 0")
+    await firefox.until("explorer.parts.facts?.steered_at > 0")
     return firefox.errors
 
 

@@ -5,7 +5,6 @@ Panel is imported only by a process that finds none there.
 
 import base64
 import gzip
-import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -52,34 +51,32 @@ def _built(name: str, source: str, build: Callable[[], T]) -> T:
 def _served_files() -> dict[str, bytes]:
     from explorer.live.screens.catalogue import ROUTES
     from explorer.ui.pages.catalogue import PAGES
-    from explorer.ui.shell.document import html, libraries, script
+    from explorer.ui.shell.document import Scripts, html
     from explorer.ui.shell.page import layout
 
-    library = libraries()
-    address = f"static/libraries-{hashlib.sha256(library.encode()).hexdigest()[:12]}.js"
-    files = {f"/{address}": library}
+    scripts = Scripts("socket", is_inline=False)
+    files = {address.removeprefix("."): code for address, code in scripts.files().items()}
     for name, route in ROUTES.items():
         files[route] = html(
             layout(PAGES[name](), is_served=True),
             f"{name.capitalize()} · RBM explorer",
-            script(f'const PAGE = "{name}"', "socket", "upload"),
-            f'<script src="{address}"></script>',
+            scripts.tags(name),
         )
     return {route: gzip.compress(text.encode(), 6, mtime=0) for route, text in files.items()}
 
 
 def _notebook_page() -> bytes:
     from explorer.ui.pages.explore import explore
-    from explorer.ui.shell.document import html, inline_libraries, script
+    from explorer.ui.shell.document import Scripts, html
     from explorer.ui.shell.page import layout
 
     page = layout(explore(is_served=False), is_served=False)
-    return html(page, "RBM explorer", script("", "framed"), inline_libraries()).encode()
+    return html(page, "RBM explorer", Scripts("framed", is_inline=True).tags()).encode()
 
 
 def _player() -> bytes:
     from explorer.ui.pages.replay import replay
-    from explorer.ui.shell.document import html, inline_libraries, script
+    from explorer.ui.shell.document import Scripts, html
 
-    code = script(f'const RECORDING = "{_RECORDING}"', "player")
-    return html(replay(), "A run · RBM explorer", code, inline_libraries()).encode()
+    tags = Scripts("player", is_inline=True).tags(_RECORDING)
+    return html(replay(), "A run · RBM explorer", tags).encode()

@@ -1,9 +1,12 @@
 """A Panel layout as an HTML document that asks no other host for anything."""
 
+import base64
+import hashlib
 import json
 import re
+from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from bokeh.document import Document
 from bokeh.models import ImportedStyleSheet, InlineStyleSheet, UIElement
@@ -13,20 +16,58 @@ from panel.viewable import Viewable
 
 from explorer.ui.widgets import wire
 
-_COMMON_SCRIPTS = ("packing", "parts", "models", "elements")
+_STATIC = Path(__file__).parents[1] / "static"
 
 
-def static(name: str) -> str:
-    return files("explorer.ui").joinpath("static", name).read_text(encoding="utf-8")
+@dataclass(frozen=True)
+class Scripts:
+    """A page's JavaScript: Bokeh, Panel, our ES modules, and one of `static/transports`.
 
+    The modules import each other as "#page/session.js". An import map says where each one is,
+    so the same files work from a server and from inside one HTML file, with no build step.
+    """
 
-def script(constants: str, *names: str) -> str:
-    """Our own scripts. `names` are those of the host."""
-    return "\n".join([constants, *(static(f"{name}.js") for name in (*_COMMON_SCRIPTS, *names))])
+    transport: str
+    is_inline: bool
+
+    def files(self) -> dict[str, str]:
+        """What a page that is not inline asks for, by relative address."""
+        sources = {"libraries.js": _libraries(), **self._modules()}
+        return {self._address(name, code): code for name, code in sources.items()}
+
+    def tags(self, *arguments: object) -> str:
+        """`arguments` are those of the transport's constructor."""
+        imports = {f"#{name}": self._address(name, code) for name, code in self._modules().items()}
+        start = (
+            f'import {{ start }} from "#page/start.js"\n'
+            f'import Transport from "#transports/{self.transport}.js"\n'
+            f"start(new Transport(...{_inside_script(json.dumps(arguments))}))"
+        )
+        tags = [f'<script type="importmap">{json.dumps({"imports": imports})}</script>']
+        if self.is_inline:
+            libraries = f"<script>{_inside_script(_libraries())}</script>"
+        else:
+            libraries = f'<script src="{self._address("libraries.js", _libraries())}"></script>'
+            # All in one round trip, rather than one for each level of imports.
+            tags += [f'<link rel="modulepreload" href="{each}">' for each in imports.values()]
+        return "\n".join([*tags, f'<script type="module" async>{start}</script>', libraries])
+
+    def _modules(self) -> dict[str, str]:
+        paths = [
+            *sorted(_STATIC.glob("page/[!.]*.js")),
+            _STATIC / f"transports/{self.transport}.js",
+        ]
+        return {f"{path.parent.name}/{path.name}": path.read_text("utf-8") for path in paths}
+
+    def _address(self, name: str, code: str) -> str:
+        if self.is_inline:
+            return f"data:text/javascript;base64,{base64.b64encode(code.encode()).decode()}"
+        digest = hashlib.sha256(code.encode()).hexdigest()[:12]  # so that it can be cached for ever
+        return f"./static/{name.removesuffix('.js')}-{digest}.js"
 
 
 @cache
-def libraries() -> str:
+def _libraries() -> str:
     bokeh = settings.bokehjs_path() / "js"
     paths = [bokeh / f"bokeh{part}.min.js" for part in ("", "-widgets", "-tables")]
     paths.append(DIST_DIR / "panel.min.js")
@@ -34,11 +75,7 @@ def libraries() -> str:
     return re.sub(r"(?m)^//# sourceMappingURL=.*", "", joined)
 
 
-def inline_libraries() -> str:
-    return f"<script>{_inside_script(libraries())}</script>"
-
-
-def html(layout: Viewable, title: str, own_script: str, library_tag: str) -> str:
+def html(layout: Viewable, title: str, script_tags: str) -> str:
     root = layout.get_root(document := Document())
     _inline_style_sheets(root)
     wire(root)
@@ -46,11 +83,11 @@ def html(layout: Viewable, title: str, own_script: str, library_tag: str) -> str
     item = {"doc": document.to_json(deferred=False), "root_id": root.id}
     values = {
         "title": title,
-        "own_script": own_script,
-        "libraries": library_tag,
+        "scripts": script_tags,
         "layout": _inside_script(json.dumps(item, separators=(",", ":"))),
     }
-    return re.sub(r"\{\{(\w+)\}\}", lambda found: values[found[1]], static("page.html"))
+    template = (_STATIC / "page.html").read_text("utf-8")
+    return re.sub(r"\{\{(\w+)\}\}", lambda found: values[found[1]], template)
 
 
 def _inline_style_sheets(root: UIElement) -> None:

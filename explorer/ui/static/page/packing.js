@@ -1,6 +1,12 @@
-// Reads what `live/packing.py` writes, and writes what `Command.parsed` reads.
+// Reads the messages that Python packs, and writes the commands that it parses.
 
-async function unpack(packed) {
+/** @import { Command } from "#types.js" */
+
+/**
+ * @param {BlobPart} packed JSON with its pictures and files after it, all compressed
+ * @returns {Promise<unknown>}
+ */
+export async function unpack(packed) {
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))
   const content = await new Response(stream).arrayBuffer()
   const start = 4 + new DataView(content).getUint32(0, true)
@@ -13,7 +19,8 @@ async function unpack(packed) {
   })
 }
 
-function packCommand(name, value, number) {
-  if (value instanceof ArrayBuffer) return new Blob([JSON.stringify([name, null, number]), "\n", value])
-  return JSON.stringify([name, value ?? null, number])
+/** @param {Command} command */
+export function packCommand([name, value, number]) {
+  if (!(value instanceof ArrayBuffer)) return JSON.stringify([name, value ?? null, number])
+  return new Blob([JSON.stringify([name, null, number]), "\n", value])
 }

@@ -1,0 +1,18 @@
+// The address bar always holds the settings, so that it can be shared as a link.
+
+/** @import { Session } from "#page/session.js" */
+
+const PAUSE = 700 // ms between changes. Safari allows only so many.
+
+/** @param {Session} session */
+export function followAddress(session) {
+  const show = () => history.replaceState(null, "", `?${session.parts.address?.query}`)
+  let isPausing = false
+  session.watch("address", () => {
+    if (isPausing) return
+    show()
+    isPausing = true
+    setTimeout(() => { isPausing = false; show() }, PAUSE)
+  })
+  session.watch("leave", (part) => location.assign(String(part.for)))
+}

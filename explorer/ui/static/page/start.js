@@ -1,0 +1,72 @@
+// Brings `page.html` to life. Each host calls `start` with a transport of its own.
+
+/** @import { Transport } from "#types.js" */
+import { followAddress } from "#page/address.js"
+import { SCALES } from "#page/controls.js"
+import { defineElements } from "#page/elements.js"
+import { build } from "#page/models.js"
+import { Session } from "#page/session.js"
+import { defineDropZone } from "#page/upload.js"
+
+/** @param {string} id */
+const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id))
+
+/** @param {Transport} transport */
+export async function start(transport) {
+  const session = new Session(transport)
+  // The one global. Bokeh's callbacks, which Python writes, can import nothing.
+  const explorer = Object.assign(session, { isBuilt: false, scales: SCALES, copy })
+  Object.assign(window, { explorer })
+
+  // Without a connection the controls wait, so that nothing that is typed is lost.
+  function showConnection() {
+    element("banner").textContent = session.banner
+    element("page").inert = !(session.isConnected && explorer.isBuilt)
+  }
+  session.addEventListener("connection", showConnection)
+  session.addEventListener("file", (event) => save(/** @type {CustomEvent} */ (event).detail))
+  defineElements(session)
+  defineDropZone(session)
+  if (transport.ownsAddress) followAddress(session)
+  transport.open(session) // so that training begins while Bokeh loads
+
+  if (document.readyState == "loading") {
+    await new Promise((resolve) => addEventListener("DOMContentLoaded", resolve))
+  }
+  Object.assign(explorer, { changed() {}, clicked() {} }) // Bokeh may call them as it builds
+  Object.assign(explorer, await build(session, JSON.parse(element("layout").textContent)))
+  explorer.isBuilt = true
+  showConnection()
+  session.addEventListener("frame", () => askWhenPainted(session))
+  askWhenPainted(session)
+}
+
+/**
+ * This is all the back-pressure there is. A hidden tab paints nothing, so it asks for nothing.
+ * @param {Session} session
+ */
+function askWhenPainted(session) {
+  requestAnimationFrame(() => setTimeout(() => {
+    session.transport.send(["next", null, 0])
+    dispatchEvent(new CustomEvent("painted", { detail: session.parts.facts }))
+  }))
+}
+
+/** @param {File} file */
+function save(file) {
+  const href = URL.createObjectURL(file)
+  Object.assign(document.createElement("a"), { href, download: file.name }).click()
+  setTimeout(() => URL.revokeObjectURL(href), 60_000)
+}
+
+/**
+ * navigator.clipboard is missing on plain http, which is what a classroom has.
+ * @param {string} value
+ */
+function copy(value) {
+  const area = Object.assign(document.createElement("textarea"), { value })
+  document.body.append(area)
+  area.select()
+  document.execCommand("copy")
+  area.remove()
+}
