@@ -12,14 +12,16 @@ c.ServerProxy.servers = {
     "rbm-explorer": {
         "command": [
             sys.executable,
-            *("-m", "explorer", "serve", "--no-browser", "--port={port}"),
-            "--prefix={base_url}rbm-explorer",
+            *("-m", "explorer", "serve", "--no-browser", "--unix-socket={unix_socket}"),
             # The public name is not known here. Jupyter has already checked the token and origin.
             "--origin=*",
             *("--workers=1", "--max-memory=300"),
             *("--max-visitors=6", "--max-upload=10", "--max-weights=1000000"),
         ],
-        "absolute_url": True,
+        # Every user of the machine could reach a port.
+        "unix_socket": True,
+        # Jupyter takes its prefix off. If it passed it on, it would escape a name's % again.
+        "absolute_url": False,
         "timeout": 60,
         "launcher_entry": {"title": "RBM explorer"},
     }

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Ctrl-C, `kill`, a closed terminal, the warnings of cluster schedulers, and Ctrl-Break.
-_NAMES = "SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2", "SIGBREAK"
+# Ctrl-C, Ctrl-\, `kill`, a closed terminal, the warnings of cluster schedulers, and Ctrl-Break.
+_NAMES = "SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2", "SIGBREAK"
 
 
 @contextmanager

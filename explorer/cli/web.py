@@ -4,14 +4,20 @@ import argparse
 import errno
 import os
 import shutil
+import socket
 import sys
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from explorer.cli import flags
+from explorer.cli.stopping import stop_requests
+from explorer.errors import UserError
 from explorer.live.limits import VisitorLimits
 from explorer.shipped import shipped
+
+if TYPE_CHECKING:
+    from explorer.ui.hosts.access import Door
 
 DEFAULT_PORT = 5006
 
@@ -31,6 +37,12 @@ def add_commands(commands: Any) -> None:
         default="localhost",
         metavar="H",
         help="0.0.0.0 lets a class in; default: this machine only",
+    )
+    add(
+        "--unix-socket",
+        type=Path,
+        metavar="PATH",
+        help="listen here instead of on a port, for a proxy of the same user",
     )
     add("--no-browser", action="store_true", help="do not open a browser")
     add(
@@ -72,8 +84,31 @@ def add_commands(commands: Any) -> None:
     lab.set_defaults(run=_lab)
 
 
+def _door(options: argparse.Namespace) -> "Door":
+    from explorer.ui.hosts.access import Address, Door
+
+    def address(origin: str) -> Address:
+        try:
+            return Address.parsed(origin.strip())
+        except ValueError as error:
+            raise UserError(
+                "--origin takes one name and perhaps a port, such as class.example.org:8443 "
+                f"or [2001:db8::1]:5006, not {origin!r}."
+            ) from error
+
+    if path := options.unix_socket:
+        if not hasattr(socket, "AF_UNIX"):
+            raise UserError("This system has no Unix sockets. Use --port instead.")
+        if not path.parent.is_dir() or (path.exists() and not path.is_socket()):
+            raise UserError(f"--unix-socket takes a free name in a folder that exists, not {path}.")
+    origins = None if "*" in options.origin else tuple(map(address, options.origin))
+    # As a browser sends it, whether it was typed with escapes or without.
+    prefix = quote(f"/{options.prefix.strip('/')}".rstrip("/"), safe="/%@:!$&'()*+,;=")
+    host = options.host.strip("[]").lower()
+    return Door(host, options.port, prefix, origins, options.password, path)
+
+
 def _serve(options: argparse.Namespace) -> None:
-    from explorer.ui.hosts.access import Door
     from explorer.ui.hosts.server import serve
 
     limits = VisitorLimits(
@@ -83,11 +118,10 @@ def _serve(options: argparse.Namespace) -> None:
         options.max_memory,
         options.max_idle,
     )
-    origins = [urlsplit(origin).netloc if "//" in origin else origin for origin in options.origin]
-    prefix = f"/{options.prefix.strip('/')}".rstrip("/")
-    door = Door(options.host, options.port, prefix, tuple(origins), options.password)
+    door, open_browser = _door(options), not options.no_browser
     try:
-        serve(door, limits, options.device, options.workers, not options.no_browser)
+        with stop_requests() as stops:  # to the end, so that a second signal spoils no cleaning up
+            serve(door, limits, options.device, options.workers, open_browser, lambda: bool(stops))
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise OSError(

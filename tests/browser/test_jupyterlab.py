@@ -61,11 +61,11 @@ def test_binders_launcher_opens_the_app_under_a_base_url(browser, tmp_path):
         *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
         f"--config={root / 'binder' / 'jupyter_server_config.py'}",
         *(f"--port={port}", "--ip=127.0.0.1", "--IdentityProvider.token=test"),
-        "--ServerApp.base_url=/user/student/",
+        "--ServerApp.base_url=/user/jos%C3%A9/",
     ]
     with running(command, port, cwd=tmp_path, env=own_jupyter(tmp_path)) as server:
         tab = Tab(browser)
-        tab.page.goto(f"{server.url}/user/student/lab?token=test")
+        tab.page.goto(f"{server.url}/user/jos%C3%A9/lab?token=test")
         with tab.page.expect_popup() as opened:
             tab.page.locator(".jp-LauncherCard", has_text="RBM explorer").click()
         launcher, tab.page = tab.page, opened.value
@@ -74,7 +74,14 @@ def test_binders_launcher_opens_the_app_under_a_base_url(browser, tmp_path):
         tab.until(lambda: tab.frame()["phi"] == 0.3)
         tab.page.get_by_role("link", name="Concepts").click()
         tab.until(lambda: tab.text("worked"))
-        assert tab.page.url.startswith(f"{server.url}/user/student/rbm-explorer/concepts")
+        assert tab.page.url.startswith(f"{server.url}/user/jos%C3%A9/rbm-explorer/concepts")
+        tab.open(f"{server.url}/user/jos%C3%A9/rbm-explorer/concepts/", steps=0)
+
+        # Other users of the machine have no port to connect to, and may not open the socket.
+        [app] = [each for each in server.process.children() if "serve" in each.cmdline()]
+        assert app.net_connections("inet") == []
+        [path] = {each.laddr for each in app.net_connections("unix") if each.laddr}
+        assert Path(path).stat().st_mode & 0o077 == 0
         launcher.context.close()
     assert tab.outside == []
 

@@ -49,6 +49,20 @@ def test_a_run_outlives_a_reload_and_a_duplicate_is_a_copy(tab, site):
     assert tab.frame()["step"] == step and not tab.page.locator("#banner").inner_text()
 
 
+def test_a_page_whose_origin_is_refused_says_why(tab, site, tmp_path):
+    nginx = need(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx is not installed")
+    port, app = free_port(), site.rpartition(":")[2]
+    hiding_its_address = NGINX.replace("proxy_set_header Host $http_host;", "").replace(
+        "/rbm/", "/"
+    )
+    (tmp_path / "nginx.conf").write_text(
+        hiding_its_address.format(folder=tmp_path, port=port, app=app)
+    )
+    with running([nginx, "-e", "stderr", "-c", tmp_path / "nginx.conf"], port) as proxy:
+        tab.page.goto(proxy.url)
+        tab.page.get_by_text(f"start it with --origin {proxy.url}").wait_for()
+
+
 def test_behind_nginx_with_a_prefix_a_password_and_a_silent_connection(tab, tmp_path):
     nginx = need(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx is not installed")
     port = free_port()

@@ -3,16 +3,31 @@
 import hmac
 import ipaddress
 import socket
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
 import psutil
-from bokeh.server.util import check_allowlist, create_hosts_allowlist
+from tornado.httputil import HTTPServerRequest
 from tornado.web import RequestHandler
 
+EVERY_INTERFACE = "0.0.0.0", "::"
 _COOKIE = "rbm-explorer"
+_USUAL_PORTS = {"http": 80, "https": 443}
+
+
+class Address(NamedTuple):
+    name: str
+    port: int | None  # None is the usual port of HTTP or of HTTPS
+
+    @classmethod
+    def parsed(cls, text: str) -> Self:
+        """From NAME, NAME:PORT or a URL, spelt as a browser would send it. Raises ValueError."""
+        url = urlsplit(text if "//" in text else f"//{text}")
+        if not url.hostname or "*" in url.hostname:
+            raise ValueError(f"{text!r} names no one machine")
+        return cls(url.hostname.encode("idna").decode().removesuffix("."), url.port)
 
 
 @dataclass(frozen=True)
@@ -20,22 +35,66 @@ class Door:
     host: str
     port: int
     prefix: str = ""
-    origins: tuple[str, ...] = ()  # besides this machine's own names
+    origins: tuple[Address, ...] | None = ()  # besides this machine's own names; None allows any
     password: str | None = None
+    unix_socket: Path | None = None  # in place of the host and port
 
-    @cached_property
+    @property
     def names(self) -> list[str]:
         return own_names(self.host)
 
+    def refusal(self, request: HTTPServerRequest) -> str | None:
+        """Why the request may not come in, in words for a visitor."""
+        if not self._answers_to(request.host):
+            return _refusal(request.host)
+        # A page whose WebSocket has failed asks with this header whether its origin is the cause.
+        origin = request.headers.get("X-Page-Origin")
+        if origin and not self.seen_by(request).allows(origin):
+            return _refusal(origin)
+        return None
+
+    def seen_by(self, request: HTTPServerRequest) -> Self:
+        """With the address that the request came to, whose port a tunnel may have changed."""
+        if self.origins is None or not self._answers_to(request.host):
+            return self
+        return replace(self, origins=(*self.origins, Address.parsed(request.host)))
+
     def allows(self, origin: str) -> bool:
-        own = [f"{name}:{self.port}" for name in self.names if ":" not in name]
-        allowed = create_hosts_allowlist([*own, *self.origins], self.port)
-        return check_allowlist(urlsplit(origin).netloc.lower(), allowed)
+        """Whether a page from `origin` may open a WebSocket."""
+        if self.origins is None:
+            return True
+        try:
+            name, port = Address.parsed(origin)
+            usual = _USUAL_PORTS[urlsplit(origin).scheme]
+        except (ValueError, KeyError):
+            return False
+        allowed = [*self.origins, *(Address(each, self.port) for each in self.names)]
+        return (name, port or usual) in [(each.name, each.port or usual) for each in allowed]
+
+    def _answers_to(self, host: str) -> bool:
+        """A stranger can point a name of theirs at this machine, and so share a page's origin."""
+        if self.origins is None:
+            return True
+        try:
+            name = Address.parsed(host).name
+        except ValueError:
+            return False
+        # Nobody can do that with a number, and a router or a container may give this machine any.
+        if is_loopback(name) or (self.host in EVERY_INTERFACE and _is_number(name)):
+            return True
+        return name in (*(each.name for each in self.origins), *self.names)
+
+
+def _refusal(address: str) -> str:
+    return (
+        f"This server was not started for pages at {address}. Open the address that it printed, "
+        f"or ask whoever runs it to start it with --origin {address}"
+    )
 
 
 def own_names(host: str) -> list[str]:
     """The names under which browsers reach a server that listens on `host`, the best one first."""
-    if host not in ("0.0.0.0", "::"):
+    if host not in EVERY_INTERFACE:
         aliases = ["localhost", "127.0.0.1"] if is_loopback(host) else []
         return list(dict.fromkeys([host, *aliases]))
     interfaces = psutil.net_if_addrs().values()
@@ -48,10 +107,25 @@ def own_names(host: str) -> list[str]:
 
 
 def is_loopback(host: str) -> bool:
+    return ipaddress.ip_address(host).is_loopback if _is_number(host) else host == "localhost"
+
+
+def _is_number(host: str) -> bool:
     try:
-        return ipaddress.ip_address(host).is_loopback
+        ipaddress.ip_address(host)
     except ValueError:
-        return host == "localhost"
+        return False
+    return True
+
+
+class Refused(RequestHandler):
+    def initialize(self, why: str) -> None:
+        self._why = why
+
+    def prepare(self) -> None:
+        self.set_status(403)
+        self.set_header("Content-Type", "text/plain; charset=utf-8")
+        self.finish(self._why)
 
 
 class Guarded(RequestHandler):
@@ -59,7 +133,7 @@ class Guarded(RequestHandler):
 
     @property
     def door(self) -> Door:
-        return self.settings["door"]
+        return self.settings["door"].seen_by(self.request)
 
     @property
     def cookie_name(self) -> str:

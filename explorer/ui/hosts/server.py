@@ -3,17 +3,22 @@
 import asyncio
 import gzip
 import hashlib
+import itertools
 import secrets
-import signal
+import socket
+import sys
 import tempfile
 import threading
 import webbrowser
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from re import escape
+from typing import Any
 
+from tornado import netutil
 from tornado.httpserver import HTTPServer
-from tornado.netutil import bind_sockets
+from tornado.httputil import HTTPServerRequest
 from tornado.web import Application, RequestHandler, StaticFileHandler, authenticated
 
 from explorer.live import services
@@ -24,10 +29,21 @@ from explorer.live.services import Site
 from explorer.live.visitors import Visitors
 from explorer.shipped import shipped
 from explorer.ui.hosts import documents
-from explorer.ui.hosts.access import Door, Guarded, Login, Logout, is_loopback
+from explorer.ui.hosts.access import (
+    EVERY_INTERFACE,
+    Door,
+    Guarded,
+    Login,
+    Logout,
+    Refused,
+    is_loopback,
+)
 from explorer.ui.hosts.socket import FrameSocket
 
 EXPIRE_EVERY = 2  # seconds
+LOOKS_FOR_STOP = 40  # times in between
+IDLE_CONNECTION_SECONDS = 10  # a browser would keep six for each visitor open for minutes
+DESCRIPTORS = 10_240  # the most that every macOS grants
 SILENT_PAGE_SECONDS = 20  # after which the server takes a page to have gone
 
 
@@ -69,6 +85,15 @@ class _Moved(RequestHandler):
         self.redirect(f"{self._path}?{self.request.query}".rstrip("?"))
 
 
+class _GuardedApplication(Application):
+    """Asks the door before any route, so that no handler can forget to."""
+
+    def find_handler(self, request: HTTPServerRequest, **kwargs: Any) -> Any:
+        if why := self.settings["door"].refusal(request):
+            return self.get_handler_delegate(request, Refused, {"why": why})
+        return super().find_handler(request, **kwargs)
+
+
 def _application(door: Door, visitors: Visitors, files: dict[str, bytes]) -> Application:
     routes: list[tuple[str, type[RequestHandler], dict[str, object]]] = [
         ("/ws", FrameSocket, {"visitors": visitors}),
@@ -81,8 +106,10 @@ def _application(door: Door, visitors: Visitors, files: dict[str, bytes]) -> App
         etag = f'"{hashlib.sha256(packed).hexdigest()[:16]}"'
         routes.append((escape(route), _Prepared, {"packed": packed, "kind": kind, "etag": etag}))
     for route in ROUTES.values():
-        routes.append(("" if route == "/" else f"{route}/", _Moved, {"path": door.prefix + route}))
-    return Application(
+        # Relative, for a proxy that takes its own prefix off.
+        moved, path = ("", f"{door.prefix}/") if route == "/" else (f"{route}/", f"..{route}")
+        routes.append((moved, _Moved, {"path": path}))
+    return _GuardedApplication(
         [(escape(door.prefix) + route or "$^", kind, given) for route, kind, given in routes],
         door=door,
         cookie_secret=secrets.token_hex(32),
@@ -93,43 +120,91 @@ def _application(door: Door, visitors: Visitors, files: dict[str, bytes]) -> App
 
 
 def serve(
-    door: Door, limits: VisitorLimits, device: str, workers: int | None, open_browser: bool
+    door: Door,
+    limits: VisitorLimits,
+    device: str,
+    workers: int | None,
+    open_browser: bool,
+    should_stop: Callable[[], bool],
 ) -> None:
-    with tempfile.TemporaryDirectory(prefix="rbm-explorer-", ignore_cleanup_errors=True) as root:
+    _raise_descriptor_limit()
+    with (
+        _listening(door) as sockets,
+        tempfile.TemporaryDirectory(prefix="rbm-explorer-", ignore_cleanup_errors=True) as root,
+    ):
         site = Site(Path(root), limits, device, services.STEP_BUDGET, documents.player)
-        asyncio.run(_serve(door, site, workers, open_browser))
+        asyncio.run(_serve(door, sockets, site, workers, open_browser, should_stop))
 
 
-async def _serve(door: Door, site: Site, workers: int | None, open_browser: bool) -> None:
-    sockets, stopping = bind_sockets(door.port, door.host), asyncio.Event()
-    with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task
-        for each in signal.SIGINT, signal.SIGTERM:
-            asyncio.get_running_loop().add_signal_handler(each, stopping.set)
+def _raise_descriptor_limit() -> None:
+    """A tab holds up to seven, and macOS starts a process with 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = DESCRIPTORS if hard == resource.RLIM_INFINITY else min(DESCRIPTORS, hard)
+        if soft != resource.RLIM_INFINITY and soft < wanted:
+            with suppress(ValueError, OSError):  # a small class can do without
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+@contextmanager
+def _listening(door: Door) -> Iterator[list[socket.socket]]:
+    if not door.unix_socket:
+        # Tornado takes "::" for IPv6 alone, and the addresses that are announced are IPv4.
+        yield netutil.bind_sockets(door.port, None if door.host == "::" else door.host)
+        return
+    listener = netutil.bind_unix_socket(str(door.unix_socket), mode=0o600)
+    try:
+        yield [listener]
+    finally:
+        door.unix_socket.unlink(missing_ok=True)
+
+
+async def _serve(
+    door: Door,
+    sockets: list[socket.socket],
+    site: Site,
+    workers: int | None,
+    open_browser: bool,
+    should_stop: Callable[[], bool],
+) -> None:
     visitors = Visitors(site)
     try:
         building = asyncio.to_thread(in_another_process, documents.served_files)
         (count, ready), files = await asyncio.gather(visitors.start(workers), building)
-        HTTPServer(_application(door, visitors, files), max_body_size=10**5).add_sockets(sockets)
+        HTTPServer(
+            _application(door, visitors, files),
+            max_body_size=10**5,
+            idle_connection_timeout=IDLE_CONNECTION_SECONDS,
+            body_timeout=IDLE_CONNECTION_SECONDS,
+        ).add_sockets(sockets)
         print(
             f"RBM explorer has {count} worker{'s' * (count > 1)} on {ready.backend} "
             f"({ready.reason}). Ctrl-C stops it."
         )
         _announce(door, open_browser)
-        while not stopping.is_set():
-            await visitors.expire()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(stopping.wait(), EXPIRE_EVERY)
+        for look in itertools.count():
+            if should_stop():
+                break
+            if look % LOOKS_FOR_STOP == 0:
+                await visitors.expire()
+            await asyncio.sleep(EXPIRE_EVERY / LOOKS_FOR_STOP)
     finally:
         visitors.stop()
 
 
 def _announce(door: Door, open_browser: bool) -> None:
+    def url(name: str) -> str:
+        return f"http://{f'[{name}]' if ':' in name else name}:{door.port}{door.prefix}/"
+
+    if door.unix_socket:
+        print(f"Listening on {door.unix_socket}", flush=True)
+        return
     first, *others = door.names
-    print(f"Open http://{first}:{door.port}{door.prefix}/", flush=True)
+    print(f"Open {url(first)}", flush=True)
     if others := [name for name in others if name[0].isdigit() and not is_loopback(name)]:
         print(f"On its other networks, this machine is {', '.join(others)}.", flush=True)
     if open_browser:
-        address = f"http://{'localhost' if 'localhost' in door.names else first}:{door.port}"
-        threading.Thread(
-            target=webbrowser.open, args=[f"{address}{door.prefix}/"], daemon=True
-        ).start()
+        address = url("localhost" if door.host in EVERY_INTERFACE else first)
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
