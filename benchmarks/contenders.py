@@ -54,6 +54,7 @@ def ours(workload, kind, device="cpu"):
     return SparseRBM(
         workload.units,
         visible="bernoulli" if workload.data == "mnist" else "gaussian",
+        scaling="none",
         learning_rate=workload.learning_rate,
         batch_size=workload.batch,
         n_iter=1,

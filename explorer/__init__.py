@@ -1,7 +1,10 @@
 """See, teach and study sparse coding in restricted Boltzmann machines."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from explorer.released_names import ReleasedNames
 
 if TYPE_CHECKING:
     from explorer.data.loading import load_data
@@ -46,6 +49,8 @@ _HOMES = {
     "save": "estimators.files",
     "sweep": "studies.sweep",
 }
+
+sys.meta_path.append(ReleasedNames())
 
 
 def __getattr__(name: str) -> Any:

@@ -22,13 +22,14 @@ def spare_for(out: Path) -> Path:
 
 
 class Checkpoints:
-    """Only a run that has not diverged replaces a model, and only a finished one another run's."""
+    """Only a healthy run replaces a model, and only a finished one replaces another run's."""
 
     def __init__(self, run: Run, out: Path, details: dict[str, Any], continues_out: bool) -> None:
         self._run, self._out, self._details = run, out, details
         self._working = spare_for(out) if out.exists() else out
         self._when_stopped = out if continues_out else self._working
         self.saved_in: Path | None = None
+        self.dead_units: str | None = None  # what to change, if most units had died by the end
 
     def train(self, goal: int, every: float) -> int | None:
         """Train to step `goal`, saving `every` few seconds. Gives the signal that stopped it."""
@@ -40,7 +41,11 @@ class Checkpoints:
                 if run.steps > first or self.saved_in:
                     self._save(self._working)
                 raise
-            self._save(self._out if run.steps >= goal else self._when_stopped)
+            self.dead_units = run.dead_units()
+            if self.dead_units:
+                self._save(self._working)
+            else:
+                self._save(self._out if run.steps >= goal else self._when_stopped)
         return requests[0] if requests else None
 
     def _step(self, goal: int, every: float, requests: list[int]) -> None:

@@ -4,14 +4,16 @@ import argparse
 from typing import Any
 
 from explorer.cli.flags import checked, flag
+from explorer.runs.defaults import setting_with_auto
 from explorer.runs.recipe import SETTINGS
 
 
 def add_settings(parser: Any, without: tuple[str, ...] = ()) -> None:
     group = parser.add_argument_group("settings")
-    for name, setting in SETTINGS.items():
+    for name in SETTINGS:
         if name in without:
             continue
+        setting = setting_with_auto(name)
         if isinstance(setting.default, bool):
             group.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=setting.help)
         else:

@@ -6,7 +6,8 @@ from typing import Any
 
 from explorer.cli import flags
 from explorer.cli.setting_flags import add_settings, settings_from
-from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, check_names
+from explorer.runs.defaults import DEFAULT_LENGTH, setting_with_auto
+from explorer.runs.recipe import REGULARISER_SETTINGS, check_names
 
 _RESUMES = "The same command goes on from the runs that finished."
 
@@ -29,7 +30,7 @@ def add_commands(commands: Any) -> None:
         "--seeds", type=flags.whole_number(1, 1000), default=3, metavar="N", help="default: 3"
     )
     sweep.add_argument(
-        "--epochs", type=flags.whole_number(1), default=10, metavar="N", help="default: 10"
+        "--epochs", type=flags.whole_number(1), metavar="N", help=f"default: {DEFAULT_LENGTH}"
     )
     sweep.add_argument(
         "--out",
@@ -70,7 +71,7 @@ def _axis(text: str) -> tuple[str, list[Any]]:
     name, _, values = text.partition("=")
     name = name.strip().lower().replace("-", "_")
     check_names([name])
-    return name, [SETTINGS[name].parsed(value) for value in values.split(",")]
+    return name, [setting_with_auto(name).parsed(value) for value in values.split(",")]
 
 
 def _sweep(options: argparse.Namespace) -> None:
@@ -95,7 +96,7 @@ def _sweep(options: argparse.Namespace) -> None:
         f"sweep.png and sweep.pdf in {options.out}."
     )
     if "message" in table and len(poor := table[table["status"] == "ok"].message.dropna()):
-        print(f"{len(poor)} learnt nothing of use. The table says why, as in: {poor.iloc[0]}")
+        print(f"{len(poor)} did not learn as asked. The table says why, as in: {poor.iloc[0]}")
     if dataset.truth is not None and "recovered" in table:
         counts = table.dropna(subset="recovered").groupby(["model", *grid]).recovered
         print(f"Planted features recovered, of {len(dataset.truth)}, by each seed:")

@@ -5,6 +5,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from explorer.atomic import write_atomically
 from explorer.cli import flags
 from explorer.cli.checkpoints import Checkpoints, spare_for
 from explorer.cli.setting_flags import add_settings, settings_from
@@ -14,7 +17,13 @@ from explorer.engine.rbm.training import DivergenceError
 from explorer.errors import UserError
 from explorer.outputs import reserved
 from explorer.runs import model_file
-from explorer.runs.defaults import DEFAULT_EPOCHS, LEAST_DEFAULT_STEPS, recipe_for
+from explorer.runs.defaults import (
+    DEFAULT_LENGTH,
+    carried_on,
+    length_in_steps,
+    recipe_for,
+    with_batch_for_mu,
+)
 from explorer.runs.fingerprint import is_fingerprint_of
 from explorer.runs.measures import measure_rbm
 from explorer.runs.recipe import check_size
@@ -31,7 +40,7 @@ def add_commands(commands: Any) -> None:
         "--out", metavar="MODEL", type=Path, required=True, help="the .rbm file to write"
     )
     length = train.add_mutually_exclusive_group()
-    default = f"default: {DEFAULT_EPOCHS}, or {LEAST_DEFAULT_STEPS:,} steps if that is more"
+    default = f"default: {DEFAULT_LENGTH}"
     length.add_argument(
         "--epochs", type=flags.whole_number(1), metavar="N", help=f"epochs in all; {default}"
     )
@@ -70,6 +79,7 @@ def _train(options: argparse.Namespace) -> int:
         print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
         print(
             f"{recipe.n_components} units, scaling {recipe.scaling}, {recipe.visible} visibles, "
+            f"batches of {run.batches.size:,}, "
             f"on {backend.name} ({backend.reason}).",
             flush=True,
         )
@@ -84,6 +94,11 @@ def _train(options: argparse.Namespace) -> int:
         if run.steps < goal and stopped_by:
             _say_what_was_saved(run, out, checkpoints.saved_in)
             return 128 + stopped_by
+        if checkpoints.dead_units:
+            print(f"Saved step {run.steps:,} in {checkpoints.saved_in}.")
+            if checkpoints.saved_in != out:
+                print(f"{out} is as it was. To resume that instead, delete {spare_for(out)}.")
+            raise UserError(checkpoints.dead_units)
     print(f"Saved step {run.steps:,} in {out}.")
     _report(run, dataset, out)
     return 0
@@ -104,6 +119,8 @@ def _latest(options: argparse.Namespace) -> Path | None:
 
 def _new(options: argparse.Namespace, dataset: Dataset) -> Run:
     recipe = recipe_for(dataset, **settings_from(options))
+    if options.batch_size is None:
+        recipe = with_batch_for_mu(recipe)
     check_size(dataset.examples.shape[1], recipe.n_components)
     return Run(recipe, TrainingData.of(dataset, recipe, select_backend(options.device)))
 
@@ -116,29 +133,40 @@ def _resumed(
     record, known = saved.layers[0], saved.layers[0].origin.digest
     if saved.kind != "rbm":
         raise UserError(f"{path} is a deep network, which train cannot resume.")
+    other_data = f"{path} was trained on other data, or on this data read with other options."
     if record.shape[0] != dataset.examples.shape[1] or not (
         known is None or is_fingerprint_of(known, dataset.examples)
     ):
-        raise UserError(
-            f"{path} was trained on other data, or on this data read with other options."
-        )
-    data = TrainingData.of(
-        dataset, record.recipe, select_backend(options.device), record.preprocessing
-    )
-    run = Run.resumed(record, data)
-    run.steer(record.recipe.but(**settings_from(options)))
+        raise UserError(other_data)
+    backend = select_backend(options.device)
+    data = TrainingData.of(dataset, record.recipe, backend, record.preprocessing)
+    # A file with no digest is from an earlier release. From version 2 on, it has the data's mean.
+    has_only_mean = known is None and saved.version > 1
+    if has_only_mean and not np.allclose(data.mean, record.data_mean, rtol=1e-5, atol=1e-5):
+        raise UserError(f"{other_data} To go on with this data, use load and advance in Python.")
+
+    run, settings = Run.resumed(record, data), settings_from(options)
+    recipe = carried_on(record.recipe, **settings)
+    if options.batch_size is None and record.recipe == with_batch_for_mu(record.recipe):
+        recipe = with_batch_for_mu(recipe)
+    run.steer(recipe)
     print(f"Going on from step {run.steps:,} in {path}.")
-    if known is None or (isinstance(known, int) and len(dataset.examples) >= 1000):
-        print("It holds no digest of all its data, so make sure that this is the same data.")
-    return run, saved.details
+    if known is None and not has_only_mean:
+        copy = path.with_name(f"{path.stem}-step-{run.steps}{path.suffix}")
+        write_atomically(copy, path.read_bytes())
+        print(f"It does not say what it was trained on, so a copy is kept in {copy}.")
+    automatic = saved.details.get("automatic", ())
+    still = [[name for name in names if name not in settings] for names in automatic]
+    return run, saved.details | {"automatic": still}
 
 
 def _goal(options: argparse.Namespace, run: Run, details: dict[str, Any]) -> int:
-    per_epoch = run.batches.per_epoch
-    usual = details.get("goal", max(DEFAULT_EPOCHS * per_epoch, LEAST_DEFAULT_STEPS))
+    length = length_in_steps(options.epochs, run.data.train.shape[0], run.recipe.batch_size)
+    if options.steps or options.epochs:
+        return options.steps or length
     if options.schedule_steps and (falling := run.trainer.rule.falls_over):
-        usual = falling.stop
-    return options.steps or (options.epochs * per_epoch if options.epochs else usual)
+        return falling.stop
+    return details.get("goal", length)
 
 
 def _fall_until(goal: int, run: Run, options: argparse.Namespace) -> None:

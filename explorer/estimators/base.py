@@ -3,25 +3,27 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 from explorer.data.dataset import Dataset
+from explorer.data.errors import DataError, listed
 from explorer.engine.metrics import refuse_masked
 from explorer.engine.rbm.training import DivergenceError
+from explorer.estimators.pickles import ARGUMENTS_ADDED_IN_RELEASE_2
 from explorer.runs.diagnosis import PoorModelWarning
-from explorer.runs.recipe import Recipe, SettingError
+from explorer.runs.recipe import SETTINGS, Recipe, SettingError
 
 DEFAULT = Recipe(holdout=0.0)
-DEFAULT_EPOCHS = 10
-DEFAULT_SWEEPS = 500
 
 
 def check_count(name: str, value: Any, least: int = 0) -> int:
-    if not isinstance(value, Integral) or value < least:
+    if not isinstance(value, Integral) or isinstance(value, bool) or value < least:
         raise SettingError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     return int(value)
 
@@ -33,20 +35,66 @@ def warn_of(problem: str | None) -> None:
 
 
 class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    # Whether bare arrays get scikit-learn's warning. They do not if the names came from a file.
+    _expects_names = True
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(ARGUMENTS_ADDED_IN_RELEASE_2 | state)
+
     def _keep_arguments(self, arguments: dict[str, Any]) -> None:
         """scikit-learn reads the names from the signature, and wants each kept as it came."""
+        for name in SETTINGS.keys() - arguments.keys() - {"seed", "n_components"}:
+            raise TypeError(
+                f"The setting {name!r} needs an argument in the estimators. Add "
+                f"`{name}=DEFAULT.{name}` to the __init__ of both SparseRBM and SparseDBN."
+            )
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _validated(self, X: Any, reset: bool = False) -> Any:
+        """X as an array or a CSR matrix. `reset` takes its columns as the model's own."""
+        names = X.feature_names if isinstance(X, Dataset) else None
         X = X.examples if isinstance(X, Dataset) else X
         refuse_masked(X)
-        return validate_data(self, X, accept_sparse="csr", reset=reset)
+        if reset:
+            X = validate_data(self, X, accept_sparse="csr")
+            self._expects_names = names is None
+            self._name_columns(names)
+            return X
+        known = list(getattr(self, "feature_names_in_", ()))
+        columns = list(getattr(X, "columns", ()))
+        is_named_frame = any(isinstance(each, str) for each in columns)
+        if not is_named_frame and sorted(map(str, columns)) == sorted(known) != []:
+            names = tuple(map(str, columns))  # numbers, which scikit-learn does not take as names
+        if not known or is_named_frame or (self._expects_names and names is None):
+            return validate_data(self, X, accept_sparse="csr", reset=False)
+        X = check_array(X, accept_sparse="csr", input_name="X", estimator=self)
+        if X.shape[1] != len(known):
+            raise DataError(f"X has {X.shape[1]} features, but the model has {len(known)}.")
+        if names is not None and list(names) != known:
+            raise DataError(
+                f"The model was fitted on the columns {listed(known)}, in that order, but these "
+                f"are {listed(names)}."
+            )
+        return X
+
+    def _name_columns(self, names: Any) -> None:
+        if names is not None:
+            self.feature_names_in_ = np.array([str(name) for name in names], dtype=object)
+
+    def _to_train_on(self, X: Any, reset: bool) -> Any:
+        """A validated `Dataset` that has the columns' names, or a CSR matrix."""
+        examples = self._validated(X, reset)
+        if hasattr(examples, "toarray"):
+            return examples
+        names = tuple(getattr(self, "feature_names_in_", ())) or None
+        dataset = X if isinstance(X, Dataset) else Dataset("X", examples)
+        return replace(dataset, examples=examples, feature_names=names)
 
     def _has_learnt(self) -> bool:
         raise NotImplementedError

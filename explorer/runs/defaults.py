@@ -1,16 +1,21 @@
 """The defaults that depend on the data. Estimators, commands and pages all take them from here."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from explorer.data.preprocessing import AUTO, DataFacts, propose
 from explorer.engine.rbm.visible import VISIBLE_UNITS
+from explorer.engine.settings import Setting
 from explorer.runs.recipe import SETTINGS, Recipe, check_names
 from explorer.runs.unit_range import check_suits
 
 CHOSEN_FROM_DATA = ("visible", "scaling")  # the settings that may be "auto"
-_OPTIONAL = ("learning_rate", "batch_size", "schedule_steps")  # and those that may be None
+# The value with which each of these settings asks to be chosen.
+AUTOMATIC: dict[str, str | None] = dict.fromkeys(CHOSEN_FROM_DATA, AUTO)
+AUTOMATIC |= dict.fromkeys(("learning_rate", "batch_size", "schedule_steps"))
 DEFAULT_EPOCHS, LEAST_DEFAULT_STEPS = 10, 2000
+DEFAULT_LENGTH = f"{DEFAULT_EPOCHS} epochs, or {LEAST_DEFAULT_STEPS:,} updates if that is more"
 _ACTIVE_IN_BATCH = 2  # examples for each unit. The targets then average at most 1.3 μ.
 _LARGEST_BATCH = 50_000  # past this, a batch's memory is the user's to ask for
 
@@ -21,14 +26,7 @@ def recipe_for(data: Any, **settings: Any) -> Recipe:
     The learning rate follows the units unless it is given. Units that cannot take the data are
     refused.
     """
-    check_names(settings)
-    given = {
-        name: value for name, value in settings.items() if not (value is None and name in _OPTIONAL)
-    }
-    for name in CHOSEN_FROM_DATA:
-        if not is_auto(value := given.pop(name, AUTO)):
-            given[name] = SETTINGS[name].checked(value)
-    facts = DataFacts.of(data)
+    given, facts = given_settings(settings), DataFacts.of(data)
     chosen = propose(facts, given.get("visible", AUTO), given.get("scaling", AUTO))
     recipe = Recipe().but(**given | chosen)
     check_suits(recipe, facts)
@@ -37,15 +35,29 @@ def recipe_for(data: Any, **settings: Any) -> Recipe:
 
 def carried_on(before: Recipe, **settings: Any) -> Recipe:
     """`before` with `settings`. A run keeps what "auto" chose at its start."""
-    given = {
-        name: value
-        for name, value in settings.items()
-        if not (name in CHOSEN_FROM_DATA and is_auto(value))
-        and not (name in _OPTIONAL and value is None)
-    }
+    given = given_settings(settings)
     if settings.get("learning_rate", 0) is None:
         given["learning_rate"] = VISIBLE_UNITS[before.visible].learning_rate
     return before.but(**given)
+
+
+def given_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """`settings`, checked, without those that ask to be chosen."""
+    check_names(settings)
+    given = {}
+    for name, value in settings.items():
+        may_be_auto = name in CHOSEN_FROM_DATA
+        if not (is_auto(value) if may_be_auto else value is None and name in AUTOMATIC):
+            given[name] = setting_with_auto(name).checked(value)
+    return given
+
+
+def setting_with_auto(name: str) -> Setting:
+    """The named setting, with "auto" among its choices if the data can decide it."""
+    setting = SETTINGS[name]
+    if name in CHOSEN_FROM_DATA:
+        return replace(setting, default=AUTO, choices=(AUTO, *setting.choices))
+    return setting
 
 
 def is_auto(value: object) -> bool:

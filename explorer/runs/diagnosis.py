@@ -1,18 +1,17 @@
 """Says when a model is useless, and what to change. Estimators, commands and pages share it."""
 
+import math
+
 import numpy as np
 
-from explorer.engine import Array
 from explorer.engine.metrics import Activity
-from explorer.engine.rbm.model import RBM
+from explorer.engine.ranking import attainable_mean
 from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.runs.recipe import Recipe
 
 ONE_CODE_RANGE = 0.05  # if no unit's response varies by more, every example has the same code
+MU_TOLERANCE = 3  # the targets may average this many times μ without a word
 ENOUGH_UPDATES = 500  # from small random weights, fewer may not have begun to learn
-# The least variance of varied samples: as a share of their squared distance from the data's mean,
-# and of the visible units' own noise.
-LEAST_VARIETY, LEAST_SIGNAL = 0.4, 0.01
 
 
 class PoorModelWarning(UserWarning):
@@ -52,16 +51,10 @@ def diagnose(
     return None
 
 
-def misfit_of(examples: np.ndarray, recipe: Recipe, given: Array = None) -> str | None:
-    """Why some scaled `examples` do not suit the visible units, if they do not.
-
-    `given` is all the data before scaling, in which one stray value can spoil binary units.
-    """
-    units = VISIBLE_UNITS[recipe.visible]
-    if units.is_binary:
-        return units.misfit(given if given is not None and recipe.scaling == "none" else examples)
+def misfit_of(examples: np.ndarray, recipe: Recipe) -> str | None:
+    """Why some scaled `examples` do not suit the visible units, if they do not."""
     # Scaling is fitted on the training examples, so a held-out outlier is no fault of the recipe.
-    return units.misfit(examples) if recipe.scaling == "none" else None
+    return VISIBLE_UNITS[recipe.visible].misfit(examples) if recipe.scaling == "none" else None
 
 
 def stuck_units(activity: Activity, recipe: Recipe) -> str | None:
@@ -85,6 +78,24 @@ def stuck_units(activity: Activity, recipe: Recipe) -> str | None:
     return f"{silent + on:,} of {units:,} units are {state}. {remedy}, and train afresh."
 
 
+def unattainable_mu(recipe: Recipe, batch: int, rows: int) -> str | None:
+    """What to change, if a batch of `batch` out of `rows` examples cannot be as sparse as μ."""
+    least = attainable_mean((batch, recipe.n_components), recipe.mu, recipe.bias)
+    if not recipe.phi or least <= MU_TOLERANCE * recipe.mu:
+        return None
+    needed = f"{math.ceil(1 / recipe.mu):,}"
+    if recipe.bias == "sparsity":
+        cause, remedy = f"{recipe.n_components:,} units", f"n_components to {needed}"
+    elif rows * recipe.mu >= 1:
+        cause, remedy = f"batches of {batch:,}", f"batch_size to {needed}"
+    else:
+        cause, remedy = f"batches of {batch:,}", f"both the data and batch_size to {needed} rows"
+    return (
+        f"With {cause} the targets average {least:.2g}, and cannot reach mu={recipe.mu:g}. "
+        f"Raise mu, or {remedy}."
+    )
+
+
 def _all_the_same(recipe: Recipe) -> str:
     if recipe.scaling == "binary":
         return "With scaling='binary' the examples are all the same. Use another scaling."
@@ -102,25 +113,4 @@ def _why_one_code(recipe: Recipe, steps: int) -> str:
     return (
         f"Raise learning_rate (now {recipe.learning_rate:g}), lower weight_decay (now "
         f"{recipe.weight_decay:g}) or train for longer, and check that the features are related."
-    )
-
-
-def diagnose_samples(samples: np.ndarray, rbm: RBM, recipe: Recipe) -> str | None:
-    """What to change, if `samples` (a dozen or more visible means of `rbm`) are all alike."""
-    spread = samples.var(axis=0).sum()
-    distance = np.square(samples - rbm.data_mean).mean(axis=0).sum()
-    noise = rbm.visible.variance(samples).mean(axis=0).sum()
-    if spread >= max(LEAST_VARIETY * distance, LEAST_SIGNAL * noise):
-        return None
-    gentle = VISIBLE_UNITS[recipe.visible].learning_rate / 2
-    wanted = {"phi": 0, "lam": 0, "penalty": "none", "schedule": "linear", "centred": True}
-    wanted |= {} if recipe.temperatures > 1 else {"persistent": True}
-    changes = {name: value for name, value in wanted.items() if getattr(recipe, name) != value}
-    for name, most in ("learning_rate", gentle), ("momentum", 0.5):
-        if getattr(recipe, name) > most:
-            changes[name] = most
-    listed = ", ".join(f"{name}={value!r}" for name, value in changes.items())
-    return (
-        "The samples are all much alike, because this model is a poor generator. Train it for "
-        f"longer (n_iter){f' with {listed}' if listed else ', or with more temperatures'}."
     )

@@ -3,23 +3,22 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import IO, Any
 
 import numpy as np
 
 from explorer.data.preprocessing import Preprocessing
-from explorer.engine.backend import FORMULAS
 from explorer.engine.rbm.rule import MEMORY_AXES
 from explorer.engine.rbm.training import State
 from explorer.errors import UserError
 from explorer.runs.fingerprint import Origin
+from explorer.runs.migrations import ADDED_IN_VERSION_2, from_version_2, with_estimated_mean
 from explorer.runs.recipe import MAX_WEIGHTS, Recipe, restarting
 from explorer.runs.record import Point, Record
 from explorer.runs.steering import Change, Steering
 
 FORMAT, VERSION = "rbm-explorer", 3
-_UNCHECKED_SIZE = 50  # × the size of the data's mean: wide enough for counts and for z-scores
 
 
 class ModelFileError(UserError):
@@ -31,6 +30,7 @@ class SavedModel:
     kind: str  # "rbm" or "dbn"
     layers: tuple[Record, ...]
     details: dict[str, Any]  # JSON that the saver wants back, such as the length of the run
+    version: int = VERSION  # of the file that it was read from
 
 
 def to_bytes(model: SavedModel) -> bytes:
@@ -85,8 +85,10 @@ def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> Sav
             for number, layer in enumerate(header["layers"])
         )
         _require(header["kind"] in ("rbm", "dbn") and len(layers) > 0, "no layers")
-        saved = SavedModel(header["kind"], layers, dict(header["details"]))
-        return from_version_2(saved) if header["version"] <= 2 else saved
+        details = dict(header["details"])
+        if header["version"] <= 2:
+            layers, details = from_version_2(layers, details)
+        return SavedModel(header["kind"], layers, details, header["version"])
     except ModelFileError:
         raise
     except Exception as error:  # zip, NumPy and JSON each fail in their own ways
@@ -96,7 +98,7 @@ def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> Sav
 
 
 def _record(arrays: Any, number: int, layer: dict[str, Any], version: int) -> Record:
-    recipe = Recipe(**layer["recipe"])
+    recipe = Recipe(**(ADDED_IN_VERSION_2 if version == 1 else {}) | layer["recipe"])
     width = len(arrays[f"{number}.offset"])
     size = (width + 1) * (recipe.n_components + 1) - 1
 
@@ -138,32 +140,7 @@ def _record(arrays: Any, number: int, layer: dict[str, Any], version: int) -> Re
     _require(origin.columns is None or len(origin.columns) == width, "bad columns")
     steering = Steering(recipe, changes)
     record = Record(steering, history, preprocessing, state, mean, own_targets, origin)
-    return from_version_1(record) if version == 1 else record
-
-
-def from_version_1(record: Record) -> Record:
-    """Version 1 lacks the data's mean. The last chains' mean reconstruction stands in for it.
-
-    A model with no chains is untrained, and its visible biases alone give that mean.
-    """
-    chain = record.state.memory.get("chain", np.zeros((1, record.shape[1]), np.float32))
-    mean = record.rbm(FORMULAS).visible_mean(chain).mean(axis=0)
-    return replace(record, data_mean=mean)
-
-
-def from_version_2(saved: SavedModel) -> SavedModel:
-    """Up to version 2, savers kept the digest and the columns' names among their details.
-
-    Bernoulli units could also be trained on any values, and must give those the same codes.
-    """
-    (first, *above), details = saved.layers, dict(saved.details)
-    origin = Origin.parsed(details.pop("data", None), details.get("feature_names_in"))
-    details["warns_without_names"] = details.pop("feature_names_in", None) is not None
-    first = replace(first, origin=origin)
-    if first.recipe.visible == "bernoulli" and first.recipe.scaling not in ("range", "binary"):
-        size = _UNCHECKED_SIZE * max(1, float(abs(first.data_mean).max()))
-        first = replace(first, preprocessing=replace(first.preprocessing, unchecked_up_to=size))
-    return SavedModel(saved.kind, (first, *above), details)
+    return with_estimated_mean(record) if version == 1 else record
 
 
 def _require(condition: Any, problem: str) -> None:

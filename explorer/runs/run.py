@@ -1,8 +1,12 @@
 """A run: a recipe at work on data."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 from typing import Self
+
+import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.batches import Batches
@@ -11,13 +15,14 @@ from explorer.engine.rbm.model import RBM
 from explorer.engine.rbm.regularisers import TargetFunction
 from explorer.engine.rbm.training import CHECK_EVERY, State, Trainer
 from explorer.engine.rbm.visible import VISIBLE_UNITS
-from explorer.runs.diagnosis import diagnose
+from explorer.runs.diagnosis import diagnose, stuck_units, unattainable_mu
 from explorer.runs.recipe import Recipe, SettingError, check_size
 from explorer.runs.record import Point, Record
 from explorer.runs.steering import Steering
 from explorer.runs.training_data import TrainingData
 
 CURVE_EXAMPLES = 100  # held-out examples behind each point of a learning curve
+_CHANCES_TO_WAKE = 20  # a unit is judged on examples among which it should answer this many
 
 
 def _converted(state: State, convert: Callable[[Array], Array]) -> State:
@@ -136,11 +141,29 @@ class Run:
 
     def diagnosis(self) -> str | None:
         """Why the model is useless as it stands, and what to change; None if it is not."""
-        backend, v = self.data.backend, self.data.held
-        inputs = backend.kernels.lone_product(v, self.rbm.weights)
-        activity = Activity(backend.kernels.activate(inputs, self.rbm.hidden_bias), backend.to_host)
-        problem = diagnose(activity, self.recipe, self.steps, backend.to_host(v))
-        return self.idle_steps_notice() or problem
+        held, recipe = self.data.backend.to_host(self.data.held), self.recipe
+        problem = self.idle_steps_notice() or diagnose(self._extremes(), recipe, self.steps, held)
+        if problem or self._targets:
+            return problem
+        return unattainable_mu(recipe, self.batches.size, self.data.train.shape[0])
+
+    def dead_units(self) -> str | None:
+        """What to change, if most units are silent or always on."""
+        return stuck_units(self._extremes(), self.recipe)
+
+    def _extremes(self) -> Activity:
+        """Each unit's weakest and strongest response.
+
+        The held-out examples are often too few to wake a selective unit, so training ones follow.
+        """
+        backend, rbm, recipe = self.data.backend, self.rbm, self.recipe
+        batches = Batches(backend, self.data.train, CURVE_EXAMPLES, recipe.seed)
+        count = min(batches.per_epoch, math.ceil(_CHANCES_TO_WAKE / recipe.mu / batches.size))
+        extremes = np.zeros((0, rbm.shape[1]), np.float32)
+        for v in chain([self.data.held], (batches.at(step)[0] for step in range(count))):
+            h = np.concatenate([extremes, backend.to_host(rbm.hidden_mean(v))])
+            extremes = h if len(h) == 1 else np.stack([h.min(axis=0), h.max(axis=0)])
+        return Activity(extremes)
 
     def idle_steps_notice(self) -> str | None:
         """What to change, if steps were made after a falling rate had reached 0."""

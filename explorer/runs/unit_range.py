@@ -1,10 +1,11 @@
 """Bernoulli units model values from 0 to 1. Those a little outside are clipped, others refused."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from explorer.data.dataset import DataError
+from explorer.data.errors import DataError
 from explorer.data.preprocessing import DataFacts, Preprocessing, chunks
 from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.engine.settings import SettingError
@@ -82,19 +83,28 @@ def _check_columns(examples: Any, fitted: Preprocessing) -> None:
     """A column that was nearly constant is easily overshot, so lone values get more room."""
     rows, width = examples.shape
     present, far, furthest = 0, np.zeros(width), np.zeros(width)
-    for chunk in chunks(examples):
-        past = abs(chunk - (fitted.offset + fitted.scale / 2)) - fitted.scale / 2
-        present += int(np.count_nonzero(chunk))
-        far += np.sum(past >= _FAR * fitted.scale, axis=0)
-        furthest = np.maximum(furthest, past.max(axis=0))
+    for values, columns in _by_column(examples, fitted):
+        scale = fitted.scale[columns]
+        past = abs(values - (fitted.offset[columns] + scale / 2)) - scale / 2
+        present += int(np.count_nonzero(values))
+        np.add.at(far, columns, np.sum(past >= _FAR * scale, axis=0))
+        np.maximum.at(furthest, columns, past.max(axis=0))
     is_absurd = furthest.max() > _ABSURD * fitted.scale.max()
     is_column_off = rows >= _LEAST_ROWS and far.max() > rows / 2
     if is_absurd or is_column_off or far.sum() > _MANY * present:
         column = int(furthest.argmax() if is_absurd else far.argmax())
-        low, values = fitted.offset[column], DataFacts.of(examples[:, [column]])
+        low, found = fitted.offset[column], DataFacts.of(examples[:, [column]])
         raise DataError(
             f"These values are far outside the range that the model was fitted for. Column "
-            f"{column} (from 0) runs from {values.low:g} to {values.high:g}, and was fitted for "
+            f"{column} (from 0) runs from {found.low:g} to {found.high:g}, and was fitted for "
             f"{low:g} to {low + fitted.scale[column]:g}. Give them in the training data's units, "
             "or fit a new model."
         )
+
+
+def _by_column(examples: Any, fitted: Preprocessing) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Blocks of the values that could be out of range, each with its columns' numbers."""
+    if hasattr(examples, "toarray") and fitted.keeps_zeros:
+        yield examples.data[None, :], examples.indices
+    else:
+        yield from ((chunk, np.arange(examples.shape[1])) for chunk in chunks(examples))

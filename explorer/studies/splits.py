@@ -1,6 +1,5 @@
 """Data for studies: settings are chosen on validation examples, and scored once on test ones."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.data.dataset import Dataset
+from explorer.runs.fingerprint import fingerprint
 
 
 class Part(NamedTuple):
@@ -45,9 +45,13 @@ class Splits:
 
     @cached_property
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(f"{self.n_validation} {self.known.examples.shape}".encode())
-        for array in (*self.known, *(self.test or ()), self.truth):
-            if array is not None:
-                plain = array.astype(str) if array.dtype == object else array
-                digest.update(np.ascontiguousarray(plain).data)
-        return digest.hexdigest()
+        """Tells these splits from any that could give another result."""
+        parts = [self.known, *([self.test] if self.test else [])]
+        arrays = [part.examples for part in parts] + [self.truth]
+        arrays += [
+            np.unique(part.labels.astype(str), return_inverse=True)[1][:, None]
+            for part in parts
+            if part.labels is not None
+        ]
+        digests = [fingerprint(each) for each in arrays if each is not None]
+        return " ".join([str(self.n_validation), str(self.image_shape), *digests])

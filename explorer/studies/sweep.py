@@ -14,9 +14,11 @@ import pandas as pd
 
 from explorer.data.dataset import Dataset
 from explorer.data.loading import load_data
-from explorer.estimators.rbm import check_count, parameters_for
+from explorer.data.preprocessing import DataFacts
+from explorer.estimators.base import check_count
+from explorer.estimators.rbm import parameters_for
 from explorer.outputs import reserved
-from explorer.runs.defaults import recipe_for
+from explorer.runs.defaults import length_in_steps, recipe_for, with_batch_for_mu
 from explorer.runs.recipe import (
     REGULARISER_SETTINGS,
     SETTINGS,
@@ -25,7 +27,7 @@ from explorer.runs.recipe import (
     check_size,
 )
 from explorer.runs.training_data import holdout_split
-from explorer.studies.jobs import Job, Runner, without_arrays
+from explorer.studies.jobs import Job, Result, Runner, without_arrays
 from explorer.studies.splits import Part, Splits
 from explorer.studies.sweep_files import write_sweep
 from explorer.studies.trial import PLAIN, trial
@@ -38,7 +40,7 @@ def sweep(
     grid: Mapping[str, Iterable[Any]],
     *,
     seeds: int | Iterable[int] = 3,
-    n_iter: int = 10,
+    n_iter: int | None = None,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -56,8 +58,8 @@ def sweep(
         The settings to vary, each with its values. The first is the plot's x axis.
     seeds : int or iterable of int, default 3
         How many seeds, or the seeds themselves.
-    n_iter : int, default 10
-        The epochs of each run.
+    n_iter : int, optional
+        The epochs of each run. By default 10, or 2,000 updates if that is more.
     out : path, optional
         A folder for the table, its plots and the finished runs. A second call resumes from those
         that the same code made. Another sweep's table there is moved to a sub-folder.
@@ -99,32 +101,42 @@ def sweep(
         raise SettingError(
             f"A sweep needs a setting to vary, a seed, and at most {MAX_RUNS:,} runs."
         )
-    base = recipe_for(dataset, **{"holdout": 0.2, **settings})
-    splits = _split(dataset, base.holdout)
+    n_iter = None if n_iter is None else check_count("n_iter", n_iter)
+    facts, holdout = DataFacts.of(dataset), settings.pop("holdout", 0.2)
+    splits = _split(dataset, SETTINGS["holdout"].checked(holdout))
+    rows = len(splits.parts("validation")[0].examples)
     train_labels = splits.parts("validation")[0].labels
     has_classes = train_labels is not None and 1 < len(set(train_labels)) <= min(
         100, len(train_labels) / 2
     )
 
-    def job(recipe: Recipe) -> Job:
+    def resolved(chosen: dict[str, Any]) -> Recipe:
+        recipe = recipe_for(facts, **chosen, holdout=holdout)
         check_size(dataset.examples.shape[1], recipe.n_components)
-        parameters = {
-            **parameters_for(recipe),
-            "holdout": 0.0,
-            "n_iter": check_count("n_iter", n_iter),
-        }
+        if chosen.get("batch_size") is None:
+            recipe = with_batch_for_mu(recipe)
+        if recipe.schedule == "linear" and chosen.get("schedule_steps") is None:
+            recipe = recipe.but(schedule_steps=max(1, length(recipe)))
+        return recipe
+
+    def length(recipe: Recipe) -> int:
+        return length_in_steps(n_iter, rows, recipe.batch_size)
+
+    def job(recipe: Recipe) -> Job:
+        parameters = {**parameters_for(recipe), "holdout": 0.0, "n_iter": n_iter}
         measures = {"classes": {"costs": [1.0]}} if has_classes else {}
         return {"settings": parameters, "scored_on": "validation", "measures": measures}
 
-    fixed_rate = {"learning_rate": base.learning_rate} if "learning_rate" in settings else {}
-    points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-    swept = [base.but(**{**fixed_rate, **point}, seed=seed) for point in points for seed in seeds]
-    neutral = {name: SETTINGS[name].default for name in REGULARISER_SETTINGS} | PLAIN
-    plain = list(dict.fromkeys(recipe.but(**neutral) for recipe in swept))
+    def row(model: str, recipe: Recipe, result: Result) -> dict[str, Any]:
+        epochs = math.ceil(length(recipe) / math.ceil(rows / recipe.batch_size))
+        lengths = {"n_iter": epochs, "steps": length(recipe)}
+        return {"model": model, **asdict(recipe), **lengths, **without_arrays(result)}
 
-    if "schedule_steps" not in {*axes, *settings}:
-        rows = len(splits.parts("validation")[0].examples)
-        swept, plain = ([_falling(each, rows, n_iter) for each in runs] for runs in (swept, plain))
+    points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+    runs = [settings | point | {"seed": seed} for point in points for seed in seeds]
+    neutral = {name: SETTINGS[name].default for name in REGULARISER_SETTINGS} | PLAIN
+    swept = [resolved(each) for each in runs]
+    plain = list(dict.fromkeys(resolved(each | neutral) for each in runs))
 
     folder = None if out is None else Path(out).expanduser()
     runner = Runner(folder and folder / "runs", workers, scheduler, device, progress)
@@ -132,21 +144,11 @@ def sweep(
     models = ["swept"] * len(swept) + ["plain"] * len(plain)
     with reserved(folder / "sweep.csv") if folder else nullcontext():
         results = runner.run("Sweep", trial, splits, jobs)
-        table = pd.DataFrame(
-            {"model": model, **asdict(recipe), "n_iter": n_iter, **without_arrays(result)}
-            for model, recipe, result in zip(models, swept + plain, results, strict=True)
-        ).drop(columns="classifier_c", errors="ignore")
+        table = pd.DataFrame(map(row, models, swept + plain, results))
+        table = table.drop(columns="classifier_c", errors="ignore")
         if folder:
             write_sweep(folder, table, list(axes), results, dataset)
     return table
-
-
-def _falling(recipe: Recipe, rows: int, epochs: int) -> Recipe:
-    """`recipe`, with a falling rate that reaches 0 as the run ends."""
-    if recipe.schedule == "constant":
-        return recipe
-    steps = check_count("n_iter", epochs) * math.ceil(rows / recipe.batch_size)
-    return recipe.but(schedule_steps=max(1, steps))
 
 
 def _split(dataset: Dataset, holdout: float) -> Splits:
@@ -158,4 +160,4 @@ def _split(dataset: Dataset, holdout: float) -> Splits:
             f"holdout={holdout:g} keeps back fewer than 2 of {count} examples to measure on."
         )
     ordered = everything.take(np.concatenate([train_rows, held_rows]))
-    return Splits(ordered, len(held_rows), truth=dataset.truth)
+    return Splits(ordered, len(held_rows), image_shape=dataset.image_shape, truth=dataset.truth)

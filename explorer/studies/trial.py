@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from explorer.data.dataset import Dataset
 from explorer.engine.metrics import Activity, activity_ratio, class_entropy, code_entropy
 from explorer.estimators.rbm import SparseRBM
 from explorer.figures.recovery import matches
@@ -34,7 +35,8 @@ def trial(splits: Splits, job: Job) -> Result:
     """`job` has "settings", "scored_on", and "measures": names in MEASURES, with their options."""
     train, scored = splits.parts(job["scored_on"])
     model = SparseRBM(**job["settings"], device=job["device"])
-    problem = model._fit(train.examples)  # goes in the table, since a worker's warning is lost
+    data = Dataset("training", train.examples, image_shape=splits.image_shape)
+    problem = model._fit(data)  # goes in the table, since a worker's warning is lost
     trained = Trained(model, train, scored, model.transform(scored.examples), splits.image_shape)
     result: Result = dict(measured(model, scored.examples, splits.truth))
     if problem:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 import explorer
 from explorer.cli import main
@@ -18,6 +19,7 @@ from explorer.outputs import reserved
 from explorer.runs import model_file
 from explorer.runs.run import Run
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 NEW = ["--n-components=8", "--persistent"]
 ENDLESS = "--steps=100000000"
 
@@ -146,11 +148,62 @@ def test_a_refusal_is_explained_and_loses_nothing(capsys, arguments, message):
     assert files() == ["m.rbm", "x.npy"]
 
 
-def test_a_useless_model_is_saved_with_what_to_change(capsys):
+@pytest.mark.parametrize("flag", ["--overwrite", "--resume"])
+def test_a_run_whose_units_died_fails_and_replaces_no_model(flag, capsys):
     assert train("--steps=300", "--n-components=8") == 0
     assert "Warning" not in capsys.readouterr().err
-    assert train("--overwrite", "--steps=300", "--n-components=8", "--phi=0", "--lam=50") == 0
-    assert "8 of 8 units are silent. Lower lam" in capsys.readouterr().err
+    before = Path("m.rbm").read_bytes()
+    assert train(flag, "--steps=900", "--n-components=8", "--phi=0", "--lam=50") == 1
+    assert "of 8 units are silent. Lower lam" in capsys.readouterr().err
+    assert Path("m.rbm").read_bytes() == before
+    assert steps_in("m.rbm.checkpoint") == 900
+
+
+def test_a_first_run_whose_units_died_fails_too():
+    assert train("--steps=300", "--n-components=8", "--phi=0", "--lam=50") == 1
+    assert steps_in("m.rbm") == 300
+
+
+def test_train_and_the_estimator_choose_alike(bars):
+    assert train("--mu=0.01", "--n-components=4", "--visible=auto", "--holdout=0") == 0
+    twin = explorer.SparseRBM(4, mu=0.01, random_state=0).fit(explorer.load_data("x.npy"))
+    assert (twin.n_steps_, twin.batch_size_) == (2000, 200)
+    np.testing.assert_array_equal(explorer.load("m.rbm").components_, twin.components_)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_trained_model_knows_its_columns(bars):
+    frame = pd.DataFrame(bars).add_prefix("pixel")
+    frame.to_csv("x.csv", index=False)
+    assert main(["train", "x.csv", "--out=m.rbm", "--steps=300", "--n-components=4"]) == 0
+    model = explorer.load("m.rbm")
+    np.testing.assert_array_equal(model.transform(frame), model.transform(bars))
+    with pytest.raises(ValueError, match="same order"):
+        model.transform(frame.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize("saver", ["array", "sparse matrix", "format 2"])
+def test_a_model_from_python_resumes_only_on_its_own_data(saver, bars, capsys):
+    if saver == "format 2":
+        shutil.copy(FIXTURES / "version-2-rbm.rbm", "m.rbm")
+    else:
+        X = bars if saver == "array" else sparse.csr_array(bars)
+        explorer.save(explorer.SparseRBM(4).advance(X, 60), "m.rbm")
+    before = Path("m.rbm").read_bytes()
+    np.save("x.npy", 1 - bars)
+    assert train("--resume", "--steps=70") == 1
+    assert "other data" in capsys.readouterr().err
+    assert Path("m.rbm").read_bytes() == before
+    np.save("x.npy", bars)
+    assert train("--resume", "--steps=70") == 0
+
+
+def test_a_model_that_cannot_tell_its_data_is_copied_before_it_goes_on(bars):
+    shutil.copy(FIXTURES / "version-1-persistent.rbm", "m.rbm")
+    before, steps = Path("m.rbm").read_bytes(), steps_in("m.rbm")
+    np.save("x.npy", 1 - bars)
+    assert train("--resume", f"--steps={steps + 5}") == 0
+    assert Path(f"m-step-{steps}.rbm").read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -176,13 +229,12 @@ def test_two_runs_cannot_share_a_file(capsys):
 
 
 def test_a_first_releases_checkpoint_resumes_and_then_one_changed_value_is_noticed(capsys):
-    shutil.copy(Path(__file__).parents[1] / "fixtures" / "version-1-train.rbm", "m.rbm")
+    shutil.copy(FIXTURES / "version-1-train.rbm", "m.rbm")
     examples = np.arange(18000).reshape(3000, 6) * 7 % 11 < 4
     np.save("x.npy", ~examples)
     assert train("--resume", "--steps=80") == 1
     np.save("x.npy", examples)
     assert train("--resume", "--steps=80") == 0
-    assert "make sure that this is the same data" in capsys.readouterr().out
     train("--n-components=3", "--persistent", "--steps=80", out="whole.rbm")
     resumed, whole = explorer.load("m.rbm"), explorer.load("whole.rbm")
     np.testing.assert_allclose(resumed.components_, whole.components_, atol=1e-3)

@@ -18,7 +18,7 @@ from explorer.runs.recipe import SETTINGS
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.runs.diagnosis.PoorModelWarning")
 
 
-@parametrize_with_checks([SparseRBM(), SparseDBN((6, 3))])
+@parametrize_with_checks([SparseRBM(n_iter=10), SparseDBN((6, 3), n_iter=10)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -40,7 +40,7 @@ def test_it_has_all_of_bernoulli_rbms_surface(bars):
 def test_every_setting_is_an_argument_with_the_tables_default(estimator):
     arguments = inspect.signature(estimator).parameters
     own_default = {"seed", "n_components", "learning_rate", "schedule_steps", "holdout"}
-    own_default |= {"visible", "scaling"}
+    own_default |= {"visible", "scaling", "batch_size"}
     assert all(
         arguments[n].default == s.default for n, s in SETTINGS.items() if n not in own_default
     )
@@ -56,7 +56,7 @@ def test_in_a_pipeline_its_code_beats_pixels(digits):
             .score(x[4000:], y[4000:])
         )
 
-    assert accuracy(SparseRBM(random_state=0)) > accuracy() + 0.02
+    assert accuracy(SparseRBM(n_iter=10, random_state=0)) > accuracy() + 0.02
 
 
 def test_lower_mu_and_higher_lambda_give_sparser_codes(digits):
@@ -71,7 +71,7 @@ def test_lower_mu_and_higher_lambda_give_sparser_codes(digits):
 @pytest.mark.parametrize("scaling", ["none", "range", "binary"])
 def test_a_sparse_matrix_learns_what_its_dense_twin_does(bars, kind, scaling):
     dense, packed = (
-        SparseRBM(8, scaling=scaling, holdout=0.1, random_state=0).fit(x)
+        SparseRBM(8, scaling=scaling, holdout=0.1, n_iter=10, random_state=0).fit(x)
         for x in (bars, kind(bars))
     )
     np.testing.assert_allclose(packed.transform(kind(bars)), dense.transform(bars), atol=1e-5)
@@ -90,7 +90,7 @@ def test_partial_fit_learns_from_chunks_of_any_size(bars, persistent):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"visible": "gaussian", "scaling": "standardise"}], ids=str
+    "settings", [{}, {"scaling": "range"}, {"scaling": "standardise"}], ids=str
 )
 def test_no_method_makes_a_sparse_matrix_dense(settings, monkeypatch):
     monkeypatch.setattr("explorer.estimators.fitted._CHUNK_VALUES", 1 << 16)
@@ -102,7 +102,7 @@ def test_no_method_makes_a_sparse_matrix_dense(settings, monkeypatch):
         model = SparseRBM(2, n_iter=1, batch_size=30, learning_rate=1e-4, **settings).fit(X)
         for method in model.partial_fit, model.transform, model.free_energy, model.score_samples:
             method(X)
-        model.log_likelihood(X, 2, 2, reverse=True)
+        model.log_likelihood(X, chains=2, temperatures=2, reverse=True)
         SparseDBN((2, 2), n_iter=0, **settings).fit(X).codes(X)
         activity_ratio(X, 0)
 
@@ -151,11 +151,15 @@ def test_a_linear_schedule_lasts_n_iter_epochs_however_they_are_made(bars):
     pieces = model().partial_fit(bars).partial_fit(bars).partial_fit(bars)
     for twin in pieces, model(schedule_steps=21).advance(bars, 21):
         np.testing.assert_array_equal(twin.components_, model().fit(bars).components_)
-    with pytest.warns(UserWarning, match="fell to 0 at step 21.*schedule_steps"):
+    with pytest.raises(ValueError, match=r"falls to 0 at step 21.*schedule_steps"):
         pieces.partial_fit(bars)
+    with pytest.warns(UserWarning, match="fell to 0 at step 21.*schedule_steps"):
+        pieces.set_params(schedule_steps=21).partial_fit(bars)
 
 
-@pytest.mark.parametrize("estimator", [SparseRBM(4), SparseDBN((4, 3))], ids=["rbm", "dbn"])
+@pytest.mark.parametrize(
+    "estimator", [SparseRBM(4, n_iter=2), SparseDBN((4, 3), n_iter=2)], ids=["rbm", "dbn"]
+)
 @pytest.mark.parametrize(
     ("settings", "value", "error"),
     [
@@ -163,7 +167,7 @@ def test_a_linear_schedule_lasts_n_iter_epochs_however_they_are_made(bars):
         ({"mu": 7}, 0.1, ValueError),
         ({"scaling": "whiten"}, 0.1, ValueError),
         ({"targets": lambda h, _: h + 1}, 0.1, ValueError),
-        ({"visible": "gaussian", "learning_rate": 1e6}, 0.1, DivergenceError),
+        ({"visible": "gaussian", "learning_rate": 1e6, "n_iter": 9}, 0.1, DivergenceError),
     ],
 )
 def test_a_refused_refit_leaves_the_fitted_model(bars, estimator, settings, value, error):
@@ -176,7 +180,7 @@ def test_a_refused_refit_leaves_the_fitted_model(bars, estimator, settings, valu
 
 
 def test_a_refused_upper_layer_leaves_the_whole_fitted_network(bars):
-    model = SparseDBN((4, 3)).fit(bars)
+    model = SparseDBN((4, 3), n_iter=2).fit(bars)
     code = model.transform(bars)
     with pytest.raises(ValueError, match="mu"):
         model.set_params(mu=[0.1, 7]).fit(bars)
@@ -243,14 +247,14 @@ def test_reconstructions_come_back_in_the_datas_units(bars):
 
 
 def test_a_dbn_is_rbms_trained_on_each_others_codes(bars):
-    deep = SparseDBN((12, 8, 4), phi=0, lam=[0.1, 0, 0.2], scaling="range", random_state=5).fit(
-        9 * bars
-    )
+    deep = SparseDBN(
+        (12, 8, 4), phi=0, lam=[0.1, 0, 0.2], scaling="range", n_iter=9, random_state=5
+    ).fit(9 * bars)
     code = 9 * bars
     for depth, (size, lam) in enumerate([(12, 0.1), (8, 0), (4, 0.2)]):
         scaling = "none" if depth else "range"
         code = SparseRBM(
-            size, phi=0, lam=lam, scaling=scaling, random_state=5 + depth
+            size, phi=0, lam=lam, scaling=scaling, n_iter=9, random_state=5 + depth
         ).fit_transform(code)
     np.testing.assert_array_equal(deep.transform(9 * bars), code)
     assert [each.shape[1] for each in deep.codes(bars)] == [12, 8, 4]

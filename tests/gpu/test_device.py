@@ -83,7 +83,10 @@ def test_the_estimator_works_and_its_file_opens_on_a_cpu(device, bars, tmp_path)
     np.testing.assert_allclose(on_cpu.transform(bars), model.transform(bars), atol=1e-5)
     np.testing.assert_allclose(on_cpu.score_samples(bars), model.score_samples(bars), atol=1e-3)
     for reverse in False, True:
-        ours, numpys = (m.log_likelihood(bars, 5, 5, reverse=reverse) for m in (model, on_cpu))
+        ours, numpys = (
+            m.log_likelihood(bars, reverse=reverse, chains=5, temperatures=5)
+            for m in (model, on_cpu)
+        )
         np.testing.assert_allclose(ours, numpys, atol=1e-3)
     assert on_cpu.advance(bars, 1).n_steps_ == 53
 

@@ -1,10 +1,16 @@
 """A useless model is called so, a useful one is not, and the advice works when it is followed."""
 
+import re
+from ast import literal_eval
+
 import numpy as np
 import pytest
+from sklearn.datasets import load_wine
 
 from explorer import SparseDBN, SparseRBM
 from explorer.runs.diagnosis import PoorModelWarning
+
+ADVICE = re.compile(r"(\w+)=('\w+'|True|\d+(?:\.\d+)?)")
 
 pytestmark = pytest.mark.filterwarnings("error::explorer.runs.diagnosis.PoorModelWarning")
 
@@ -18,7 +24,7 @@ def table():
 
 
 def test_too_few_updates_are_named_once_and_at_the_callers_line(table):
-    model = SparseDBN((32, 16, 8), visible="gaussian", random_state=0)
+    model = SparseDBN((32, 16, 8), visible="gaussian", n_iter=10, random_state=0)
     with pytest.warns(PoorModelWarning, match=r"Layer \d: .*only 30 updates.*n_iter") as caught:
         model.fit(table)
     assert [each.filename for each in caught] == [__file__]
@@ -52,14 +58,34 @@ def test_small_differences_on_a_large_offset_can_be_whitened(table):
 
 def test_constant_data_is_blamed_and_not_the_settings():
     with pytest.warns(PoorModelWarning, match="examples are all the same"):
-        SparseRBM(4).fit(np.full((50, 6), 0.3))
+        SparseRBM(4, n_iter=2).fit(np.full((50, 6), 0.3))
 
 
 def test_silent_units_are_counted_by_fit_and_by_sample(bars):
     model = SparseRBM(8, phi=0, lam=5, n_iter=100, random_state=0)
-    for method, argument in (model.fit, bars), (model.sample, 1):
-        with pytest.warns(PoorModelWarning, match=r"8 of 8 units are silent. Lower lam \(now 5\)"):
-            method(argument)
+    message = r"8 of 8 units are silent. Lower lam \(now 5\)"
+    with pytest.warns(PoorModelWarning, match=message):
+        model.fit(bars)
+    with pytest.raises(ValueError, match=message):
+        model.sample()
+
+
+def test_selective_units_are_not_called_silent_for_want_of_held_out_examples(table):
+    model = SparseRBM(32, mu=0.02, holdout=0.01, random_state=0).fit(table)
+    assert (model.transform(table).max(axis=0) > 0.05).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("settings", "remedy"),
+    [
+        ({"mu": 0.01, "batch_size": 10}, "batch_size to 100"),
+        ({"mu": 0.001}, "both the data and batch_size to 1,000"),
+        ({"mu": 0.02, "bias": "sparsity"}, "n_components to 50"),
+    ],
+)
+def test_a_mu_that_cannot_be_reached_is_named(table, settings, remedy):
+    with pytest.warns(PoorModelWarning, match=f"cannot reach mu.*{remedy}"):
+        SparseRBM(8, n_iter=40, random_state=0, **settings).fit(table)
 
 
 def test_a_good_model_of_rare_events_samples_them_and_is_not_called_poor():
@@ -77,13 +103,36 @@ def test_early_pieces_of_training_are_not_judged(bars):
 
 
 def test_a_model_that_samples_one_blob_says_what_makes_varied_digits(digits):
-    def likeness(model):
-        return np.corrcoef(model.sample(20, sweeps=200))[np.triu_indices(20, 1)].mean()
+    def likeness(samples):
+        return np.corrcoef(samples)[np.triu_indices(len(samples), 1)].mean()
 
     model = SparseRBM(64, n_iter=10, random_state=0).fit(digits)
     advice = {"phi": 0, "schedule": "linear", "centred": True, "persistent": True}
     advice |= {"learning_rate": 0.05, "momentum": 0.5}
-    with pytest.warns(PoorModelWarning, match="much alike") as caught:
-        assert likeness(model) > 0.8
-    assert all(f"{name}={value!r}" in str(caught[0].message) for name, value in advice.items())
-    assert likeness(model.set_params(**advice, n_iter=15).fit(digits)) < 0.55
+    with pytest.warns(PoorModelWarning, match="much alike"):
+        assert likeness(model.sample(20, sweeps=200)) > 0.8
+    with pytest.raises(ValueError, match="much alike") as caught:
+        model.sample()
+    assert all(f"{name}={value!r}" in str(caught.value) for name, value in advice.items())
+    assert likeness(model.set_params(**advice, n_iter=None).fit(digits).sample(20)) < 0.55
+
+
+def test_samples_with_far_more_spikes_than_the_data_are_refused():
+    random = np.random.default_rng(0)
+    spikes = random.random((2000, 10)) < 0.02 + 0.7 * (random.random((2000, 1)) < 0.03)
+    model = SparseRBM(4, phi=0, schedule="linear", learning_rate=1, n_iter=40, random_state=0)
+    assert model.fit(spikes).sample(500).mean() == pytest.approx(spikes.mean(), rel=0.4)
+    model.intercept_visible_ += 0.3  # which makes bursts common, while samples stay varied
+    with pytest.raises(ValueError, match="times the data's mean activity"):
+        model.sample()
+    with pytest.warns(PoorModelWarning, match="times the data's mean activity"):
+        assert model.sample(500, sweeps=500).mean() > 2 * spikes.mean()
+
+
+def test_gaussian_chains_that_leave_the_data_are_refused_and_the_advice_works():
+    wine = load_wine().data
+    with pytest.raises(ValueError, match=r"times as far.*again with") as caught:
+        SparseRBM(random_state=0).fit(wine).sample()
+    advice = {name: literal_eval(text) for name, text in ADVICE.findall(str(caught.value))}
+    samples = SparseRBM(random_state=0, **advice).fit(wine).sample(300)
+    assert (abs(samples.mean(axis=0) - wine.mean(axis=0)) < 0.5 * wine.std(axis=0)).all()

@@ -9,6 +9,7 @@ import pytest
 
 import explorer
 from explorer import SparseDBN, SparseRBM
+from explorer.runs.fingerprint import is_fingerprint_of
 from explorer.runs.model_file import VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -55,7 +56,7 @@ def test_a_dbn_comes_back_with_its_settings_and_column_names(bars, path):
     )
     explorer.save(model, path)
     loaded = explorer.load(path)
-    assert loaded.get_params() == model.get_params() | {"visible": "bernoulli", "scaling": "none"}
+    assert loaded.get_params() == model.get_params()
     assert list(loaded.feature_names_in_) == list(frame.columns)
     np.testing.assert_array_equal(loaded.transform(frame), model.transform(frame))
 
@@ -93,6 +94,28 @@ def test_format_version_2_opens_whole(bars):
     np.testing.assert_allclose(model.advance(bars, 5).transform(bars[:3]), expected, atol=1e-5)
 
 
+def test_format_version_3_opens_whole(bars):
+    model = explorer.load(FIXTURES / "version-3-rbm.rbm")
+    assert (model.scaling, model.scaling_, model.batch_size_, model.n_iter) == (
+        "range",
+        "range",
+        200,
+        None,
+    )
+    frame = pd.DataFrame(bars * np.arange(1, 17)).add_prefix("pixel")
+    assert list(model.feature_names_in_) == list(frame.columns)
+    assert is_fingerprint_of(model._record.origin.digest, frame.to_numpy())
+    expected = json.loads((FIXTURES / "version-3.json").read_text())["5 steps on"]
+    np.testing.assert_allclose(model.advance(frame, 5).transform(frame[:3]), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["1-persistent", "1-train", "2-rbm"])
+def test_an_older_file_keeps_the_defaults_of_its_time(name):
+    model = explorer.load(FIXTURES / f"version-{name}.rbm")
+    assert (model.visible, model.scaling) == ("bernoulli", "none")
+    assert None not in (model.n_iter, model.batch_size)
+
+
 def rewritten(path, change):
     arrays = dict(np.load(path))
     header = json.loads(arrays["header"].tobytes())
@@ -121,6 +144,7 @@ def test_a_newer_file_asks_for_an_upgrade(path):
         lambda _, arrays: arrays.update({"0.hot_chains": np.zeros((100, 4))}),
         lambda _, arrays: arrays.update({"0.hidden_centre": np.zeros(5)}),
         lambda header, _: header.update(layers=[]),
+        lambda header, _: header["layers"][0]["origin"].update(columns=["too few"]),
     ],
 )
 def test_wrong_contents_are_refused(path, damage):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from sklearn.datasets import load_wine
 
 import explorer
 from explorer.errors import UserError
@@ -62,6 +63,23 @@ def test_a_rate_falls_over_each_runs_length_and_a_useless_run_says_why(bars):
     table = explorer.sweep(bars, grid, seeds=1, schedule="linear", phi=0, workers=1, **QUIET)
     assert table.schedule_steps.tolist() == [20 * 16, 20 * 4] * 2
     assert table.message.str.contains("silent. Lower lam").fillna(False).tolist() == [1, 1, 0, 0]
+
+
+def test_a_default_sweep_of_a_small_table_reaches_the_mu_that_was_asked_for():
+    grid = {"mu": [0.02, 0.01]}
+    table = explorer.sweep(load_wine().data, grid, seeds=1, workers=1, progress=False)
+    assert table.model.tolist() == ["swept", "swept", "plain"]
+    assert table.batch_size.tolist() == [100, 200, 100]
+    assert (table.steps == 2000).all()
+    assert "message" not in table
+    assert table.mean_activity[1] < table.mean_activity[0] < 0.04
+
+
+def test_the_units_and_the_rate_follow_a_swept_scaling(bars):
+    grid = {"scaling": ["range", "standardise"]}
+    table = explorer.sweep(9 * bars, grid, seeds=1, workers=1, **QUIET)
+    assert table.visible.tolist() == ["bernoulli", "gaussian"] * 2
+    assert table.learning_rate.tolist() == [0.1, 0.01] * 2
 
 
 def test_a_bad_grid_or_folder_is_refused_before_any_run(bars, tmp_path, monkeypatch):

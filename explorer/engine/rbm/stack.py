@@ -7,12 +7,6 @@ from explorer.engine.noise import Noise
 from explorer.engine.rbm.model import RBM
 
 
-def encode(layers: Sequence[RBM], v: Array) -> Array:
-    for layer in layers:
-        v = layer.hidden_mean(v)
-    return v
-
-
 def decode(layers: Sequence[RBM], code: Array) -> Array:
     for layer in reversed(layers):
         code = layer.visible_mean(code)

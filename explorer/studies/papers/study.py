@@ -20,6 +20,8 @@ T = TypeVar("T")
 Settings = dict[str, Any]
 SEEDS = (1, 2, 3)  # for final scores; tuning uses seed 0
 CURVE_SEEDS = (0, 1, 2)
+# What every protocol uses unless it says otherwise, in place of the estimators' own choices.
+PROTOCOL = {"visible": "bernoulli", "scaling": "none", "batch_size": 100, "n_iter": 10}
 
 
 @dataclass(eq=False)
@@ -74,13 +76,14 @@ class Study:
         work: Work = trial,
         **measures: dict[str, Any],
     ) -> list[Result]:
+        seeded = [{"random_state": 0, **each} for each in settings]
         jobs = [
-            {"settings": {"random_state": 0, **each}, "scored_on": scored_on, "measures": measures}
-            for each in settings
+            {"settings": PROTOCOL | each, "scored_on": scored_on, "measures": measures}
+            for each in seeded
         ]
         results = self.runner.run(title, work, data, jobs)
         self.job_seconds += sum(result["seconds"] for result in results)
-        return [{**job["settings"], **result} for job, result in zip(jobs, results, strict=True)]  # type: ignore[dict-item]
+        return [each | result for each, result in zip(seeded, results, strict=True)]
 
     def curve(
         self,
