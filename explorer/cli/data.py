@@ -17,14 +17,14 @@ def add_commands(commands: Any) -> None:
 
 def _inspect(options: argparse.Namespace) -> None:
     dataset = flags.data_from(options)
-    for name, fact in summarise(dataset).items():
-        print(f"{name + ':':<10}{fact}")
-    print(
-        "Examples:",
-        np.array2string(
-            dataset.examples[:3], precision=6, threshold=40, edgeitems=4, suppress_small=True
-        ),
-        sep="\n",
+    facts = {**summarise(dataset), **dataset.layout.facts}
+    for name, fact in facts.items():
+        print(f"{name + ':':<{max(map(len, facts)) + 2}}{fact}")
+    if dataset.layout.columns:
+        print(f"\n{dataset.layout.first_rows()}")
+    shown = np.array2string(
+        dataset.examples[:3], precision=6, threshold=40, edgeitems=4, suppress_small=True
     )
+    print(f"\nExamples:\n{shown}")
     for note in dataset.notes:
-        print(f"Note:     {note}")
+        print(f"Note: {note}")

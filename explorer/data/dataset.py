@@ -64,6 +64,10 @@ class Limits:
                 f"{name} unpacks to more than the limit of {self.unpacked_bytes // 10**6:,} MB."
             )
 
+    def check_files(self, name: str, count: int) -> None:
+        if count > self.files:
+            raise DataError(f"{name} holds more than the limit of {self.files:,} files or images.")
+
     def check_values(self, name: str, count: int) -> None:
         if count > self.values:
             raise DataError(f"{name} holds more than the limit of {self.values:,} numbers.")
@@ -77,6 +81,6 @@ class Limits:
 
     def check_matrix(self, name: str, rows: int, columns: int, options: ReadOptions) -> None:
         """Refuse a matrix from its shape alone, before it is read."""
-        if not options.bin_width:  # or else the numbers are times, and the units are checked
+        if not options.wants_spikes:  # or else the numbers are times, and the units are checked
             self.check_features(name, rows if options.transpose else columns)
         self.check_values(name, rows * columns)

@@ -57,9 +57,7 @@ class Option:
             case "count" if is_number and isinstance(value, int) and value > 0:
                 return value
             case "shape" if len(items) == 2 or items[2:] == (3,):
-                if all(
-                    isinstance(side, int | float) and side > 0 and side % 1 == 0 for side in items
-                ):
+                if all(type(n) in (int, float) and n > 0 and n % 1 == 0 for n in items):
                     return tuple(map(int, items))
             case "time" | "duration" | "rate" if is_number and math.isfinite(value):
                 if value > 0 or self.kind == "time":
@@ -200,8 +198,17 @@ class ReadOptions:
         return value if isinstance(value, tuple) else (value,) * (type(value) in (str, int))
 
     @property
+    def names_spike_columns(self) -> bool:
+        return any(map(self.names, ("time", "unit", "trial", "stimulus")))
+
+    @property
     def wants_spikes(self) -> bool:
-        return bool(self.bin_width or any(map(self.names, ("time", "unit", "trial", "stimulus"))))
+        return bool(self.bin_width) or self.names_spike_columns
+
+    @property
+    def denies_spikes(self) -> bool:
+        is_labelled = bool(self.names("label")) and not self.wants_spikes
+        return self.bin_width is False or self.time is False or is_labelled
 
 
 OPTIONS = {f.name: Option(f.name, f.default, **f.metadata) for f in fields(ReadOptions)}

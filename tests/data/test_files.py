@@ -68,7 +68,7 @@ def test_variables(name, write):
     data = upload(name, written(write, {"X": X.T, "Labels": Y}))
     assert (data.examples.tolist(), data.labels.tolist()) == (X.tolist(), Y)
     both = written(write, {"x_train": X, "y_train": Y, "x_test": X[:2]})
-    with pytest.raises(ValueError, match=r"2 matrices.*x_test.*key option"):
+    with pytest.raises(ValueError, match=r"2 matrices.*x_test.*`key=`"):
         upload(name, both)
     assert upload(name, both, key="x_train").labels.tolist() == Y
 

@@ -26,8 +26,8 @@ def mirror(tmp_path, monkeypatch):
     folder.mkdir()
     for name in named.MNIST_FILES:
         content = idx(np.full((3, 28, 28), 255) if "images" in name else np.array([4, 0, 9]))
-        (folder / f"{name}.gz").write_bytes(packed := gzip.compress(content))
-        sums[name] = hashlib.md5(packed).hexdigest(), hashlib.md5(content).hexdigest()
+        (folder / f"{name}.gz").write_bytes(gzip.compress(content))
+        sums[name] = hashlib.md5(content).hexdigest()
     Image.fromarray(np.tile(np.where(np.arange(80) < 60, 0, 255).astype("u1"), (30, 1))).save(
         folder / "scene.png"
     )
@@ -84,6 +84,14 @@ def test_with_no_network_the_message_says_what_to_put_where(mirror):
         ValueError, match=r"Put http.*train-images-idx3-ubyte\.gz.* in .*cache.mnist"
     ):
         load_data("mnist")
+
+
+def test_a_proxys_fault_is_not_called_a_bad_checksum(mirror, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("http_proxy", "http://")  # has no host, so nothing is asked of anyone
+    with pytest.raises(ValueError, match=r"could not be downloaded.*proxy") as caught:
+        load_data("mnist")
+    assert "checksum" not in str(caught.value)
 
 
 def test_a_users_folder_may_hold_unpacked_files_but_not_other_ones(mirror):

@@ -149,8 +149,9 @@ def test_what_only_resembles_spike_times_is_a_matrix():
 def test_a_width_for_counts_says_how_long_a_row_is():
     data = load_data(COUNTS, bin_width=0.025, start=0.1)
     np.testing.assert_array_equal(data.examples, COUNTS[4:])
-    with pytest.raises(DataError, match="neither spike times nor counts"):
-        load_data(COUNTS / 3, bin_width=0.025)
+    np.testing.assert_array_equal(
+        load_data(COUNTS / 7 + 0.1, bin_width=0.05).examples, COUNTS / 7 + 0.1
+    )
     with pytest.raises(DataError, match=r"already in bins of 0\.025 s"):
         load_data(data, bin_width=0.1)
     with pytest.raises(DataError, match="may not be single spikes"):
@@ -204,7 +205,9 @@ def test_narrow_types_lose_nothing():
     times = (3600 + np.arange(1000) / 1000).astype("f4")
     data = load_data([times], bin_width=0.001)
     assert data.examples.ravel().tolist() == [1] * 1000
-    assert "0.24 ms" in data.notes[-1]
+    with pytest.raises(DataError, match=r"only exact to 3\.9 ms. Set `bin_width=0\.016`"):
+        load_data([times + 40_000], bin_width=0.001)
+    assert load_data([times + 40_000], bin_width=0.016).examples.sum() == 1000
 
 
 def test_samples_are_not_taken_for_seconds():
@@ -289,4 +292,7 @@ def test_trials_are_never_overlaid_or_taken_for_units_in_silence():
     with pytest.raises(DataError, match="each trial's start"):
         load_data(EVENTS.assign(trial=1), bin_width=0.1)
     content = written(savemat, {"spikes": cell(TRAINS * 2).reshape(2, 3)})
-    assert "(2, 3) grid" in upload("a.mat", content, bin_width=0.1).notes[1]
+    with pytest.raises(NeedsOption, match=r"\(2, 3\) grid. Set `trial=0`"):
+        upload("a.mat", content, bin_width=0.1)
+    assert upload("a.mat", content, trial=0).examples.tolist() == [[40, 90, 25]] * 2
+    assert upload("a.mat", content, trial=False, bin_width=0.1).examples.shape == (20, 6)

@@ -140,7 +140,7 @@ def test_other_tables(text, options, values, labels):
         ("1,2\n5,6,7\n1,1,1\n", r"row 1, column 3: the row has 2 values"),
         ("a\tb\n1,234\t5\n", r"row 2: '1,234' could be a decimal"),
         ("a;b\n1,5;2\n2.5;3\n", r"row 3, column 1 .*with ',' as the decimal mark"),
-        ("0,1,2\n5,3,1\n", r"row 1: .*header option"),
+        ("0,1,2\n5,3,1\n", r"row 1: .*`header=True`"),
         ("a,label,class\n1,2,3\n", r"several columns that could be the label"),
         ("a,p,q\n1,x,u\n2,x,u\n", r"text where numbers are needed, in 'p', 'q'"),
         ("a,b,label\n1,5 Hz,x\n2,7 Hz,y\n", r"in 'b', such as '5 Hz'"),
@@ -266,7 +266,7 @@ def test_a_line_may_be_longer_than_the_csv_modules_limit_on_a_cell(tmp_path, del
 def test_a_table_is_read_whatever_its_suffix_but_json_is_not():
     assert read(CLEAN, "iris.data").examples.tolist() == VALUES
     with pytest.raises(ValueError, match="nothing that can be read"):
-        read("[[1, 2, 3],\n[4, 5, 6]]", "a.json")
+        read("[[1, 2, 3],\n[4, 5, 6]]", "a.data")
 
 
 def test_styled_empty_cells_do_not_widen_a_sheet(tmp_path, monkeypatch):
@@ -276,7 +276,9 @@ def test_styled_empty_cells_do_not_widen_a_sheet(tmp_path, monkeypatch):
         book.active[f"XFD{number}"].font = openpyxl.styles.Font(bold=True)
     book.save(tmp_path / "t.xlsx")
     seen = []
-    monkeypatch.setattr("explorer.data.tables.sheets.cell_of", lambda v: seen.append(v) or float(v))
+    monkeypatch.setattr(
+        "explorer.data.tables.workbook.cell_of", lambda v: seen.append(v) or float(v)
+    )
     assert load_data(tmp_path / "t.xlsx").examples.tolist() == VALUES
     assert len(seen) == 9
 
@@ -301,7 +303,7 @@ def test_styled_empty_cells_do_not_widen_a_sheet(tmp_path, monkeypatch):
         ",,,,\n\n",
     ],
 )
-def test_numpys_parser_and_the_careful_one_agree(last, monkeypatch):
+def test_pandas_parser_and_the_careful_one_agree(last, monkeypatch):
     text = "id,a,b,label,note\n" + "".join(f"r{n},{n % 7}.5,2,{n % 2},\n" for n in range(70)) + last
 
     def outcome():
@@ -311,13 +313,23 @@ def test_numpys_parser_and_the_careful_one_agree(last, monkeypatch):
             return str(error)
         return data.examples.tolist(), data.labels.tolist(), data.example_names
 
-    quick = outcome()
-    monkeypatch.setattr("explorer.data.tables.rows.read_plain", lambda *_: None)
-    assert quick == outcome()
+    careful = outcome()
+    monkeypatch.setattr("explorer.data.tables.text.LEAST_FOR_PANDAS", 0)
+    for size in 10**6, 100, 1:
+        monkeypatch.setattr("explorer.data.tables.text.BLOCK", size)
+        assert outcome() == careful
 
 
-def test_a_plain_table_takes_the_quick_way(monkeypatch):
-    monkeypatch.delattr("explorer.data.tables.rows._read_body")
-    monkeypatch.setattr("explorer.data.tables.plain.BLOCK_CELLS", 50)
-    data = read("A title\n\na,b,c,label\n" + CLEAN.partition("\n")[2] * 30)
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_pandas_reads_each_variant_alike(variant, monkeypatch):
+    monkeypatch.setattr("explorer.data.tables.text.LEAST_FOR_PANDAS", 0)
+    test_a_variant_reads_as_the_clean_table(variant)
+
+
+@pytest.mark.parametrize("text", [CLEAN, GERMAN, CLEAN.replace(",", "  ")])
+def test_a_plain_table_takes_the_quick_way(text, monkeypatch):
+    monkeypatch.setattr("explorer.data.tables.text.LEAST_FOR_PANDAS", 0)
+    monkeypatch.setattr("explorer.data.tables.text.BLOCK", 200)
+    monkeypatch.delattr("explorer.data.tables.text.add_rows")
+    data = read("A title\n\n" + text + text.partition("\n")[2] * 29)
     assert (data.examples.tolist(), data.labels.tolist()) == (VALUES * 30, list("xyx") * 30)

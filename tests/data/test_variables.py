@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.io import savemat
 
 from explorer import load_data
-from explorer.data import loading
+from explorer.data import formats
 from explorer.data.dataset import DataError, Limits
 from explorer.data.errors import NeedsOption
 from tests.data.test_files import X, Y, idx, upload, written
@@ -175,11 +175,10 @@ def test_too_many_features_is_refused_before_the_numbers_are_read(name):
 def test_features_are_counted_after_transposing():
     content, limits = written(np.save, np.ones((3, 50))), Limits(features=10)
     assert upload("a.npy", content, limits, transpose=True).examples.shape == (50, 3)
-    assert "transpose" in upload("a.npy", content).notes[-1]
 
 
 def test_running_out_of_memory_is_not_called_damage(monkeypatch):
-    monkeypatch.setitem(loading.READERS, ".npy", lambda *_: np.empty(2**60, "u1"))
+    monkeypatch.setitem(formats.READERS, ".npy", lambda *_: np.empty(2**60, "u1"))
     with pytest.raises(DataError, match=r"not enough memory to read a\.npy"):
         upload("a.npy", b"")
 

@@ -1,17 +1,21 @@
-"""HDF5 files: an NWB file's units table, or plain matrices."""
+"""HDF5 files: NWB, SONATA, or plain variables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from explorer.data.arrays.variables import Variable, from_variables
-from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
+from explorer.data.dataset import Dataset, Limits, ReadOptions
+from explorer.data.errors import DataError, parsing
 from explorer.data.files import File
-from explorer.data.spikes.binning import needs_width, without_units
+from explorer.data.spikes.nwb import read_units
 from explorer.data.spikes.trains import Spikes
+from explorer.data.tables.cells import cell_of
 
 if TYPE_CHECKING:
     import h5py
@@ -33,74 +37,43 @@ def arrays_in(file: "h5py.File") -> tuple[dict[str, "h5py.Dataset"], bool]:
     return own, leads_out or len(own) < len(arrays)
 
 
-def read_hdf5(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+@contextmanager
+def opened(name: str, path: Path) -> Iterator["h5py.File"]:
     import h5py
 
-    with file.on_disk() as path, h5py.File(path, "r", locking=False) as opened:
-        arrays, _ = arrays_in(opened)
-        if file.suffix == ".nwb" or "nwb_version" in opened.attrs:
-            return _units_table(file.name, arrays, options, limits)
-        if any("pandas_type" in opened[key.rpartition("/")[0] or "/"].attrs for key in arrays):
-            raise DataError(
-                f"{file.name} is in pandas' own layout. Pass what pandas.read_hdf gives, or save "
-                "the table as CSV."
-            )
-        variables = {
-            key: Variable(array.shape, partial(_values, array), array.dtype.kind in "biufc")
-            for key, array in arrays.items()
-            if array.shape is not None
-        }
-        options = replace(options, key=options.key and options.key.lstrip("/"))
+    with parsing(name):
+        try:  # HDF5 shares a file within a process only if it is locked alike
+            file = h5py.File(path, "r")
+        except OSError:
+            file = h5py.File(path, "r", locking=False)
+    with file:
+        yield file
+
+
+def read_hdf5(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    with file.on_disk() as path, opened(file.name, path) as root:
+        with parsing(file.name):
+            arrays = arrays_in(root)[0]
+            variables = {key: _variable(key, a) for key, a in arrays.items() if a.shape is not None}
+        options = replace(options, key=options.key and options.key.strip("/"))
+        if (file.suffix == ".nwb" or "nwb_version" in root.attrs) and options.key not in arrays:
+            return read_units(file.name, variables, options, limits)
+        if any("pandas_type" in array.parent.attrs for array in arrays.values()):
+            raise DataError(f"{file.name} is in pandas' layout. Pass what pandas.read_hdf gives.")
         return from_variables(file.name, variables, options, limits)
+
+
+def _variable(key: str, array: "h5py.Dataset") -> Variable:
+    # SONATA's timestamps are milliseconds, unless they say otherwise.
+    is_sonata = key.startswith("spikes/") and key.endswith("/timestamps")
+    is_sonata = is_sonata and ("node_ids" in array.parent or "gids" in array.parent)
+    stated = np.ravel(array.attrs.get("units", array.attrs.get("unit", "ms" * is_sonata)))
+    unit = " ".join(str(cell_of(each)) for each in stated)
+    return Variable(array.shape, partial(_values, array), array.dtype.kind in "biufc", unit=unit)
 
 
 def _values(array: "h5py.Dataset") -> np.ndarray:
     import h5py
 
-    if h5py.check_string_dtype(array.dtype):
-        return np.array(array.asstr("utf-8")[()]).astype(str)
-    return np.asarray(array[()])
-
-
-def _units_table(
-    name: str, arrays: Mapping[str, "h5py.Dataset"], options: ReadOptions, limits: Limits
-) -> Spikes:
-    def column(key: str) -> np.ndarray:
-        limits.check_values(name, arrays[key].size)
-        return _values(arrays[key])
-
-    table = (options.key or "units").strip("/")
-    if f"{table}/spike_times_index" not in arrays:
-        others = [key.rpartition("/")[0] for key in arrays if key.endswith("/spike_times_index")]
-        raise DataError(
-            f"{name} has no table {table!r} of spike times. "
-            + (f"Set key to one of {others}." if others else "Sort its spikes first.")
-        )
-    if options.bin_width is None:
-        raise needs_width(name)
-    limits.check_features(name, arrays[f"{table}/id"].size, "Each unit is a feature.")
-    ids, times = tuple(map(str, column(f"{table}/id"))), column(f"{table}/spike_times")
-    counts: np.ndarray = np.diff(column(f"{table}/spike_times_index").astype(np.int64), prepend=0)
-    if len(counts) != len(ids) or (counts < 0).any() or counts.sum() != len(times):
-        raise DataError(f"{name} is damaged: its spike_times_index does not fit its spike_times.")
-
-    observed, notes = [], []
-    if f"{table}/obs_intervals_index" in arrays:
-        ends = column(f"{table}/obs_intervals_index").astype(np.int64)
-        each = np.split(column(f"{table}/obs_intervals").reshape(-1, 2), ends[:-1])
-        ignored = set(map(str, options.ignore))
-        wanted = (own for unit, own in zip(ids, each, strict=True) if unit not in ignored)
-        observed = list({own.tobytes(): own for own in wanted if len(own)}.values())
-        if len(observed) > 1:
-            notes.append(
-                "The units' obs_intervals differ, so only the time that they all share was binned. "
-                "The ignore option leaves out a unit."
-            )
-    if "intervals/invalid_times/start_time" in arrays:
-        starts, stops = (column(f"intervals/invalid_times/{e}_time") for e in ("start", "stop"))
-        valid = np.column_stack([[-np.inf, *np.sort(stops)], [*np.sort(starts), np.inf]])
-        observed.append(valid[valid[:, 0] < valid[:, 1]])
-        notes.append("The file's invalid_times were left out.")
-    units = np.repeat(np.arange(len(ids), dtype=np.int32), counts)
-    spikes = Spikes(name, times, units, ids, 1.0, observed, tuple(notes))
-    return without_units(spikes, options.ignore)
+    is_text = h5py.check_string_dtype(array.dtype)
+    return np.array(array.asstr("utf-8")[()]).astype(str) if is_text else np.asarray(array[()])

@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from explorer.data.arrays.hdf5 import arrays_in
+from explorer.data.arrays.hdf5 import arrays_in, opened
 from explorer.data.arrays.variables import Variable, from_variables
-from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
+from explorer.data.dataset import Dataset, Limits, ReadOptions
+from explorer.data.errors import DataError, parsing
 from explorer.data.files import File
 from explorer.data.spikes.trains import Spikes
 
@@ -26,63 +26,58 @@ def read_matlab(file: File, options: ReadOptions, limits: Limits) -> Dataset | S
     from scipy.io.matlab import matfile_version
 
     with file.open() as stream:
-        if matfile_version(stream)[0] < 2:
-
-            def load(key: str) -> object:
-                return loadmat(stream, variable_names=[key], squeeze_me=True)[key]
-
-            return _read(file.name, whosmat(stream), load, options, limits)
+        with parsing(file.name):
+            listing = whosmat(stream) if matfile_version(stream)[0] < 2 else None
+        if listing is not None:
+            load = partial(loadmat, stream, squeeze_me=True)
+            return _read(file.name, listing, load, options, limits)
 
     import pymatreader
 
-    with file.on_disk() as path, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about MATLAB's objects, which get a note of ours
-        _check_hdf5(file.name, path, options, limits)
-        return _read(
-            file.name,
-            pymatreader.whosmat(path),
-            lambda key: pymatreader.read_mat(path, [key])[key],
-            options,
-            limits,
-        )
-
-
-def _check_hdf5(name: str, path: Path, options: ReadOptions, limits: Limits) -> None:
-    """Structs and cells are read whole, so their size is checked first."""
-    import h5py
-
-    with h5py.File(path, "r", locking=False) as opened:
-        arrays, leads_out = arrays_in(opened)
-        if leads_out:
-            raise DataError(f"{name} refers to other files, which MATLAB's own files never do.")
-        inside = (key for key in arrays if "/" in key)
-        read = (key for key in inside if key.startswith("#refs#") or _is_wanted(key, options))
-        limits.check_bytes(name, sum(arrays[key].nbytes for key in read))
+    # It warns about MATLAB's objects, which get a note of ours.
+    with file.on_disk() as path, warnings.catch_warnings(action="ignore"):
+        with opened(file.name, path) as root, parsing(file.name):
+            arrays, leads_out = arrays_in(root)
+            if leads_out:
+                raise DataError(f"{file.name} refers to other files, which MATLAB's own never do.")
+            # Structs and cells are read whole, so their size is checked first.
+            inside = (key for key in arrays if "/" in key)
+            read = (key for key in inside if key.startswith("#refs#") or _is_wanted(key, options))
+            limits.check_bytes(file.name, sum(arrays[key].nbytes for key in read))
+        with parsing(file.name):
+            listing = pymatreader.whosmat(path)
+        return _read(file.name, listing, partial(pymatreader.read_mat, path), options, limits)
 
 
 def _is_wanted(key: str, options: ReadOptions) -> bool:
-    roots = [re.split("[./]", str(each))[0] for each in (key, options.key, options.label)]
+    roots = [
+        re.split("[./]", str(each))[0] for each in (key, options.key, options.label, options.time)
+    ]
     return options.key is None or roots[0] in roots[1:]
 
 
 def _read(
     name: str,
     listing: Listing,
-    load: Callable[[str], object],
+    load: Callable[..., dict[str, object]],
     options: ReadOptions,
     limits: Limits,
 ) -> Dataset | Spikes:
+    def value(key: str) -> object:
+        with parsing(name):
+            return load(variable_names=[key])[key]
+
     variables: dict[str, Variable] = {}
     for key, shape, kind in listing:
         if key.startswith(("__", "#")):
             continue
         if _NUMERIC.fullmatch(kind):
             squeezed = tuple(side for side in shape if side != 1)
-            variables[key] = Variable(squeezed, partial(load, key))
+            variables[key] = Variable(squeezed, partial(value, key))
         elif kind in ("cell", "char") or (kind == "struct" and _is_wanted(key, options)):
             limits.check_values(name, math.prod(shape))
             grid = shape if sum(side > 1 for side in shape) > 1 else ()
-            for field, variable in _opened_out(key, load(key)).items():
+            for field, variable in _opened_out(key, value(key)).items():
                 variables[field] = replace(variable, grid=grid)
         else:  # tables, strings and other objects, whose format is not published
             variables[key] = Variable((), lambda: None, is_numeric=False)

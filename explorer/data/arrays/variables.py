@@ -9,15 +9,16 @@ from functools import partial
 import numpy as np
 
 from explorer.data.arrays.matrices import check_shape, from_array, npy_array, npy_header
-from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
-from explorer.data.errors import NeedsOption, listed
+from explorer.data.dataset import Dataset, Limits, ReadOptions
+from explorer.data.errors import DataError, NeedsOption, listed, parsing
 from explorer.data.files import File, unzipped
 from explorer.data.images.examples import from_pictures
-from explorer.data.spikes import trains as times
-from explorer.data.spikes.binning import needs_width, without_units
+from explorer.data.layout import ROLE_OPTIONS, Layout
+from explorer.data.spikes import trains
 from explorer.data.spikes.trains import Spikes
-from explorer.data.tables.cells import position_in
+from explorer.data.tables.cells import position_in, text_of
 from explorer.data.tables.header import LABEL_NAMES
+from explorer.data.tables.memory import read_columns
 
 _LABEL_WORD = re.compile("|".join(sorted((*LABEL_NAMES, "targets"), key=len, reverse=True)))
 _DATA_WORD = re.compile("data|images?|features?|inputs?|counts?|examples?|samples?")
@@ -31,6 +32,7 @@ class Variable:
     is_numeric: bool = True
     cells: Mapping[str, np.ndarray] | None = None  # a MATLAB cell's arrays, by their places
     grid: tuple[int, ...] = ()  # the cell's own shape, if it has both rows and columns
+    unit: str = ""  # of measurement, if the file says
 
     @classmethod
     def of(cls, array: np.ndarray) -> "Variable":
@@ -49,6 +51,14 @@ class Variable:
     def is_vector(self) -> bool:
         return self.cells is None and sum(side > 1 for side in self.shape) == 1
 
+    def vector(self, owner: str, limits: Limits) -> np.ndarray:
+        limits.check_values(owner, math.prod(self.shape))
+        with parsing(owner):
+            values = np.ravel(np.asarray(self.load()))
+        if values.dtype.kind == "O":
+            raise DataError(f"{owner} holds a MATLAB object. Save it as numbers, or cellstr.")
+        return np.char.decode(values, errors="replace") if values.dtype.kind == "S" else values
+
 
 def read_npz(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
     variables = {}
@@ -59,14 +69,13 @@ def read_npz(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spik
     if {"format", "shape", "data"} <= variables.keys() and variables["shape"].shape == (2,):
         from scipy import sparse
 
-        check_shape(
-            file.name, tuple(np.ravel(_loaded(variables["shape"])).tolist()), options, limits
-        )
+        shape = tuple(variables["shape"].vector(file.name, limits).tolist())
+        check_shape(file.name, shape, options, limits)
         limits.check_values(file.name, max(math.prod(each.shape) for each in variables.values()))
-        with file.open() as stream:
+        with parsing(file.name), file.open() as stream:
             matrix = sparse.load_npz(stream)
-        if hasattr(matrix, "check_format"):
-            matrix.check_format()  # a wrong index would be written outside the array
+            if hasattr(matrix, "check_format"):
+                matrix.check_format()  # a wrong index would be written outside the array
         return from_array(file.name, matrix, options, limits)
     return from_variables(file.name, variables, options, limits)
 
@@ -80,29 +89,29 @@ def from_variables(
 ) -> Dataset | Spikes:
     if options.label not in variables and (column := position_in(options.label)) is not None:
         options = replace(options, label=column)
-    for wanted in options.key, options.label:
+    key = options.time if options.time in variables else options.key
+    for wanted in key, options.label:
         if isinstance(wanted, str) and not _within(wanted, variables):
             raise DataError(f"{name} has no variable {wanted!r}. It has {listed(variables)}.")
-    offered = _within(options.key, variables)
-    matrices = [key for key in offered if variables[key].is_matrix]
+    offered = _within(key, variables)  # type: ignore[arg-type]
+    matrices = [key for key in offered if variables[key].is_matrix and key != options.label]
     plain = [key for key in matrices if "." not in key and variables[key].cells is None]
     choice = _Choice(name, variables, options, limits)
 
-    result: Dataset | Spikes | None = None
-    if options.bin_width or (len(plain) != 1 and options.bin_width is None):
-        result = choice.spikes(offered, bool(matrices))
-    if result is None:
+    found: Dataset | Spikes | None = None
+    if not options.denies_spikes and (options.wants_spikes or len(plain) != 1):
+        found = choice.spikes(offered, bool(matrices))
+    if found is None:
         keys = offered if options.key in variables else plain if len(plain) == 1 else matrices
         if len(keys) != 1:
-            raise NeedsOption(_no_single_matrix(name, variables, matrices))
-        result = choice.examples(keys[0], examples_last)
-    if passed := [key for key in variables if key not in choice.used]:
-        note = (
-            f"{listed(choice.used)} was read. The key and label options choose among what was "
-            f"passed over: {listed(passed)}."
-        )
-        result = replace(result, notes=(*result.notes, note))
-    return result
+            shapes = ", ".join(f"{k!r} {variables[k].shape}" for k in (matrices or offered)[:12])
+            kind = f"{len(matrices)} matrices" if matrices else "no matrix of numbers"
+            raise NeedsOption(f"{name} holds {kind}: {shapes or 'nothing'}. Choose with `key=`.")
+        found = choice.examples(keys[0], examples_last)
+    passed = [key for key in variables if key not in choice.used]
+    notes = [f"`key` and `label` choose among what was passed over: {listed(passed)}."]
+    layout = found.layout.plus({"Variables": listed(choice.used)})
+    return replace(found, notes=(*found.notes, *notes * bool(passed)), layout=layout)
 
 
 def _within(key: str | None, variables: Mapping[str, Variable]) -> list[str]:
@@ -110,20 +119,6 @@ def _within(key: str | None, variables: Mapping[str, Variable]) -> list[str]:
     if key in variables and not any(other.startswith(f"{key}.") for other in variables):
         return [str(key)]
     return [each for each in variables if key is None or each.startswith((f"{key}.", f"{key}/"))]
-
-
-def _no_single_matrix(name: str, variables: Mapping[str, Variable], matrices: list[str]) -> str:
-    if matrices:
-        shapes = ", ".join(f"{key!r} {variables[key].shape}" for key in matrices[:12])
-        return f"{name} holds {len(matrices)} matrices: {shapes}. Choose one with the key option."
-    return (
-        f"{name} holds no matrix of numbers, among {listed(variables) or 'no variables'}. Save the "
-        "data as a plain matrix, or name a variable of spike times with the key option."
-    )
-
-
-def _loaded(variable: Variable) -> np.ndarray:
-    return np.asarray(variable.load())
 
 
 def _parts(key: str) -> tuple[str, str]:
@@ -142,31 +137,47 @@ class _Choice:
         self.used: list[str] = []
 
     def vector(self, key: str) -> np.ndarray:
-        self.limits.check_values(self.name, math.prod(self.variables[key].shape))
-        values = _loaded(self.variables[key]).ravel()
-        if values.dtype.kind == "O":
-            raise DataError(f"{self.name}: {key!r} is an object. Save it as numbers, or cellstr.")
-        return values
+        return self.variables[key].vector(self.name, self.limits)
 
     def examples(self, key: str, examples_last: bool) -> Dataset | Spikes:
         name, options, limits, variable = self.name, self.options, self.limits, self.variables[key]
         label = self._label_for(key)
-        self.used += [key] if label is None else [key, label]
-        labels = None if label is None else self.vector(label)
-        if variable.cells is None:
-            shape = variable.shape if len(variable.shape) > 1 else (*variable.shape, 1)
-            check_shape(name, shape, options, limits, labels, examples_last)
-            data = variable.load()
-            data = np.reshape(np.asarray(data), shape) if len(variable.shape) == 1 else data
-            return from_array(name, data, options, limits, labels, examples_last)
-        cells = list(variable.cells.values())
-        if not variable.is_matrix:
+        labels = None if label is None else self._labels(label)
+        self.used += [key] if label is None or labels is None else [key, label]
+        options = replace(options, label=None) if isinstance(options.label, str) else options
+        cells = list((variable.cells or {}).values())
+        if cells and not variable.is_matrix:
             raise DataError(f"{name}: the cells of {key!r} are not images, or rows of one length.")
-        if cells[0].ndim > 1:
-            return from_pictures(name, cells, labels, options, limits)
-        check_shape(name, (len(cells), len(cells[0])), options, limits)
-        dataset = from_array(name, np.stack(cells), options, limits, labels)
-        return replace(dataset, notes=(f"Each cell of {key!r} is one row.", *dataset.notes))
+        found: Dataset | Spikes
+        if cells and cells[0].ndim > 1:
+            found = from_pictures(name, cells, labels, options, limits)
+        else:
+            shape = (len(cells), len(cells[0])) if cells else variable.shape
+            shape = shape if len(shape) > 1 else (*shape, 1)
+            check_shape(name, shape, options, limits, labels, examples_last)
+            with parsing(name):
+                data = np.stack(cells) if cells else variable.load()
+            data = np.reshape(np.asarray(data), shape) if variable.is_vector else data
+            found = from_array(name, data, options, limits, labels, examples_last)
+        if isinstance(found, Spikes):
+            return replace(found, rate=trains.stated_rate(variable.unit, _parts(key)[1]))
+        facts = {} if labels is None else {"Labels": repr(label)}
+        return replace(found, layout=found.layout.plus(facts))
+
+    def _labels(self, key: str) -> np.ndarray | None:
+        """From a list, or from a matrix with a single 1 for each example."""
+        labels, shape = self.vector(key), self.variables[key].shape
+        if labels.dtype.kind == "U":
+            spellings, which = np.unique(labels, return_inverse=True)
+            return np.array(list(map(text_of, spellings.tolist())))[which]
+        if len(shape) != 2 or 1 in shape:
+            return labels
+        for matrix in labels.reshape(shape), labels.reshape(shape).T:
+            if np.isin(matrix, (0, 1)).all() and (matrix.sum(axis=1) == 1).all():
+                return np.argmax(matrix, axis=1)
+        if self.options.label:
+            raise DataError(f"{self.name}: {key!r} is a matrix, but not of one-hot labels.")
+        return None
 
     def _label_for(self, key: str) -> str | None:
         """`testdata` goes with `testlabels`, `x_train` with `y_train`, and `a.x` with `a.y`."""
@@ -187,52 +198,42 @@ class _Choice:
         found = {
             (_parts(other)[0], qualifier(_parts(other)[1], _LABEL_WORD, "y")): other
             for other, variable in reversed(list(self.variables.items()))
-            if other != key and variable.is_vector
+            if other != key and (variable.is_vector or len(variable.shape) == 2)
         }
         # Plain `labels` belongs to the training set, and never to a held-out one.
         is_held_out = re.search("test|val(?!ue)", own)
         places = [(parent, ours)] if is_held_out else [(parent, ours), (parent, "")]
         return next((found[place] for place in places if place in found), None)
 
-    def spikes(self, keys: list[str], has_matrices: bool) -> Spikes | None:
+    def spikes(self, keys: list[str], has_matrices: bool) -> Dataset | Spikes | None:
         numeric = [key for key in keys if self.variables[key].is_numeric]
         ranks = {key: rank for key in numeric if (rank := self._rank(key, len(keys) == 1))}
         best = [key for key in ranks if ranks[key] == max(ranks.values())]
-        if len(best) > 1 and not self.options.bin_width:
-            raise needs_width(self.name)
+        if best:
+            trains.check_width(self.name, self.options)
         if len(best) > 1:
-            raise NeedsOption(
-                f"{self.name} holds several lists of times: {listed(best)}. "
-                "Choose one with the key option.",
-            )
-        found = self._spikes_in(best[0]) if best else None
-        if found is None and not has_matrices and len(numeric) > 1:
-            found = self._one_variable_a_unit(numeric)
-        return found and without_units(found, self.options.ignore)
+            raise NeedsOption(f"{self.name} holds the times {listed(best)}. Choose with `key=`.")
+        if best:
+            return (self._events if self.variables[best[0]].cells is None else self._cells)(best[0])
+        return self._one_variable_a_unit(numeric) if not has_matrices and len(numeric) > 1 else None
 
     def _rank(self, key: str, is_only_one: bool) -> int:
         """How surely a variable is spike times: 0 if it is not."""
         variable, own = self.variables[key], _parts(key)[1]
         # Beside `times` in seconds, `ts` is the same in samples.
-        named = (2 + ("time" in own) + ("spike" in key.lower())) * times.names_time(own)
+        named = (2 + ("time" in own) + ("spike" in key.lower())) * trains.names_time(own)
         if variable.cells is None:
-            is_likely = "spike" in key.lower() or self._partner(key) or is_only_one
-            return named if variable.is_vector and is_likely else 0
+            beside = (_parts(other)[1] for other in self._beside(key, math.prod(variable.shape)))
+            has_units = any(trains.names_unit(own) or own in ("i", "id", "ids") for own in beside)
+            is_told = self.options.unit or (self.options.label and self.options.bin_width)
+            is_likely = "spike" in key.lower() or has_units or is_told or is_only_one
+            return (named or key == self.options.time) if variable.is_vector and is_likely else 0
         cells = [np.atleast_1d(cell) for cell in variable.cells.values()]
         if any(cell.ndim > 1 for cell in cells) or not any(map(len, cells)):
             return 0
         if variable.is_matrix and not self.options.bin_width:
-            return max(named, 1) * all(map(times.is_train, cells))
-        return named or is_only_one or all(map(times.is_rising, cells))
-
-    def _partner(self, key: str) -> str | None:
-        """The variable that gives each spike's unit."""
-        if isinstance(self.options.label, str) and self.options.bin_width:
-            return _within(self.options.label, self.variables)[0]
-        beside = self._beside(key, math.prod(self.variables[key].shape))
-        named = [other for other in beside if times.names_unit(_parts(other)[1])]
-        named += [other for other in beside if _parts(other)[1] in ("i", "id", "ids")]
-        return min(named, key=lambda other: "clu" not in other.lower(), default=None)
+            return max(named, 1) * all(map(trains.is_train, cells))
+        return named or is_only_one or all(map(trains.is_rising, cells))
 
     def _beside(self, key: str, count: int) -> list[str]:
         return [
@@ -242,30 +243,41 @@ class _Choice:
             if variable.is_vector and math.prod(variable.shape) == count
         ]
 
-    def _spikes_in(self, key: str) -> Spikes:
-        cells = self.variables[key].cells
-        self.used.append(key)
-        if cells is not None:
-            beside = {_parts(other)[1]: other for other in self._beside(key, len(cells))}
-            ids, how = list(cells), f"Each cell of {key!r} is a unit, named by its place."
-            for other in (beside[own] for own in _ID_NAMES if own in beside):
-                values = self.vector(other).tolist()
-                if len(set(values)) == len(values):
-                    ids = [f"{v:.15g}" if isinstance(v, float) else str(v) for v in values]
-                    how = f"Each cell of {key!r} is a unit, named by {other!r}."
-                    self.used.append(other)
-                    break
-            if grid := self.variables[key].grid:
-                how += f" They form a {grid} grid: if one side is trials, join each unit's first."
-            spikes = times.from_trains(self.name, ids, list(cells.values()))
-        elif partner := self._partner(key):
-            self.used.append(partner)
-            how = f"{partner!r} gives each spike's unit."
-            spikes = times.from_events(self.name, self.vector(key), self.vector(partner))
-        else:
-            how = "The label option names a variable that gives each spike's unit."
-            spikes = times.from_trains(self.name, ["1"], [self.vector(key)])
-        return replace(spikes, rate=times.stated_rate(_parts(key)[1]), notes=(how,))
+    def _events(self, key: str) -> Dataset | Spikes:
+        """The vectors that are as long as this one of times are a table's columns."""
+        given = {role: names for role in ROLE_OPTIONS if (names := self.options.names(role))}
+        told = [str(each) for names in given.values() for each in names if each in self.variables]
+        count, unit = math.prod(self.variables[key].shape), self.variables[key].unit
+        self.used = keys = list(dict.fromkeys([key, *told, *self._beside(key, count)]))
+        self.limits.check_values(self.name, len(keys) * count)
+        places = {r: [keys.index(str(n)) if n in keys else n for n in given[r]] for r in given}
+        options = ReadOptions.from_json({**self.options.chosen(), **places, "time": 0})
+        titles = [each.replace("/", ".").rpartition(".")[2] for each in keys]
+        return read_columns(self.name, titles, list(map(self.vector, keys)), options, [unit])
+
+    def _cells(self, key: str) -> Spikes:
+        variable, trial = self.variables[key], self.options.trial
+        cells, self.used = variable.cells or {}, [key]
+        ids, beside = list(cells), {_parts(k)[1]: k for k in self._beside(key, len(cells))}
+        for other in (beside[own] for own in _ID_NAMES if own in beside):
+            if len(set(values := self.vector(other).tolist())) == len(values):
+                ids, self.used = [text_of(value) for value in values], [key, other]
+                break
+        spikes = trains.from_trains(self.name, ids, list(cells.values()))
+        layout = Layout({"Spikes": "each cell lists one unit's times"})
+        spikes = replace(spikes, rate=trains.stated_rate(_parts(key)[1]), layout=layout)
+        if not variable.grid or trial is False:
+            return spikes
+        axis = position_in(trial)
+        if axis not in (0, 1) or len(variable.grid) != 2 or len(cells) != math.prod(variable.grid):
+            raise NeedsOption(
+                f"{self.name}'s {key!r} is a {variable.grid} grid. Set `trial=0` if its rows are "
+                "trials, `trial=1` if its columns are, or `trial=False` if each cell is a unit."
+            )
+        places = np.unravel_index(spikes.units, variable.grid, order="F")
+        numbers, units = (np.arange(variable.grid[each]) + 1 for each in (axis, 1 - axis))
+        trials, names = trains.Coded(numbers, places[axis]), tuple(map(str, units))
+        return replace(spikes, units=places[1 - axis], ids=names, trials=trials)
 
     def _one_variable_a_unit(self, keys: list[str]) -> Spikes | None:
         keys = [key for key in keys if self.variables[key].cells is None]
@@ -273,9 +285,10 @@ class _Choice:
         # A lone number is a setting, unless it is named as the units are.
         keys = [key for key in keys if re.sub(r"\d+", "", key) in stems]
         self.limits.check_values(self.name, sum(math.prod(self.variables[k].shape) for k in keys))
-        trains = [self.vector(key) for key in keys]
-        if not trains or not all(map(times.is_rising, trains)):
+        lists = list(map(self.vector, keys))
+        if not lists or not all(map(trains.is_rising, lists)):
             return None
         self.used += keys
-        spikes = times.from_trains(self.name, keys, trains)
-        return replace(spikes, notes=("Each variable is one unit's spike times.",))
+        layout = Layout({"Spikes": "each variable lists one unit's times"})
+        rate = trains.stated_rate(self.variables[keys[0]].unit)
+        return replace(trains.from_trains(self.name, keys, lists), rate=rate, layout=layout)

@@ -1,38 +1,44 @@
 """Finds a data set's file in the user's folder, or downloads it once into a cache."""
 
+import hashlib
 import os
 from pathlib import Path
 
-from explorer.data.dataset import DataError
+from explorer.atomic import replacing
+from explorer.data.dataset import DataError, Limits
+from explorer.data.files import File, gunzipped
 
 
 def fetch(
     dataset: str, url: str, spellings: tuple[str, ...], checksum: str, folder: str | None
-) -> Path:
-    """The path of a file published as `url + spellings[0]`. The caller checks its content."""
+) -> File:
+    """The file published as `url + spellings[0]`. The checksum is of its unpacked content."""
     import pooch
 
+    def checked(file: File, fault: str) -> File:
+        algorithm, _, digest = checksum.partition(":")
+        file = gunzipped(file, Limits()) if file.read(2) == b"\x1f\x8b" else file
+        if hashlib.new(algorithm, file.read(), usedforsecurity=False).hexdigest() != digest:
+            raise DataError(fault)
+        return file
+
     cache = Path(os.environ.get("RBM_EXPLORER_DATA") or pooch.os_cache("rbm-explorer")) / dataset
-    places = (
-        [cache]
-        if folder is None
-        else [Path(folder).expanduser() / dataset, Path(folder).expanduser()]
-    )
-    for path in (place / name for place in places for name in spellings):
+    name, own = spellings[0], Path(folder or "").expanduser()
+    places = [own / dataset, own] if folder else [cache]
+    for path in (place / each for place in places for each in spellings):
         if path.is_file():
-            return path
-    name = spellings[0]
-    if folder is not None:
-        raise DataError(
-            f"{name} is in neither {places[1]} nor {places[0]}. Get it from {url}{name}."
-        )
+            return checked(File.at(path), f"{path} is not {dataset}'s own: its checksum differs.")
+    if folder:
+        raise DataError(f"{name} is in neither {own} nor {places[0]}. Get it from {url}{name}.")
+    pooch.get_logger().info("Downloading %s%s to %s", url, name, cache)
     try:
-        return Path(pooch.retrieve(url + name, checksum, fname=name, path=cache))
-    except ValueError as error:
-        raise DataError(f"{url}{name} arrived damaged: its checksum differs. Try again.") from error
-    except OSError as error:
+        cache.mkdir(parents=True, exist_ok=True)
+        with replacing(cache / name) as draft:
+            pooch.HTTPDownloader()(url + name, draft, None)
+            checked(File.at(draft, name), "its checksum differs: it was cut off or replaced")
+    except (OSError, ValueError, EOFError) as error:
         raise DataError(
-            f"{dataset} could not be downloaded. Put {url}{name}, and the set's other files from "
-            f"the same place, in {cache}. Or name the folder that holds them (folder=, "
-            "or --folder)."
+            f"{dataset} could not be downloaded ({error}). Put {url}{name}, and the set's other "
+            f"files from the same place, in {cache}. Or name their folder with `folder`."
         ) from error
+    return gunzipped(File.at(cache / name), Limits())

@@ -3,7 +3,6 @@
 From nelpy's example data, under the MIT licence.
 """
 
-import hashlib
 import re
 from dataclasses import replace
 
@@ -12,8 +11,9 @@ import numpy as np
 from explorer.data.arrays.matlab import read_matlab
 from explorer.data.builtin.download import fetch
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
+from explorer.data.errors import listed
 from explorer.data.files import File
-from explorer.data.spikes.binning import bin_spikes
+from explorer.data.spikes.binning import counted
 from explorer.data.spikes.trains import Spikes
 
 NAME, BIN_WIDTH = "linear-track", 0.1
@@ -30,29 +30,29 @@ SHA256 = {
 
 def linear_track(options: ReadOptions) -> Dataset:
     if options.split == "test":
-        raise DataError(f"{NAME} has no test split. Choose a part of it with start and stop.")
-    options = replace(options, bin_width=options.bin_width or BIN_WIDTH, key="spikes.time")
+        raise DataError(f"{NAME} has no test split. Choose a part of it with `start` and `stop`.")
+    width = options.bin_width or BIN_WIDTH
+    options = replace(options, bin_width=width, key="spikes.time", trial=False)
     spikes = read_matlab(_file(SPIKES, options), options, Limits())
     assert isinstance(spikes, Spikes)
-    notes = ("Units are named by their place in the file's nested cells.",)
-    dataset = bin_spikes(replace(spikes, name=NAME, notes=notes), options, Limits())
-    assert dataset.bin_starts is not None and dataset.bin_width is not None
+    notes: tuple[str, ...] = ("Units are named by their place in the file's nested cells.",)
+    dataset = counted(replace(spikes, name=NAME, notes=notes), options, Limits())
+    layout = dataset.layout.plus({"Left out": listed(options.ignore)} if options.ignore else {})
+    assert dataset.bin_starts is not None
 
     seconds, x, y = _trajectory(_file(TRAJECTORY, options).read())
-    centres = dataset.bin_starts + dataset.bin_width / 2
+    centres = dataset.bin_starts + width / 2
     position = [np.interp(centres, seconds, axis, left=np.nan, right=np.nan) for axis in (x, y)]
     note = (
         f"The rat is tracked from start={np.ceil(seconds[0]):.0f} to "
         f"stop={np.floor(seconds[-1]):.0f}. Its position, in camera pixels, is NaN at other times."
     )
-    return replace(dataset, position=np.column_stack(position), notes=(*dataset.notes, note))
+    notes = (*dataset.notes, note)
+    return replace(dataset, position=np.column_stack(position), notes=notes, layout=layout)
 
 
 def _file(name: str, options: ReadOptions) -> File:
-    path = fetch(NAME, URL, (name,), f"sha256:{SHA256[name]}", options.folder)
-    if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256[name]:
-        raise DataError(f"{path} is not {NAME}'s {name}: its checksum differs.")
-    return File.at(path)
+    return fetch(NAME, URL, (name,), f"sha256:{SHA256[name]}", options.folder)
 
 
 def _trajectory(content: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,7 +1,6 @@
 """The named data sets. The images' values run from 0 to 1."""
 
 import gzip
-import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -16,30 +15,17 @@ from explorer.data.builtin import planted
 from explorer.data.builtin.download import fetch
 from explorer.data.builtin.linear_track import linear_track
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
-from explorer.data.files import File, gunzipped
 from explorer.data.images.decoding import frames_of, grey
 from explorer.data.images.examples import LUMA, patches_of
 
 PHOTOGRAPHS = ("camera", "grass", "gravel", "astronaut", "chelsea", "coffee", "rocket")
 
 MNIST_URL = "https://ossci-datasets.s3.amazonaws.com/mnist/"
-MNIST_FILES = {  # the MD5 of the published .gz, and of its contents
-    "train-images-idx3-ubyte": (
-        "f68b3c2dcbeaaa9fbdd348bbdeb94873",
-        "6bbc9ace898e44ae57da46a324031adb",
-    ),
-    "train-labels-idx1-ubyte": (
-        "d53e105ee54ea40749a09fcbcd1e9432",
-        "a25bea736e30d166cdddb491f175f624",
-    ),
-    "t10k-images-idx3-ubyte": (
-        "9fb629c4189551a2d022fa330f9573f3",
-        "2646ac647ad5339dbf082846283269ea",
-    ),
-    "t10k-labels-idx1-ubyte": (
-        "ec29112dd5afa0611ce80d1b7f02629c",
-        "27ae3e4e09519cfbb04c329615203637",
-    ),
+MNIST_FILES = {  # the MD5 of each, unpacked
+    "train-images-idx3-ubyte": "6bbc9ace898e44ae57da46a324031adb",
+    "train-labels-idx1-ubyte": "a25bea736e30d166cdddb491f175f624",
+    "t10k-images-idx3-ubyte": "2646ac647ad5339dbf082846283269ea",
+    "t10k-labels-idx1-ubyte": "27ae3e4e09519cfbb04c329615203637",
 }
 KYOTO_URL = (
     "https://raw.githubusercontent.com/eizaburo-doi/kyoto_natim/"
@@ -90,13 +76,8 @@ def mnist(options: ReadOptions) -> Dataset:
 
 
 def _mnist_array(name: str, folder: str | None) -> np.ndarray:
-    packed_md5, content_md5 = MNIST_FILES[name]
     spellings = f"{name}.gz", name, name.replace("-idx", ".idx")
-    path = fetch("mnist", MNIST_URL, spellings, f"md5:{packed_md5}", folder)
-    file = gunzipped(File.at(path), Limits())
-    with file.open() as stream:  # a user's copy may have been compressed again
-        if hashlib.md5(stream.read(), usedforsecurity=False).hexdigest() != content_md5:
-            raise DataError(f"{path} is not MNIST's {name}: its checksum differs.")
+    file = fetch("mnist", MNIST_URL, spellings, f"md5:{MNIST_FILES[name]}", folder)
     return idx_array(file, Limits())
 
 
@@ -109,10 +90,8 @@ def kyoto(options: ReadOptions) -> Dataset:
     """Patches of the Kyoto natural images' thumbnails (Doi et al., 2003), labelled by scene."""
     images, checksums = [], kyoto_checksums()
     for name, checksum in checksums.items():
-        path = fetch("kyoto", KYOTO_URL, (name,), f"sha256:{checksum}", options.folder)
-        if hashlib.sha256(path.read_bytes()).hexdigest() != checksum:
-            raise DataError(f"{path} is not the Kyoto thumbnail {name}: its checksum differs.")
-        (image,) = frames_of(File.at(path))
+        file = fetch("kyoto", KYOTO_URL, (name,), f"sha256:{checksum}", options.folder)
+        (image,) = frames_of(file)
         images.append(image if options.colour else grey(image))
     options = replace(options, n_patches=options.n_patches or 100_000)
     return _scene_patches("kyoto", images, np.arange(len(images)), options)

@@ -12,15 +12,7 @@ NEURONS, ASSEMBLIES, BIN_WIDTH = 80, 8, 0.025
 def bars(seed: int = 0, n_examples: int = 4000) -> Dataset:
     """Földiák's (1990) bars: 8×8 images in which each of 16 bars is on with probability 1/8.
 
-    Parameters
-    ----------
-    seed : int
-    n_examples : int
-
-    Returns
-    -------
-    Dataset
-        `examples` is (n_examples, 64). `truth` is (16, 64): the rows, then the columns.
+    `truth` is the rows, and then the columns.
     """
     lines = np.eye(BARS_SIDE, dtype=np.float32)
     truth = np.vstack([np.repeat(lines, BARS_SIDE, axis=1), np.tile(lines, BARS_SIDE)])
@@ -32,19 +24,9 @@ def bars(seed: int = 0, n_examples: int = 4000) -> Dataset:
 def assemblies(seed: int = 0, difficulty: str = "easy", n_bins: int = 20_000) -> Dataset:
     """Spike counts of 80 Poisson neurons in 25 ms bins, with 8 assemblies that may overlap.
 
-    Parameters
-    ----------
-    seed : int
-    difficulty : {"easy", "hard"}
-        Easy assemblies have 12 members and fire in 2% of bins, when each member adds a spike
-        with probability 0.6, over a median background of 2 Hz. Hard ones run from 6 members in
-        4% of bins to 20 in 0.5%, with probability 0.4, over 4 Hz.
-    n_bins : int
-
-    Returns
-    -------
-    Dataset
-        `examples` is (n_bins, 80). `truth` is (8, 80): 1 for a member, and 0 otherwise.
+    Easy assemblies have 12 members and fire in 2% of bins, when each member adds a spike with
+    probability 0.6, over a median background of 2 Hz. Hard ones run from 6 members in 4% of bins
+    to 20 in 0.5%, with probability 0.4, over 4 Hz. `truth` is 1 for a member, and 0 otherwise.
     """
     if difficulty == "easy":
         sizes, firing = np.full(ASSEMBLIES, 12), np.full(ASSEMBLIES, 0.02)

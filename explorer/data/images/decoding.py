@@ -1,25 +1,26 @@
 """Decodes image files into upright arrays of the values that they store."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence
 
-from explorer.data.dataset import DataError, Limits
+from explorer.data.dataset import Limits
+from explorer.data.errors import DataError, parsing
 from explorer.data.files import File
 
 if TYPE_CHECKING:
     import tifffile
+    from PIL import Image
 
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _ORIENTATION = 0x0112
 _WHITE_IS_ZERO, _PALETTE = 0, 3  # photometric codes: 1 is grey, 2 RGB, and higher ones such as CMYK
-# Those that tifffile decodes with no further package: none, Deflate, PackBits and LZMA.
-_PLAIN_COMPRESSIONS = (1, 8, 32946, 32773, 34925)
+_FAX_AND_JPEG = (2, 3, 4, 6, 7)  # compression codes
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,10 @@ class Stack:
     width: int
     dtype: np.dtype
     is_colour: bool
-    is_cut_to_8_bits: bool = False
 
 
 def stacks_in(file: File, limits: Limits) -> list[Stack]:
-    with _decoding(file):
+    with parsing(file.name):
         stacks = _tiff_stacks(file) if _is_tiff(file) else [_pillow_stack(file, limits)]
     for stack in stacks:
         if stack.height * stack.width > limits.image_pixels:
@@ -49,7 +49,7 @@ def stacks_in(file: File, limits: Limits) -> list[Stack]:
 
 def frames_of(file: File) -> Iterator[np.ndarray]:
     """Each image as height × width, or height × width × 3, with nothing transparent."""
-    with _decoding(file):
+    with parsing(file.name):
         for frame in _tiff_frames(file) if _is_tiff(file) else _pillow_frames(file):
             yield _opaque(frame)
 
@@ -62,18 +62,6 @@ def grey(frame: np.ndarray) -> np.ndarray:
     total += frame[..., 2] * np.float32(114)
     total /= 1000
     return total
-
-
-@contextmanager
-def _decoding(file: File) -> Iterator[None]:
-    try:
-        yield
-    except DataError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise DataError(f"{file.name} is past the limit on pixels: {error}") from error
-    except (OSError, SyntaxError, ValueError, EOFError, IndexError) as error:
-        raise DataError(f"{file.name} is damaged, or is not an image.") from error
 
 
 def _white(dtype: np.dtype) -> float:
@@ -95,28 +83,53 @@ def _opaque(frame: np.ndarray) -> np.ndarray:
     return (mixed if frame.dtype.kind == "f" else mixed.round()).astype(frame.dtype)
 
 
+@contextmanager
+def _in_pillow(file: File) -> Iterator["Image.Image"]:
+    from PIL import Image
+
+    try:
+        with file.open() as stream, Image.open(stream, formats=FORMATS) as image:
+            yield image
+    except Image.DecompressionBombError as error:
+        raise DataError(f"{file.name} is past the limit on pixels: {error}") from error
+
+
+def _is_deep(file: File, image: "Image.Image") -> bool:
+    """Whether it has 16 bits of colour or transparency, which Pillow would cut to 8."""
+    if image.format == "PPM" and image.mode == "RGB":
+        return int(re.sub(rb"#.*", b"", file.read(1024)).split()[3]) > 255
+    return image.format == "PNG" and image.mode[0] != "I" and file.read(25)[24] == 16
+
+
 def _pillow_stack(file: File, limits: Limits) -> Stack:
-    with file.open() as stream, Image.open(stream, formats=FORMATS) as image:
+    with _in_pillow(file) as image:
         # A phone's JPEG may hold a preview or a depth map as a second frame.
         count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
         if image.width * image.height > limits.image_pixels:  # seeking EXIF would decode a PNG
             return Stack(count, image.height, image.width, np.dtype("u1"), False)
+        if (is_deep := _is_deep(file, image)) and (image.format != "PNG" or count > 1):
+            raise DataError(f"{file.name} would lose half of its 16 bits. Save it as TIFF.")
         width, height = image.size[:: -1 if image.getexif().get(_ORIENTATION, 1) > 4 else 1]
-        dtype = np.dtype({"I": "u2", "F": "f4"}.get(image.mode[0], "u1"))
-        is_cut = image.format == "PNG" and dtype == "u1" and file.read(25)[24] == 16
-        return Stack(count, height, width, dtype, Image.getmodebase(image.mode) != "L", is_cut)
+        dtype = np.dtype({"I": "u2", "F": "f4"}.get(image.mode[0], "u2" if is_deep else "u1"))
+        return Stack(count, height, width, dtype, image.mode[0] not in "1LIF")
 
 
-def _pillow_frames(file: File) -> Iterator[np.ndarray]:
-    with file.open() as stream, Image.open(stream, formats=FORMATS) as stored:
-        for frame in [stored] if stored.format == "MPO" else ImageSequence.Iterator(stored):
-            yield _pillow_array(ImageOps.exif_transpose(frame))
+def _pillow_frames(file: File, pages: Iterable[int] = ()) -> Iterator[np.ndarray]:
+    from PIL import ImageOps
 
+    with _in_pillow(file) as stored:
+        if _is_deep(file, stored):
+            import imagecodecs
 
-def _pillow_array(image: Image.Image) -> np.ndarray:
-    if image.mode[0] in "IF" or (image.mode == "L" and not image.has_transparency_data):
-        return np.asarray(image)
-    return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+            orientation = stored.getexif().get(_ORIENTATION, 1)
+            yield _upright(imagecodecs.png_decode(file.read()), orientation)
+            return
+        for page in pages or range(1 if stored.format == "MPO" else getattr(stored, "n_frames", 1)):
+            stored.seek(page)
+            image = ImageOps.exif_transpose(stored)
+            if image.mode[0] not in "IF" and (image.mode != "L" or image.has_transparency_data):
+                image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+            yield np.asarray(image)
 
 
 def _is_tiff(file: File) -> bool:
@@ -135,8 +148,9 @@ def _tiff_series(file: File) -> Iterator[list["tifffile.TiffPageSeries"]]:
 
 
 def _is_for_pillow(page: "tifffile.TiffPage") -> bool:
-    is_packed = page.bitspersample not in (1, 8, 16, 32, 64) or page.predictor > 2
-    return page.compression not in _PLAIN_COMPRESSIONS or is_packed or page.photometric > _PALETTE
+    """It turns these into grey or RGB, and upright, by itself."""
+    is_unusual = page.compression in _FAX_AND_JPEG or page.photometric > _PALETTE
+    return page.bitspersample <= 8 and (is_unusual or page.bitspersample not in (1, 8))
 
 
 def _tiff_stacks(file: File) -> list[Stack]:
@@ -150,15 +164,11 @@ def _tiff_stacks(file: File) -> list[Stack]:
             is_colour = page.photometric > 1
             if not is_colour and not _has_alpha(page):
                 count *= page.samplesperpixel
-            dtype = np.dtype("u1" if series.dtype == bool else series.dtype)
-            is_cut = _is_for_pillow(page) and page.samplesperpixel > 1 and dtype.itemsize > 1
-            if _is_for_pillow(page) and (dtype.itemsize > 4 or dtype in ("u4", "f2")):
-                raise DataError(
-                    f"{file.name} holds {dtype} values with a compression that is not read here. "
-                    "Save it uncompressed, or with Deflate (ZIP)."
-                )
-            dtype = np.dtype("u1") if is_cut or page.photometric == _PALETTE else dtype
-            stacks.append(Stack(count, height, width, dtype, is_colour, is_cut))
+            if page.photometric > _PALETTE and not _is_for_pillow(page):
+                raise DataError(f"{file.name} has 16 bits of CMYK or Lab colour. Save it as RGB.")
+            is_bytes = series.dtype == bool or page.photometric == _PALETTE
+            dtype = np.dtype("u1" if is_bytes else series.dtype)
+            stacks.append(Stack(count, height, width, dtype, is_colour))
     return stacks
 
 
@@ -171,7 +181,7 @@ def _tiff_frames(file: File) -> Iterator[np.ndarray]:
         for series in all_series:
             page = series.keyframe
             if _is_for_pillow(page):
-                yield from _compressed_frames(file, series)
+                yield from _pillow_frames(file, [(each or page).index for each in series.pages])
                 continue
             planes, _, height, width, interleaved = page.shaped
             stack = series.asarray(maxworkers=1).reshape(-1, *page.shaped)
@@ -184,17 +194,6 @@ def _tiff_frames(file: File) -> Iterator[np.ndarray]:
                     yield _as_seen(frame if _has_alpha(page) else frame[..., :3], page)
 
 
-def _compressed_frames(file: File, series: "tifffile.TiffPageSeries") -> Iterator[np.ndarray]:
-    """LZW, JPEG and fax. Pillow turns these upright itself."""
-    page = series.keyframe
-    with file.open() as stream, Image.open(stream, formats=["TIFF"]) as image:
-        for each in series.pages:
-            image.seek(page.index if each is None else each.index)
-            frame = _pillow_array(image)
-            is_inverted = page.photometric == _WHITE_IS_ZERO and frame.dtype.itemsize > 1
-            yield _white(frame.dtype) - frame if is_inverted else frame
-
-
 def _as_seen(frame: np.ndarray, page: "tifffile.TiffPage") -> np.ndarray:
     if page.photometric == _PALETTE and page.colormap is not None:
         colours = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
@@ -204,7 +203,10 @@ def _as_seen(frame: np.ndarray, page: "tifffile.TiffPage") -> np.ndarray:
         frame = frame.copy()
         ink = frame if frame.ndim == 2 else frame[..., 0]
         ink[:] = _white(frame.dtype) - ink
-    orientation = page.tags.valueof(_ORIENTATION, 1)
+    return _upright(frame, page.tags.valueof(_ORIENTATION, 1))
+
+
+def _upright(frame: np.ndarray, orientation: int) -> np.ndarray:
     frame = frame.swapaxes(0, 1) if orientation > 4 else frame
     return frame[
         :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1

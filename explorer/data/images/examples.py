@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
+from explorer.data.errors import listed
 from explorer.data.files import File
 from explorer.data.images.decoding import Stack, frames_of, grey, stacks_in
+from explorer.data.layout import Layout
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
@@ -19,35 +19,31 @@ DEFAULT_PATCHES = 20_000
 
 
 def read_images(name: str, files: list[File], options: ReadOptions, limits: Limits) -> Dataset:
+    unwanted = set(map(str, options.ignore))
     images = [file for file in files if file.suffix in IMAGE_SUFFIXES]
     strays = [file.name for file in files if file.suffix not in IMAGE_SUFFIXES]
-    notes = []
-    if strays:
-        notes.append(
-            f"Files that are not readable images were left out: {len(strays)}, "
-            f"such as {strays[0]!r}."
-        )
+    notes = [f"Files that are not images were left out: {listed(strays)}."] * bool(strays)
+    names = [{file.name, *file.name.split("/")} for file in images]
+    images = [file for file, own in zip(images, names, strict=True) if not own & unwanted]
+    if not images or unwanted.difference(*names):
+        raise DataError(f"`ignore` must name some, and not all, of {name}'s files or folders.")
     held = [stacks_in(file, limits) for file in images]
     counts = [sum(stack.count for stack in stacks) for stacks in held]
     if max(counts) > 1:
         notes.append("Each page or frame of a file is one image.")
-    if sum(counts) > limits.files:
-        raise DataError(f"{name} holds more than the limit of {limits.files:,} images.")
+    limits.check_files(name, sum(counts))
     labels = _folder_labels(images)
-    dataset = _from_frames(
-        name,
-        (frame for file in images for frame in frames_of(file)),
-        [stack for stacks in held for stack in stacks],
-        None if labels is None else np.repeat(labels, counts),
-        options,
-        limits,
-    )
-    return replace(dataset, notes=(*dataset.notes, *notes))
+    labels = None if labels is None else np.repeat(labels, counts)
+    frames = (frame for file in images for frame in frames_of(file))
+    stacks = [stack for each in held for stack in each]
+    dataset = _from_frames(name, frames, stacks, labels, options, limits)
+    layout = Layout({"Left out": listed(options.ignore)} if unwanted else {})
+    return replace(dataset, notes=(*dataset.notes, *notes), layout=layout)
 
 
 def from_pictures(
     name: str,
-    pictures: Sequence[np.ndarray],
+    pictures: Sequence[np.ndarray] | np.ndarray,
     labels: np.ndarray | None,
     options: ReadOptions,
     limits: Limits,
@@ -79,11 +75,11 @@ def _from_frames(
     stored = f"with the values that they store ({', '.join(sorted(types))})"
     notes = [f"Images are read in {'colour' if options.colour else 'grey'}, {scale or stored}."]
     if has_colour and not options.colour:
-        notes.append("The colour option keeps their colour.")
+        notes.append("`colour` keeps their colour.")
     if is_mixed:
         notes.append("The 16-bit images were divided by 257, to match the 8-bit ones.")
-    if any(stack.is_cut_to_8_bits for stack in stacks):
-        notes.append("16-bit colour was cut to 8 bits. An uncompressed TIFF keeps all 16.")
+    if len({kind.startswith("float") for kind in types}) > 1:
+        raise DataError(f"{name} mixes the scales of {listed(sorted(types))}. Save all alike.")
 
     def converted() -> Iterator[np.ndarray]:
         for frame in frames:
@@ -104,7 +100,7 @@ def _from_frames(
         size = (options.resize or DEFAULT_SIDE,) * 2
         notes.append("Each image's central square was resized to {}×{}.".format(*size))
     shape = (*size, 3) if options.colour else size
-    limits.check_features(name, math.prod(shape), "Make its images smaller with resize.")
+    limits.check_features(name, math.prod(shape), "Make its images smaller with `resize`.")
     limits.check_values(name, count * math.prod(shape))
     examples = np.empty((count, *shape), np.result_type(np.float32, *types))
     for example, frame in zip(examples, converted(), strict=True):
@@ -113,6 +109,8 @@ def _from_frames(
 
 
 def _fitted(frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    from PIL import Image, ImageOps
+
     if frame.ndim == 3:
         return np.dstack([_fitted(frame[..., channel], size) for channel in range(3)])
     image = Image.fromarray(np.ascontiguousarray(frame, dtype=np.float32))
@@ -120,7 +118,7 @@ def _fitted(frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 
 def _folder_labels(images: list[File]) -> np.ndarray | None:
-    folders = [PurePosixPath(file.name).parent.parts for file in images]
+    folders = [file.name.split("/")[:-1] for file in images]
     shared = 0
     while all(len(parts) > shared and parts[shared] == folders[0][shared] for parts in folders):
         shared += 1
@@ -140,7 +138,7 @@ def patches_of(
     side, count = options.patch_size or 14, options.n_patches or DEFAULT_PATCHES
     shape = (side, side, 3) if options.colour else (side, side)
     features = math.prod(shape)
-    limits.check_features(name, features, "Choose a smaller patch_size.")
+    limits.check_features(name, features, "Choose a smaller `patch_size`.")
     limits.check_values(name, count * features)
     random = np.random.default_rng(0)
     sources = random.integers(n_images, size=count)
@@ -152,11 +150,6 @@ def patches_of(
         rows = np.flatnonzero(sources == number)
         tops, lefts = (random.integers(length, size=len(rows)) for length in windows.shape[:2])
         patches[rows] = windows[tops, lefts].reshape(len(rows), features)
-    return Dataset(
-        name,
-        patches,
-        None if labels is None else labels[sources],
-        shape,
-        are_patches=True,
-        notes=(f"{count:,} patches were cut at random from {n_images:,} images.",),
-    )
+    notes = (f"{count:,} patches were cut at random from {n_images:,} images.",)
+    labels = None if labels is None else labels[sources]
+    return Dataset(name, patches, labels, shape, are_patches=True, notes=notes)

@@ -1,34 +1,66 @@
-"""Counts spikes in equal bins."""
+"""Counts spikes, in equal bins or in trials."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
-from explorer.data.errors import NeedsOption, listed
-from explorer.data.spikes.trains import MOST_COUNT, Spikes, is_whole
+from explorer.data.dataset import Dataset, Limits, ReadOptions
+from explorer.data.errors import DataError, NeedsOption, listed
+from explorer.data.spikes import trains
+from explorer.data.spikes.trains import PER_SECOND, Spikes, is_whole, joined
 
 _CHUNK = 1 << 16  # spikes: each step's arrays stay in the cache
+_DAY = 86_400
 
 
-def needs_width(name: str) -> NeedsOption:
-    return NeedsOption(
-        f"{name} looks like spike times. Give a bin width in seconds, such as bin_width=0.025 "
-        "(--bin-width 0.025). If the numbers are not times, set bin_width=False (--no-bins).",
-    )
+def counted(spikes: Spikes, options: ReadOptions, limits: Limits) -> Dataset:
+    """Bins × units, or trials × units. A bin holds its start and not its end."""
+    trains.check_width(spikes.name, options)
+    limits.check_features(spikes.name, len(spikes.ids), "Each unit is a feature.")
+    spikes = without_units(spikes, options.ignore if spikes.unwanted is None else spikes.unwanted)
+    is_timed = options.bin_width or (options.start, options.stop) != (None, None)
+    spikes = _usable(spikes) if spikes.trials is None else spikes
+    rate = _rate(spikes, options) if is_timed else 1.0
+    dataset = (_in_bins if options.bin_width else _in_trials)(spikes, rate, options, limits)
+    silent = [spikes.ids[i] for i in np.flatnonzero(dataset.examples.max(axis=0) == 0)]
+    notes = (f"Units with no spikes are columns of zeros: {listed(silent)}.",) * bool(silent)
+    unit = next((word for word, each in PER_SECOND.items() if each == rate), f"1/{rate:,.10g} s")
+    why = "" if options.sample_rate or spikes.rate else ", as nothing says otherwise"
+    layout = spikes.layout.plus({"Unit of time": unit + why} if is_timed else {})
+    return replace(dataset, feature_names=spikes.ids, notes=(*dataset.notes, *notes), layout=layout)
 
 
-def bin_spikes(spikes: Spikes, options: ReadOptions, limits: Limits) -> Dataset:
-    """Bins × units. A bin holds its start and not its end."""
-    name, width = spikes.name, options.bin_width
-    if width is False:
-        raise NeedsOption(f"{name} holds only spike times, so it needs a bin_width.")
-    if not width:
-        raise needs_width(name)
-    spikes = _usable(spikes)
-    limits.check_features(name, len(spikes.ids), "Each unit is a feature.")
-    rate = _rate(spikes, options)
+def _in_trials(spikes: Spikes, rate: float, options: ReadOptions, limits: Limits) -> Dataset:
+    assert spikes.trials is not None
+    trials, labels, notes = spikes.trials, None, list(spikes.notes)
+    if spikes.stimuli is not None:
+        if len((pairs := joined([spikes.stimuli, trials])).values) > len(trials.values):
+            trials = pairs
+            notes.append("Trials' names recur with other stimuli, so a row is a pair of the two.")
+        labels = np.empty(len(trials.values), spikes.stimuli.values.dtype)
+        labels[trials.codes] = spikes.stimuli.values[spikes.stimuli.codes]
+    shape = len(trials.values), len(spikes.ids)
+    limits.check_values(spikes.name, shape[0] * shape[1])
+    seconds, (start, stop) = _seconds(spikes.times, rate) + 1e-9, _window(options)
+    is_counted = (seconds >= start) & (seconds < stop) & (spikes.units >= 0)
+    cells = (trials.codes.astype(np.int64) * shape[1] + spikes.units)[is_counted]
+    if not len(cells):
+        raise DataError(f"{spikes.name} has no spike from `start` to `stop`, which are in seconds.")
+    counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float32)
+    notes.append(f"{len(cells):,} of {len(seconds):,} spikes were counted, in {shape[0]:,} trials.")
+    names = tuple(map(str, trials.values.tolist()))
+    return Dataset(spikes.name, counts, labels, example_names=names, notes=tuple(notes))
+
+
+def _in_bins(spikes: Spikes, rate: float, options: ReadOptions, limits: Limits) -> Dataset:
+    name, width = spikes.name, float(options.bin_width or 0)
+    step = float(np.spacing(np.abs([spikes.times.min(), spikes.times.max()]).max())) / rate
+    if spikes.times.dtype in ("f2", "f4") and step > width / 4:
+        raise DataError(
+            f"{name}'s times are {spikes.times.dtype}, and only exact to {step * 1000:.2g} ms. Set "
+            f"`bin_width={step * 4.2:.2g}` or more, or export the times again as float64."
+        )
     first, last = _seconds(np.array([spikes.times.min(), spikes.times.max()]), rate)
     # 0.003 / 0.001 is just under 3 in floating point. A time this near to an edge is on it.
     slack = min(max(1e-9, 4 * np.spacing(max(abs(first), abs(last)))), width / 1000)
@@ -40,14 +72,15 @@ def bin_spikes(spikes: Spikes, options: ReadOptions, limits: Limits) -> Dataset:
         raise DataError(
             f"{name}: {lengths.sum():,.0f} bins of {width:g} s for {len(spikes.ids):,} units pass "
             f"the limit of {limits.values:,} numbers. Its spikes run from {first:,.10g} s to "
-            f"{last:,.10g} s. Widen the bins, or set start and stop. If those are not seconds, "
-            "set sample_rate (1000 for milliseconds)."
+            f"{last:,.10g} s. Widen the bins, or set `start` and `stop`. If the times are "
+            "milliseconds, set `sample_rate=1000`."
         )
     sizes = lengths.astype(np.int64)
     counts = np.zeros((sizes.sum(), len(spikes.ids)), np.float32)
     offsets = np.cumsum(sizes) - sizes
-    counted = partial = 0
-    for seconds, units in _chunks(spikes, rate, slack):
+    total = partial = 0
+    for part in (slice(at, at + _CHUNK) for at in range(0, len(spikes.times), _CHUNK)):
+        seconds, units = _seconds(spikes.times[part], rate) + slack, spikes.units[part]
         span = 0 if len(spans) == 1 else np.searchsorted(spans[1:, 0], seconds, side="right")
         bins = np.floor((seconds - spans[span, 0]) / width)
         is_inside = (bins >= 0) & (bins < sizes[span])
@@ -55,66 +88,41 @@ def bin_spikes(spikes: Spikes, options: ReadOptions, limits: Limits) -> Dataset:
             partial += int(np.sum((bins == sizes[span]) & (seconds < spans[span, 1])))
         cells = ((bins + offsets[span]) * counts.shape[1] + units)[is_inside].astype(np.intp)
         np.add.at(counts.reshape(-1), cells, np.float32(1))
-        counted += len(cells)
-    if not counted:
+        total += len(cells)
+    if not total:
         raise DataError(
             f"{name} has no spike in a whole bin of {width:g} s. Its spikes run from "
-            f"{first:,.10g} s to {last:,.10g} s: check bin_width, start and stop, in seconds."
+            f"{first:,.10g} s to {last:,.10g} s: check `bin_width`, `start` and `stop`, in seconds."
         )
 
-    starts = np.repeat(spans[:, 0], sizes) + width * (
-        np.arange(len(counts)) - np.repeat(offsets, sizes)
-    )
+    places = np.arange(len(counts)) - np.repeat(offsets, sizes)
+    starts = np.repeat(spans[:, 0], sizes) + width * places
     notes = [
-        f"{counted:,} spikes were counted in bins of {width:g} s, from {starts[0]:,.10g} s to "
+        f"{total:,} spikes were counted in bins of {width:g} s, from {starts[0]:,.10g} s to "
         f"{starts[-1] + width:,.10g} s.",
         *spikes.notes,
     ]
-    if len(spikes.ids) == 1:
-        notes.append("All the spikes are of one unit. If they are not, give each spike's unit too.")
-    if rate != 1:
-        notes.append(f"Times were divided by {rate:,.10g} to give seconds.")
     if len(spans) > 1:
         notes.append(f"The bins cover {len(spans):,} observed intervals, and skip the gaps.")
     if partial:
-        notes.append(
-            f"Bins are all equal, so spikes in a last, partial bin were dropped: {partial:,}."
-        )
-    if outside := len(spikes.times) - counted - partial:
+        notes.append(f"Spikes in a last, partial bin were dropped: {partial:,}.")
+    if outside := len(spikes.times) - total - partial:
         notes.append(f"Spikes outside the time that was binned were dropped: {outside:,}.")
-    if spikes.times.dtype == np.float32:
-        step = float(np.spacing(np.abs(spikes.times).max())) / rate
-        if step > width / 100:
-            notes.append(
-                f"The times are float32, which is only exact to {step * 1000:.2g} ms here."
-            )
-    if silent := [spikes.ids[i] for i in np.flatnonzero(counts.max(axis=0) == 0)]:
-        notes.append(f"Units with no spikes are columns of zeros: {listed(silent)}.")
-    return Dataset(
-        name,
-        counts,
-        feature_names=spikes.ids,
-        notes=tuple(notes),
-        bin_width=width,
-        bin_starts=starts,
-    )
+    return Dataset(name, counts, notes=tuple(notes), bin_width=width, bin_starts=starts)
 
 
 def without_units(spikes: Spikes, unwanted: Sequence[str | int]) -> Spikes:
-    """Leave out the units that have these ids."""
-    ids = set(map(str, unwanted))
+    """Leave out the units that have these ids, each of which may follow the word "unit"."""
+    ids = {u if u in spikes.ids else u.removeprefix("unit ") for u in map(str, unwanted)}
     if not ids:
         return spikes
     if unknown := sorted(ids - set(spikes.ids)):
         raise DataError(f"{spikes.name} has no unit {unknown[0]}. It has {listed(spikes.ids)}.")
     is_kept = np.array([unit not in ids for unit in spikes.ids])
-    chosen = is_kept[spikes.units]
-    return replace(
-        spikes,
-        times=spikes.times[chosen],
-        units=(np.cumsum(is_kept, dtype=np.int32) - 1)[spikes.units[chosen]],
-        ids=tuple(unit for unit in spikes.ids if unit not in ids),
-    )
+    units = np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1)[spikes.units]
+    rows = units >= 0 if spikes.trials is None else slice(None)  # a trial keeps its row
+    kept = tuple(unit for unit in spikes.ids if unit not in ids)
+    return replace(spikes, times=spikes.times[rows], units=units[rows], ids=kept)
 
 
 def _usable(spikes: Spikes) -> Spikes:
@@ -136,11 +144,13 @@ def _usable(spikes: Spikes) -> Spikes:
 def _rate(spikes: Spikes, options: ReadOptions) -> float:
     if rate := options.sample_rate or spikes.rate:
         return rate
-    if is_whole(spikes.times) and (last := spikes.times.max()) >= MOST_COUNT:
+    last = float(spikes.times.max())
+    span = last - float(spikes.times.min())
+    is_sparse = span > _DAY and len(spikes.times) < 0.1 * span * len(spikes.ids)
+    if is_sparse or trains.are_samples(spikes.times):
         raise NeedsOption(
-            f"{spikes.name}'s times are whole numbers up to {last:,.0f}, so they are probably not "
-            "seconds. Set sample_rate (--sample-rate) to the samples in a second: 1000 for "
-            "milliseconds, or 1 if they are seconds.",
+            f"{spikes.name}'s times run to {last:,.0f}, and may not be seconds. Set `sample_rate` "
+            "to the number in a second: 1000 for milliseconds, or 1 if they are seconds."
         )
     return 1.0
 
@@ -152,32 +162,32 @@ def _seconds(times: np.ndarray, rate: float) -> np.ndarray:
     return exact / rate
 
 
-def _chunks(spikes: Spikes, rate: float, slack: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    for start in range(0, len(spikes.times), _CHUNK):
-        part = slice(start, start + _CHUNK)
-        yield _seconds(spikes.times[part], rate) + slack, spikes.units[part]
+def _window(options: ReadOptions) -> tuple[float, float]:
+    start, stop = options.start, options.stop
+    return -np.inf if start is None else start, np.inf if stop is None else stop
 
 
 def _spans(
     spikes: Spikes, options: ReadOptions, first: float, last: float, width: float
 ) -> np.ndarray:
     """The sorted (start, stop) pairs to fill with bins."""
-    start = -np.inf if options.start is None else options.start
-    stop = np.inf if options.stop is None else options.stop
-    spans = np.array([[start, stop]])
+    spans = np.array([_window(options)])
     for intervals in spikes.observed:
         spans = _overlap(spans, intervals)
-    if not len(spans):
-        when = " from start to stop" if np.isfinite([start, stop]).any() else ""
-        raise DataError(
-            f"{spikes.name} has no time{when} "
-            "at which every unit was observed. Choose other times, or leave units out with ignore."
-        )
     # An open end stops at the bin of the first or last spike: a recording need not start at 0.
-    if spans[0, 0] == -np.inf:
-        spans[0, 0] = min(np.floor(first / width) * width, spans[0, 1])
-    if spans[-1, 1] == np.inf:
-        spans[-1, 1] = spans[-1, 0] + max(np.floor((last - spans[-1, 0]) / width) + 1, 0) * width
+    is_open_ended = len(spans) and spans[-1, 1] == np.inf
+    if len(spans) and spans[0, 0] == -np.inf:
+        spans = spans[min(np.sum(spans[:, 1] <= first), len(spans) - 1) :]
+        spans[0, 0] = np.clip(np.floor(first / width) * width, *spans[0])
+    if is_open_ended:
+        spans = spans[: max(np.sum(spans[:, 0] <= last), 1)]
+        bins = max(np.floor((last - spans[-1, 0]) / width) + 1, 0)
+        spans[-1, 1] = min(spans[-1, 0] + bins * width, spans[-1, 1])
+    if not len(spans):
+        raise DataError(
+            f"{spikes.name} has no time at which every unit was observed. Check `start` and "
+            "`stop`, or leave units out with `ignore=`."
+        )
     return spans
 
 
@@ -192,36 +202,23 @@ def _overlap(spans: np.ndarray, intervals: np.ndarray) -> np.ndarray:
 
 
 def already_binned(dataset: Dataset, options: ReadOptions) -> Dataset:
-    """Apply bin_width, start and stop to a matrix, which must hold counts."""
-    width, name = options.bin_width or dataset.bin_width, dataset.name
-    if not width:
+    """Apply bin_width, start and stop to a matrix of counts or traces."""
+    width, name, starts = options.bin_width or dataset.bin_width, dataset.name, dataset.bin_starts
+    if not width or dataset.image_shape or options.sample_rate:
         raise DataError(
-            f"start, stop and sample_rate need spike times and a bin_width. {name} has neither."
+            f"{name} holds no spike times, so clear `sample_rate`. If its rows are moments, "
+            "`bin_width` says how long each is, and then `start` and `stop` choose among them."
         )
-    if dataset.bin_width is None or dataset.bin_starts is None:
-        counts = dataset.examples
-        if (
-            dataset.image_shape
-            or counts.min() < 0
-            or counts.max() >= MOST_COUNT
-            or not is_whole(counts)
-        ):
-            raise DataError(
-                f"{name} holds neither spike times nor counts, so leave out bin_width. Spike times "
-                "are columns named time and unit, or one sorted row or column for each unit."
-            )
-        note = f"These are counts already, so each example is taken as one bin of {width:g} s."
-        starts, notes = np.arange(len(counts)) * width, (*dataset.notes, note)
+    if dataset.bin_width is None or starts is None:
+        layout = dataset.layout.plus({"Rows": f"{width:g} s each, as they are"})
+        dataset, starts = replace(dataset, layout=layout), np.arange(len(dataset.examples)) * width
     elif not np.isclose(width, dataset.bin_width, rtol=1e-6, atol=0):
         raise DataError(f"{name} is already in bins of {dataset.bin_width:g} s, not {width:g} s.")
-    else:
-        starts, notes = dataset.bin_starts, dataset.notes
-    low = -np.inf if options.start is None else options.start
-    high = np.inf if options.stop is None else options.stop
+    low, high = _window(options)
     rows = slice(*np.searchsorted(starts, [low - width * 1e-6, high - width * (1 - 1e-6)]))
     if not len(starts[rows]):
         raise DataError(
-            f"{name} has no whole bin between start and stop. Its bins run from "
+            f"{name} has no whole bin from `start` to `stop`. Its bins run from "
             f"{starts[0]:,.10g} s to {starts[-1] + width:,.10g} s."
         )
     return replace(
@@ -230,7 +227,6 @@ def already_binned(dataset: Dataset, options: ReadOptions) -> Dataset:
         labels=None if dataset.labels is None else dataset.labels[rows],
         example_names=None if dataset.example_names is None else dataset.example_names[rows],
         position=None if dataset.position is None else dataset.position[rows],
-        notes=notes,
         bin_width=width,
         bin_starts=starts[rows],
     )

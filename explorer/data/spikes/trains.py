@@ -1,25 +1,38 @@
 """Spike times in one form, and how they are told from other numbers."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from explorer.data.dataset import DataError, Dataset, ReadOptions
+from explorer.data.errors import DataError, NeedsOption
+from explorer.data.layout import Layout
+from explorer.data.options import ReadOptions
 
 SURE_SPIKES = 20  # this many unevenly rising numbers are no coincidence
 MOST_UNITS = 100_000
-MOST_COUNT = 1000  # a larger whole number is a sample, rather than a count or a time in seconds
+PER_SECOND = {
+    **dict.fromkeys(("seconds", "second", "secs", "sec", "s"), 1.0),
+    **dict.fromkeys(("milliseconds", "millis", "msec", "ms"), 1e3),
+    **dict.fromkeys(("microseconds", "usec", "us", "µs", "μs"), 1e6),
+    **dict.fromkeys(("nanoseconds", "ns"), 1e9),
+    **dict.fromkeys(("minutes", "min"), 1 / 60),
+}
 _TIME = re.compile(
-    r"(?:spike|spk|event)?(?:t|ts|st|times?|timestamps?|spikes|(?=samples?$))(?:in)?"
-    r"(?P<unit>|s|secs?|seconds|ms|msec|milliseconds|us|µs|μs|samples?)"
+    r"(?:spikes?|spk|event)?(?:t|ts|st|times?|timestamps?|spikes|(?=sample))(?:in)?"
+    rf"(?P<unit>|{'|'.join(PER_SECOND)}|samples?|sampleindex)"
 )
 _UNIT = re.compile(
     r"(?:spike)?(?:unit|cluster|clu|neuron|cell|sender|template|gid|node)s?"
     r"(?:ids?|index|idx|name|number|no|label)?"
 )
-_PER_SECOND = {"ms": 1e3, "msec": 1e3, "milliseconds": 1e3, "us": 1e6, "µs": 1e6, "μs": 1e6}
+
+
+class Coded(NamedTuple):
+    values: np.ndarray  # each once, sorted
+    codes: np.ndarray  # each row's position in `values`
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,35 +44,53 @@ class Spikes:
     rate: float | None = None  # of `times`, in ticks a second, if the file says
     observed: Sequence[np.ndarray] = ()  # lists of (start, stop) in seconds; all must hold
     notes: tuple[str, ...] = ()
+    layout: Layout = field(default_factory=Layout)
+    unwanted: Sequence[str | int] | None = None  # the units in `ignore`, if it has columns too
+    trials: Coded | None = None
+    stimuli: Coded | None = None
 
 
-def _letters(title: str) -> str:
+def check_width(name: str, options: ReadOptions) -> None:
+    """Spikes are counted in bins or in trials. Readers ask before they do the work."""
+    has_trials = options.names("trial") or options.names("stimulus")
+    if options.bin_width and has_trials:
+        raise DataError("Each trial is one row, so clear `bin_width`. Use `start` and `stop`.")
+    if not (options.bin_width or has_trials):
+        other = " If they are not times, set `bin_width=False`." * (options.bin_width is None)
+        advice = "To count them in bins of 25 ms, set `bin_width=0.025`."
+        raise NeedsOption(f"{name} looks like spike times. {advice}{other}")
+
+
+def letters(title: str) -> str:
     return re.sub(r"[\W_]", "", title.lower())
 
 
 def names_time(title: str) -> bool:
-    return bool(_TIME.fullmatch(_letters(title)))
+    return bool(_TIME.fullmatch(letters(title)))
 
 
 def names_unit(title: str) -> bool:
-    return bool(_UNIT.fullmatch(_letters(title)))
+    return bool(_UNIT.fullmatch(letters(title)))
 
 
-def names_spike_times(file_name: str) -> bool:
-    return "spiketime" in _letters(file_name)
-
-
-def stated_rate(title: str) -> float | None:
-    """Ticks a second, from a title such as "time (ms)"."""
-    match = _TIME.fullmatch(_letters(title))
-    unit = match["unit"] if match else ""
-    return 1.0 if unit in ("s", "sec", "secs", "seconds") else _PER_SECOND.get(unit)
+def stated_rate(*texts: str) -> float | None:
+    """Ticks a second, from the first that says, of such as "ms", "timeMs" and "onset (ms)"."""
+    for text in texts:
+        match, words = _TIME.fullmatch(letters(text)), re.findall(r"[^\W_]+", text.lower())
+        if rate := PER_SECOND.get(match["unit"] if match else words[-1] if words else ""):
+            return rate
+    return None
 
 
 def is_whole(values: np.ndarray) -> bool:
     if values.dtype.kind != "f":
         return True
     return all(np.array_equal(part, np.floor(part)) for part in (values[:100], values))
+
+
+def are_samples(values: np.ndarray) -> bool:
+    """Whole numbers this large are neither counts nor seconds."""
+    return bool(values.max(initial=0) >= 1000) and is_whole(values)
 
 
 def is_uneven(steps: np.ndarray) -> bool:
@@ -80,18 +111,40 @@ def is_train(times: np.ndarray) -> bool:
     return len(head) >= SURE_SPIKES and is_rising(head) and is_uneven(np.diff(head))
 
 
+def are_events(times: np.ndarray, units: np.ndarray) -> bool:
+    """Whether the times rise unevenly within each unit, and are no clock that all units share."""
+    order = np.argsort(units, kind="stable")
+    steps = np.diff(times[order])[units[order][1:] == units[order][:-1]]
+    is_rising = len(steps) >= SURE_SPIKES // 2 and steps.min() >= 0 and np.mean(steps == 0) < 0.5
+    return bool(is_rising and is_uneven(steps) and is_uneven(np.diff(np.sort(times))))
+
+
+def coded(values: np.ndarray) -> Coded:
+    if values.dtype.kind == "f" and np.abs(values).max(initial=0) < 2**53 and is_whole(values):
+        values = values.astype(np.int64)
+    if values.dtype.kind in "iu" and len(values) and 0 <= values.min() <= values.max() < 10**6:
+        is_used = np.zeros(int(values.max()) + 1, bool)  # far quicker than sorting
+        is_used[values] = True
+        return Coded(np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[values])
+    return Coded(*np.unique(values, return_inverse=True))
+
+
+def joined(columns: Sequence[Coded]) -> Coded:
+    """One name for each combination that occurs, such as "2-1"."""
+    first, *others = columns
+    for other in others:
+        pairs = coded(first.codes.astype(np.int64) * len(other.values) + other.codes)
+        left, right = np.divmod(pairs.values, len(other.values))
+        names = map("{}-{}".format, first.values[left], other.values[right])
+        first = Coded(np.array(list(names)), pairs.codes)
+    return first
+
+
 def from_events(name: str, times: np.ndarray, units: np.ndarray) -> Spikes:
     """From each spike's time and its unit's id."""
     if len(times) != len(units):
         raise DataError(f"{name} has {len(times):,} spike times but {len(units):,} unit ids.")
-    if units.dtype.kind in "fb" and np.isfinite(units).all() and is_whole(units):
-        units = units.astype(np.int64)
-    if units.dtype.kind in "iu" and len(units) and 0 <= units.min() <= units.max() < 10**6:
-        is_used = np.zeros(int(units.max()) + 1, bool)  # far quicker than sorting
-        is_used[units] = True
-        ids, positions = np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[units]
-    else:
-        ids, positions = np.unique(units, return_inverse=True)
+    ids, positions = coded(units)
     return Spikes(name, times, positions, tuple(map(str, ids.tolist())))
 
 
@@ -106,121 +159,37 @@ def from_trains(name: str, ids: Iterable[object], trains: Sequence[np.ndarray]) 
     return Spikes(name, np.concatenate(filled) if filled else np.empty(0), units, names)
 
 
-def from_objects(data: object, options: ReadOptions) -> Spikes | None:
-    """A TsGroup, or a dict or list of each unit's times. None for anything else."""
-    if isinstance(data, Mapping):
-        spikes = from_trains(type(data).__name__, data, [_seconds(data[key]) for key in data])
-        support = getattr(data, "time_support", None)
-        if support is None:
-            return spikes
-        return replace(spikes, rate=1.0, observed=[np.column_stack([support.start, support.end])])
-    is_ragged_array = isinstance(data, np.ndarray) and data.dtype == object and data.ndim == 1
-    if not isinstance(data, list | tuple | np.ndarray) or options.bin_width is False:
-        return None
-    if (isinstance(data, np.ndarray) and not is_ragged_array) or not 0 < len(data) <= MOST_UNITS:
-        return None
-    try:
-        trains = [_seconds(each) for each in data]
-    except ValueError:
-        return None
-    if any(train.ndim != 1 or train.dtype.kind not in "iuf" for train in trains):
-        return None
-    lengths = {len(train) for train in trains}
-    if options.bin_width:
-        is_pairs = (
-            lengths == {2}
-            and len(trains) > 2
-            and all(t[0] % 1 == 0 or t[1] % 1 == 0 for t in trains)
-        )
-        is_padded = any(len(train) > 1 and train[-1] == 0 for train in trains)
-        are_counts = all(is_whole(train) and train.max(initial=0) < MOST_COUNT for train in trains)
-        are_trains = len(lengths) > 1 or not (is_pairs or is_padded or are_counts)
-    else:
-        are_trains = max(lengths) > 3 and len(lengths) > 1 and all(map(is_rising, trains))
-    return from_trains("list", range(len(trains)), trains) if are_trains else None
-
-
-def _seconds(train: object) -> np.ndarray:
-    if hasattr(train, "rescale"):  # Neo's trains carry their unit
-        train = train.rescale("s")
-    return np.asarray(getattr(train, "t", train))
-
-
-def in_matrix(dataset: Dataset, options: ReadOptions) -> Spikes | None:
-    """The spikes in a matrix of (time, unit) pairs or of padded trains, if it is one.
-
-    Unless a bin width was given, the evidence must be strong.
-    """
-    matrix, is_asked = dataset.examples, bool(options.bin_width)
-    if dataset.image_shape or dataset.bin_width or options.bin_width is False:
-        return None
-    if matrix.dtype.kind == "b" or (options.label not in (None, False) and not is_asked):
-        return None
-    if matrix.shape[1] == 1 and dataset.labels is not None:
-        if is_asked or _are_events(matrix[:, 0], dataset.labels, is_asked):
-            return from_events(dataset.name, matrix[:, 0], dataset.labels)
-        return None
-    if spikes := _padded(dataset, options):
-        return spikes
-    if matrix.shape[1] == 1 and names_spike_times(dataset.name):
-        return from_trains(dataset.name, ["0"], [matrix])
-    for events in matrix, matrix.T:
-        # An amplitude or two may follow. Then it takes more evidence to say that these are spikes.
-        is_pairs = events.shape[1] == 2
-        has_more = events.shape[1] in (3, 4) and not dataset.feature_names
-        for time in (0, 1) if is_pairs or has_more else ():
-            times, units = events[:, time], events[:, 1 - time]
-            if is_whole(units[:10_000]) and _are_events(times, units, is_asked and is_pairs):
-                note = f"Of each spike's first two numbers, number {time + 1} is its time."
-                return replace(from_events(dataset.name, times, units), notes=(note,))
-    return None
-
-
-def _are_events(times: np.ndarray, units: np.ndarray, is_asked: bool) -> bool:
-    times, units = times[:10_000].astype(np.float64), units[:10_000]
-    distinct = len(np.unique(times))
-    if is_asked and not is_whole(times):
-        return True
-    if 2 * distinct <= len(times) or len(np.unique(units)) >= distinct:
-        return False
-    if is_asked:
-        return True
-    order = np.argsort(units, kind="stable")
-    steps = np.diff(times[order])[units[order][1:] == units[order][:-1]]
-    return (
-        len(steps) >= SURE_SPIKES // 2 and steps.min() >= 0 and is_uneven(np.diff(np.sort(times)))
-    )
-
-
-def _padded(dataset: Dataset, options: ReadOptions) -> Spikes | None:
-    matrix = dataset.examples
-    ways = [(matrix, dataset.example_names, "row"), (matrix.T, dataset.feature_names, "column")]
+def padded_way(matrix: np.ndarray, options: ReadOptions, has_titles: bool) -> str:
+    """Which of "row" and "column" each list one unit's sorted times, if either does."""
+    ways = [("row", matrix), ("column", matrix.T)] * (matrix.dtype.kind != "b")
     # Where both ways are sorted, named columns or else the shorter side are the units.
-    if options.transpose or dataset.feature_names or len(matrix) > matrix.shape[1]:
+    if options.transpose or (
+        options.transpose is None and (has_titles or len(matrix) > matrix.shape[1])
+    ):
         ways.reverse()
-    for lines, names, line in ways:
+    for way, lines in ways:
         if len(lines) > MOST_UNITS or lines.shape[1] < (3 if options.bin_width else 8):
             continue
-        trains = []
-        for values in lines:
-            if not is_rising(_unpadded(values[:1000])) or not is_rising(train := _unpadded(values)):
-                break
-            trains.append(train)
-        else:
-            padding = lines.size - sum(map(len, trains))
-            if _are_trains(trains, padding, bool(options.bin_width)):
-                note = f"Each {line} is one unit's spike times."
-                note += f" {padding:,} zeros or gaps are padding." if padding else ""
-                spikes = from_trains(dataset.name, names or range(len(trains)), trains)
-                return replace(spikes, notes=(note,))
-    return None
+        if not all(is_rising(_unpadded(line[:1000])) for line in lines):  # settles most, quickly
+            continue
+        if not all(map(is_rising, trains := list(map(_unpadded, lines)))):
+            continue
+        longest, padding = max(trains, key=len), lines.size - sum(map(len, trains))
+        if options.bin_width and (len(longest) > 1 or not all(map(is_whole, trains))):
+            return way
+        if is_train(longest) or (padding >= len(trains) > 1 and len(longest) >= 8):
+            return way
+    return ""
 
 
-def _are_trains(trains: list[np.ndarray], padding: int, is_asked: bool) -> bool:
-    longest = max(trains, key=len)
-    if is_asked:
-        return len(longest) > 1 or not all(map(is_whole, trains))
-    return is_train(longest) or (padding >= len(trains) > 1 and len(longest) >= 8)
+def from_padded(name: str, ids: Iterable[object], lines: np.ndarray, way: str) -> Spikes:
+    trains = list(map(_unpadded, lines))
+    for number, train in enumerate(trains, start=1):
+        if not is_rising(train):
+            raise DataError(f"{name}: the spike times in {way} {number} are not sorted.")
+    padding = lines.size - sum(map(len, trains))
+    notes = (f"{padding:,} zeros or gaps are padding.",) * bool(padding)
+    return replace(from_trains(name, ids, trains), notes=notes)
 
 
 def _unpadded(values: np.ndarray) -> np.ndarray:

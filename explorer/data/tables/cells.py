@@ -7,15 +7,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from explorer.data.dataset import DataError
+from explorer.data.errors import NeedsOption
 
 Cell = str | float  # spreadsheets give numbers, text files give text
 Row = tuple[int, list[Cell]]  # the row's number in the file, from 1, and its cells
 
-MISSING_LABELS = ("", "nan", "NaN", "<NA>")  # "NA" and "None" can be classes
+MISSING_LABELS = ("", "nan", "NaN", "<NA>", "NaT")  # "NA" and "None" can be classes
+FAILED = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:\d+")  # a spreadsheet's formula
 _MISSING = {"", "na", "n/a", "nan", "#n/a", "<na>", "null", "none", "-", "?"}
 _TRUTH = {"true": 1.0, "false": 0.0}
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+_CLOCK = re.compile(r"(?:(\d+) days?,? )?(?:(\d+):|(?=\d+:\d\d[.,]))(\d+):(\d\d(?:[.,]\d+)?)")
 _SPACES = "[ \u00a0\u202f'’]"
 
 
@@ -44,24 +46,31 @@ def is_missing(cell: Cell) -> bool:
     return cell.strip().lower() in _MISSING if isinstance(cell, str) else cell != cell
 
 
+@lru_cache(maxsize=1024)  # counts and pixels repeat
 def to_number(cell: Cell, mark: str) -> float | None:
     """The cell's value with `mark` as the decimal mark, or None if it is not a number."""
     if not isinstance(cell, str):
         return cell
-    return _parsed(cell, mark)
-
-
-@lru_cache(maxsize=1024)  # counts and pixels repeat
-def _parsed(cell: str, mark: str) -> float | None:
-    text = cell.strip()
-    if not _NUMBER[mark].fullmatch(text):
+    if not _NUMBER[mark].fullmatch(text := cell.strip()):
         return _TRUTH.get(text.lower())
     return float(re.sub(rf"[^-+0-9eE{mark}]", "", text.replace("−", "-")).replace(",", "."))
+
+
+def clock_seconds(cell: Cell) -> float | None:
+    """From 01:02:03.5, 02:03.5 or "1 days 00:00:02". 02:03 could be hours or minutes."""
+    if not (found := _CLOCK.fullmatch(str(cell).strip())):
+        return None
+    days, hours, minutes, seconds = (float(part.replace(",", ".")) for part in found.groups("0"))
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
 
 
 def any_number(cell: Cell) -> float | None:
     value = to_number(cell, ".")
     return to_number(cell, ",") if value is None else value
+
+
+def is_value(cell: Cell) -> bool:
+    return any_number(cell) is not None or clock_seconds(cell) is not None
 
 
 def is_text(cell: Cell) -> bool:
@@ -91,9 +100,9 @@ def decimal_mark(name: str, cells: Iterable[tuple[int, Cell]], separator: str | 
     written, usual = "," if "," in text else ".", "," if separator == ";" else "."
     if written == usual or (written == "." and not has_whole_numbers):
         return written
-    raise DataError(
+    raise NeedsOption(
         f"{name}, row {row_number}: {text!r} could be a decimal or a number in the thousands. "
-        "Set the decimal option to '.' or ','."
+        "Set `decimal='.'` or `decimal=','`."
     )
 
 
@@ -101,6 +110,7 @@ def cell_of(value: object) -> Cell:
     """From a value in a workbook or a DataFrame."""
     if isinstance(value, int | float | np.number | np.bool_):
         return float(value)
+    value = value.decode(errors="replace") if isinstance(value, bytes) else value
     return "" if value is None else str(value)
 
 

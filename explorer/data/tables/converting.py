@@ -1,118 +1,182 @@
-"""Turns rows of cells into numbers, or says which cell is wrong."""
+"""Converts a table strictly as its layout says, or tells which cell is wrong."""
 
-from itertools import zip_longest
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 
-from explorer.data.dataset import DataError, Dataset, ReadOptions
-from explorer.data.spikes.binning import needs_width
-from explorer.data.spikes.trains import in_matrix
-from explorer.data.tables.cells import (
-    MISSING_LABELS,
-    Cell,
-    Row,
-    any_number,
-    decimal_mark,
-    is_blank,
-    is_missing,
-    text_of,
-    to_number,
-)
-from explorer.data.tables.columns import Columns
+from explorer.data.dataset import Dataset, Limits, ReadOptions
+from explorer.data.errors import DataError, NeedsOption
+from explorer.data.layout import ROLE_OPTIONS, ROW_NAMES
+from explorer.data.spikes import trains
+from explorer.data.spikes.trains import Coded, Spikes, coded, joined
+from explorer.data.tables import cells as cell
+from explorer.data.tables.cells import MISSING_LABELS, Cell, Row, is_blank, text_of
+from explorer.data.tables.table import Table
+
+# 7, 7.0 and 7.000e+00, but not 007, or a well such as 1E2
+_WHOLE = re.compile(r"[-−]?(?:(?:0|[1-9][0-9]*)(?:\.0+|,00?)?|[0-9]\.[0-9]+[eE][-+][0-9]{2})")
+_SUMMARY = re.compile("(grand )?totals?|sum|mean|average", re.IGNORECASE)
 
 
-class Numbers:
-    """Turns rows into an array, or says which cell is wrong."""
+class Converter:
+    """Takes a table's rows a block at a time. `separator` is None where cells are not text."""
 
     def __init__(
-        self,
-        name: str,
-        columns: Columns,
-        separator: str | None,
-        options: ReadOptions,
-        sample: list[Row],
+        self, table: Table, options: ReadOptions, limits: Limits, separator: str | None = None
     ) -> None:
-        self.name, self.columns, self.separator = name, columns, separator
-        self.options, self.sample, self.mark = options, sample, options.decimal
-        self.may_have_gaps = bool(options.bin_width) and not columns.are_spikes  # padded trains
-        self.needed = 1 + max(*columns.features, columns.label or 0, columns.index or 0)
+        self.table, self.options, self.limits, self.separator = table, options, limits, separator
+        self.numeric: list[int] = table.having("time") or table.features.tolist()
+        self.required = [i for role in ROLE_OPTIONS if role != "time" for i in table.having(role)]
+        self.naming = [*self.required, *table.having(ROW_NAMES), *table.rivals]
+        self.margins: list[int] = []
+        self.mark, self.count, self.last_row = options.decimal, 0, 0
+        self._blocks: list[np.ndarray] = []
+        self._codes: dict[int, list[np.ndarray]] = {i: [] for i in self.naming}
+        self._texts: dict[int, dict[str, int]] = {i: {} for i in self.naming}
 
-    def convert(self, rows: list[Row]) -> np.ndarray:
+    def add_rows(self, rows: list[Row]) -> None:
+        needed = 1 + max(self.numeric + self.naming)
+        for number, cells in rows:
+            self._check_row(number, cells, needed)
+        picked = [[cells[i] for i in self.numeric] for _, cells in rows]
+        text = "".join(map("".join, picked)) if self.separator else "_.,"  # type: ignore[arg-type]
+        if self.mark is None and ("." in text or "," in text):
+            found = ((n, each) for (n, _), row in zip(rows, picked, strict=True) for each in row)
+            self.mark = cell.decimal_mark(self.table.name, found, self.separator)
         try:
-            return self._converted(rows)
-        except DataError:
-            if self.options.bin_width is None and self._is_padded_spike_times():
-                raise needs_width(self.name) from None
-            raise
+            if "_" in text or (self.mark == "," and "." in text):  # which `float` would accept
+                raise ValueError
+            values = np.asarray_chkfinite(picked, dtype=np.float64)
+        except ValueError:
+            values = np.array([[self.number(n, r[i], i) for i in self.numeric] for n, r in rows])
+        every = np.arange(len(rows))
+        self.add(values, {i: ([cells[i] for _, cells in rows], every) for i in self.naming})
+        self.last_row = rows[-1][0]
 
-    def _is_padded_spike_times(self) -> bool:
-        skipped = set(range(len(self.columns.names))) - set(self.columns.features)
-        lines = (
-            [any_number(cell) for i, cell in enumerate(cells) if i not in skipped]
-            for _, cells in self.sample
-        )
-        matrix = np.array(list(zip_longest(*lines)), dtype=float).T
-        return matrix.ndim == 2 and bool(in_matrix(Dataset("", matrix), self.options))
+    def add(self, values: np.ndarray, names: dict[int, tuple[Iterable[Cell], np.ndarray]]) -> None:
+        """`names` gives each naming column as some cells, and each row's position among them."""
+        self.count += len(values)
+        self.limits.check_matrix(self.table.name, self.count, values.shape[1], self.options)
+        self._blocks.append(values if self.options.wants_spikes else _compact(values))
+        for i, (cells, positions) in names.items():
+            known = self._texts[i]
+            codes = [known.setdefault(text_of(each), len(known)) for each in cells]
+            self._codes[i].append(np.array(codes, np.int32)[positions])
 
-    def _converted(self, rows: list[Row]) -> np.ndarray:
-        for row in rows:
-            self._check_shape(*row)
-        picked = [[cells[i] for i in self.columns.features] for _, cells in rows]
-        # Spreadsheets mix numbers and text. Files of plain text can take the quick way.
-        text = "".join(map("".join, picked)) if self.separator else None  # type: ignore[arg-type]
-        if self.mark is None and (text is None or "." in text or "," in text):
-            cells = ((n, cell) for (n, _), row in zip(rows, picked, strict=True) for cell in row)
-            self.mark = decimal_mark(self.name, cells, self.separator)
-        is_plain = text is not None and "_" not in text and not (self.mark == "," and "." in text)
-        values = _quick_floats(picked) if is_plain else None
-        if values is None:
-            values = np.array(
-                [[self._number(*row, i) for i in self.columns.features] for row in rows]
-            )
-        return values
-
-    def _check_shape(self, number: int, cells: list[Cell]) -> None:
-        width = len(self.columns.names)
-        if self.separator is None or self.may_have_gaps:
+    def _check_row(self, number: int, cells: list[Cell], needed: int) -> None:
+        width = self.table.width
+        if self.separator is None or self.table.trains:
             cells += [""] * (width - len(cells))  # a sheet leaves out a row's last empty cells
-        if len(cells) < self.needed or not all(map(is_blank, cells[width:])):
+        if len(cells) < needed or not all(map(is_blank, cells[width:])):
             raise DataError(
-                f"{self.name}, row {number}, column {min(len(cells), width) + 1}: the row has "
-                f"{len(cells)} values, but the table has {width} columns."
+                f"{self.table.name}, row {number}, column {min(len(cells), width) + 1}: the row "
+                f"has {len(cells)} values, but the table has {width} columns."
             )
-        label = self.columns.label
-        if label is not None and text_of(cells[label]) in MISSING_LABELS:
-            raise DataError(f"{self._place(number, label)}: the label is missing.")
-        for i in self.columns.empty:
+        for i in self.required:
+            self.check_name(number, cells[i], i)
+        for i in self.margins:
             if i < len(cells) and not is_blank(cells[i]):
-                raise DataError(f"{self._place(number, i)}: {cells[i]!r} is outside the table.")
+                raise self._fault(number, i, f"{cells[i]!r} is outside the table")
 
-    def _number(self, number: int, cells: list[Cell], column: int) -> float:
-        cell = cells[column]
-        if is_missing(cell) and self.may_have_gaps:
-            return np.nan
-        if is_missing(cell):
-            raise DataError(f"{self._place(number, column)}: a value is missing.")
-        value = to_number(cell, self.mark or ".")
-        if value is None or not np.isfinite(value):
-            mixed = (
-                f" with {self.mark!r} as the decimal mark" if any_number(cell) and not value else ""
-            )
-            raise DataError(
-                f"{self._place(number, column)}: {text_of(cell)[:40]!r} is not a number{mixed}."
-            )
+    def check_name(self, row: int, name: Cell, column: int) -> None:
+        if (text := text_of(name)) in MISSING_LABELS or cell.FAILED.fullmatch(text):
+            raise self._fault(row, column, f"the {self.table.roles[column]} is missing")
+
+    def number(self, row: int, written: Cell, column: int) -> float:
+        if cell.is_missing(written):
+            if self.table.trains:
+                return np.nan
+            raise self._fault(row, column, "a value is missing")
+        if column in self.table.worded and (seconds := cell.clock_seconds(written)) is not None:
+            return seconds
+        value = cell.to_number(written, self.mark or ".")
+        if value is None or not np.isfinite(value) or column in self.table.worded:
+            is_mixed = value is None and cell.any_number(written) is not None
+            kind = "time" if column in self.table.worded else "number"
+            how = f" with {self.mark!r} as the decimal mark" * is_mixed
+            raise self._fault(row, column, f"{text_of(written)[:40]!r} is not a {kind}{how}")
         return value
 
-    def _place(self, number: int, column: int) -> str:
-        title, position = self.columns.names[column], f"column {column + 1}"
-        return f"{self.name}, row {number}, {position}" + (
-            "" if title == position else f" ({title!r})"
+    def _fault(self, row: int, column: int, fault: str) -> DataError:
+        title = f" ({self.table.titles[column]!r})" if column in self.table.titles else ""
+        return DataError(f"{self.table.name}, row {row}, column {column + 1}{title}: {fault}.")
+
+    def finished(self) -> Dataset | Spikes:
+        names = {}
+        for i, blocks in self._codes.items():
+            texts, codes = list(self._texts[i]), np.concatenate(blocks)
+            if _SUMMARY.fullmatch(last := texts[codes[-1]]) and np.sum(codes == codes[-1]) == 1:
+                place = f"{self.table.name}, row {self.last_row}"
+                raise DataError(f"{place}: {last!r} looks like a summary row. Remove it.")
+            values, merged = coded(_values(texts, self.table.roles[i]))
+            names[i] = Coded(values, merged[codes])
+        if self.separator and self.mark:
+            self.table.facts["Decimal mark"] = "comma" if self.mark == "," else "point"
+        return assembled(self.table, np.concatenate(self._blocks), names)
+
+
+def _compact(values: np.ndarray) -> np.ndarray:
+    """Half the size, where nothing is lost."""
+    with np.errstate(over="ignore"):
+        halved = values.astype(np.float32, order="C")
+    return halved if np.array_equal(halved, values) else np.ascontiguousarray(values)
+
+
+def _values(texts: Sequence[str], role: str) -> np.ndarray:
+    """Whole numbers if every text is written as one, and otherwise the text."""
+    if role != ROW_NAMES and all(map(_WHOLE.fullmatch, texts)):
+        values = [Decimal(text.replace(",", ".").replace("−", "-")) for text in texts]
+        if all(abs(value) < 10**18 and value % 1 == 0 for value in values):
+            return np.array(list(map(int, values)))
+    if role == "stimulus" and None not in (numbers := list(map(cell.any_number, texts))):
+        return np.array(numbers)  # so that angles sort as angles
+    return np.array([text[:200] for text in texts])  # NumPy pads every text to the longest
+
+
+def assembled(table: Table, values: np.ndarray, names: dict[int, Coded]) -> Dataset | Spikes:
+    """From the columns of numbers, and those that name things."""
+
+    def column(role: str) -> np.ndarray | None:
+        return next((names[i].values[names[i].codes] for i in table.having(role)), None)
+
+    index = column(ROW_NAMES)
+    rows = None if index is None else tuple(map(text_of, index.tolist()))
+    titles = tuple(map(table.title, table.features.tolist())) if table.titles else None
+    aside = (f"{table.title(i)!r} ({role})" for i, role in list(table.roles.items())[:12])
+    notes = (f"These columns are not features: {', '.join(aside)}.",) * bool(table.roles)
+    if table.trains == "row":
+        spikes = trains.from_padded(table.name, rows or range(len(values)), values, "row")
+    elif table.trains:
+        spikes = trains.from_padded(table.name, titles or table.features, values.T, "column")
+    elif table.having("time"):
+        spikes = _events(table, values[:, 0], names)
+    else:
+        found = Dataset(table.name, values, column("label"), None, titles, rows, notes=notes)
+        return replace(found, layout=table.layout())
+    if both := [i for i in table.by_position if str(i) in spikes.ids]:
+        raise NeedsOption(
+            f"In {table.name}, {both[0]} is a column's position and also a unit's id. Set "
+            f"`ignore=[{table.title(both[0])!r}]` or `ignore=['unit {both[0]}']`."
         )
+    return replace(spikes, unwanted=table.unwanted, layout=table.layout())
 
 
-def _quick_floats(rows: list[list[Cell]]) -> np.ndarray | None:
-    try:
-        values = np.array(rows, dtype=np.float64)
-    except ValueError:
-        return None
-    return values if np.isfinite(values).all() else None
+def _events(table: Table, times: np.ndarray, names: dict[int, Coded]) -> Spikes:
+    (time,), whose = table.having("time"), table.having("unit")
+    units = joined([names[i] for i in whose] or [coded(np.ones(len(times), int))])
+    for i in table.rivals:
+        if (count := len(joined([units, names[i]]).values)) > len(units.values):
+            keys = [table.titles.get(j, j) for j in (i, whose[0])]
+            raise NeedsOption(
+                f"{table.name} has {len(units.values):,} units by {table.title(whose[0])!r}, but "
+                f"{count:,} with {table.title(i)!r} too. Set `unit={keys}` if it takes both to "
+                f"name a unit, and otherwise `unit={keys[:1]}` or `unit={keys[1:]}`."
+            )
+    unit = "s" if time in table.worded else table.units.get(time, "")
+    ids, rate = tuple(map(str, units.values.tolist())), trains.stated_rate(unit, table.title(time))
+    by = {table.roles[i]: column for i, column in names.items()}
+    spikes = Spikes(table.name, times, units.codes, ids, rate)
+    return replace(spikes, trials=by.get("trial"), stimuli=by.get("stimulus"))

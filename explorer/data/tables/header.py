@@ -4,15 +4,26 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from explorer.data.dataset import DataError
-from explorer.data.tables.cells import Cell, Row, any_number, is_blank, is_text, text_of
+from explorer.data.errors import DataError, NeedsOption
+from explorer.data.spikes.trains import names_time, names_unit
+from explorer.data.tables.cells import (
+    FAILED,
+    Cell,
+    Row,
+    any_number,
+    is_blank,
+    is_text,
+    is_value,
+    text_of,
+)
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "target", "category", "digit")
 INDEX_NAMES = ("index", "unnamed: 0", "id", "#")
 SURE_COUNT = 8  # this many numbers counting up by one are no coincidence
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[kmµμunpc]?(?:Hz|V|A|s|m|g|l|L|M)(?:/\w+)?|\w+/s|%|-|°C?|deg|sec|min|a\.?u\.?"
-    r"|counts?|spikes|dB|px"
+    r"[(\[].*[)\]]|[kmµμunpc]?(?:Hz|V|A|s|m|g|l|L|M|N)|(?!(?i:n/a))[\w%]+/[\w²]+|[%#-]|°[CF]?"
+    r"|(?i:deg(rees)?|(m|milli)?sec(onds)?|min|h|a\.?u\.?|counts?|spikes|samples|dB|px|volts|id"
+    r"|accepted|rejected|undecided)"  # Inscopix gives each cell's status in this row
 )
 
 
@@ -35,70 +46,76 @@ def without_comments(sample: list[Row], separator: str | None) -> list[Row]:
             len(cells) == width and counts_up([row[0] for _, row in rest], (0, 1))
         ):
             cells = cells[1:]
-        if len(cells) == width and (all(map(_is_name, cells)) or _names_a_label(cells)):
+        if len(cells) == width and (not any(map(is_value, cells)) or _names_a_label(cells)):
             names.append((number, cells))
     return [*names, *rest]
 
 
-def split_header(
-    name: str, sample: list[Row], header: bool | None
-) -> tuple[list[Cell] | None, int]:
-    """The header, if there is one, and the position in `sample` of the first row of data."""
+def split_header(name: str, sample: list[Row], header: bool | None) -> tuple[int | None, int]:
+    """The positions in `sample` of the header and of the first data. Rows between are units."""
     rows = [cells for _, cells in sample]
     later = later_rows(rows)
-    counts = Counter(
-        i for row in later for i, cell in enumerate(row) if any_number(cell) is not None
-    )
-    numeric = [i for i, count in counts.items() if 2 * count >= len(later)]
+    counts = Counter(i for row in later for i, cell in enumerate(row) if is_value(cell))
+    numeric = {i for i, count in counts.items() if 2 * count >= len(later)}
     if not numeric:
         raise DataError(f"{name} has no column of numbers.")
+    words = {(i, c) for row in later for i, c in enumerate(row) if i not in numeric and is_text(c)}
 
-    def numbers_in(row: list[Cell]) -> int:
-        return sum(i < len(row) and any_number(row[i]) is not None for i in numeric)
+    def measured(at: int) -> list[Cell]:
+        return [cell for i, cell in enumerate(rows[at]) if i in numeric and not is_blank(cell)]
 
-    def is_data(row: list[Cell]) -> bool:
-        return 2 * numbers_in(row) > len(numeric) or not any(map(is_text, row))
+    def numbers(at: int) -> int:
+        return sum(map(is_value, measured(at)))
 
-    def is_units(row: list[Cell]) -> bool:
-        return not numbers_in(row) and any(i < len(row) and is_text(row[i]) for i in numeric)
+    def is_bad_data(at: int) -> bool:
+        has_failed = any(FAILED.fullmatch(text_of(cell)) for cell in rows[at])
+        return has_failed or not words.isdisjoint(enumerate(rows[at]))
 
-    def likeness(i: int) -> tuple[int, ...]:
+    def are_units(at: int) -> bool:
+        known = sum(bool(_UNIT.fullmatch(text_of(cell))) for cell in measured(at))
+        return 2 * known > len(measured(at)) and not numbers(at) and not is_bad_data(at)
+
+    def is_known(at: int) -> bool:
+        return any(names_time(str(cell)) or names_unit(str(cell)) for cell in rows[at])
+
+    def likeness(at: int) -> tuple[int, ...]:
         """Names are preferred to data with a slip, to a row of units, and to a title."""
-        row = rows[i]
-        return _names_a_label(row), not numbers_in(row), not _are_units(row), _filled(row), i
+        row = rows[at]
+        are_names = not is_bad_data(at), not numbers(at), 2 * len(set(row)) > _filled(row)
+        return _names_a_label(row), *are_names, not are_units(at), is_known(at), _filled(row), at
 
-    start = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))
+    def is_data(at: int) -> bool:
+        return 2 * numbers(at) > len(numeric) or not any(map(is_text, rows[at]))
+
+    start = next(filter(is_data, range(len(rows))), len(rows))
     width = max(map(_filled, later))
     full = [i for i in range(start) if _filled(rows[i]) >= max(width - 1, min(width, 2))]
-    titles = [i for i in full if numbers_in(rows[i]) or is_units(rows[i])]
+    titles = [i for i in full if numbers(i) or any(map(is_text, measured(i)))]
     at = max(titles, key=likeness, default=None)
-    row = [] if at is None or header is not None or _names_a_label(rows[at]) else rows[at]
-    if numbers_in(row) and (not is_text(row[0]) or 2 * numbers_in(row) >= len(numeric)):
-        at = None  # more likely data with a slip, which must be reported
-
+    if at is not None and header is None and not (_names_a_label(rows[at]) or is_known(at)):
+        has_slip = numbers(at) and (not is_text(rows[at][0]) or 2 * numbers(at) >= len(numeric))
+        if has_slip or is_bad_data(at):
+            at = None  # data, whose fault must be reported
+        elif len(numeric) == 1 and at - 1 in titles and sample[at - 1][0] == sample[at][0] - 1:
+            raise NeedsOption(
+                f"{name}, row {sample[at][0]}: {text_of(measured(at)[0])[:40]!r} is not a number. "
+                f"Mend it, or if that row is the header, set `skip_rows={sample[at][0] - 1}`."
+            )
     if at is None and start < len(rows):
         is_header = _is_numeric_header(name, sample[start:]) if header is None else header
         at = start if is_header else None
-    if at is not None and header is False:
-        return None, at
-    # Titles and units are skipped. A row with a number in it is data, and its gaps are errors.
     if at is None:
-        first = next((i for i in range(start) if numbers_in(rows[i]) or i in full), start)
-    else:
-        first = next((i for i in range(at + 1, start) if not is_units(rows[i])), max(at + 1, start))
-        if first < len(rows) and set(map(text_of, rows[first])) <= {"-", ""}:
-            first += 1  # units, for columns that have none
-    return (None if at is None else rows[at]), first
+        above = (i for i in range(start) if numbers(i) or i in full or is_bad_data(i))
+        return None, next(above, start)
+    if header is False:
+        return None, at
+    return at, next((i for i in range(at + 1, len(rows)) if not are_units(i)), len(rows))
 
 
 def later_rows(rows: list[list[Cell]]) -> list[list[Cell]]:
     """The second half of the rows that hold a number: these are surely data."""
-    numbered = [row for row in rows if any(any_number(cell) is not None for cell in row)]
+    numbered = [row for row in rows if any(map(is_value, row))]
     return numbered[len(numbered) // 2 :]
-
-
-def _is_name(cell: Cell) -> bool:
-    return any_number(cell) is None
 
 
 def _filled(row: list[Cell]) -> int:
@@ -109,18 +126,12 @@ def _names_a_label(row: list[Cell]) -> bool:
     return any(text_of(cell).lower() in LABEL_NAMES for cell in row)
 
 
-def _are_units(row: list[Cell]) -> bool:
-    texts = [text_of(cell) for cell in row if not is_blank(cell)]
-    known = sum(bool(_UNIT.fullmatch(text)) for text in texts)
-    return 2 * len(set(texts)) <= len(texts) or 2 * known > len(texts)
-
-
 def counts_up(cells: list[Cell], starts: tuple[int, ...]) -> bool:
     values = [any_number(cell) for cell in cells]
     return any(values == list(range(start, start + len(values))) for start in starts)
 
 
-def _rises(row: list[Cell]) -> bool:
+def rises(row: list[Cell]) -> bool:
     values = [value for value in map(any_number, row) if value is not None]
     return len(values) > 1 and all(a < b for a, b in pairwise(values))
 
@@ -135,20 +146,19 @@ def _is_numeric_header(name: str, sample: list[Row]) -> bool:
     numbers = [cell for cell in first if any_number(cell) is not None]
     if is_blank(first[0]) and not is_blank(rest[0][0]) and counts_up(numbers, (0,)):
         return True
-    if not _rises(first) or all(map(_rises, rest)):
+    if not rises(first) or all(map(rises, rest)):
         return False
     values = (any_number(cell) for row in rest for cell in row)
     has_fractions = any(value is not None and value % 1 for value in values)
-    if counts_up(numbers, (0, 1)) and len(numbers) >= SURE_COUNT:
-        return True
-    if counts_up(numbers, (0,)) and has_fractions and len(numbers) > 2:
+    is_long, is_count = len(numbers) >= SURE_COUNT, counts_up(numbers, (0,)) and len(numbers) > 2
+    if (is_long and counts_up(numbers, (0, 1))) or (is_count and has_fractions):
         return True
     unpadded = [[cell for cell in row if any_number(cell)] for row in rest]
-    if any(map(_rises, unpadded)) and all(len(row) < 2 or _rises(row) for row in unpadded):
+    if any(map(rises, unpadded)) and all(len(row) < 2 or rises(row) for row in unpadded):
         return False  # spike times, padded with zeros
-    if len(numbers) >= SURE_COUNT or (counts_up(numbers, (0,)) and len(numbers) > 2):
-        raise DataError(
+    if is_long or is_count:
+        raise NeedsOption(
             f"{name}, row {row_number}: these rising numbers could be column names or data. "
-            "Set the header option to say which."
+            "Set `header=True` or `header=False`."
         )
     return False

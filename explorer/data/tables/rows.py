@@ -1,141 +1,112 @@
-"""Turns a table's rows into a data set."""
+"""Lays out a table that comes as rows of cells, from a text file or a sheet."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from decimal import Decimal
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
+from statistics import mode
 
 import numpy as np
 
-from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
-from explorer.data.spikes.trains import Spikes, from_events, stated_rate
-from explorer.data.tables.cells import (
-    Row,
-    is_blank,
-    text_of,
-)
-from explorer.data.tables.columns import Columns, choose_columns
-from explorer.data.tables.converting import Numbers
-from explorer.data.tables.header import is_comment, split_header, without_comments
-from explorer.data.tables.plain import Body, Coder, read_plain
+from explorer.data.dataset import Dataset, Limits, ReadOptions
+from explorer.data.errors import DataError
+from explorer.data.layout import LEFT_OUT
+from explorer.data.spikes.trains import Spikes, is_whole
+from explorer.data.tables.cells import Cell, Row, decimal_mark, is_blank, text_of
+from explorer.data.tables.converting import Converter
+from explorer.data.tables.header import is_comment, rises, split_header, without_comments
+from explorer.data.tables.memory import is_sideways, read_matrix
+from explorer.data.tables.roles import choose_roles
+from explorer.data.tables.table import HEAD_ROWS, SHOWN_ROWS, Table, sample_size
 
-SAMPLE_ROWS = 60  # the layout is worked out from these
 CHUNK_CELLS = 200_000
-SUMMARY_NAMES = ("total", "totals", "grand total", "sum", "mean", "average")
-# 7, 7.0 and 7.000e+00, but not 007, or a well such as 1E2
-_WHOLE = re.compile(r"[-−]?(?:(?:0|[1-9][0-9]*)(?:\.0+|,00?)?|[0-9]\.[0-9]+[eE][-+][0-9]{2})")
 
 
 def read_rows(
     name: str,
     rows: Iterator[Row],
-    separator: str | None,
+    facts: dict[str, str],
     options: ReadOptions,
     limits: Limits,
-    notes: Iterable[str] = (),
-    lines_from: Callable[[int], Iterable[str]] | None = None,
+    separator: str | None = None,
+    read_body: Callable[[Converter, int], None] | None = None,
 ) -> Dataset | Spikes:
-    """`lines_from` gives a text file's lines afresh, from a row's number."""
-    rows = (row for row in rows if not all(map(is_blank, row[1])))
-    sample = without_comments(list(islice(rows, SAMPLE_ROWS)), separator)
+    """`read_body` is another way to give a converter the rows from one of some number on."""
+    rows = _filled(row for row in rows if row[0] > (options.skip_rows or 0))
+    sample = without_comments(list(islice(rows, HEAD_ROWS)), separator)
     if not sample:
         raise DataError(f"{name} is empty.")
-    header, first = split_header(name, sample, options.header)
-    if first == len(sample):
-        raise DataError(f"{name} has no rows of numbers below its header.")
-    columns = choose_columns(name, header, [cells for _, cells in sample[first:]], options)
-    found = "Columns are named by a header" if header else "There is no header"
-    notes = [*notes, f"{found}, and the data starts on row {sample[first][0]}.", *columns.notes]
+    with Table(name, _padded(sample[:SHOWN_ROWS], len(sample[-1][1])), facts=facts).shown():
+        at, first = split_header(name, sample, options.header)
+        if first == len(sample):
+            raise DataError(f"{name} has no rows of numbers below its header.")
+    heading = [] if at is None else sample[at:first]
+    body = [*sample[first:], *islice(rows, sample_size(len(sample[-1][1])) - HEAD_ROWS)]
+    facts["Header"] = f"row {heading[0][0]}" if heading else "none"
+    facts["Data"] = f"from row {body[0][0]}"
 
-    numbers = Numbers(name, columns, separator, options, sample[first:])
-    body = None
-    if separator and lines_from and len(sample) > SAMPLE_ROWS // 2:
-        numbers.convert(sample[first:])  # settles the decimal mark, if it shows
-        if numbers.mark == "." or (numbers.mark is None and separator != ";"):
-            keep = _Keeper(name, options, limits)
-            body = read_plain(lines_from(sample[first][0]), separator, columns, keep)
-    if body is None or _summary_name(body):
-        body = _read_body(chain(sample[first:], rows), numbers, _Keeper(name, options, limits))
-    if numbers.mark == ",":
-        notes.append("Commas are decimal marks.")
-
-    examples, label, index = np.concatenate(body.blocks), columns.label, columns.index
-    codes = {i: np.concatenate(blocks) for i, blocks in body.codes.items()}
-    labels = None if label is None else _labels(body.texts[label])[codes[label]]
-    if columns.are_spikes:
-        return spikes_of(name, examples[:, 0], labels, columns, notes)
-    return Dataset(
-        name,
-        examples,
-        labels,
-        feature_names=tuple(columns.names[i] for i in columns.features) if header else None,
-        example_names=None if index is None else tuple(body.texts[index][i] for i in codes[index]),
-        notes=tuple(notes),
-    )
-
-
-@dataclass
-class _Keeper:
-    """Counts blocks of numbers against the limits, and halves their size where nothing is lost."""
-
-    name: str
-    options: ReadOptions
-    limits: Limits
-    count: int = 0
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        self.count += len(values)
-        self.limits.check_matrix(self.name, self.count, values.shape[1], self.options)
-        with np.errstate(over="ignore"):
-            compact = values.astype(np.float32, order="C")
-        is_same = not self.options.bin_width and np.array_equal(compact, values)
-        return compact if is_same else np.ascontiguousarray(values)
+    table, margins = _table(name, heading, body, facts, bool(options.bin_width))
+    is_plain = not heading and len(body) <= 4 and np.isfinite(table.numbers).all()
+    if is_plain and is_sideways(table.numbers, options):
+        converter = Converter(table, options, limits, separator)
+        converter.add_rows(body)
+        return read_matrix(name, converter.finished().examples, options)  # type: ignore[union-attr]
+    with table.shown():
+        choose_roles(table, options)
+        if table.trains == "row" and (rest := list(rows)):  # a later unit may have more spikes
+            body += rest
+            limits.check_values(name, len(body) * max(len(cells) for _, cells in body))
+            table, margins = _table(name, heading, body, facts, bool(options.bin_width))
+            choose_roles(table, options)
+        converter = Converter(table, options, limits, separator)
+        converter.margins = margins
+        if separator and not converter.mark:  # if the first rows show it, pandas can be told
+            cells = ((n, row[i]) for n, row in body for i in converter.numeric if i < len(row))
+            converter.mark = decimal_mark(name, cells, separator)
+        if read_body:
+            read_body(converter, body[0][0])
+        else:
+            add_rows(converter, chain(body, rows))
+        return converter.finished()
 
 
-def _read_body(rows: Iterator[Row], numbers: Numbers, keep: _Keeper) -> Body:
-    columns = numbers.columns
-    if numbers.separator and 0 in columns.features:  # so a `#` there cannot be a row's name
+def add_rows(converter: Converter, rows: Iterator[Row]) -> None:
+    rows = _filled(rows)
+    if converter.separator and 0 in converter.numeric:  # so a `#` there cannot be a row's name
         rows = (row for row in rows if not is_comment(row[1]))
-    coders = {i: Coder() for i in (columns.label, columns.index) if i is not None}
-    body = Body(codes={i: [] for i in coders})
-    while chunk := list(islice(rows, 1 + CHUNK_CELLS // len(columns.names))):
-        body.blocks.append(keep(numbers.convert(chunk)))
-        for i, coder in coders.items():
-            body.codes[i].append(np.array([coder[text_of(cells[i])] for _, cells in chunk]))
-        last_row = chunk[-1][0]
-    body.texts = {i: list(coder) for i, coder in coders.items()}
-    if summary := _summary_name(body):
-        raise DataError(
-            f"{numbers.name}, row {last_row}: {summary!r} looks like a summary row. Remove it."
-        )
-    return body
+    while chunk := list(islice(rows, 1 + CHUNK_CELLS // converter.table.width)):
+        converter.add_rows(chunk)
 
 
-def _summary_name(body: Body) -> str | None:
-    """The last row's name or label, if it is such as "Total" and no other row has it."""
-    for i, blocks in body.codes.items():
-        code = blocks[-1][-1]
-        text = body.texts[i][code]
-        if text.lower() in SUMMARY_NAMES and sum(np.sum(block == code) for block in blocks) == 1:
-            return text
-    return None
+def _filled(rows: Iterator[Row]) -> Iterator[Row]:
+    return (row for row in rows if not all(map(is_blank, row[1])))
 
 
-def spikes_of(
-    name: str, times: np.ndarray, units: np.ndarray | None, columns: Columns, notes: Iterable[str]
-) -> Spikes:
-    spikes = from_events(name, times, np.ones(len(times), int) if units is None else units)
-    title = columns.names[columns.features[0]]
-    return replace(spikes, rate=stated_rate(title), notes=tuple(notes))
+def _padded(rows: list[Row], width: int) -> list[list[Cell]]:
+    return [cells[:width] + [""] * (width - len(cells)) for _, cells in rows]
 
 
-def _labels(texts: list[str]) -> np.ndarray:
-    """Whole numbers if every label is written as one, and otherwise the text."""
-    spellings = set(texts)
-    if all(map(_WHOLE.fullmatch, spellings)):
-        values = {text: Decimal(text.replace(",", ".").replace("−", "-")) for text in spellings}
-        if all(abs(value) < 10**18 and value % 1 == 0 for value in values.values()):
-            wholes = {text: int(value) for text, value in values.items()}
-            return np.array([wholes[text] for text in texts])
-    return np.array([text[:200] for text in texts])  # NumPy pads every label to the longest
+def _table(
+    name: str, heading: list[Row], body: list[Row], facts: dict[str, str], is_timed: bool
+) -> tuple[Table, list[int]]:
+    """The table with its titles, and the empty columns beside it."""
+    titles, *below = [list(map(text_of, cells)) for _, cells in heading] or [[]]
+    sizes = [len(cells) for _, cells in body]
+    # Units have different numbers of spikes, whether each has a column or a row.
+    is_tapered = is_timed and sizes == sorted(sizes, reverse=True) and sizes.count(sizes[0]) > 2
+    is_ragged = len(set(sizes)) > 1 and np.mean([rises(row[1:]) for _, row in body[:9]]) > 0.5
+    width = max(max(sizes) if is_tapered or is_ragged else mode(sizes), len(titles))
+    table = Table(name, _padded(body, width), facts=facts)
+    if titles and len(titles) == width - 1 and not all(map(is_blank, table.cells(-1))):
+        names = table.cells(0)
+        if len(set(names)) < len(names) or not (0 in table.worded or is_whole(table.numbers[:, 0])):
+            raise DataError(
+                f"{name}'s header has {len(titles)} names, but its rows have {width} values. "
+                "Name every column, or remove that row."
+            )
+        titles.insert(0, "")  # R leaves the row names' column out of the header
+    table.titles = {i: title for i, title in enumerate(titles) if title}
+    table.units = {i: unit for row in below for i, unit in enumerate(row[:width]) if unit}
+    blank = np.flatnonzero(np.isnan(table.numbers).all(axis=0)).tolist()
+    margins = [i for i in blank if i not in table.titles and all(map(is_blank, table.cells(i)))]
+    rejected = [i for i, status in table.units.items() if status.lower() == "rejected"]
+    table.give(LEFT_OUT, margins + rejected)
+    return table, margins

@@ -1,0 +1,150 @@
+"""Gives each column of a table its role: as the options say, or else as its name and cells do."""
+
+import math
+import re
+
+import numpy as np
+
+from explorer.data.errors import DataError, NeedsOption
+from explorer.data.images.shapes import picture_side
+from explorer.data.layout import LEFT_OUT, ROLE_OPTIONS, ROW_NAMES
+from explorer.data.options import ReadOptions
+from explorer.data.spikes.trains import is_whole, names_time, names_unit
+from explorer.data.tables.cells import Cell, is_blank, is_text, text_of
+from explorer.data.tables.header import INDEX_NAMES, LABEL_NAMES, SURE_COUNT, counts_up
+from explorer.data.tables.spike_roles import find_events, find_trains
+from explorer.data.tables.table import Table
+
+_LABEL = "|".join(LABEL_NAMES)
+_ID = re.compile(r".*[a-z]I[dD]|(?i:.*[\W_]id|id[\W_]\D+|(patient|subject|sample|animal|user)id)")
+# A number that is written with its unit or brackets. Leaving these out would lose a feature.
+_QUANTITY = re.compile(r"[-−+(\[$€£<>~'=\"]*\s?[0-9.,]*[0-9](?:[%$€£)\]\"-]*| ?\D{1,4})")
+_PACKED = re.compile(r"\[? ?(?:[-+.\de]+[ ,;|]+){7,}[-+.\de]+ ?\]?")
+
+
+def choose_roles(table: Table, options: ReadOptions) -> None:
+    _obey(table, options)
+    if find_events(table, options):
+        return
+    if options.label is None:
+        named = table.titled(_LABEL) or table.titled(rf"({_LABEL})[\W_]?id")
+        if len(named) > 1:
+            raise NeedsOption(
+                f"{table.name} has several columns that could be the label: {table.listed(named)}. "
+                "Choose one with `label=`, and leave out the others with `ignore=`."
+            )
+        table.give("label", named)
+    if options.index is not False:
+        _find_row_names(table, options)
+    _place_words(table, options)
+    if len(table.features):
+        find_trains(table, options)
+    if table.trains != "row":
+        table.give(LEFT_OUT, [table.find(column) for column in table.unwanted])
+        table.by_position, table.unwanted = [], []
+    if not len(table.features):
+        raise DataError(f"{table.name} has no column of numbers to learn from.")
+    if not (table.having("label") or options.transpose or options.bin_width):
+        _ask_about_classes(table, options)
+
+
+def _obey(table: Table, options: ReadOptions) -> None:
+    for role in ROLE_OPTIONS:
+        for i in map(table.find, options.names(role)):
+            if table.roles.get(i) in ROLE_OPTIONS and {table.roles[i], role} != {"label", "unit"}:
+                raise DataError(f"`{table.roles[i]}` and `{role}` both name {table.title(i)!r}.")
+            table.roles.pop(i, None)  # so that the roles keep the order that they were given in
+            table.roles[i] = role
+    for column in options.ignore:
+        at = table.named(column)
+        if at is None and (at := table.numbered(column)) is not None:
+            is_needed = names_time(table.title(at)) or names_unit(table.title(at))
+            is_needed = is_needed or at in table.roles or table.width <= 2 or bool(options.unit)
+            at = None if options.wants_spikes and is_needed else at  # then it is a unit's id
+            table.by_position += [] if at is None else [at]
+        if at is None:
+            table.unwanted.append(column)
+        else:
+            table.roles.setdefault(at, LEFT_OUT)
+
+
+def _find_row_names(table: Table, options: ReadOptions) -> None:
+    """A saved index, ids, and rising times."""
+    margins = set(table.having(LEFT_OUT)) - table.titles.keys()
+    first = next((i for i in range(table.width) if i not in margins), 0)
+    cells = table.cells(first)
+    is_index = bool(table.titles) and table.titles.get(first, "").lower() in ("", *INDEX_NAMES)
+    if first in table.worded:
+        is_index = is_index or (len(set(cells)) == len(cells) and not _is_measured(cells))
+    else:
+        is_index = is_index or (len(cells) >= SURE_COUNT and counts_up(cells, (0, 1)))
+    found = [first] if first not in table.roles and (options.index or is_index) else []
+    for i, title in table.free_titles().items():
+        steps = np.diff(table.numbers[:, i]) if names_time(title) else np.empty(0)
+        is_clock = len(steps) > 1 and (steps >= 0).all() and steps.any()
+        is_id = (title == "id" or _ID.fullmatch(table.titles[i])) and i not in table.worded
+        found += [i] if (is_clock or is_id) and i not in found else []
+    found = found[: table.width - 1 if table.having("label") else len(table.features) - 1]
+    table.give(LEFT_OUT, found)
+    table.give(ROW_NAMES, found[:1])
+
+
+def _place_words(table: Table, options: ReadOptions) -> None:
+    """A lone column of words is the label. Beside a label, words are remarks."""
+    titled = table.titled("remarks?|notes?|comments?|description")
+    is_sparse = {i: 2 * np.isfinite(table.numbers[:, i]).sum() <= len(table.rows) for i in titled}
+    table.give(LEFT_OUT, [i for i in titled if is_sparse[i] and any(map(is_blank, table.cells(i)))])
+    worded = sorted(table.worded - table.roles.keys())
+    for i in worded + [i for i in table.having(ROW_NAMES) if not options.index]:
+        if _PACKED.fullmatch(text_of(table.cells(i)[0])):
+            raise DataError(
+                f"{table.name} has many numbers in each cell of {table.title(i)!r}. Give each its "
+                "own column, or leave them out with `ignore=`."
+            )
+    if options.label is None and not table.having("label"):
+        choices = worded if len(worded) == 1 else [i for i in worded if i not in titled]
+        if len(choices) == 1 and not _is_measured(table.cells(choices[0])):
+            table.give("label", choices)
+    if table.having("label"):
+        spare = (i for i in worded if i not in table.roles)
+        table.give(LEFT_OUT, [i for i in spare if not _has_quantities(table.cells(i))])
+    if worded := [i for i in worded if i not in table.roles]:
+        example = next(text_of(cell) for cell in table.cells(worded[0]) if is_text(cell))
+        raise NeedsOption(
+            f"{table.name} has text where numbers are needed, in {table.listed(worded)}, such as "
+            f"{example[:40]!r}. Write plain numbers, choose the label with `label=`, or leave "
+            "columns out with `ignore=`."
+        )
+
+
+def _has_quantities(cells: list[Cell]) -> bool:
+    texts = [text_of(cell) for cell in cells if is_text(cell)]
+    return 2 * sum(bool(_QUANTITY.fullmatch(text)) for text in texts) > len(texts)
+
+
+def _is_measured(cells: list[Cell]) -> bool:
+    """Doses such as "5 mg" repeat, and are labels. Names such as "2b" have no sign or space."""
+    are_names = all(text_of(cell).isalnum() for cell in cells)
+    return _has_quantities(cells) and not are_names and 3 * len(set(cells)) > len(cells)
+
+
+def _ask_about_classes(table: Table, options: ReadOptions) -> None:
+    """Refuse to train on a first or last column of classes, beside pixels or measurements."""
+    features = table.features
+    others = len(features) - 1
+    is_square = others >= 64 and any(n * math.isqrt(others // n) ** 2 == others for n in (1, 3))
+    is_bare = not table.titles and "Separator" in table.facts and len(table.rows) >= 20
+    if options.label is False or not (is_square or (is_bare and others > 1)):
+        return
+    for end in 0, -1:
+        sample, at = table.numbers[:200, features].astype(float), int(features[end])
+        column, rest = sample[:, end], np.delete(sample, end, axis=1)
+        if not (np.isfinite(sample).all() and is_whole(column) and 1 < len(set(column)) <= 100):
+            continue
+        is_apart = not any(map(is_whole, rest.T)) and 2 * len(set(column)) <= len(column)
+        is_unlike = not is_whole(rest) or rest.max() > 2 * column.max() + 20
+        if is_apart or (is_square and (is_unlike or picture_side(rest))):
+            raise NeedsOption(
+                f"{table.name} has what may be classes in {table.title(at)!r}. Set `label={at}` to "
+                "keep them apart, or `label=False` to learn from every column."
+            )
