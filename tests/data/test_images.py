@@ -1,5 +1,6 @@
 """Image files of every depth, orientation and colour."""
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -136,3 +137,73 @@ def test_colour_is_never_ignored_in_silence():
     ):
         with pytest.raises(ValueError, match="no colour to keep"):
             read()
+
+
+def test_16_bits_of_colour_and_of_transparency():
+    deep = RGB.astype("u2") * 256 + 7
+    for name, content in [
+        ("a.png", imagecodecs.png_encode(deep)),
+        ("a.png", imagecodecs.png_encode(np.dstack([deep, np.full(GREY.shape, 65535, "u2")]))),
+        ("a.tif", tiff(deep, compression="lzw", predictor=True)),
+    ]:
+        np.testing.assert_array_equal(images(name, content, colour=True)[0], deep)
+    opaque = np.dstack([deep[..., 0], np.full(GREY.shape, 65535, "u2")])
+    np.testing.assert_array_equal(images("a.png", imagecodecs.png_encode(opaque))[0], deep[..., 0])
+    with pytest.raises(ValueError, match="16 bits"):
+        upload("a.ppm", b"P6 8 10 65535\n" + deep.astype(">u2").tobytes())
+
+
+def test_label_and_ignore_are_obeyed_or_refused():
+    files = {f"set/{name}.png": pillow(GREY, "PNG") for name in ("a/1", "a/2", "b/3", "c/4")}
+
+    def labels(**options):
+        return load_upload(files, ReadOptions(**options), Limits()).labels
+
+    assert (labels(ignore=["c", "2.png"]).tolist(), labels(label=False)) == (["a", "b"], None)
+    for options in {"ignore": "d"}, {"label": "a"}:
+        with pytest.raises(ValueError, match=next(iter(options))):
+            labels(**options)
+
+
+def letters(height, width, colour):
+    pictures = np.zeros((30, height, width), "u1")
+    for n, picture in enumerate(pictures):
+        top, left = n % 4, n % 5
+        picture[top : top + 8, left] = picture[top, left : left + 5] = 100 + 5 * n
+    return np.stack([pictures, pictures // 3, pictures // 9], axis=3) if colour else pictures
+
+
+@pytest.mark.parametrize(
+    ("order", "axes", "shape"),
+    [
+        ("planes", (0, 3, 1, 2), (12, 12, 3)),
+        ("columns", (0, 3, 2, 1), (14, 10, 3)),
+        ("columns", (0, 2, 1), (14, 10)),
+    ],
+)
+def test_the_order_of_pixels(order, axes, shape):
+    upright = letters(*shape[:2], colour=len(shape) == 3)
+    flat, options = upright.transpose(axes).reshape(30, -1), {"image_shape": shape}
+    with pytest.raises(ValueError, match=f"`pixel_order='{order}'`"):
+        load_data(flat, **options)
+    for data in (
+        load_data(flat, pixel_order=order, **options),
+        load_data(upright.reshape(30, -1), **options),
+    ):
+        np.testing.assert_array_equal(data.examples, upright.reshape(30, -1))
+
+
+def test_a_stack_that_lies_on_its_side():
+    data = load_data(STACK.swapaxes(1, 2), pixel_order="columns")
+    assert (data.image_shape, data.examples.tolist()) == ((10, 8), STACK.reshape(5, -1).tolist())
+
+
+@pytest.mark.parametrize("shape", [(14, 10, 30), (40, 12, 100), (32, 32, 3), (100, 5, 40)])
+def test_three_axes_that_could_be_anything_are_a_question(shape):
+    array = np.random.default_rng(0).random(shape)
+    with pytest.raises(ValueError, match=r"what each axis is.*`image_shape="):
+        load_data(array)
+    for axis in 0, 2:
+        data = load_data(array, image_shape=shape[:axis] + shape[axis + 1 :])
+        np.testing.assert_array_equal(data.examples[1], array.take(1, axis).ravel())
+        assert data.layout.facts["Axes"].split(" × ")[axis] == "examples"

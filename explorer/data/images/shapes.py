@@ -98,10 +98,11 @@ def _sure_order(dataset: Dataset, shape: tuple[int, ...]) -> str:
         return sum(np.square(np.diff(images, axis=axis)).sum() for axis in (1, 2, 3))
 
     chance = 0.02 + 4 / math.sqrt(sample.size)
-    if roughness(best := min(_ORDERS, key=roughness)) < (1 - chance) * roughness("rows"):
+    if better := [way for way in _ORDERS if roughness(way) < (1 - chance) * roughness("rows")]:
+        least = 1.001 * min(map(roughness, better))  # of a square, two orders are as smooth
+        ways = " or ".join(f"`pixel_order={way!r}`" for way in better if roughness(way) <= least)
         raise NeedsOption(
-            f"{dataset.name}'s images look scrambled when they are read row by row. Set "
-            f"`pixel_order={best!r}`. MATLAB flattens by 'columns', CIFAR has 'planes' of red, "
-            "green and blue, and 'rows' reads them as they are."
+            f"{dataset.name}'s images look scrambled when they are read by 'rows'. Set {ways}. "
+            "MATLAB flattens by columns, and CIFAR has planes of red, green and blue."
         )
     return "rows"

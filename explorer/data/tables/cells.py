@@ -32,7 +32,7 @@ _NUMBER = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
 def text_of(cell: Cell) -> str:
     """One spelling for text that looks the same."""
     if not isinstance(cell, str):
-        return f"{cell:.15g}"
+        return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
     return " ".join(cell.split())

@@ -31,7 +31,6 @@ class Converter:
         self.numeric: list[int] = table.having("time") or table.features.tolist()
         self.required = [i for role in ROLE_OPTIONS if role != "time" for i in table.having(role)]
         self.naming = [*self.required, *table.having(ROW_NAMES), *table.rivals]
-        self.margins: list[int] = []
         self.mark, self.count, self.last_row = options.decimal, 0, 0
         self._blocks: list[np.ndarray] = []
         self._codes: dict[int, list[np.ndarray]] = {i: [] for i in self.naming}
@@ -77,7 +76,7 @@ class Converter:
             )
         for i in self.required:
             self.check_name(number, cells[i], i)
-        for i in self.margins:
+        for i in self.table.margins:
             if i < len(cells) and not is_blank(cells[i]):
                 raise self._fault(number, i, f"{cells[i]!r} is outside the table")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 
 from explorer.data.errors import DataError, NeedsOption
@@ -126,7 +127,7 @@ def _names_a_label(row: list[Cell]) -> bool:
     return any(text_of(cell).lower() in LABEL_NAMES for cell in row)
 
 
-def counts_up(cells: list[Cell], starts: tuple[int, ...]) -> bool:
+def counts_up(cells: list[Cell], starts: Iterable[int]) -> bool:
     values = [any_number(cell) for cell in cells]
     return any(values == list(range(start, start + len(values))) for start in starts)
 
@@ -156,7 +157,8 @@ def _is_numeric_header(name: str, sample: list[Row]) -> bool:
     unpadded = [[cell for cell in row if any_number(cell)] for row in rest]
     if any(map(rises, unpadded)) and all(len(row) < 2 or rises(row) for row in unpadded):
         return False  # spike times, padded with zeros
-    if is_long or is_count:
+    are_years = has_fractions and len(numbers) > 2 and counts_up(numbers, range(1900, 2100))
+    if is_long or is_count or are_years:
         raise NeedsOption(
             f"{name}, row {row_number}: these rising numbers could be column names or data. "
             "Set `header=True` or `header=False`."

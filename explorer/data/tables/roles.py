@@ -24,7 +24,12 @@ _PACKED = re.compile(r"\[? ?(?:[-+.\de]+[ ,;|]+){7,}[-+.\de]+ ?\]?")
 
 def choose_roles(table: Table, options: ReadOptions) -> None:
     _obey(table, options)
+    first = min(set(range(min(table.width, 1000))) - set(table.margins), default=0)
+    is_saved = table.titles and table.titles.get(first, "").lower() in ("", "index", "unnamed: 0")
+    if first not in table.roles and (options.index or (is_saved and options.index is None)):
+        table.give(ROW_NAMES, [first][: len(table.features) - 1])
     if find_events(table, options):
+        table.give(LEFT_OUT, table.having(ROW_NAMES))
         return
     if options.label is None:
         named = table.titled(_LABEL) or table.titled(rf"({_LABEL})[\W_]?id")
@@ -35,7 +40,7 @@ def choose_roles(table: Table, options: ReadOptions) -> None:
             )
         table.give("label", named)
     if options.index is not False:
-        _find_row_names(table, options)
+        _find_row_names(table, first)
     _place_words(table, options)
     if len(table.features):
         find_trains(table, options)
@@ -68,25 +73,22 @@ def _obey(table: Table, options: ReadOptions) -> None:
             table.roles.setdefault(at, LEFT_OUT)
 
 
-def _find_row_names(table: Table, options: ReadOptions) -> None:
-    """A saved index, ids, and rising times."""
-    margins = set(table.having(LEFT_OUT)) - table.titles.keys()
-    first = next((i for i in range(table.width) if i not in margins), 0)
+def _find_row_names(table: Table, first: int) -> None:
+    """A first column that names or counts the rows, ids, and rising times."""
     cells = table.cells(first)
-    is_index = bool(table.titles) and table.titles.get(first, "").lower() in ("", *INDEX_NAMES)
     if first in table.worded:
-        is_index = is_index or (len(set(cells)) == len(cells) and not _is_measured(cells))
+        is_index = len(set(cells)) == len(cells) and not _is_measured(cells)
     else:
-        is_index = is_index or (len(cells) >= SURE_COUNT and counts_up(cells, (0, 1)))
-    found = [first] if first not in table.roles and (options.index or is_index) else []
+        is_index = len(cells) >= SURE_COUNT and counts_up(cells, (0, 1))
+    is_index = is_index or table.title(first).lower() in INDEX_NAMES
+    found = [first] if is_index and first not in table.roles else []
     for i, title in table.free_titles().items():
         steps = np.diff(table.numbers[:, i]) if names_time(title) else np.empty(0)
         is_clock = len(steps) > 1 and (steps >= 0).all() and steps.any()
         is_id = (title == "id" or _ID.fullmatch(table.titles[i])) and i not in table.worded
         found += [i] if (is_clock or is_id) and i not in found else []
-    found = found[: table.width - 1 if table.having("label") else len(table.features) - 1]
-    table.give(LEFT_OUT, found)
-    table.give(ROW_NAMES, found[:1])
+    table.give(LEFT_OUT, found := found[: len(table.features) - 1])
+    table.give(ROW_NAMES, table.having(ROW_NAMES) or found[:1])
 
 
 def _place_words(table: Table, options: ReadOptions) -> None:
@@ -141,7 +143,8 @@ def _ask_about_classes(table: Table, options: ReadOptions) -> None:
         column, rest = sample[:, end], np.delete(sample, end, axis=1)
         if not (np.isfinite(sample).all() and is_whole(column) and 1 < len(set(column)) <= 100):
             continue
-        is_apart = not any(map(is_whole, rest.T)) and 2 * len(set(column)) <= len(column)
+        are_few = len(set(column)) <= min(20, len(column) / 2)
+        is_apart = are_few and np.mean(list(map(is_whole, rest.T))) < 0.25
         is_unlike = not is_whole(rest) or rest.max() > 2 * column.max() + 20
         if is_apart or (is_square and (is_unlike or picture_side(rest))):
             raise NeedsOption(

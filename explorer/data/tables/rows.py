@@ -43,7 +43,7 @@ def read_rows(
     facts["Header"] = f"row {heading[0][0]}" if heading else "none"
     facts["Data"] = f"from row {body[0][0]}"
 
-    table, margins = _table(name, heading, body, facts, bool(options.bin_width))
+    table = _table(name, heading, body, facts, bool(options.bin_width))
     is_plain = not heading and len(body) <= 4 and np.isfinite(table.numbers).all()
     if is_plain and is_sideways(table.numbers, options):
         converter = Converter(table, options, limits, separator)
@@ -54,10 +54,9 @@ def read_rows(
         if table.trains == "row" and (rest := list(rows)):  # a later unit may have more spikes
             body += rest
             limits.check_values(name, len(body) * max(len(cells) for _, cells in body))
-            table, margins = _table(name, heading, body, facts, bool(options.bin_width))
+            table = _table(name, heading, body, facts, bool(options.bin_width))
             choose_roles(table, options)
         converter = Converter(table, options, limits, separator)
-        converter.margins = margins
         if separator and not converter.mark:  # if the first rows show it, pandas can be told
             cells = ((n, row[i]) for n, row in body for i in converter.numeric if i < len(row))
             converter.mark = decimal_mark(name, cells, separator)
@@ -86,8 +85,7 @@ def _padded(rows: list[Row], width: int) -> list[list[Cell]]:
 
 def _table(
     name: str, heading: list[Row], body: list[Row], facts: dict[str, str], is_timed: bool
-) -> tuple[Table, list[int]]:
-    """The table with its titles, and the empty columns beside it."""
+) -> Table:
     titles, *below = [list(map(text_of, cells)) for _, cells in heading] or [[]]
     sizes = [len(cells) for _, cells in body]
     # Units have different numbers of spikes, whether each has a column or a row.
@@ -106,7 +104,8 @@ def _table(
     table.titles = {i: title for i, title in enumerate(titles) if title}
     table.units = {i: unit for row in below for i, unit in enumerate(row[:width]) if unit}
     blank = np.flatnonzero(np.isnan(table.numbers).all(axis=0)).tolist()
-    margins = [i for i in blank if i not in table.titles and all(map(is_blank, table.cells(i)))]
+    untitled = (i for i in blank if i not in table.titles)
+    table.margins = [i for i in untitled if all(map(is_blank, table.cells(i)))]
     rejected = [i for i, status in table.units.items() if status.lower() == "rejected"]
-    table.give(LEFT_OUT, margins + rejected)
-    return table, margins
+    table.give(LEFT_OUT, table.margins + rejected)
+    return table

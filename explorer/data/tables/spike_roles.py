@@ -92,23 +92,24 @@ def _could_be_ids(table: Table, position: int) -> bool:
     values = (column := table.values(position))[np.isfinite(column)]
     if position in table.worded or not len(values):
         return position in table.worded and not len(values)
-    repeats = len(values) < trains.SURE_SPIKES or 4 * len(np.unique(values)) <= 3 * len(values)
-    return is_whole(values) and (repeats or table.width == 2)
+    most = len(values) - 1 if len(table.features) == 2 else len(values) / 2
+    return is_whole(values) and (len(values) < trains.SURE_SPIKES or len(set(values)) <= most)
 
 
 def _time_by_values(table: Table, options: ReadOptions, units: list[int]) -> list[int]:
     """The column of spike times, where no name says so. Unless asked, it takes strong evidence."""
     free = [i for i in table.features[: _MOST_COLUMNS + 3].tolist() if i not in units]
     is_pair, is_bare = len(free + units) == 2, all(map(str.isdigit, table.titles.values()))
-    is_narrow = is_pair or (is_bare and len(free) <= 4)
+    numeric = [i for i in free if i not in table.worded]
+    is_narrow = is_pair or (is_bare and len(numeric) <= 4)
     if len(free) > _MOST_COLUMNS or not (options.wants_spikes or is_narrow):
         return []
-    numeric = [i for i in free if i not in table.worded]
     may_be_trains = len(numeric) > 1 and not (units or options.names_spike_columns)
     if may_be_trains and trains.padded_way(table.numbers[:, numeric], options, not is_bare):
         return []
     sure, possible = set(), set()
-    for j in units or [j for j in free if _could_be_ids(table, j)]:
+    candidates = free if is_pair or options.wants_spikes else numeric  # words may be classes
+    for j in units or [j for j in candidates if _could_be_ids(table, j)]:
         ids = np.unique([str(row[j]) for row in table.rows[:10_000]], return_inverse=True)[1]
         for i in set(free) - {j}:
             known = np.flatnonzero(np.isfinite(column := table.values(i)))
@@ -119,7 +120,7 @@ def _time_by_values(table: Table, options: ReadOptions, units: list[int]) -> lis
                 sure.add(i)
             elif (are_samples or not is_whole(times)) and (is_pair or units or ids.any()):
                 possible.add(i)
-    if len(sure) == 1 and (options.wants_spikes or sure <= set(free[:2])):
+    if len(sure) == 1 and (units or (is_narrow and sure <= set(free[:2]))):
         return list(sure)
     if not (options.names_spike_columns or (options.wants_spikes and sure | possible)):
         return []

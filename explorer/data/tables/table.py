@@ -35,6 +35,7 @@ class Table:
     units: dict[int, str] = field(default_factory=dict)  # of measurement
     facts: dict[str, str] = field(default_factory=dict)
     roles: dict[int, str] = field(default_factory=dict)  # of the columns that are not features
+    margins: list[int] = field(default_factory=list)  # empty columns beside the table
     rivals: list[int] = field(default_factory=list)  # columns that may divide the units further
     trains: str = ""  # "row" or "column", if each of those lists one unit's spike times
     by_position: list[int] = field(default_factory=list)  # left out by a number in `ignore`

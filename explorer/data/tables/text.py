@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -24,6 +25,7 @@ from explorer.data.tables.table import HEAD_ROWS
 
 BLOCK, LEAST_FOR_PANDAS = 1 << 22, 1 << 18  # characters
 _WIDEST_FOR_PANDAS = 5000  # it spends time on every column of every block
+_ID = re.compile("0|[1-9][0-9]{0,8}")
 _SPARE_COLUMNS = 100  # for a label, an index and whatever is left out
 
 
@@ -86,7 +88,7 @@ def _rows(name: str, lines: Iterable[str], separator: str, number: int) -> Itera
 
 
 def _separator(lines: list[str]) -> str:
-    def fit(separator: str) -> tuple[bool, bool, int]:
+    def fit(separator: str) -> tuple[int, ...]:
         """Whether it splits the rows, mostly into numbers, and how many rows have one."""
         starts = (_rows("", [line[:5000]], separator, 1) for line in lines)
         rows = later_rows([cells[:50] for start in starts for _, cells in start])
@@ -97,7 +99,7 @@ def _separator(lines: list[str]) -> str:
             commas = {line.count(",") for line in lines[len(lines) // 2 :] if line.strip()}
             is_packed = len(commas) == 1 and 0 < 8 * min(commas) * len(rows) < len(cells)
             splits = splits and not (has_words or is_packed)
-        return splits, splits and 2 * sum(map(cell.is_value, cells)) >= len(cells), len(rows)
+        return (2 * sum(map(cell.is_value, cells)) >= len(cells), len(rows)) if splits else ()
 
     return max(OPTIONS["separator"].choices, key=fit)
 
@@ -141,7 +143,11 @@ def _add_plain(converter: Converter, block: str, n_lines: int) -> bool:
     try:
         import pandas as pd
 
-        words = [*converter.naming, *converter.margins]
+        words = [*converter.naming, *table.margins]
+        kinds: dict[int, type] = dict.fromkeys(converter.numeric, float)
+        kinds |= dict.fromkeys(words, object)
+        for i in converter.naming if table.having("time") else ():  # numbers are twice as quick
+            kinds |= {i: int} if all(map(_ID.fullmatch, map(str, table.cells(i)))) else {}
         # Earlier versions round a number's last digit unless they are told not to.
         is_exact = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
         exactly: dict[str, Any] = {} if is_exact else {"float_precision": "round_trip"}
@@ -151,7 +157,7 @@ def _add_plain(converter: Converter, block: str, n_lines: int) -> bool:
                 sep=r"\s+" if separator == " " else separator,
                 decimal=converter.mark or ".",
                 header=None,
-                dtype=dict.fromkeys(converter.numeric, float) | dict.fromkeys(words, object),
+                dtype=kinds,
                 skipinitialspace=True,
                 na_filter=False,
                 low_memory=False,
@@ -164,11 +170,11 @@ def _add_plain(converter: Converter, block: str, n_lines: int) -> bool:
         for i in converter.required:
             for text in names[i][1]:
                 converter.check_name(0, text, i)
-    except (ImportError, ValueError):
+    except (ImportError, ValueError, OverflowError):
         return False
     if any(codes.min() < 0 for codes, _ in names.values()):  # a row was short
         return False
-    if not all(cell.is_blank(text) for i in converter.margins for text in names[i][1]):
+    if not all(cell.is_blank(text) for i in table.margins for text in names[i][1]):
         return False
     converter.mark = converter.mark or (None if is_whole(values) else ".")
     converter.add(values, {i: names[i][::-1] for i in converter.naming})
