@@ -30,7 +30,7 @@ def test_inspect_says_what_was_understood(table, capsys):
             "200 examples of 16 features, 2 classes",
             "0 to 3",
             "standardise",
-            "'Class' is the label",
+            "'Class' (label)",
         )
     )
 

@@ -111,7 +111,7 @@ class Converter:
                 place = f"{self.table.name}, row {self.last_row}"
                 raise DataError(f"{place}: {last!r} looks like a summary row. Remove it.")
             values, merged = coded(_values(texts, self.table.roles[i]))
-            names[i] = Coded(values, merged[codes])
+            names[i] = Coded(values, merged.astype(np.int32)[codes])
         if self.separator and self.mark:
             self.table.facts["Decimal mark"] = "comma" if self.mark == "," else "point"
         return assembled(self.table, np.concatenate(self._blocks), names)
