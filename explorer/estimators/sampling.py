@@ -23,6 +23,7 @@ _JUDGED_WEIGHTS = 4_000_000  # chains × weights that take no time to speak of
 # The least variance of varied samples: as a share of their squared distance from the data's mean,
 # and of the visible units' own noise.
 _LEAST_VARIETY, _LEAST_SIGNAL = 0.4, 0.01
+_DIGITS_VARIANCE = 64  # over all pixels. Half of the usual rate suits the digits.
 _MOST_DRIFT = 1.5  # the factor by which samples may be denser, sparser or wider than the data
 
 
@@ -50,7 +51,7 @@ def sample_from(
         # Silent units explain a fault. Alone they are none: a batch of chains is too few to tell.
         is_dead = recipe.lam and len(chains) >= _LEAST_JUDGED
         problem = stuck_units(Activity(chains), recipe) if is_dead else None
-        problem = problem or f"{fault}. {_remedy([layer._record.recipe for layer in layers])}"
+        problem = problem or f"{fault}. {_remedy([layer._record.recipe for layer in layers], rbms)}"
     if problem and sweeps is None:
         raise UserError(f"{problem} To see the chains as they are, give sweeps.")
     return layers[0]._record.preprocessing.invert(means[:count]), problem
@@ -79,18 +80,31 @@ def _drift(samples: np.ndarray, starts: np.ndarray, rbm: RBM) -> str | None:
     return None
 
 
-def _remedy(recipes: list[Recipe]) -> str:
+def _generator_rate(rbm: RBM) -> float:
+    """A rate that suits persistent chains. Data with little variance, such as spikes, needs more."""
+    gentle = rbm.visible.learning_rate / 2
+    if not rbm.visible.is_binary:
+        return gentle
+    variance = max(float(rbm.visible.variance(rbm.data_mean).sum()), 1)
+    return max(gentle, float(f"{gentle * np.sqrt(_DIGITS_VARIANCE / variance):.1g}"))
+
+
+def _remedy(recipes: list[Recipe], rbms: list[RBM]) -> str:
     """The settings of a good generator, where any layer's differ from them."""
     changes: dict[str, object] = {}
-    gentle = min(VISIBLE_UNITS[recipe.visible].learning_rate for recipe in recipes) / 2
+    rate = min(map(_generator_rate, rbms))
     for recipe in recipes:
         wanted = {"phi": 0, "lam": 0, "penalty": "none", "schedule": "linear", "centred": True}
         wanted |= {} if recipe.temperatures > 1 else {"persistent": True}
         changes |= {name: value for name, value in wanted.items() if getattr(recipe, name) != value}
-        for name, most in ("learning_rate", gentle), ("momentum", 0.5):
-            if getattr(recipe, name) > most:
-                changes[name] = most
+        if not rate / 2 < recipe.learning_rate <= rate:
+            changes["learning_rate"] = rate
+        if recipe.momentum > 0.5:
+            changes["momentum"] = 0.5
     if not changes:
-        return "Train this model for longer (n_iter), or with more temperatures."
+        return (
+            "Train this model for longer (n_iter) or with more temperatures, and check that the "
+            "features are related."
+        )
     listed = ", ".join(f"{name}={value!r}" for name, value in changes.items())
     return f"To make a generator, fit this model again with {listed}."

@@ -120,3 +120,4 @@ plt.show()
 
 # %% [markdown]
 # Now train it with `persistent=False`, or with `schedule="constant"`, and run both cells again.
+# If `sample` refuses because its chains collapsed, add `sweeps=500` to see them anyway.

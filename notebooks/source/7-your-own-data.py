@@ -28,11 +28,12 @@ print(data, *data.notes, sep="\n")
 
 # %% [markdown]
 # Always read the notes: they list each choice that the reader made. The numbers are as given.
-# Scaling belongs to the model, and is saved with it.
+# The model chooses a scaling that suits them, and saves it with the columns' names.
 
 # %%
-settings = {"visible": "gaussian", "scaling": "standardise", "n_iter": 100, "random_state": 0}
+settings = {"n_iter": 100, "random_state": 0}
 model = explorer.SparseRBM(6, mu=0.2, **settings).fit(data)
+print(model.visible_, "units, scaling", model.scaling_)
 explorer.save(model, folder / "spikes.rbm")
 print(explorer.load(folder / "spikes.rbm").transform(data).shape)
 

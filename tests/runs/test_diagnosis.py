@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
-from explorer import SparseDBN, SparseRBM
+from explorer import SparseDBN, SparseRBM, load_data
 from explorer.runs.diagnosis import PoorModelWarning
 
 ADVICE = re.compile(r"(\w+)=('\w+'|True|\d+(?:\.\d+)?)")
@@ -129,10 +129,12 @@ def test_samples_with_far_more_spikes_than_the_data_are_refused():
         assert model.sample(500, sweeps=500).mean() > 2 * spikes.mean()
 
 
-def test_gaussian_chains_that_leave_the_data_are_refused_and_the_advice_works():
-    wine = load_wine().data
-    with pytest.raises(ValueError, match=r"times as far.*again with") as caught:
-        SparseRBM(random_state=0).fit(wine).sample()
+@pytest.mark.parametrize("kind", ["table", "spikes"])
+def test_chains_that_fail_are_refused_and_the_advice_works(kind):
+    X = load_wine().data if kind == "table" else load_data("assemblies").examples[:8000, :40] > 0
+    settings = {"random_state": 0} if kind == "table" else {"n_iter": 2, "random_state": 0}
+    with pytest.raises(ValueError, match="again with") as caught:
+        SparseRBM(**settings).fit(X).sample()
     advice = {name: literal_eval(text) for name, text in ADVICE.findall(str(caught.value))}
-    samples = SparseRBM(random_state=0, **advice).fit(wine).sample(300)
-    assert (abs(samples.mean(axis=0) - wine.mean(axis=0)) < 0.5 * wine.std(axis=0)).all()
+    samples = SparseRBM(random_state=0, **advice).fit(X).sample(300)
+    assert (abs(samples.mean(axis=0) - X.mean(axis=0)) < 0.5 * X.std(axis=0)).all()
