@@ -8,6 +8,7 @@ import pytest
 
 import explorer
 from explorer import cli
+from explorer.runs.defaults import setting_with_auto
 from explorer.runs.recipe import SETTINGS
 
 ROOT = Path(__file__).parents[1]
@@ -52,4 +53,4 @@ def test_the_api_page_has_every_public_name_and_setting():
     api = read(ROOT / "docs" / "api.md")
     assert [name for name in explorer.__all__ if f"`{name}" not in api] == []
     defaults = dict(re.findall(r"^\| `(\w+)`(?: †)? \| `?([^ `]+)`? \|", api, re.MULTILINE))
-    assert {name: str(each.default).lower() for name, each in SETTINGS.items()} == defaults
+    assert {name: str(setting_with_auto(name).default).lower() for name in SETTINGS} == defaults

@@ -74,7 +74,7 @@ def _train(options: argparse.Namespace) -> int:
         else:
             run, details = _new(options, dataset), {}
         goal = _goal(options, run, details)
-        _fall_until(goal, run, options)
+        _fall_until(goal, run, options, details)
         backend, recipe = run.data.backend, run.recipe
         print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
         print(
@@ -169,12 +169,13 @@ def _goal(options: argparse.Namespace, run: Run, details: dict[str, Any]) -> int
     return details.get("goal", length)
 
 
-def _fall_until(goal: int, run: Run, options: argparse.Namespace) -> None:
+def _fall_until(goal: int, run: Run, options: argparse.Namespace, details: dict[str, Any]) -> None:
     """Have a falling rate reach 0 at `goal`, if it was just chosen or the run is made longer."""
     falling = run.trainer.rule.falls_over
     if falling and not options.schedule_steps and goal > run.steps:
         is_new = falling.start == run.steps
-        is_longer = (options.steps or options.epochs) and goal > falling.stop
+        has_new_goal = options.steps or options.epochs or "goal" not in details
+        is_longer = has_new_goal and goal > falling.stop
         if is_new or is_longer:
             run.steer(run.recipe.but(schedule_steps=goal - falling.start))
 

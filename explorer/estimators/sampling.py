@@ -8,7 +8,6 @@ import numpy as np
 from explorer.engine.metrics import Activity
 from explorer.engine.rbm import stack
 from explorer.engine.rbm.model import RBM
-from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.errors import UserError
 from explorer.estimators.base import check_count
 from explorer.runs.diagnosis import stuck_units
@@ -81,7 +80,7 @@ def _drift(samples: np.ndarray, starts: np.ndarray, rbm: RBM) -> str | None:
 
 
 def _generator_rate(rbm: RBM) -> float:
-    """A rate that suits persistent chains. Data with little variance, such as spikes, needs more."""
+    """A rate for persistent chains. Data with little variance, such as spikes, needs more."""
     gentle = rbm.visible.learning_rate / 2
     if not rbm.visible.is_binary:
         return gentle

@@ -58,8 +58,9 @@ explorer.check_answer("batch_size", batch_size)
 
 # %%
 digits = explorer.load_data("digits")
+same = {"batch_size": 100, "n_iter": 15}  # so that every run makes as many updates
 runs = explorer.sweep(
-    digits, {"mu": [0.01, 0.03, 0.1, 0.3]}, seeds=1, n_iter=15, workers=1, progress=False
+    digits, {"mu": [0.01, 0.03, 0.1, 0.3]}, seeds=1, workers=1, progress=False, **same
 )
 biased, plain = runs[runs.model == "swept"], runs[runs.model == "plain"]
 figure, axes = plt.subplots(1, 2, figsize=(9, 3), layout="constrained")

@@ -222,6 +222,14 @@ def test_a_falling_rate_ends_with_the_run(first, then, steps, fall):
     assert (model.n_steps_, model.schedule_steps) == (steps, fall)
 
 
+def test_a_falling_rate_from_python_is_stretched_to_the_default_length(capsys):
+    model = explorer.SparseRBM(4, schedule="linear", n_iter=99, random_state=0)
+    explorer.save(model.fit(np.load("x.npy")), "m.rbm")
+    assert train("--resume") == 0
+    assert "taught nothing" not in capsys.readouterr().err
+    assert explorer.load("m.rbm")._record.recipe.schedule_steps == steps_in("m.rbm") == 2000
+
+
 def test_two_runs_cannot_share_a_file(capsys):
     with reserved(Path("m.rbm")):
         assert train("--steps=5") == 1

@@ -132,7 +132,7 @@ def test_samples_with_far_more_spikes_than_the_data_are_refused():
 @pytest.mark.parametrize("kind", ["table", "spikes"])
 def test_chains_that_fail_are_refused_and_the_advice_works(kind):
     X = load_wine().data if kind == "table" else load_data("assemblies").examples[:8000, :40] > 0
-    settings = {"random_state": 0} if kind == "table" else {"n_iter": 2, "random_state": 0}
+    settings = {"random_state": 0} if kind == "table" else {"n_iter": 0, "random_state": 0}
     with pytest.raises(ValueError, match="again with") as caught:
         SparseRBM(**settings).fit(X).sample()
     advice = {name: literal_eval(text) for name, text in ADVICE.findall(str(caught.value))}
