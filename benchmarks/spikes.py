@@ -4,7 +4,7 @@
     python benchmarks/spikes.py
 
 Our times include reading the file. pynapple starts with the spikes in memory, and compiled.
-Times are the process's CPU time, the median of three.
+Times are the process's CPU time, the median of three. The CSV tables must take under 3 s.
 """
 
 import sys
@@ -42,6 +42,8 @@ def write_files(folder, samples, units, trains):
         file["units/spike_times"] = np.concatenate(trains)
         file["units/spike_times_index"] = np.cumsum([len(train) for train in trains])
     pd.DataFrame({"sample": samples, "unit": units}).to_csv(folder / "table.csv", index=False)
+    seconds = pd.DataFrame({"time": samples / RATE, "unit": units})
+    seconds.to_csv(folder / "seconds.csv", index=False)
 
 
 def main():
@@ -66,11 +68,14 @@ def main():
             ("phy folder", folder / "phy", {}),
             ("NWB file", folder / "units.nwb", {}),
             ("TsGroup", group, {}),
-            ("CSV table", folder / "table.csv", {"sample_rate": RATE}),
+            ("CSV table of samples", folder / "table.csv", {"sample_rate": RATE}),
+            ("CSV table of seconds", folder / "seconds.csv", {}),
         ]:
             ours, data = timed(lambda s=source, o=options: load_data(s, bin_width=WIDTH, **o))
             assert np.array_equal(data.examples.ravel()[: len(expected)], expected), label
-            targets.at_most(f"{label}, s", ours, round(theirs, 2))
+            targets.at_most(f"{label}, s", ours, 3 if "CSV" in label else round(theirs, 2))
+        parsing = timed(lambda: pd.read_csv(folder / "seconds.csv"))[0]
+        targets.note("pandas.read_csv alone, of seconds, s", parsing)
     return targets.report()
 
 

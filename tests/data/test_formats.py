@@ -5,6 +5,7 @@ import io
 import subprocess
 import sys
 import zipfile
+from collections import UserList
 from types import SimpleNamespace
 
 import h5py
@@ -113,8 +114,9 @@ def test_neos_trains_have_their_unit_their_names_and_their_span():
 
     span = {"t_start": milliseconds(-0.2), "t_stop": milliseconds(2.0)}
     trains = [milliseconds(t, name=f"u{u}", **span) for t, u in zip(TRAINS, IDS, strict=True)]
-    segment = SimpleNamespace(spiketrains=trains)
-    for given in trains, segment, SimpleNamespace(segments=[segment]):
+    listing = type("SpikeTrainList", (UserList,), span)(trains)
+    segment = SimpleNamespace(spiketrains=listing, **span)
+    for given in trains, listing, segment, SimpleNamespace(segments=[segment]):
         data = load_data(given, bin_width=0.1)
         assert data.examples.tolist() == [[0] * 3] * 2 + COUNTS.tolist()
         assert data.feature_names == ("u3", "u7", "u12")

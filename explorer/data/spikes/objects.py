@@ -24,7 +24,8 @@ def from_objects(data: Any, options: ReadOptions) -> Dataset | Spikes | None:
         if len(data.segments) != 1:
             raise DataError(f"The Block has {len(data.segments)} segments. Pass one of them.")
         data = data.segments[0]
-    data = getattr(data, "spiketrains", [data] if hasattr(data, "t_stop") else data)
+    is_one_train = hasattr(data, "t_stop") and hasattr(data, "rescale")
+    data = [data] if is_one_train else getattr(data, "spiketrains", data)
     support = getattr(data, "time_support", None)
     if isinstance(data, Mapping):
         spikes = _from_trains(type(data).__name__, list(data), [data[key] for key in data])
@@ -34,7 +35,7 @@ def from_objects(data: Any, options: ReadOptions) -> Dataset | Spikes | None:
     if hasattr(data, "columns"):
         return None if support is None else _from_time_series(data)
     is_ragged_array = isinstance(data, np.ndarray) and data.dtype == object and data.ndim == 1
-    is_list = isinstance(data, list | tuple) or hasattr(data, "multiplexed") or is_ragged_array
+    is_list = isinstance(data, list | tuple) or hasattr(data, "t_stop") or is_ragged_array
     if not is_list or len(data) > MOST_UNITS:
         return None
     if len(data) and all(hasattr(each, "t_stop") for each in data):

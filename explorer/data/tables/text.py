@@ -23,7 +23,7 @@ from explorer.data.tables.header import later_rows
 from explorer.data.tables.rows import add_rows, read_rows
 from explorer.data.tables.table import HEAD_ROWS
 
-BLOCK, LEAST_FOR_PANDAS = 1 << 22, 1 << 18  # characters
+BLOCK, LEAST_FOR_PANDAS = 1 << 21, 1 << 18  # characters
 _WIDEST_FOR_PANDAS = 5000  # it spends time on every column of every block
 _ID = re.compile("0|[1-9][0-9]{0,8}")
 _SPARE_COLUMNS = 100  # for a label, an index and whatever is left out
@@ -158,7 +158,7 @@ def _add_plain(converter: Converter, block: str, n_lines: int) -> bool:
                 decimal=converter.mark or ".",
                 header=None,
                 dtype=kinds,
-                skipinitialspace=True,
+                skipinitialspace='"' in block,
                 na_filter=False,
                 low_memory=False,
                 **exactly,
