@@ -7,14 +7,16 @@ from concurrent.futures import ProcessPoolExecutor
 import joblib
 from threadpoolctl import threadpool_limits
 
+from explorer import load_data
+from explorer.engine.devices import select_backend
 from explorer.live.presets import BUILT_IN, live_recipe
-from explorer.live.sources import Source
 from explorer.runs.run import Run
+from explorer.runs.training_data import TrainingData
 
 
 def _bare_rate(name, recipes, steps, together):
     data = BUILT_IN[name]
-    ready = Source.of(data.load(None), live_recipe(data), None).data
+    ready = TrainingData.of(load_data(name), live_recipe(data), select_backend("cpu"))
     Run(live_recipe(data), ready).step(60)
     with threadpool_limits(1):
         together.wait()

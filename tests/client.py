@@ -8,7 +8,7 @@ from contextlib import suppress
 from tornado.httpclient import HTTPRequest
 from tornado.websocket import WebSocketClosedError, websocket_connect
 
-from explorer.live.packing import unpack
+from explorer.live.protocol import unpack
 
 
 class Client:
@@ -18,9 +18,14 @@ class Client:
         self.is_painting = True
 
     async def open(self, page="explore", query="", headers=(), **how):
+        state = self.parts.get("state", {}).get("value", "")
         request = HTTPRequest(f"ws{self.url[4:]}/ws", headers={"Origin": self.url, **dict(headers)})
         self.socket, self.sent, self.heard, self.parts = await websocket_connect(request), 0, 0, {}
-        self._write("hello", {"page": page, "query": query, "workspace": self.workspace, **how}, 0)
+        self._write(
+            "hello",
+            {"page": page, "query": query, "workspace": self.workspace, "state": state, **how},
+            0,
+        )
         self.listening = asyncio.create_task(self._listen(self.socket))
         await self.until(lambda: self.parts or self.refusal)
         return self

@@ -32,6 +32,11 @@ def select_backend(device: str = "auto") -> Backend:
     return best
 
 
+def is_device_lost(error: Exception) -> bool:
+    """After an error of CUDA's own, its context cannot recover. Running out of memory is none."""
+    return type(error).__module__.startswith("cupy_backends.")
+
+
 @cache
 def _best_backend() -> Backend:
     try:

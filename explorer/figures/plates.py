@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from explorer.data.dataset import Dataset
-from explorer.engine.metrics import Activity
 from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_filters, panels
 from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares
 from explorer.runs.record import Point
@@ -52,6 +51,19 @@ def filters_plate(filters: np.ndarray, dataset: Dataset, title: str = "Filters")
     return vectors_plate(filters, [f"unit {unit}" for unit in range(len(filters))], dataset, title)
 
 
+def images_plate(images: np.ndarray, titles: Sequence[str], dataset: Dataset) -> Plate:
+    """Images with values from 0 to 1, in the greys that the page shows, each under its title."""
+    table = pd.DataFrame(images, columns=list(names_of(dataset)))
+    table.insert(0, "row", list(titles))
+    figure, all_axes = panels(-(-len(images) // 6), 6, 1.4, 1.55)
+    for axes in all_axes:
+        axes.set_axis_off()
+    for axes, image, title in zip(all_axes, images, titles, strict=False):
+        axes.imshow(image.reshape(dataset.image_shape or (1, -1)), "gray", vmin=0, vmax=1)
+        axes.set_title(title, fontsize=8)
+    return Plate(figure, table)
+
+
 def raster_plate(
     code: np.ndarray,
     lifetime: np.ndarray,
@@ -86,24 +98,22 @@ def raster_plate(
     )
 
 
-def histogram_plate(kind: str, runs: dict[str, Activity]) -> Plate:
+def histogram_plate(kind: str, runs: dict[str, np.ndarray]) -> Plate:
     """`kind` is "lifetime" or "population". The first run is filled, the others outlined."""
     figure, [axes] = panels(1, 1, 5, 3.4)
     item, colour = ("unit", LIFETIME) if kind == "lifetime" else ("example", POPULATION)
-    for number, (name, activity) in enumerate(runs.items()):
+    for number, (name, ratios) in enumerate(runs.items()):
         style = (
             {"color": (INK, *SERIES[2:])[number - 1], "linewidth": 1.5}
             if number
             else {"color": colour, "fill": True}
         )
-        axes.stairs(ratio_shares(getattr(activity, kind)), RATIO_BINS, label=name, **style)
+        axes.stairs(ratio_shares(ratios), RATIO_BINS, label=name, **style)
     axes.set(xlim=(0, 1), xlabel=MEASURE_LABELS[kind], ylabel=f"Share of {item}s")
     if len(runs) > 1:
-        axes.legend(frameon=False, fontsize=8)
-    tables = {
-        name: pd.DataFrame({f"{kind}_ratio": getattr(activity, kind)})
-        for name, activity in runs.items()
-    }
+        for label in axes.legend(frameon=False, fontsize=8).get_texts():
+            label.set(parse_math=False, wrap=True)  # a pin is named after the user's file
+    tables = {name: pd.DataFrame({f"{kind}_ratio": ratios}) for name, ratios in runs.items()}
     return Plate(figure, pd.concat(tables, names=["run", item]).reset_index())
 
 

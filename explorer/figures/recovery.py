@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.patches import Rectangle
 
+from explorer.data.dataset import Dataset
 from explorer.data.truth import RECOVERED, match_truth
 from explorer.figures.drawing import Plate, panels
 from explorer.pictures import HIGHLIGHT, INK, signed_bytes
@@ -21,6 +22,11 @@ def matches(truth: np.ndarray, filters: np.ndarray) -> dict[str, np.ndarray]:
         "matched_correlations": match.correlations,
         "matched_filters": filters[match.units] * match.matched[:, None],
     }
+
+
+def matches_plate(filters: np.ndarray, dataset: Dataset) -> Plate:
+    truth = np.asarray(dataset.truth)
+    return recovery_plate(truth, {"learnt": matches(truth, filters)}, dataset.image_shape)
 
 
 def recovery_plate(

@@ -1,1 +1,4 @@
-"""Workspaces: runs that are steered by commands and seen through frames. No UI package is here."""
+"""Workspaces: runs that are steered by commands and seen through frames.
+
+All but `files/` and `serving/` is the core, which needs only NumPy and so runs in a browser too.
+"""

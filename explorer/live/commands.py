@@ -1,31 +1,11 @@
-"""Commands: plain data, and the only way to change a workspace.
+"""Checks of a command's value, which may come from any browser."""
 
-They may come from any browser, so each handler checks its value with one of the functions here.
-"""
-
-import json
-import math
 from collections.abc import Callable, Collection
-from typing import NamedTuple, Self
 
 from explorer.errors import UserError
 
 Handlers = dict[str, Callable[[object], object]]
-
-
-class Command(NamedTuple):
-    """`name` is that of the control that sends it, such as "mu", "pause" or "seek"."""
-
-    name: str
-    value: object = None
-    number: int = 0  # counts a browser's commands, so that a frame can say which it has heard
-
-    @classmethod
-    def parsed(cls, message: bytes) -> Self:
-        """From a line of JSON. Any bytes after that line are the value."""
-        line, _, content = message.partition(b"\n")
-        name, value, number = json.loads(line)
-        return cls(str(name), content or value, int(number))
+FAR = 10**6  # beyond any picture
 
 
 def whole_number(what: str, value: object, least: int, most: int) -> int:
@@ -45,7 +25,7 @@ def one_of(what: str, value: object, choices: Collection[str]) -> str:
 def point(value: object) -> tuple[float, float]:
     """A place on a picture, to the right and down."""
     match value:
-        case [int(x) | float(x), int(y) | float(y)] if math.isfinite(x + y):
+        case [int(x) | float(x), int(y) | float(y)] if abs(x) < FAR and abs(y) < FAR:
             return float(x), float(y)
     raise UserError(f"A point is two numbers, not {value!r:.40}.")
 

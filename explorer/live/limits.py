@@ -6,6 +6,7 @@ from explorer.data.dataset import Limits
 from explorer.runs.recipe import MAX_WEIGHTS, Recipe, SettingError, check_size
 
 WORK_PER_WEIGHT = 200  # the largest model may use batches of 100 and one Gibbs step
+SWEEP_COST, UNIT_COST = 400_000, 15  # in multiplications: of any sweep, and of sampling one unit
 FEWEST_UNITS = 16  # data so wide that even this many units pass the limit is not worth reading
 
 
@@ -36,12 +37,18 @@ class VisitorLimits:
     def check(self, n_features: int, recipe: Recipe) -> None:
         """Refuse a model whose single step would hold the others up."""
         check_size(n_features, recipe.n_components, self.weights)
-        work = n_features * recipe.n_components * recipe.batch_size * (1 + recipe.sweeps)
-        if self.is_shared and work > WORK_PER_WEIGHT * self.weights:
+        units = recipe.n_components
+        example = max(n_features * units, UNIT_COST * (n_features + units))
+        work = (1 + recipe.sweeps) * max(recipe.batch_size * example, SWEEP_COST)
+        if self.is_shared and work > WORK_PER_WEIGHT * max(self.weights, 100_000):
             raise SettingError(
                 "Sorry, one step with those settings would hold up everyone on this server. "
                 "Use fewer hidden units, a smaller batch or fewer Gibbs steps or temperatures."
             )
 
+    def fitted(self, n_features: int, recipe: Recipe) -> Recipe:
+        """A page's usual `recipe`, with fewer units if there is no room for them all."""
+        return recipe.but(n_components=min(recipe.n_components, max(self.weights // n_features, 2)))
 
-ALONE = VisitorLimits(weights=MAX_WEIGHTS, is_shared=False)
+
+ALONE = VisitorLimits(weights=MAX_WEIGHTS, memory_mb=500, is_shared=False)

@@ -11,17 +11,24 @@ class Link:
     def __init__(self, values: Mapping[str, Any] | None = None) -> None:
         self._unread = {name.lower(): str(value) for name, value in (values or {}).items()}
         self.problems: list[str] = []
+        self.notes: list[str] = []
 
     @classmethod
     def parsed(cls, query: str) -> Self:
         # Jupyter's login token comes along when Binder opens the app directly.
         return cls({name: value for name, value in parse_qsl(query) if name != "token"})
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._unread
+
     def __bool__(self) -> bool:
         return bool(self._unread)
 
     def is_same_as(self, query: str) -> bool:
         return self._unread == dict(parse_qsl(query))
+
+    def forget(self) -> None:
+        self._unread = {}
 
     def choice(self, name: str, choices: Collection[str], default: Any) -> Any:
         value = self._unread.pop(name, None)
@@ -32,6 +39,14 @@ class Link:
 
     def text(self, name: str) -> str:
         return self._unread.pop(name, "")
+
+    def count(self, name: str, most: int) -> int | None:
+        text = self.text(name)
+        if text.isascii() and text.isdecimal() and len(text) < 12 and int(text) <= most:
+            return int(text)
+        if text:
+            self.problems.append(f"{name} must be a whole number up to {most:,}, not {text!r:.40}.")
+        return None
 
     def words(self, name: str, choices: Collection[str]) -> set[str]:
         words = set(filter(None, self.text(name).lower().replace(" ", "").split(",")))
@@ -65,9 +80,12 @@ class Link:
                     self.problems.append(f"{prefix}{name}={wanted[name]} was refused. {error}")
         return base.but(**changes)
 
-    def complaints(self) -> list[str]:
+    def report(self) -> str:
+        """What to tell the visitor, once a page has read all that it knows."""
         unknown = [f"This page has no setting {name!r:.40}." for name in list(self._unread)[:5]]
-        return self.problems[:10] + unknown
+        ignored = " ".join(self.problems[:10] + unknown)
+        lines = [f"Part of this link was ignored. {ignored} The rest applies."] * bool(ignored)
+        return " ".join([*self.notes, *lines])
 
 
 def recipe_values(

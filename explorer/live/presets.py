@@ -2,28 +2,24 @@
 
 from typing import Any, NamedTuple
 
-from explorer.live.sources import Data
+from explorer.data.preprocessing import DataFacts
+from explorer.live.history.sources import DatasetRef
 from explorer.runs.recipe import REGULARISER_SETTINGS, Recipe
 
-_PATCHES = {"scaling": "whiten", "visible": "gaussian"}
+_IMAGES = DataFacts(0.0, 1.0, are_images=True)
+_PATCHES = DataFacts(0.0, 1.0, are_images=True, are_patches=True)
 BUILT_IN = {
     data.id: data
     for data in (
-        Data("digits", "digits", 784, {}, ("digits", {})),
-        Data("photos", "photos", 196, _PATCHES, ("photos", {}), are_patches=True),
-        Data(
-            "colour",
-            "colour",
-            192,
-            {**_PATCHES, "n_components": 100},
-            ("photos", {"colour": True, "patch_size": 8}),
-            are_patches=True,
-        ),
-        Data("bars", "bars", 64, {"n_components": 24}, ("bars", {}), has_truth=True),
+        DatasetRef("digits", "digits", 784, _IMAGES),
+        DatasetRef("photos", "photos", 196, _PATCHES),
+        DatasetRef("colour", "colour", 192, _PATCHES, {"n_components": 100}),
+        DatasetRef("bars", "bars", 64, _IMAGES, {"n_components": 24}, has_truth=True),
     )
 }
 DIGITS = BUILT_IN["digits"]
 
+CUSTOM = "Custom"  # what a menu of presets says when none fits
 PORTABLE = (*REGULARISER_SETTINGS, "seed")  # the settings that make sense on any data
 PLAIN: dict[str, Any] = {"phi": 0.0}
 # The Algorithm page's. With a stronger bias, a Gibbs chain falls silent within a few sweeps.
@@ -40,9 +36,9 @@ DREAMER: dict[str, Any] = {
 }
 
 
-def live_recipe(data: Data, **settings: Any) -> Recipe:
+def live_recipe(data: DatasetRef, **settings: Any) -> Recipe:
     """With more weight decay than usual, so that a run soon forgets a slider's last position."""
-    return Recipe().but(**{"weight_decay": 1e-3, **data.settings, **settings})
+    return data.recipe(**{"weight_decay": 1e-3, **settings})
 
 
 class Preset(NamedTuple):

@@ -1,106 +1,90 @@
-"""The temporary folder that a server's processes share.
+"""Where weights and uploads are kept. A server's store is on disk: see `serving/scratch.py`."""
 
-`cache/` holds what can be made again: scaled data, keyframes and a map's cells. `workspaces/`
-holds what cannot: each visitor's state and uploads.
-"""
-
-import os
-import pickle
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any
-
-TIDY_EVERY = 0.05  # of the limit, in bytes written by one process
-TIDY_TO = 0.8
+from collections.abc import Collection
+from typing import Any, NamedTuple, Protocol
 
 
-@contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """A path to write, which then becomes `target`. No other process sees half a file."""
-    draft = target.with_name(f".{os.getpid()}-{target.name}")
-    try:
-        yield draft
-        with suppress(PermissionError):  # Windows: another process has its own copy open
-            draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+class Key(NamedTuple):
+    """With an `owner`, it names something of that workspace's own, which stays until removed.
+
+    Anything else can be made again, and goes when room is short, the least `worth` first.
+    """
+
+    id: str  # of the data or file that it belongs to
+    detail: str
+    worth: int = 0
+    owner: str = ""
 
 
-def _sizes(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    for parent, _, names in os.walk(folder):
-        for path in (Path(parent, name) for name in names):
-            with suppress(OSError):  # another process has just removed it
-                yield path, path.stat()
+class Store(Protocol):
+    def has(self, key: Key) -> bool: ...
+
+    def read(self, key: Key) -> Any:
+        """What was written, or None."""
+
+    def write(self, key: Key, value: object, size: int = 0) -> None:
+        """`size` is roughly its bytes. With no room for what has an owner, it raises UserError."""
+
+    def reserve(self, key: Key, size: int) -> None:
+        """Make room for an owner's bytes that come in pieces, or raise a UserError."""
+
+    def fill(self, key: Key, start: int, piece: bytes) -> None: ...
+
+    def content(self, key: Key) -> bytes:
+        """The bytes that were filled in."""
+
+    def remove(self, owner: str, id: str, detail_start: str) -> None: ...
+
+    def keep_only(self, owner: str, ids: Collection[str]) -> None:
+        """Remove the owner's other things, with all that was computed from them."""
+
+    def share(self, owner: str, heir: str) -> None:
+        """Let `heir` have all that `owner` has."""
 
 
-class Store:
-    def __init__(self, root: Path, limit: int) -> None:
-        self.root, self.limit = root, limit
-        self._cache, self._workspaces = root / "cache", root / "workspaces"
-        self._written = 0
-        for folder in self._cache, self._workspaces:
-            folder.mkdir(exist_ok=True)
+class MemoryStore:
+    """For a host that has one visitor. `limit` is in bytes, of what can be made again."""
 
-    def folder(self, workspace: str) -> Path:
-        return self._workspaces / workspace
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._values: dict[Key, Any] = {}
+        self._sizes: dict[Key, int] = {}
 
-    def path(self, name: str, worth: int) -> Path:
-        """A cached file. `name` starts with its data's id. Those of least worth go first."""
-        return self._cache / f"{name}.{worth}"
+    def has(self, key: Key) -> bool:
+        return key in self._values
 
-    def read(self, path: Path) -> Any:
-        """What `write` put there, or None."""
-        try:
-            return pickle.loads(path.read_bytes())
-        except OSError:
-            return None
+    def read(self, key: Key) -> Any:
+        return self._values.get(key)
 
-    def write(self, path: Path, value: object) -> None:
-        content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-        with suppress(OSError), replacing(path) as draft:  # a full disk only costs time
-            draft.write_bytes(content)
-        self._written += len(content)
-        if self._written > TIDY_EVERY * self.limit:
-            self.tidy()
+    def write(self, key: Key, value: object, size: int = 0) -> None:
+        self._values[key] = value
+        if not key.owner:
+            self._sizes[key] = size
+        while sum(self._sizes.values()) > self._limit:
+            self._drop([min(self._sizes, key=lambda each: each.worth)])
 
-    def workspace_bytes(self, workspace: str = "") -> int:
-        """Of one workspace, or of all."""
-        return sum(stat.st_size for _, stat in _sizes(self._workspaces / workspace))
+    def reserve(self, key: Key, size: int) -> None:
+        self._values[key] = bytearray(size)
 
-    def tidy(self) -> None:
-        """Thin the cache out until all is within the limit."""
-        self._written = 0
-        cached = [each for each in _sizes(self._cache) if not each[0].name.startswith(".")]
-        size = self.workspace_bytes() + sum(stat.st_size for _, stat in cached)
-        if size <= self.limit:
-            return
-        cached.sort(key=lambda each: (int(each[0].suffix[1:]), each[1].st_mtime))
-        for path, stat in cached:
-            if size <= TIDY_TO * self.limit:
-                break
-            with suppress(OSError):
-                path.unlink()
-            size -= stat.st_size
+    def fill(self, key: Key, start: int, piece: bytes) -> None:
+        self._values[key][start : start + len(piece)] = piece
 
-    def forget(self, pattern: str) -> None:
-        for path in self._cache.glob(pattern):
-            with suppress(OSError):
-                path.unlink()
+    def content(self, key: Key) -> bytes:
+        return bytes(self._values[key])
 
-    def copy_workspace(self, original: str, copy: str) -> None:
-        # A finished file is replaced and never edited, so the two can share it.
-        unfinished = shutil.ignore_patterns(".*")
-        shutil.copytree(self.folder(original), self.folder(copy), False, unfinished, os.link)
+    def remove(self, owner: str, id: str, detail_start: str) -> None:
+        own = (key for key in self._values if (key.owner, key.id) == (owner, id))
+        self._drop([key for key in own if key.detail.startswith(detail_start)])
 
-    def remove_upload(self, file: Path) -> None:
-        """With all that was computed from it."""
-        self.forget(f"{file.stem}-*")
-        with suppress(OSError):
-            file.unlink()
+    def keep_only(self, owner: str, ids: Collection[str]) -> None:
+        gone = {key.id for key in self._values if key.owner == owner} - set(ids)
+        self._drop([key for key in self._values if key.id in gone and key.owner in ("", owner)])
 
-    def remove_workspace(self, workspace: str) -> None:
-        for upload in self.folder(workspace).glob("*.dataset"):
-            self.remove_upload(upload)
-        shutil.rmtree(self.folder(workspace), ignore_errors=True)
+    def share(self, owner: str, heir: str) -> None:
+        own = {key: value for key, value in self._values.items() if key.owner == owner}
+        self._values |= {key._replace(owner=heir): value for key, value in own.items()}
+
+    def _drop(self, keys: list[Key]) -> None:
+        for key in keys:
+            del self._values[key]
+            self._sizes.pop(key, None)

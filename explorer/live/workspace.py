@@ -1,86 +1,54 @@
-"""A workspace: one visitor's runs, uploads, pin and selection. It outlives its page."""
+"""A workspace: one visitor's pages, uploads and exports. Its state is plain, versioned JSON."""
 
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import partial
+from typing import Any
 
 from explorer.errors import UserError
-from explorer.live.commands import Command
-from explorer.live.links import Link
-from explorer.live.saving import frozen, thawed
+from explorer.live.commands import one_of
+from explorer.live.history.services import Services
+from explorer.live.history.timeline import Place
+from explorer.live.plain import from_plain, to_plain
+from explorer.live.protocol import Arrival
 from explorer.live.screens.catalogue import SCREENS
-from explorer.live.screens.screen import Screen
-from explorer.live.services import Services
-from explorer.live.store import replacing
-from explorer.live.uploads import Uploads
+from explorer.live.screens.components.exports import Exports
+from explorer.live.screens.components.uploads import Uploads, UploadsState
+from explorer.live.screens.page import Page, Surround
 
+STATE_VERSION = 1
+TAKE_HOME = {".rbm": "model.rbm", ".html": "run.html", ".gif": "run.gif"}
 OUR_FAULT = (
     "Sorry, something went wrong in the explorer itself. It is not your doing. "
-    "The server's log has the details; Restart may help."
+    "The log has the details. Undo or Restart may help."
 )
-_LOST = (
-    "Your run is gone, because the server has restarted or you were away for too long. "
-    "The settings are back, and training has started again from the same seed."
-)
-_RECOVERED = (
-    "The process that trained your run was lost. The run has gone on from its last keyframe."
-)
-_STATE_FILE = "state"
-
-
-class Arrival(NamedTuple):
-    """A page has been opened."""
-
-    page: str
-    query: str = ""
-    is_returning: bool = False  # by a reload, the Back button or a new connection
+_LOST = "What this tab had kept of your work could not be read, so it has started afresh."
 
 
 class Workspace:
     def __init__(self, services: Services) -> None:
         self.services = services
-        services.folder.mkdir(exist_ok=True)
-        self._uploads = Uploads(services)
-        self._screens: dict[str, Screen] = {}
-        self._page = ""
-        self._announcement = ""
-
-    @property
-    def screen(self) -> Screen:
-        """That of the page that was opened last."""
-        return self._screens[self._page]
+        self.uploads, self.exports = Uploads(services), Exports(services)
+        self._pages: dict[str, Page] = {}
+        self._is_lost = False
+        self.page = self._new_page("results")  # that which was opened last
 
     def open(self, arrival: Arrival) -> None:
-        """Show a page as it was left, unless the visitor has followed a link to other settings."""
+        name = one_of("The page", arrival.page, SCREENS)
         self.leave()
-        is_new = arrival.page not in self._screens
-        if is_new:
-            self._screens[arrival.page] = SCREENS[arrival.page](self.services, self._uploads)
-        self._page, link = arrival.page, Link.parsed(arrival.query)
-        with self.reporting():
-            if is_new:
-                self.screen.open(link)
-            elif arrival.is_returning or link.is_same_as(self.screen.link()):
-                pass
-            elif link:
-                self.screen.open(link)
-            else:
-                self.screen.hidden = set()
-        if is_new and arrival.is_returning and self.screen.trains:
-            self._announcement = _LOST
-        if self._announcement and self.screen.trains:
-            self.screen.notice = f"{self._announcement} {self.screen.notice}".strip()
-            self._announcement = ""
-
-    def apply(self, command: Command) -> None:
-        """Raises a UserError, and changes nothing, if the command is refused."""
-        self.screen.apply(command)
+        is_new = name not in self._pages
+        self.page = self._pages[name] = self._pages.get(name) or self._new_page(name)
+        self.page.open(arrival, is_new)
+        if self._is_lost:
+            self._is_lost = False
+            self.page.tell(_LOST)
 
     def leave(self) -> None:
-        """Nobody is looking: end the errands, and free the memory."""
-        if self._page:
-            self.screen.leave()
+        """Nobody is looking: free the memory. Exports go on."""
+        self.uploads.leave()
+        self.page.leave()
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -88,22 +56,57 @@ class Workspace:
         try:
             yield
         except UserError as error:
-            self.screen.tell(str(error))
-        except Exception:
+            self.page.tell(str(error))
+        except Exception as error:
+            if self.services.host.is_fatal(error):
+                raise
             logging.getLogger(__name__).exception("A workspace failed.")
-            self.screen.stop(OUR_FAULT)
+            self.uploads.stop(OUR_FAULT)
+            self.page.stop(OUR_FAULT)
 
-    def save(self) -> None:
-        """Write all but the weights, which follow from the keyframes."""
-        with replacing(self.services.folder / _STATE_FILE) as draft:
-            draft.write_bytes(frozen(self))
+    def saved(self) -> str:
+        """All but the weights, which follow from the plans, and the uploads themselves."""
+        pages = {name: to_plain(page.state[:3]) for name, page in self._pages.items()}
+        state = {"version": STATE_VERSION, "uploads": to_plain(self.uploads.state), "pages": pages}
+        return json.dumps(state, separators=(",", ":"), allow_nan=False)
 
-    @classmethod
-    def restored(cls, services: Services, is_copy: bool = False) -> "Workspace":
-        """As it was last saved, or a new one."""
+    def restore(self, saved: str) -> None:
+        """Take what `saved` gave. It may come from any browser, so all of it is checked first."""
         try:
-            workspace: Workspace = thawed((services.folder / _STATE_FILE).read_bytes(), services)
-        except OSError:
-            return cls(services)
-        workspace._announcement = "" if is_copy else _RECOVERED
-        return workspace
+            state = json.loads(saved)
+            if state["version"] != STATE_VERSION:
+                raise ValueError("It is of another version.")
+            uploads = from_plain(UploadsState, state["uploads"])
+            pages = {name: self._restored(name, *each) for name, each in state["pages"].items()}
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            self._is_lost = True
+        else:
+            self.uploads.state, self._pages = uploads, pages
+
+    def _restored(self, name: str, choices: object, place: object, surround: object) -> Page:
+        page = self._new_page(name)
+        state = page.state._replace(
+            choices=from_plain(type(page.screen.choices), choices),
+            place=from_plain(Place, place) if page.timeline else None,
+            surround=from_plain(Surround, surround),
+        )
+        page.screen.choices = state.choices
+        if state.place and not page.screen.can_show(state.place):
+            raise ValueError("This page cannot show that run.")
+        page.restore(state)
+        page.link()  # which fails if the parts do not go together
+        return page
+
+    def _new_page(self, name: str) -> Page:
+        page = Page(SCREENS[name](self.services, self.uploads), self.exports)
+        if name == "explore":
+            page.handlers["take-home"] = self._take_home
+        return page
+
+    def _take_home(self, suffix: Any) -> None:
+        """The task goes through the run's past in a copy of this workspace."""
+        suffix, files = one_of("The suffix", suffix, TAKE_HOME), self.services.host.files
+        if self.page.timeline:
+            self.page.timeline.keep()
+        work = partial(files.take_home, self.services.owner, self.saved(), suffix)
+        self.exports.start(TAKE_HOME[suffix], work)

@@ -13,32 +13,13 @@ from bokeh.models import CustomJS, CustomJSTickFormatter, Div, UIElement
 from panel.viewable import Viewable
 
 from explorer import markup
+from explorer.engine.settings import Slider
 from explorer.pictures import LIFETIME
 from explorer.runs.recipe import SETTINGS
 from explorer.ui.style import MUTED, row, text
 
 W = TypeVar("W", bound=Viewable)
 
-SLIDERS = {  # its scale, what it is called, its formula, and its meaning
-    "mu": (
-        "log",
-        "target activity",
-        "<i>p</i> = rank<sup>1/μ − 1</sup>",
-        "Lower asks for fewer active units.",
-    ),
-    "phi": (
-        "linear",
-        "bias strength",
-        "<i>s</i> = φ<i>p</i> + (1 − φ)<i>h</i>",
-        "How far targets replace the response.",
-    ),
-    "lam": (
-        "square",
-        "L1 cost",
-        "<i>s</i> ← <i>s</i> − λ<i>h</i>(1 − <i>h</i>)",
-        "The SR-DBN's λ, not Goh's Eq. 7.",
-    ),
-}
 _POSITIONS = {"log": math.log10, "linear": float, "square": math.sqrt}
 _WATCHED = {
     "value": "value",
@@ -154,9 +135,16 @@ def check_boxes(command: str, words: Sequence[str]) -> pn.widgets.CheckBoxGroup:
     return tagged(widget, command, kind="boxes", values=list(words))
 
 
-def counter(label: str, command: str, end: int | None = None, **more: Any) -> pn.widgets.IntInput:
-    widget = pn.widgets.IntInput(label=label, value=0, start=0, end=end, **{**_FILLING, **more})
+def counter(label: str, command: str, **more: Any) -> pn.widgets.IntInput:
+    """With no bounds, or Panel would drop a number that is out of range without a word."""
+    widget = pn.widgets.IntInput(label=label, value=0, **{**_FILLING, **more})
     return tagged(widget, command, kind="value")
+
+
+def tick_box(label: str, command: str) -> pn.widgets.Checkbox:
+    return tagged(
+        pn.widgets.Checkbox(label=label, align="end", visible=False), command, kind="flag"
+    )
 
 
 def typed(label: str, command: str, placeholder: str, **more: Any) -> pn.widgets.TextInput:
@@ -183,7 +171,7 @@ def field(name: str, **options: Any) -> Viewable:
 def bare_slider(name: str, label: str, scale: str = "linear") -> pn.Row:
     """A slider with typed entry."""
     setting = SETTINGS[name]
-    low, high = map(_POSITIONS[scale], setting.page_bounds or (0, 1))
+    low, high = map(_POSITIONS[scale], setting.page_bounds or setting.bounds or (0, 1))
     handle = pn.widgets.FloatSlider(
         label=label,
         start=low,
@@ -204,7 +192,7 @@ def bare_slider(name: str, label: str, scale: str = "linear") -> pn.Row:
 
 def slider(name: str) -> pn.Column:
     """With its formula and its meaning."""
-    scale, title, formula, meaning = SLIDERS[name]
+    title, scale, formula, meaning = SETTINGS[name].slider or Slider("")
     return pn.Column(
         bare_slider(name, f"{SETTINGS[name].label}  {title}", scale),
         text(f"{markup.math(formula)}<br><small>{meaning}</small>"),

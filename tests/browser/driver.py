@@ -17,7 +17,7 @@ from playwright.sync_api import Error
 
 COMMAND = [sys.executable, "-m", "explorer"]
 # Full-speed painting and training each take a core. In tests, runs rest sooner.
-THRIFT = "from explorer.live import services; services.STEP_BUDGET = 500\n"
+THRIFT = "from explorer.live import host; host.STEP_BUDGET = 500\n"
 THRIFTY_COMMAND = [sys.executable, "-c", f"{THRIFT}import explorer.cli; explorer.cli.main()"]
 
 

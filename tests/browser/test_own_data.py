@@ -47,7 +47,7 @@ def test_from_files_to_a_model_and_a_script(tab, site, tmp_path, digits):
     drop(tab, path)
     tab.until(lambda: understood in tab.text("understood"))
     assert MARKUP in tab.text("understood") and not tab.page.locator("img").count()
-    tab.type(tab.page.get_by_label("Leave out columns"), "k")
+    tab.type(tab.page.get_by_label("Leave out"), "k")
     tab.until(lambda: "200 examples of 11 features" in tab.text("understood"))
     tab.press("Train on this")
     tab.until(lambda: "own=" in tab.page.url and tab.column("filters.names", "text"))

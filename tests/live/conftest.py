@@ -1,58 +1,76 @@
-"""A worker and its visitors in this process, driven by commands and seen through frames."""
+"""A scheduler and its visitors in this process, driven by commands and seen through frames.
+
+Its clock is a fake: a step takes a millisecond, and waiting takes no time at all.
+"""
 
 import itertools
-import time
+import json
 from dataclasses import replace
 
 import pytest
 
-from explorer.live import take_home
-from explorer.live.commands import Command
-from explorer.live.errands import InlineErrands
+from explorer.engine.devices import select_backend
+from explorer.live.files.installed import InstalledFiles
+from explorer.live.files.take_home import record_of
+from explorer.live.host import Host
 from explorer.live.limits import VisitorLimits
-from explorer.live.packing import unpack
-from explorer.live.services import Site
-from explorer.live.worker import Worker
-from explorer.live.workspace import Arrival
+from explorer.live.protocol import Arrival, unpack
+from explorer.live.scheduler import Scheduler
+from explorer.live.store import MemoryStore
+from explorer.live.tasks import InlineTasks
+
+BARS = "data=bars&phi=0"  # the quickest run
+
+
+def bare_player(recording):
+    return recording
 
 
 class Room:
-    def __init__(self, root, budget=200, errands=None, **limits):
-        self.site = Site(root, replace(VisitorLimits(), **limits), "cpu", budget)
-        self.visitors, self._numbers = {}, itertools.count()
-        self.worker = Worker(self.site, errands or InlineErrands(), self._deliver)
+    def __init__(self, store=None, budget=200, tasks=None, **limits):
+        cpu, self.waited, self.visitors = select_backend("cpu"), 0.0, {}
+        self.store, self._numbers = store or MemoryStore(10**9), itertools.count()
+        files, limits = InstalledFiles(bare_player), replace(VisitorLimits(), **limits)
+        host = Host(self.store, tasks or InlineTasks(), self.clock, cpu, cpu, files, limits, budget)
+        self.scheduler = Scheduler(host, lambda n, frame: self.visitors[n].receive(unpack(frame)))
 
-    def _deliver(self, viewer, message):
-        self.visitors[viewer].receive(unpack(message))
+    def clock(self):
+        return self.waited + 0.001 * self.steps_computed
 
-    def visit(self, page="explore", query="", id=None, copy_of=None, is_returning=False):
+    def visit(self, page="explore", query="", id=None, copy_of="", how="navigate", state=""):
         number = next(self._numbers)
         self.visitors[number] = visitor = Visitor(self, number, id or f"visitor{number}")
-        self.worker.attach(number, visitor.id, Arrival(page, query, is_returning), copy_of)
+        self.scheduler.attach(number, visitor.id, Arrival(page, query, how, state), copy_of)
         self.until(lambda: visitor.frames)
         return visitor
 
+    def turn(self):
+        wait = self.scheduler.turn()
+        self.waited += max(wait or 0, 1e-4)
+        return wait
+
     def until(self, condition):
-        deadline = time.monotonic() + 90
+        deadline = self.clock() + 300
         while not condition():
-            assert time.monotonic() < deadline
-            wait = self.worker.turn()
-            if not condition():
-                assert wait is not None, "the worker has nothing left to do"
-                time.sleep(max(wait, 0))
+            assert self.clock() < deadline
+            assert self.turn() is not None or condition(), "there is nothing left to do"
 
     def idle(self):
-        self.until(lambda: self.worker.turn() is None)
+        deadline = self.clock() + 300
+        while self.turn() is not None or any(each.has_asked() for each in self.visitors.values()):
+            assert self.clock() < deadline
 
     @property
     def steps_computed(self):
-        return self.worker.services.moments.steps_computed
+        return self.scheduler.services.moments.steps_computed
 
 
 class Visitor:
     def __init__(self, room, number, id):
         self.room, self.number, self.id = room, number, id
         self.parts, self.files, self.frames, self.is_painting = {}, {}, [], True
+        self.sent = self.heard = 0
+        self._has_asked = False
 
     def receive(self, message):
         if "file" in message:
@@ -60,24 +78,37 @@ class Visitor:
             return
         self.parts |= message["parts"]
         self.frames.append(message["parts"])
+        self.heard = message["heard"]
         if self.is_painting:
-            self.send("next")
+            self.write(b'["next", null, 0]')
+
+    def has_asked(self):
+        has_asked, self._has_asked = self._has_asked, False
+        return has_asked
+
+    def write(self, message):
+        self._has_asked = True
+        self.room.scheduler.receive(self.number, message)
 
     def send(self, name, value=None):
-        self.room.worker.receive(self.number, Command(name, value))
+        """Send a command, and wait only for the frame that answers it."""
+        self.sent, is_bytes = self.sent + 1, isinstance(value, bytes)
+        line = json.dumps([name, None if is_bytes else value, self.sent]).encode()
+        self.write(line + b"\n" + value if is_bytes else line)
+        self.room.until(lambda: self.heard == self.sent)
+        return self
 
     def do(self, name, value=None):
         """Send a command, and wait until the page is still again."""
-        self.send(name, value)
-        return self.wait()
+        return self.send(name, value).wait()
 
     def wait(self):
         self.room.idle()
+        self.room.waited += 2  # so that the next command is not part of a drag
         return self
 
     def drop(self, name, content):
-        self.send("upload", [[name, len(content)]])
-        return self.do("upload.piece", content)
+        return self.send("upload", [[name, len(content)]]).do("upload.piece", content)
 
     def download(self, command, value):
         self.files.clear()
@@ -85,19 +116,32 @@ class Visitor:
         return content
 
     def leave(self):
-        self.room.worker.detach(self.number)
+        self.room.scheduler.detach(self.number)
+        return self
+
+    def go(self, page="explore", query="", **how):
+        """The same tab on another address."""
+        return self.leave().room.visit(page, query, self.id, **how)
+
+    @property
+    def page(self):
+        return self.room.scheduler.workspace(self.id).page
 
     @property
     def screen(self):
-        return self.room.worker.workspace(self.id).screen
+        return self.page.screen
 
     @property
     def facts(self):
         return self.parts["facts"]
 
     @property
+    def query(self):
+        return self.parts["address"]["query"]
+
+    @property
     def weights(self):
-        return take_home.record_of(self.screen).state.parameters
+        return record_of(self.page.timeline).state.parameters
 
     def text(self, name):
         return self.parts[name]["html"].removeprefix('<span role="status">').removesuffix("</span>")
@@ -105,16 +149,14 @@ class Visitor:
     def value(self, name):
         return self.parts[name]["value"]
 
+    def options(self, name):
+        return dict(self.parts[name]["options"])
+
     def column(self, name, column):
         return self.parts[name]["data"][column]
 
 
-@pytest.fixture(autouse=True)
-def _no_waiting_for_frames(monkeypatch):
-    monkeypatch.setattr("explorer.live.viewer.URGENT_INTERVAL", 0)
-
-
 @pytest.fixture
-def room(tmp_path_factory, caplog):
-    yield Room(tmp_path_factory.mktemp("store"))
+def room(caplog):
+    yield Room()
     assert not caplog.get_records("call")

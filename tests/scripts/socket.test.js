@@ -43,13 +43,14 @@ test("a silent connection is replaced, and the new one returns to the workspace"
   const { session, sockets, wait } = opened(t.mock)
   assert.equal(sockets[0].url, "wss://class.test/rbm/ws")
   sockets[0].answer({ workspace: "ours" })
+  session.show({ parts: { state: { value: "{plans}" } }, heard: 0 })
   await wait(6500)
   assert.ok(session.isConnected)
   await wait(1000)
   assert.match(session.banner, /connection was lost/)
   await wait(2500)
   sockets[1].answer({ workspace: "ours" })
-  const hello = { page: "map", query: "mu=0.1", workspace: "ours", is_copy: false, is_returning: true }
+  const hello = { page: "map", query: "mu=0.1", workspace: "ours", is_copy: false, how: "reload", state: "{plans}" }
   assert.deepEqual(sockets[1].sent, [["hello", hello, 0], ["resume", null, 2]])
   assert.deepEqual([session.isConnected, session.banner], [true, ""])
 })

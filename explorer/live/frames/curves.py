@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
-from explorer.live.snapshot import Snapshot
+from explorer.live.history.snapshot import Snapshot
 from explorer.runs.recipe import SETTINGS
 from explorer.runs.steering import Change
 
@@ -14,7 +14,7 @@ LINES = ("error", "population", "lifetime")
 
 
 def change_marks(changes: Sequence[Change], apart: float) -> list[tuple[int, str]]:
-    """Steps and symbols. A drag makes many changes, so those that are close share one mark."""
+    """Steps and symbols. A drag makes many changes, so those that are close are named together."""
     marks: list[tuple[int, set[str]]] = []
     for change in changes:
         if not marks or change.step - marks[-1][0] >= apart:
@@ -39,9 +39,9 @@ def curves(snapshot: Snapshot, changes: Sequence[Change], last_step: int) -> Fra
             x=[each.step for each in known],
             y=[round(getattr(each, name) / scale, 3) for each in known],
         )
-    marks = change_marks(changes, end / 9)
+    lines, marks = change_marks(changes, end / 200), change_marks(changes, end / 9)
     return frame | parts.named(
         "curves",
-        changes=parts.boxes(*((step, step, 1, 0) for step, _ in marks)),
+        changes=parts.boxes(*((step, step, 1, 0) for step, _ in lines)),
         words=parts.words(*((step + end / 150, 0.92, symbols) for step, symbols in marks)),
     )

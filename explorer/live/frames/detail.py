@@ -8,7 +8,7 @@ import numpy as np
 from explorer.live.frames import parts
 from explorer.live.frames.bank import Bank
 from explorer.live.frames.parts import Frame
-from explorer.live.snapshot import Snapshot
+from explorer.live.history.snapshot import Snapshot
 from explorer.pictures import example_bytes, level_bytes, mosaic, signed_bytes, tiled
 
 TOP_EXAMPLES = 6
@@ -28,23 +28,21 @@ def example_vectors(snapshot: Snapshot, example: int) -> tuple[np.ndarray, list[
     return vectors, ["example", "reconstruction"]
 
 
-def unit_detail(snapshot: Snapshot, unit: int, fit: dict[str, np.ndarray] | None = None) -> Frame:
+def unit_detail(
+    snapshot: Snapshot, unit: int, fit: dict[str, np.ndarray], shows_examples: bool
+) -> Frame:
     """`fit` is a picture to show beside the filter, under its name."""
     activity, shape = snapshot.activity, snapshot.source.dataset.image_shape
     state = "silent" if activity.silent[unit] else "always on" if activity.always_on[unit] else ""
     title = f"<b>Unit {unit}</b> · {state or 'lifetime ratio ' + _ratio(activity.lifetime[unit])}"
     vectors, names = unit_vectors(snapshot, unit)
     if not shape:
-        return _bars(title, snapshot, vectors[:3], names)
-    tops = tiled(
-        example_bytes(vectors[1 : 5 if fit else None], snapshot.rbm.visible.is_binary),
-        shape,
-        2 if fit else 3,
-    )
-    return side_by_side(
-        title,
-        {"filter": signed_bytes(vectors[:1]).reshape(shape), **(fit or {}), "top examples": tops},
-    )
+        return _bars(title, snapshot, vectors[: 3 if shows_examples else 1], names)
+    pictures = {"filter": signed_bytes(vectors[:1]).reshape(shape), **fit}
+    if shows_examples:
+        tops = example_bytes(vectors[1 : 5 if fit else None], snapshot.rbm.visible.is_binary)
+        pictures["top examples"] = tiled(tops, shape, 2 if fit else 3)
+    return side_by_side(title, pictures)
 
 
 def example_detail(snapshot: Snapshot, example: int) -> Frame:

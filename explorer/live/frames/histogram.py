@@ -1,6 +1,6 @@
 """Histograms of lifetime and population activity ratios."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -17,14 +17,17 @@ def tallest(activities: Iterable[Activity]) -> float:
 
 
 def histograms(
-    activity: Activity, pinned: Activity | None = None, top: float = 0, prefix: str = ""
+    activity: Activity,
+    pinned: Mapping[str, np.ndarray] | None = None,
+    top: float = 0,
+    prefix: str = "",
 ) -> Frame:
     """A share of `top` fills the height. By default, each histogram's tallest bar does."""
     frame: Frame = {}
     for kind, why in KINDS.items():
         ratios = getattr(activity, kind)
         shares = ratio_shares(ratios)
-        outline = ratio_shares(getattr(pinned, kind)) if pinned else np.zeros(0)
+        outline = ratio_shares(pinned[kind]) if pinned else np.zeros(0)
         full = top or max(shares.max(), outline.max(initial=0)) or 1
         filled = np.flatnonzero(shares)
         mean, sd = mean_and_sd(ratios)

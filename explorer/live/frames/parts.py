@@ -4,8 +4,9 @@ They are plain and can be compared, so that only what has changed is sent. Pictu
 down from the top left.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,20 @@ Row = tuple[object, ...]
 class Picture:
     shape: tuple[int, ...]  # height, width, and 3 for colour
     content: bytes
+
+
+class Figure(NamedTuple):
+    """A picture's numbers, for the function `<kind>_plate` in `explorer.figures` to draw."""
+
+    kind: str
+    arguments: tuple[object, ...]
+
+
+class Printable(NamedTuple):
+    """A picture that can be exported. It is listed under the name that its plot and parts have."""
+
+    title: str
+    figure: Callable[[], Figure]
 
 
 def columns(**named: Iterable[object]) -> Part:

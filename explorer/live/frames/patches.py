@@ -2,6 +2,7 @@
 
 import colorsys
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -51,13 +52,13 @@ def tinted(bank: Bank, filters: np.ndarray, dataset: Dataset, unit: int | None) 
     return bank.frame(tiles.reshape(len(tiles), -1), in_colour, [unit], to_bytes=np.asarray)
 
 
-def fitted(weights: np.ndarray, dataset: Dataset) -> dict[str, np.ndarray]:
+def fitted(
+    weights: np.ndarray,
+    dataset: Dataset,
+    fit: Callable[[np.ndarray], tuple[str, np.ndarray] | None],
+) -> dict[str, np.ndarray]:
     """The best Gabor function's picture, under its caption."""
-    from explorer.studies.gabor import drawn, fit_gabor  # loads SciPy
-
     [image] = _grey(weights[None], dataset)
-    if min(image.shape) < 4 or max(image.shape) > 32:
+    if min(image.shape) < 4 or max(image.shape) > 32 or not (found := fit(image)):
         return {}
-    fit = fit_gabor(image)
-    picture = signed_bytes(drawn(fit, image).reshape(1, -1)).reshape(image.shape)
-    return {f"{'Gabor' if fit.is_good else 'poor fit'}, R² {max(fit.r_squared, 0):.2f}": picture}
+    return {found[0]: signed_bytes(found[1].reshape(1, -1)).reshape(image.shape)}

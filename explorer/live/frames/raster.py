@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame, box, word
-from explorer.live.snapshot import Snapshot
+from explorer.live.history.snapshot import Snapshot
 from explorer.pictures import level_bytes
 
 RASTER_UNITS = 36
@@ -72,10 +72,14 @@ def raster(name: str, snapshot: Snapshot, sampled: bool = False) -> Frame:
 
 
 def raster_notes(
-    name: str, snapshot: Snapshot, unit: int | None = None, example: int | None = None
+    name: str,
+    snapshot: Snapshot,
+    unit: int | None = None,
+    example: int | None = None,
+    has_classes: bool = True,
 ) -> Frame:
     """The classes' names, and a mark on the chosen row or column."""
-    labels, order = snapshot.source.labels, snapshot.source.raster_order
+    labels, order = snapshot.source.labels if has_classes else None, snapshot.source.raster_order
     units = min(RASTER_UNITS, snapshot.code.shape[1])
     height, width = 100 / units, 100 / len(order)
     classes, first = [], 0

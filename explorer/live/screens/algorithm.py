@@ -1,224 +1,265 @@
 """The Algorithm page: one real update in slow motion, then a digit to damage."""
 
-import time
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
 
 from explorer.engine.metrics import activity_ratio
 from explorer.lessons.stages import STAGES
-from explorer.live.commands import Command, Handlers, one_of
+from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
-from explorer.live.frames.layers import reconstruction_error
-from explorer.live.frames.parts import Frame
-from explorer.live.frames.update import trace_of, update
-from explorer.live.links import Link, recipe_values
-from explorer.live.plan import Plan
+from explorer.live.frames.pages.algorithm import trace_of, update
+from explorer.live.frames.parts import Figure, Frame, Printable
+from explorer.live.history.plan import Plan
+from explorer.live.history.services import Services
+from explorer.live.history.snapshot import Snapshot
+from explorer.live.history.timeline import Pace, Place
+from explorer.live.links import Link
+from explorer.live.plain import Count
 from explorer.live.presets import DIGITS, DREAMER, GENTLE, live_recipe
-from explorer.live.screens.dreams import SWEEP_SECONDS, Dreams
-from explorer.live.screens.screen import Plate, soonest
-from explorer.live.screens.sketchpad import SWEEPS, Sketchpad
-from explorer.live.screens.training import SLIDERS, TrainingScreen
-from explorer.live.services import Services
-from explorer.live.snapshot import Snapshot
-from explorer.live.timeline import Pace, Timeline
-from explorer.live.uploads import Uploads
+from explorer.live.screens.components.dreams import Dreams
+from explorer.live.screens.components.playback import SLIDERS, Playback, setting_values
+from explorer.live.screens.components.sketchpad import EDITS, Sketch
+from explorer.live.screens.components.uploads import Uploads
+from explorer.live.screens.screen import Screen
+from explorer.runs.recipe import Recipe
 
 WARM_UP_STEPS = 800
-STAGE_SECONDS = 2.5
+STAGE_SECONDS, SWEEP_SECONDS = 2.5, 0.15
 BLURRED = 0.5  # the share of the digits' variance that a reconstruction misses
 PARTS = {"One update": "update", "Draw and repair": "draw", "Dream": "dream"}
-_USUAL, _DREAMER = live_recipe(DIGITS, **GENTLE), live_recipe(DIGITS, **DREAMER)
+_GUIDES = {
+    "update": "These are the engine's own arrays. Move φ and λ: only S and ΔW change.",
+    "draw": "Damage the digit, or clear it and draw your own.",
+    "dream": "Watch the chains wander from digit to digit.",
+}
 _INVITATION = (
     "Press <b>Next stage</b> or <b>Slow motion</b> to walk through one update, "
     "from the data to the change in the weights."
 )
 
 
-class AlgorithmScreen(TrainingScreen):
+@dataclass(frozen=True)
+class Choices:
+    part: Annotated[str, _GUIDES] = "update"
+    stage: Annotated[int, range(len(STAGES))] | None = None
+    is_slow: bool = False
+    sketch: Sketch = field(default_factory=Sketch)
+    dream_round: Count = 0
+    set_aside: Place | None = None  # Dream has a model of its own. This is the one not shown.
+
+
+class AlgorithmScreen(Screen[Choices]):
     """The model warms up with the usual settings. The sliders set the updates after that."""
 
     name = "algorithm"
-    hideable = settings = SLIDERS
-    steering = ()
-    resting = "held still"
+    hideable = SLIDERS
+    enlargeable = (*STAGES, "sketch", "code", "repaired", "dream", "starts", "chains")
+    dragged = SLIDERS
+    playback: Playback
 
     def __init__(self, services: Services, uploads: Uploads) -> None:
         super().__init__(services, uploads)
-        self._sketchpad, self._part = Sketchpad(), "update"
-        self._stage: int | None = None
-        self._next_stage_at: float | None = None  # in slow motion
+        self.choices, self._dreams, self._clock = Choices(), Dreams(0), services.host.clock
+        self._next_stage_at = 0.0
         self._next_sweeps_at: float | None = None
-        self._set_aside: Timeline | None = None  # the model of the parts that are not shown
-        self._start_again()
-
-    def pace(self) -> Pace:
-        steps = _DREAMER.schedule_steps
-        return Pace(steps, steps) if self._part == "dream" else Pace(WARM_UP_STEPS)
+        self.playback = Playback(services, self._first_plan(), self._pace, "held still")
+        self._timeline = self.playback.timeline
 
     def follow(self, link: Link) -> None:
         self._show_part("update")
-        self.set(link.recipe(_USUAL, SLIDERS).differences(self.recipe))
-        self._show_part(link.choice("part", PARTS.values(), "update"))
-        self._show_all()
+        wanted = link.recipe(live_recipe(DIGITS, **GENTLE), SLIDERS)
+        self._set({name: getattr(wanted, name) for name in SLIDERS})
+        self._show_part(link.choice("part", _GUIDES, "update"))
+        self.choose(stage=None, is_slow=False)
 
     def link_values(self) -> dict[str, Any]:
-        usual = self._set_aside if self._part == "dream" else None
-        recipe = (usual or self.timeline).recipes[0]
-        return {**recipe_values(recipe, _USUAL, SLIDERS), "part": self._part}
-
-    def set(self, changes: dict[str, Any]) -> None:
-        if changes:
-            self._show_part("update" if self._part == "dream" else self._part)
-            self.timeline.go_to(max(self.timeline.step, WARM_UP_STEPS))
-            self.steer(self.recipe.but(**changes))
+        return {name: getattr(self._sliders, name) for name in SLIDERS} | {
+            "part": self.choices.part
+        }
 
     def handlers(self) -> Handlers:
-        return (
-            super().handlers()
-            | self._sketchpad.handlers()
-            | {
-                "part": self._show_part,
-                "next-stage": self._next_stage,
-                "dream-again": lambda _: self._dreams.start_again(),
-                "slow": self._toggle_slow,
-                "restart": self._start_again,
-            }
-        )
+        return {
+            **self.playback.handlers(SLIDERS, self._set),
+            **{name: partial(self._edit_sketch, name) for name in EDITS},
+            "part": lambda part: self._show_part(one_of("The part", part, _GUIDES)),
+            "next-stage": lambda _: self._next_stage(),
+            "dream-again": lambda _: self.choose(dream_round=self.choices.dream_round + 1),
+            "slow": self._toggle_slow,
+            "restart": self._restart,
+        }
 
-    def controls(self) -> Frame:
-        stage, story = self._stage, _INVITATION
+    def controls(self, drawer: str) -> Frame:
+        stage, part, story = self.choices.stage, self.choices.part, _INVITATION
         if stage is not None:
             symbol, _, happens = list(STAGES.values())[stage]
             story = f"<b>{stage + 1} of {len(STAGES)}: {symbol}</b><br>{happens}"
-        frame: Frame = super().controls() | {
-            "part": parts.value(self._part),
-            "part.holder": {"shows": self._part},
-            "slow": {"label": "Slow motion" if self._next_stage_at is None else "Show all"},
+        frame: Frame = setting_values(self._sliders, SLIDERS) | {
+            "part": parts.value(part),
+            "part.holder": {"shows": part},
+            "guide": parts.html(f"<small>{_GUIDES[part]}</small>"),
+            "slow": {
+                "label": "Show all" if self.choices.is_slow else "Slow motion",
+                "visible": part == "update",
+            },
+            "next-stage": parts.visible(part == "update"),
+            "play more": parts.visible(part != "dream"),
             "story": parts.html(story),
         }
-        for number, name in enumerate(STAGES):
-            look = (
-                [] if stage is None or number < stage else ["lit" if number == stage else "faded"]
-            )
+        for n, name in enumerate(STAGES):
+            look = [] if stage is None or n < stage else ["lit" if n == stage else "faded"]
             frame[f"{name}.card"] = {"css_classes": look}
         return frame
 
-    def draw(self, snapshots: Sequence[Snapshot], everything: bool) -> Frame:
-        [snapshot] = snapshots
-        if not everything:
+    def pictures(self, everything: bool) -> Frame:
+        frame, part = self.playback.progress(self._sliders), self.choices.part
+        del frame["play"]
+        for snapshot in self._timeline.snapshots if everything else ():
+            if part == "dream":
+                frame |= self._dreams.frame(snapshot, self._has_learnt_to_dream)
+            elif part == "update":
+                frame |= update(trace_of(snapshot, self._sliders))
+            else:
+                frame |= self.choices.sketch.frame(snapshot)
+                frame["fault"] = parts.html(_fault(snapshot))
+        return frame
+
+    def printables(self) -> dict[str, Printable]:
+        if not self._timeline.moment:
             return {}
-        if self._part == "dream":
-            return self._dreams.frame(snapshot, self._has_learnt_to_dream)
-        if self._part == "update":
-            return update(trace_of(snapshot, self.recipe))
-        return self._sketchpad.frame(snapshot) | {"fault": parts.html(self._fault(snapshot))}
+        [snapshot] = self._timeline.snapshots
+        if self.choices.part == "dream":
+            return {"chains": Printable("Dreams", partial(self._dreams.figure, snapshot))}
+        if self.choices.part == "draw":
+            figure = partial(self.choices.sketch.figure, snapshot)
+            return {"repaired": Printable("Drawn and repaired", figure)}
+        return {
+            name: Printable(f"Stage {n}: {symbol}", partial(self._stage_figure, snapshot, name))
+            for n, (name, (symbol, *_)) in enumerate(STAGES.items(), 1)
+        }
 
-    def plots(self) -> Sequence[str]:
-        if self._part == "dream":
-            return ["Dreams"]
-        stages = (f"Stage {n}: {symbol}" for n, (symbol, *_) in enumerate(STAGES.values(), 1))
-        return (*stages, "Drawn and repaired")
+    def can_show(self, place: Place) -> bool:
+        places = place, self.choices.set_aside or place
+        is_whole = self.choices.part != "dream" or self.choices.set_aside is not None
+        return is_whole and all(Screen.can_show(self, p) and p.plan.data == DIGITS for p in places)
 
-    def plate(self, plot: str) -> Plate:
-        from explorer.figures import plates
+    def replaced(self, before: Choices) -> str | None:
+        if before.sketch.has_ink and self.choices.sketch.is_untouched:
+            return "Your drawing was cleared."
+        return "" if before.set_aside is not self.choices.set_aside else None
 
-        [snapshot], place = self.settle(), self.plots().index(plot)
-        dataset = snapshot.source.dataset
-        if plot == "Dreams":
-            means = self._dreams.means(snapshot)
-            titles = [f"chain {number}" for number in range(len(means))]
-            return plates.vectors_plate(
-                means, titles, dataset, f"After {self._dreams.sweeps:,} sweeps"
-            )
-        if place == len(STAGES):
-            titles = ["drawn", "repaired", *(f"sweep {n}" for n in SWEEPS)]
-            pictures = np.vstack(self._sketchpad.stages(snapshot))
-            return plates.vectors_plate(pictures, titles, dataset, "Drawn, repaired, then dreamt")
-        name, array = list(STAGES)[place], trace_of(snapshot, self.recipe)[place]
-        if name == "delta_w":
-            return plates.filters_plate(array, dataset, STAGES[name][0])
-        if name.startswith("v"):
-            titles = [f"example {number}" for number in range(len(array))]
-            return plates.vectors_plate(array, titles, dataset, STAGES[name][0])
-        return plates.raster_plate(array, activity_ratio(array, 0), activity_ratio(array, 1))
-
-    def set_drawer(self, name: str) -> None:
-        if name == "Export":
-            self._next_stage_at = None
-        super().set_drawer(name)
+    @property
+    def has_prompts(self) -> bool:
+        return self.choices.part == "update"
 
     def due_at(self) -> float | None:
-        return soonest(super().due_at(), self._next_stage_at, self._next_sweeps_at)
+        return self._next_stage_at if self.choices.is_slow else self._next_sweeps_at
 
-    def work(self, seconds: float, is_crowded: bool = False) -> None:
-        if self._next_stage_at is not None and self._next_stage_at <= time.perf_counter():
-            self._next_stage()
-            self._next_stage_at = time.perf_counter() + STAGE_SECONDS
-            self.changes += 1
-        super().work(seconds, is_crowded)
-        now = time.perf_counter()
-        if not (self._has_learnt_to_dream and self._dreams.goes_on and self.drawer != "Export"):
+    def work(self, is_crowded: bool, is_held: bool) -> None:
+        now, news = self._clock(), self.services.news
+        if self.choices.is_slow and now >= self._next_stage_at:
+            if not is_held:
+                self._next_stage()
+                news.changes += 1
+            self._next_stage_at = now + STAGE_SECONDS
+        if is_held or not (self._has_learnt_to_dream and self._dreams.goes_on):
             self._next_sweeps_at = None
         elif now >= (self._next_sweeps_at or 0):
-            self._dreams.advance(self.snapshots[0])
-            self._next_sweeps_at, self.advances = now + SWEEP_SECONDS, self.advances + 1
+            self._dreams.advance(self._timeline.snapshots[0])
+            self._next_sweeps_at, news.advances = now + SWEEP_SECONDS, news.advances + 1
 
-    def apply(self, command: Command) -> None:
-        super().apply(command)
+    def refresh(self) -> None:
         self._next_sweeps_at = 0.0  # `work` finds out whether there is anything to dream
+        if self._dreams.round != self.choices.dream_round:
+            self._dreams = Dreams(self.choices.dream_round)
 
-    def leave(self) -> None:
-        super().leave()
-        self._next_sweeps_at = 0.0
+    def release(self) -> None:
+        self.refresh()
+
+    def stop(self, message: str) -> None:
+        self._next_sweeps_at = None
+        self.choose(is_slow=False)
+
+    @property
+    def _sliders(self) -> Recipe:
+        aside = self.choices.set_aside if self.choices.part == "dream" else None
+        return (aside or self._timeline).plan.runs[0].last
 
     @property
     def _has_learnt_to_dream(self) -> bool:
-        is_done = self.timeline.is_caught_up and self.timeline.step == _DREAMER.schedule_steps
-        return self._part == "dream" and is_done
+        is_done = self._timeline.is_caught_up and self._timeline.step == DREAMER["schedule_steps"]
+        return self.choices.part == "dream" and is_done
 
-    def _fault(self, snapshot: Snapshot) -> str:
-        unexplained = reconstruction_error([snapshot]) / snapshot.source.variance
-        if snapshot.step <= WARM_UP_STEPS or unexplained < BLURRED:
-            return ""
-        recipe = snapshot.record.recipe
-        return (
-            f'<p class="warning">Repairs blur: this model went on learning with μ = {recipe.mu:g}, '
-            f"φ = {recipe.phi:g} and λ = {recipe.lam:g}, the sliders under One update. "
-            "Press Restart for the usual model.</p>"
-        )
+    def _pace(self) -> Pace:
+        steps = DREAMER["schedule_steps"]
+        return Pace(steps, steps) if self.choices.part == "dream" else Pace(WARM_UP_STEPS)
 
-    def _start_again(self, _: object = None) -> None:
-        self._dreams = Dreams()
-        self.start(Plan.of(DIGITS, [_DREAMER if self._part == "dream" else _USUAL]))
+    def _first_plan(self) -> Plan:
+        recipe = live_recipe(DIGITS, **(DREAMER if self.choices.part == "dream" else GENTLE))
+        return Plan.of(DIGITS, [self.services.host.limits.fitted(DIGITS.n_features, recipe)])
 
-    def _show_part(self, part: object) -> None:
-        """Dream has a model of its own."""
-        was, self._part = self._part, one_of("The part", part, PARTS.values())
-        if (was == "dream") != (self._part == "dream"):
-            self.set_drawer("")
-            self.timeline.release()
-            waiting, self._set_aside = self._set_aside, self.timeline
+    def _set(self, changes: dict[str, Any]) -> None:
+        if self._sliders.but(**changes) != self._sliders:
+            self._show_part("update" if self.choices.part == "dream" else self.choices.part)
+            recipe = self._sliders.but(**changes)
+            self._timeline.go_to(max(self._timeline.step, WARM_UP_STEPS))
+            self.playback.steer(recipe)
+
+    def _restart(self, _: object) -> None:
+        """The sliders stay where they are, and again take effect after the warm-up."""
+        plan = self._first_plan()
+        if self.choices.part == "dream":
+            self.choose(dream_round=self.choices.dream_round + 1)
+        else:
+            plan = plan.steered(WARM_UP_STEPS, [self._sliders])
+        self.playback.start(plan)
+
+    def _show_part(self, part: str) -> None:
+        was, waiting = self.choices.part, self.choices.set_aside
+        self.choose(part=part, **({} if part == "update" else {"stage": None, "is_slow": False}))
+        if (was == "dream") != (part == "dream"):
+            self.choose(set_aside=self._timeline.place)
             if waiting:
-                self.timeline = waiting
+                self._timeline.restore(waiting)
             else:
-                self._start_again()
-        if self._part != "update":
-            self._show_all()
+                self.playback.start(self._first_plan())
 
-    def _show_all(self) -> None:
-        self._stage = self._next_stage_at = None
-
-    def _next_stage(self, _: object = None) -> None:
+    def _next_stage(self) -> None:
         self._show_part("update")
-        if self._stage == len(STAGES) - 1:
-            self.seek(max(self.timeline.step + 1, WARM_UP_STEPS))
-        self._stage = 0 if self._stage is None else (self._stage + 1) % len(STAGES)
+        if (stage := self.choices.stage) == len(STAGES) - 1:
+            self.playback.seek(max(self._timeline.step + 1, WARM_UP_STEPS))
+        self.choose(stage=0 if stage is None else (stage + 1) % len(STAGES))
 
     def _toggle_slow(self, _: object) -> None:
-        if self._next_stage_at is None:
-            self._next_stage()
-            self._next_stage_at = time.perf_counter() + STAGE_SECONDS
+        if self.choices.is_slow:
+            self.choose(stage=None, is_slow=False)
         else:
-            self._show_all()
+            self._next_stage()
+            self.choose(is_slow=True)
+            self._next_stage_at = self._clock() + STAGE_SECONDS
+
+    def _edit_sketch(self, command: str, value: object) -> None:
+        self.choose(sketch=self.choices.sketch.edited(command, value))
+
+    def _stage_figure(self, snapshot: Snapshot, name: str) -> Figure:
+        array: np.ndarray = getattr(trace_of(snapshot, self._sliders), name)
+        dataset, symbol = snapshot.source.dataset, STAGES[name][0]
+        if name == "delta_w":
+            return Figure("filters", (array, dataset, symbol))
+        if name.startswith("v"):
+            titles = [f"example {number}" for number in range(len(array))]
+            return Figure("vectors", (array, titles, dataset, symbol))
+        return Figure("raster", (array, activity_ratio(array, 0), activity_ratio(array, 1)))
+
+
+def _fault(snapshot: Snapshot) -> str:
+    if snapshot.step <= WARM_UP_STEPS or snapshot.error / snapshot.source.variance < BLURRED:
+        return ""
+    recipe = snapshot.record.recipe
+    return (
+        f'<p class="warning">Repairs blur: this model went on learning with μ = {recipe.mu:g}, '
+        f"φ = {recipe.phi:g} and λ = {recipe.lam:g}, the sliders under One update. "
+        "Press Restart for the usual model.</p>"
+    )

@@ -1,163 +1,195 @@
 """The Compare page: up to four runs in lockstep, with the same seed, step and axes."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, ClassVar
 
 from explorer.live.commands import Handlers, one_of, whole_number
 from explorer.live.frames import parts, truth
 from explorer.live.frames.bank import Bank
-from explorer.live.frames.histogram import histograms, tallest
-from explorer.live.frames.layers import reconstruction_error
-from explorer.live.frames.parts import Frame
+from explorer.live.frames.histogram import KINDS, histograms, tallest
+from explorer.live.frames.parts import Figure, Frame, Printable
 from explorer.live.frames.status import warning
+from explorer.live.history.plan import Plan
+from explorer.live.history.services import Services
+from explorer.live.history.snapshot import Snapshot
+from explorer.live.history.sources import DatasetRef
+from explorer.live.history.timeline import Pace, Place
 from explorer.live.links import Link, recipe_values
-from explorer.live.plan import Plan
-from explorer.live.presets import BUILT_IN, COMPARISONS, DIGITS, live_recipe
-from explorer.live.screens.inspector import match_of
-from explorer.live.screens.screen import Plate
-from explorer.live.screens.training import TrainingScreen
-from explorer.live.snapshot import Snapshot
-from explorer.live.sources import Data
-from explorer.live.timeline import Pace
-from explorer.runs.recipe import REGULARISER_SETTINGS, Recipe
+from explorer.live.presets import BUILT_IN, COMPARISONS, CUSTOM, DIGITS, live_recipe
+from explorer.live.screens.components.playback import SLIDERS, Playback, setting_values
+from explorer.live.screens.components.uploads import Uploads
+from explorer.live.screens.screen import Screen
+from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, Recipe
 
 LETTERS = "abcd"
 COUNTS = ("1", "2", "3", "4")
 BUDGET = 4000
 
 
-def describe(recipe: Recipe) -> str:
-    terms = []
+@dataclass(frozen=True)
+class Choices:
+    preset: Annotated[str, COMPARISONS] = "domains"
+    edited: Annotated[int, range(len(LETTERS))] = 0
+    unshown: Annotated[tuple[Recipe, ...], range(len(LETTERS))] = ()  # they keep their edits
+
+
+def titles(recipes: Sequence[Recipe]) -> list[tuple[str, str]]:
+    """Each run's number and method, and its settings. Runs that differ never read the same."""
+    described = [_described(recipe) for recipe in recipes]
+    lines = []
+    for number, (recipe, (method, names)) in enumerate(zip(recipes, described, strict=True), 1):
+        alike = (other for other, each in zip(recipes, described, strict=True) if each[0] == method)
+        shown = dict.fromkeys([*names, *(n for other in alike for n in recipe.differences(other))])
+        settings = (f"{SETTINGS[name].label.split()[-1]} {getattr(recipe, name)}" for name in shown)
+        lines.append(
+            (f"{number}. {method}", ", ".join(each.removesuffix(".0") for each in settings))
+        )
+    return lines
+
+
+def _described(recipe: Recipe) -> tuple[str, list[str]]:
+    """The regularisers that are on, and the settings that they read."""
+    methods = {}
     if recipe.phi:
         domain = "Both" if recipe.bias == "both" else f"{recipe.bias.capitalize()} only"
-        terms.append(f"{domain}, μ {recipe.mu:g}, φ {recipe.phi:g}")
+        methods[domain] = ["mu", "phi", *["topography"] * bool(recipe.topography)]
     if recipe.lam:
-        terms.append(f"L1, λ {recipe.lam:g}")
+        methods["L1"] = ["lam"]
     if recipe.penalty != "none":
-        terms.append(f"{recipe.penalty.title()}, η {recipe.eta:g}")
-    return " + ".join(terms) or "Plain RBM"
+        methods[recipe.penalty.title()] = ["mu", "eta"]
+    return " + ".join(methods) or "Plain RBM", [name for each in methods.values() for name in each]
 
 
-class CompareScreen(TrainingScreen):
+class CompareScreen(Screen[Choices]):
     name = "compare"
     hideable = ("preset", "edit", "play", "timeline")
+    enlargeable = tuple(f"{x}.{plot}" for x in LETTERS for plot in ("filters", *KINDS))
     drawers = ("Share", "Export", "Edit")
-    settings = REGULARISER_SETTINGS
+    opens: ClassVar = {"edit": "Edit"}
+    dragged = (*SLIDERS, "topography")
+    playback: Playback
 
-    _preset, _edited = "domains", 0
-
-    def pace(self) -> Pace:
-        return Pace(min(BUDGET, self.services.site.budget))
-
-    @property
-    def recipe(self) -> Recipe:
-        return self.timeline.recipes[min(self._edited, len(self.timeline.recipes) - 1)]
+    def __init__(self, services: Services, uploads: Uploads) -> None:
+        super().__init__(services, uploads)
+        self.choices, pace = Choices(), partial(Pace, min(BUDGET, services.host.budget))
+        self.playback = Playback(services, Plan.of(DIGITS, self._usual(DIGITS, 0)), pace)
+        self._timeline = self.playback.timeline
 
     def follow(self, link: Link) -> None:
-        self._preset = link.choice("preset", COMPARISONS, "domains")
+        self.choose(preset=link.choice("preset", COMPARISONS, "domains"))
         data = BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
         count, seed = int(link.choice("runs", COUNTS, 4)), link.recipe(Recipe(), ["seed"]).seed
-        presets = zip(self._preset_recipes(data, seed)[:count], LETTERS, strict=False)
-        recipes = [link.recipe(each, REGULARISER_SETTINGS, f"{x}.") for each, x in presets]
-        self.start(Plan.of(data, recipes))
+        usual = zip(self._usual(data, seed), LETTERS, strict=True)
+        self._start(data, [link.recipe(r, REGULARISER_SETTINGS, f"{x}.") for r, x in usual], count)
 
     def link_values(self) -> dict[str, Any]:
-        recipes, seed = self.timeline.recipes, self.recipe.seed
-        values = {"preset": self._preset, "data": self.data.id, "runs": len(recipes), "seed": seed}
-        for recipe, preset, letter in zip(
-            recipes, self._preset_recipes(self.data, seed), LETTERS, strict=False
-        ):
-            values |= recipe_values(recipe, preset, prefix=f"{letter}.")
+        data, recipes, seed = self.playback.data, self._timeline.recipes, self._recipe.seed
+        values = {
+            "preset": self.choices.preset,
+            "data": data.id,
+            "runs": len(recipes),
+            "seed": seed,
+        }
+        for recipe, usual, letter in zip(recipes, self._usual(data, seed), LETTERS, strict=False):
+            values |= recipe_values(recipe, usual, prefix=f"{letter}.")
         return values
 
-    def start(self, plan: Plan, plays: bool = True) -> None:
-        super().start(plan, plays)
-        if self.drawer == "Edit" and self._edited >= len(self.timeline.recipes):
-            self.set_drawer("")
-
-    def set(self, changes: dict[str, Any]) -> None:
-        """Every run starts again, or they would have different pasts."""
-        edited = self.recipe
-        self.restart([r.but(**changes) if r is edited else r for r in self.timeline.recipes])
-
     def handlers(self) -> Handlers:
-        return super().handlers() | {
+        return {
+            **self.playback.handlers(REGULARISER_SETTINGS, self._set),
             "preset": self._use_preset,
             "data": lambda name: self._rebuild(BUILT_IN[one_of("The data", name, BUILT_IN)]),
-            "runs": lambda count: self._rebuild(self.data, int(one_of("runs", count, COUNTS))),
+            "runs": lambda n: self._rebuild(self.playback.data, int(one_of("The runs", n, COUNTS))),
             "edit": self._edit,
         }
 
-    def controls(self) -> Frame:
-        recipes = self.timeline.recipes
-        frame = super().controls() | {
-            "preset": parts.value(self._preset),
-            "data": parts.value(self.data.id),
+    def controls(self, drawer: str) -> Frame:
+        data, recipes = self.playback.data, self._timeline.recipes
+        is_edited = list(recipes) != self._usual(data, self._recipe.seed)[: len(recipes)]
+        frame = setting_values(self._recipe, REGULARISER_SETTINGS) | {
+            "preset": parts.value(CUSTOM if is_edited else self.choices.preset),
+            "data": parts.value(data.id),
             "runs": parts.value(str(len(recipes))),
-            "edit.title": parts.html(f"<b>Run {self._edited + 1}</b>"),
+            "edit.title": parts.html(f"<b>Run {self.choices.edited + 1}</b>"),
             **{f"{x}.card": parts.visible(n < len(recipes)) for n, x in enumerate(LETTERS)},
         }
-        for letter, recipe in zip(LETTERS, recipes, strict=False):
-            name, _, settings = describe(recipe).partition(", ")
-            frame[f"{letter}.title"] = parts.html(f"<b>{name}</b><br>{settings}")
+        for letter, (method, settings) in zip(LETTERS, titles(recipes), strict=False):
+            frame[f"{letter}.title"] = parts.html(f"<b>{method}</b><br>{settings}")
         return frame
 
-    def draw(self, snapshots: Sequence[Snapshot], everything: bool) -> Frame:
-        frame: Frame = {}
-        top = tallest(each.activity for each in snapshots)
-        for letter, snapshot, recipe in zip(
-            LETTERS, snapshots, self.timeline.recipes, strict=False
-        ):
+    def pictures(self, everything: bool) -> Frame:
+        frame = self.playback.progress(self._recipe) | self.playback.scrubber(everything)
+        snapshots, recipes = self._timeline.snapshots, self._timeline.recipes
+        top = tallest(each.activity for each in snapshots) if snapshots else 0
+        for letter, snapshot, recipe in zip(LETTERS, snapshots, recipes, strict=False):
             frame |= histograms(snapshot.activity, top=top, prefix=f"{letter}.")
             if everything:
                 frame |= _filters_and_figures(letter, snapshot, recipe)
         return frame
 
-    def plots(self) -> Sequence[str]:
-        filters = (f"Filters of run {n + 1}" for n in range(len(self.timeline.recipes)))
-        return ("Lifetime histograms", "Population histograms", *filters)
+    def printables(self) -> dict[str, Printable]:
+        names = (", ".join(filter(None, each)) for each in titles(self._timeline.recipes))
+        runs, found = dict(zip(names, self._timeline.snapshots, strict=False)), {}
+        for kind in KINDS if runs else ():
+            ratios = {name: getattr(each.activity, kind) for name, each in runs.items()}
+            figure = partial(Figure, "histogram", (kind, ratios))
+            found[f"a.{kind}"] = Printable(f"{kind.capitalize()} histograms", figure)
+        for number, (name, each) in enumerate(runs.items()):
+            figure = partial(Figure, "filters", (each.filters, each.source.dataset, name))
+            found[f"{LETTERS[number]}.filters"] = Printable(f"Filters of run {number + 1}", figure)
+        return found
 
-    def plate(self, plot: str) -> Plate:
-        from explorer.figures import plates
+    def can_show(self, place: Place) -> bool:
+        plan, choices = place.plan, self.choices
+        is_whole = choices.edited < len(plan.runs) == len(LETTERS) - len(choices.unshown)
+        return is_whole and not (plan.upper_sizes or plan.opened or plan.changes)
 
-        runs = list(zip(self.settle(), map(describe, self.timeline.recipes), strict=True))
-        if plot.startswith("Filters"):
-            snapshot, title = runs[int(plot.split()[-1]) - 1]
-            return plates.filters_plate(snapshot.filters, snapshot.source.dataset, title)
-        named = {f"{n}: {title}": each.activity for n, (each, title) in enumerate(runs, 1)}
-        return plates.histogram_plate(plot.split()[0].lower(), named)
+    @property
+    def _recipe(self) -> Recipe:
+        """The one that the controls show."""
+        return self._timeline.recipes[self.choices.edited]
 
-    def _preset_recipes(self, data: Data, seed: int) -> list[Recipe]:
-        return [live_recipe(data, seed=seed, **each) for each in COMPARISONS[self._preset][1]]
+    def _usual(self, data: DatasetRef, seed: int) -> list[Recipe]:
+        base = self.services.host.limits.fitted(data.n_features, live_recipe(data, seed=seed))
+        return [base.but(**each) for each in COMPARISONS[self.choices.preset][1]]
+
+    def _start(self, data: DatasetRef, recipes: Sequence[Recipe], count: int | None = None) -> None:
+        count = count or len(self._timeline.recipes)
+        self.choose(unshown=tuple(recipes[count:]), edited=min(self.choices.edited, count - 1))
+        self.playback.start(Plan.of(data, recipes[:count]))
+
+    def _set(self, changes: dict[str, Any]) -> None:
+        """Every run starts again, or they would have different pasts."""
+        recipes = list(self._timeline.recipes)
+        if (recipe := self._recipe.but(**changes)) != self._recipe:
+            recipes[self.choices.edited] = recipe
+            self.playback.restart(recipes)
 
     def _use_preset(self, name: object) -> None:
-        self._preset = one_of("The preset", name, COMPARISONS)
-        recipes = self._preset_recipes(self.data, self.recipe.seed)
-        self.restart(recipes[: len(self.timeline.recipes)], plays=True)
+        if name != CUSTOM:
+            self.choose(preset=one_of("The preset", name, COMPARISONS))
+            self._start(self.playback.data, self._usual(self.playback.data, self._recipe.seed))
 
-    def _rebuild(self, data: Data, count: int | None = None) -> None:
+    def _rebuild(self, data: DatasetRef, count: int | None = None) -> None:
         """On other data or with more or fewer runs, keeping the edits."""
-        edited = self.timeline.recipes
-        recipes = self._preset_recipes(data, self.recipe.seed)[: count or len(edited)]
-        for place, recipe in enumerate(edited[: len(recipes)]):
-            kept = {name: getattr(recipe, name) for name in REGULARISER_SETTINGS}
-            recipes[place] = recipes[place].but(**kept)
-        self.start(Plan.of(data, recipes))
+        edited = (*self._timeline.recipes, *self.choices.unshown)
+        kept = ({name: getattr(each, name) for name in REGULARISER_SETTINGS} for each in edited)
+        usual = self._usual(data, self._recipe.seed)
+        self._start(data, [r.but(**each) for r, each in zip(usual, kept, strict=True)], count)
 
     def _edit(self, place: object) -> None:
-        place = whole_number("The run", place, 0, len(self.timeline.recipes) - 1)
-        self.set_drawer("" if self.drawer == "Edit" and place == self._edited else "Edit")
-        self._edited = place
+        self.choose(edited=whole_number("The run", place, 0, len(self._timeline.recipes) - 1))
 
 
 def _filters_and_figures(letter: str, snapshot: Snapshot, recipe: Recipe) -> Frame:
     bank = Bank(f"{letter}.filters", most=32, most_rows=8, columns=8)
-    dataset, error = snapshot.source.dataset, reconstruction_error([snapshot])
-    lead = f"Mean activity <b>{snapshot.activity.mean:.3f}</b>"
-    if match := match_of(snapshot):
+    dataset, lead = snapshot.source.dataset, f"Mean activity <b>{snapshot.activity.mean:.3f}</b>"
+    if match := snapshot.match:
         lead = f"<b>{match.recovered} of {len(match.units)}</b> recovered"
         frame = truth.matched_columns(bank, snapshot.filters, dataset, match)
     else:
         frame = bank.frame(snapshot.filters, dataset)
-    figures = warning(snapshot, recipe) or f"{lead} · error <b>{error:.4f}</b>"
+    figures = warning(snapshot, recipe) or f"{lead} · error <b>{snapshot.error:.4f}</b>"
     return frame | {f"{letter}.figures": parts.html(figures)}

@@ -1,9 +1,10 @@
 """The Concepts page: the paper's Figure 2, by hand. Nothing trains here."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -13,12 +14,10 @@ from explorer.lessons import grids
 from explorer.lessons.grids import GRID_NAMES, SIDE
 from explorer.live.commands import Handlers, one_of, path, point, whole_number
 from explorer.live.frames import parts
-from explorer.live.frames.parts import Frame, box
-from explorer.live.frames.toy_grid import toy_grid, worked_ratio
+from explorer.live.frames.pages.concepts import toy_grid, worked_ratio
+from explorer.live.frames.parts import Figure, Frame, Printable, box
 from explorer.live.links import Link
-from explorer.live.screens.screen import Plate, Screen
-from explorer.live.services import Services
-from explorer.live.uploads import Uploads
+from explorer.live.screens.screen import Screen
 from explorer.markup import coloured
 from explorer.pictures import LIFETIME, POPULATION
 from explorer.runs.recipe import SETTINGS, Recipe
@@ -30,58 +29,72 @@ USUAL_MU = 0.2
 _PASSES = {"first": "sparsity", "second": "both"}
 
 
-class ConceptsScreen(Screen):
+@dataclass(frozen=True)
+class Choices:
+    grid: Annotated[str, GRIDS] = "b"
+    mu: float = USUAL_MU
+    ink: Annotated[str, INKS] = "On"
+    painting: Annotated[tuple[Annotated[int, range(101)], ...], (SIDE**2,)] = (0,) * SIDE**2  # in %
+    unit: Annotated[int, range(SIDE)] = 0
+    example: Annotated[int, range(SIDE)] = 0
+
+    def __post_init__(self) -> None:
+        SETTINGS["mu"].checked(self.mu, on_page=True)
+
+
+class ConceptsScreen(Screen[Choices]):
     name = "concepts"
     hideable = ("grid", "mu")
-
-    def __init__(self, services: Services, uploads: Uploads) -> None:
-        super().__init__(services, uploads)
-        self._grid, self._mu, self._ink = "b", USUAL_MU, "On"
-        self._painting = grids.toy_grid("empty")
-        self._unit = self._example = 0
+    enlargeable = ("grid", *_PASSES, "curve")
+    dragged = ("mu",)
+    choices = Choices()
 
     @property
     def cells(self) -> np.ndarray:
-        return self._painting if self._grid == OWN else grids.toy_grid(self._grid)
+        if self.choices.grid == OWN:
+            return np.reshape(self.choices.painting, (SIDE, SIDE)) / 100
+        return grids.toy_grid(self.choices.grid)
 
     def follow(self, link: Link) -> None:
-        self._grid, cells = link.choice("grid", GRIDS, "b"), link.text("cells").split("-")
-        self._mu = link.recipe(Recipe(mu=USUAL_MU), ["mu"]).mu
+        grid, cells = link.choice("grid", GRIDS, "b"), link.text("cells").split("-")
+        self.choose(grid=grid, mu=link.recipe(Recipe(mu=USUAL_MU), ["mu"]).mu)
         is_valid = len(cells) == SIDE * SIDE and all(
-            cell.isdecimal() and len(cell) < 4 and int(cell) <= 100 for cell in cells
+            cell.isascii() and cell.isdecimal() and len(cell) < 4 and int(cell) <= 100
+            for cell in cells
         )
-        if self._grid == OWN and is_valid:
-            self._painting = np.array(cells, dtype=float).reshape(SIDE, SIDE) / 100
-        elif self._grid == OWN:
+        if grid == OWN and is_valid:
+            self.choose(painting=tuple(map(int, cells)))
+        elif grid == OWN:
             link.problems.append(f"cells must be {SIDE**2} percentages, with dashes between them.")
 
     def link_values(self) -> dict[str, Any]:
-        cells = {"cells": "-".join(f"{100 * cell:.0f}" for cell in self.cells.ravel())}
-        return {"grid": self._grid, "mu": self._mu} | (cells if self._grid == OWN else {})
+        chosen = self.choices
+        cells = {"cells": "-".join(map(str, chosen.painting))} if chosen.grid == OWN else {}
+        return {"grid": chosen.grid, "mu": chosen.mu} | cells
 
     def handlers(self) -> Handlers:
-        return super().handlers() | {
-            "preset": self._use_grid,
-            "mu": self._set_mu,
-            "ink": self._use_ink,
-            "unit": lambda unit: self._choose(unit, self._example),
-            "example": lambda example: self._choose(self._unit, example),
-            "flip": self._flip,
+        return {
+            "preset": lambda name: self.choose(grid=one_of("The grid", name, GRIDS)),
+            "mu": lambda mu: self.choose(mu=SETTINGS["mu"].checked(mu, on_page=True)),
+            "ink": lambda ink: self.choose(ink=one_of("The ink", ink, INKS)),
+            "unit": lambda n: self.choose(unit=whole_number("The unit", n, 0, SIDE - 1)),
+            "example": lambda n: self.choose(example=whole_number("The example", n, 0, SIDE - 1)),
+            "flip": lambda _: self._flip(),
             "grid": self._tap,
             "grid.stroke": self._paint,
         }
 
-    def controls(self) -> Frame:
-        return super().controls() | {
-            "preset": parts.value(self._grid),
-            "mu": parts.value(self._mu),
-            "ink": parts.value(self._ink),
-            "unit": parts.value(self._unit),
-            "example": parts.value(self._example),
-        }
+    def controls(self, drawer: str) -> Frame:
+        frame = {n: parts.value(getattr(self.choices, n)) for n in ("mu", "ink", "unit", "example")}
+        return frame | {"preset": parts.value(self.choices.grid)}
 
     def pictures(self, everything: bool) -> Frame:
-        cells, mu, unit, example = self.cells, self._mu, self._unit, self._example
+        cells, mu, unit, example = (
+            self.cells,
+            self.choices.mu,
+            self.choices.unit,
+            self.choices.example,
+        )
         ranks, table = np.linspace(0, 1, 60) ** 0.5, target_table(SIDE, mu)
         frame = toy_grid("grid", cells)
         for name, bias in _PASSES.items():
@@ -102,53 +115,44 @@ class ConceptsScreen(Screen):
             ),
         }
 
-    def plots(self) -> Sequence[str]:
-        return "Activations", "Pass 1", "Pass 2", "Target curve"
+    def printables(self) -> dict[str, Printable]:
+        def raster(bias: str | None) -> Figure:
+            cells = rank_targets(self.cells, self.choices.mu, bias) if bias else self.cells
+            return Figure("raster", (cells, activity_ratio(cells, 0), activity_ratio(cells, 1)))
 
-    def plate(self, plot: str) -> Plate:
-        from explorer.figures import plates
+        curve = np.linspace(0, 1, 201), target_table(201, self.choices.mu), "Rank", "Target"
+        return {
+            "grid": Printable("Activations", partial(raster, None)),
+            "first": Printable("Pass 1", partial(raster, _PASSES["first"])),
+            "second": Printable("Pass 2", partial(raster, _PASSES["second"])),
+            "curve": Printable("Target curve", partial(Figure, "line", curve)),
+        }
 
-        if plot == "Target curve":
-            ranks = np.linspace(0, 1, 201)
-            return plates.line_plate(ranks, target_table(len(ranks), self._mu), "Rank", "Target")
-        passes = (rank_targets(self.cells, self._mu, bias) for bias in _PASSES.values())
-        cells = [self.cells, *passes][self.plots().index(plot)]
-        return plates.raster_plate(cells, activity_ratio(cells, 0), activity_ratio(cells, 1))
+    def replaced(self, before: Choices) -> str:
+        is_changed = any(before.painting) and before.painting != self.choices.painting
+        return "This grid has taken the place of your own." * (is_changed and before.grid != OWN)
 
-    def _use_grid(self, name: object) -> None:
-        self._grid = one_of("The grid", name, GRIDS)
+    def _keep(self, cells: np.ndarray) -> None:
+        self.choose(grid=OWN, painting=tuple((100 * cells).round().astype(int).ravel().tolist()))
 
-    def _set_mu(self, mu: object) -> None:
-        self._mu = SETTINGS["mu"].checked(mu, on_page=True)
-
-    def _use_ink(self, ink: object) -> None:
-        self._ink = one_of("The ink", ink, INKS)
-
-    def _choose(self, unit: object, example: object) -> None:
-        self._unit, self._example = (
-            whole_number("The unit", unit, 0, SIDE - 1),
-            whole_number("The example", example, 0, SIDE - 1),
-        )
-
-    def _own_cells(self) -> np.ndarray:
-        self._painting, self._grid = self.cells, OWN
-        return self._painting
-
-    def _flip(self, _: object = None) -> None:
-        cells, cell, ink = self._own_cells(), (self._example, self._unit), INKS[self._ink]
+    def _flip(self) -> None:
+        cells, chosen = self.cells, self.choices
+        cell, ink = (chosen.example, chosen.unit), INKS[chosen.ink]
         cells[cell] = 0 if cells[cell] == ink else ink
+        self._keep(cells)
 
     def _tap(self, place: object) -> None:
         """A margin chooses its row or column. A cell chooses both, and is flipped."""
         x, y = point(place)
         if x >= 0 and y >= 0:
-            self._choose(int(y) if y < SIDE else self._unit, int(x) if x < SIDE else self._example)
+            self.choose(**{n: int(at) for n, at in (("example", x), ("unit", y)) if at < SIDE})
             if x < SIDE and y < SIDE:
                 self._flip()
 
     def _paint(self, points: object) -> None:
-        stroke, cells = np.clip(path(points), -SIDE, 2 * SIDE), self._own_cells()
+        stroke, cells = np.clip(path(points), -SIDE, 2 * SIDE), self.cells
         for start, end in pairwise(stroke):  # a quick drag gives few points
-            for x, y in np.linspace(start, end, 2 + int(4 * math.dist(start, end))):
-                if 0 <= x < SIDE and 0 <= y < SIDE:
-                    cells[int(x), int(y)] = INKS[self._ink]
+            line = np.linspace(start, end, 2 + int(4 * math.dist(start, end)))
+            x, y = line[((line >= 0) & (line < SIDE)).all(axis=1)].astype(int).T
+            cells[x, y] = INKS[self.choices.ink]
+        self._keep(cells)

@@ -1,159 +1,195 @@
 """The Deep page: a sparse-response DBN that trains live, one layer after another."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
-from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, point, whole_number
-from explorer.live.frames import layers, parts, raster
+from explorer.live.frames import parts, raster
 from explorer.live.frames.bank import Bank
-from explorer.live.frames.parts import Frame
-from explorer.live.learners import STEPS_A_LAYER
+from explorer.live.frames.pages import deep as layers
+from explorer.live.frames.pages.deep import Rates
+from explorer.live.frames.parts import Figure, Frame, Printable
+from explorer.live.history.learners import STEPS_A_LAYER
+from explorer.live.history.plan import Plan
+from explorer.live.history.services import Services
+from explorer.live.history.snapshot import Snapshot
+from explorer.live.history.sources import DatasetRef
+from explorer.live.history.timeline import Pace, Place
 from explorer.live.links import Link
-from explorer.live.plan import Plan
-from explorer.live.presets import BUILT_IN
-from explorer.live.screens.screen import Plate
-from explorer.live.screens.training import TrainingScreen
-from explorer.live.snapshot import Snapshot
-from explorer.live.sources import Data
-from explorer.live.timeline import Pace
+from explorer.live.plain import Count
+from explorer.live.presets import BUILT_IN, DIGITS
+from explorer.live.screens.components.playback import Playback
+from explorer.live.screens.components.uploads import Uploads
+from explorer.live.screens.screen import Screen
 from explorer.runs.recipe import Recipe
 
 UPPER_SIZES = (64, 36)
 DEPTH = 1 + len(UPPER_SIZES)
 LAYERS = tuple(str(depth + 1) for depth in range(DEPTH))
-DATA = ("digits", "photos")
+DATA: dict[str, dict[str, Any]] = {  # each one's settings
+    "digits": {"lam": 0.1},
+    "photos": {"lam": 1.0, "whitening": 10.0, "learning_rate": 0.02},
+}
 _BANKS = [Bank(f"features{depth}") for depth in range(DEPTH)]
 
 
-def stack_recipe(data: Data, **settings: Any) -> Recipe:
-    return Recipe().but(**{**data.settings, "phi": 0.0, "lam": 0.1, **settings})
+def stack_recipe(data: DatasetRef, **settings: Any) -> Recipe:
+    return data.recipe(**{"phi": 0.0, **DATA[data.id], **settings})
 
 
-class DeepScreen(TrainingScreen):
+@dataclass(frozen=True)
+class Choices:
+    depth: Annotated[int, range(DEPTH)] = 1
+    unit: Count = 0
+    last_lam: float = 0.0
+    last_rates: tuple[Rates, ...] = ()  # of the layers that were finished with that λ
+
+
+class DeepScreen(Screen[Choices]):
     name = "deep"
     hideable = ("data", "lam", "play")
-    settings = ("lam",)
+    enlargeable = tuple(f"{plot}{d}" for d in range(DEPTH) for plot in ("features", "raster"))
+    dragged = ("lam",)
+    playback: Playback
 
-    _depth, _unit = 1, 0
-
-    def pace(self) -> Pace:
-        steps = DEPTH * STEPS_A_LAYER
-        return Pace(steps, steps, top_speed=600)  # slow enough to watch each layer form
+    def __init__(self, services: Services, uploads: Uploads) -> None:
+        super().__init__(services, uploads)
+        self.choices, steps = Choices(), DEPTH * STEPS_A_LAYER
+        plan = Plan.of(DIGITS, [self._usual(DIGITS)], upper_sizes=UPPER_SIZES)
+        pace = partial(Pace, steps, steps, top_speed=600)  # slow enough to watch each layer form
+        self.playback = Playback(services, plan, pace, position=_position)
+        self._timeline = self.playback.timeline
 
     def follow(self, link: Link) -> None:
-        data = BUILT_IN[link.choice("data", DATA, DATA[0])]
-        recipe = link.recipe(stack_recipe(data), ("lam", "seed"))
-        self.start(Plan.of(data, [recipe], upper_sizes=UPPER_SIZES))
+        data = BUILT_IN[link.choice("data", DATA, DIGITS.id)]
+        self._start(data, link.recipe(self._usual(data), ("lam", "seed")), plays=True)
 
     def link_values(self) -> dict[str, Any]:
-        return {"data": self.data.id, "lam": self.recipe.lam, "seed": self.recipe.seed}
-
-    def set(self, changes: dict[str, Any]) -> None:
-        """Each layer learns from a finished one below it, so any change starts the stack again."""
-        self.restart([self.recipe.but(**changes)])
-
-    def position(self) -> str:
-        depth = max(self.timeline.step - 1, 0) // STEPS_A_LAYER
-        return f"layer {depth + 1}, step {self.timeline.step - depth * STEPS_A_LAYER:,}"
+        return {"data": self.playback.data.id, "lam": self._recipe.lam, "seed": self._recipe.seed}
 
     def handlers(self) -> Handlers:
-        return super().handlers() | {
+        return {
+            **self.playback.handlers(["lam"], self._set),
             "data": lambda name: self.follow(
-                Link(self.link_values() | {"data": one_of("The data", name, DATA)})
+                Link({"data": one_of("The data", name, DATA), "seed": self._recipe.seed})
             ),
-            "layer": lambda layer: self._choose(LAYERS.index(one_of("The layer", layer, LAYERS))),
-            "unit": lambda unit: self._choose(
-                self._depth, whole_number("The unit", unit, 0, self._sizes[self._depth] - 1)
-            ),
+            "layer": lambda layer: self.choose(depth=int(one_of("The layer", layer, LAYERS)) - 1),
+            "unit": lambda n: self.choose(unit=whole_number("The unit", n, 0, self._size - 1)),
             **{f"features{d}": partial(self._tap, d, False) for d in range(DEPTH)},
             **{f"raster{d}": partial(self._tap, d, True) for d in range(DEPTH)},
         }
 
-    def controls(self) -> Frame:
-        return super().controls() | {
-            "data": parts.value(self.data.id),
-            "layer": parts.value(LAYERS[self._depth]),
-            "unit": parts.value(self._unit),
-        }
+    def controls(self, drawer: str) -> Frame:
+        values = self.link_values() | {"layer": LAYERS[self.choices.depth], "unit": self._unit}
+        return {name: parts.value(values[name]) for name in ("data", "lam", "layer", "unit")}
 
-    def draw(self, snapshots: Sequence[Snapshot], everything: bool) -> Frame:
-        frame = raster.raster(f"raster{len(snapshots) - 1}", snapshots[-1])
+    def pictures(self, everything: bool) -> Frame:
+        frame, snapshots = self.playback.progress(self._recipe), self._timeline.snapshots
+        if not snapshots:
+            return frame
+        frame |= raster.raster(f"raster{len(snapshots) - 1}", snapshots[-1])
         for depth in range(DEPTH):
-            is_reached = depth < len(snapshots)
-            frame[f"layer{depth}"] = parts.visible(is_reached)
-            if not is_reached:
+            frame[f"layer{depth}"] = parts.visible(depth < len(snapshots))
+            if depth >= len(snapshots):
                 frame[f"title{depth}"] = _title(depth, "waits for the one before")
-                frame[f"rate{depth}"] = parts.html("")
+                frame[f"rate{depth}"] = parts.html(self._last_rates(depth))
             elif everything:
                 frame |= self._layer(snapshots, depth)
-        if everything and self._depth < len(snapshots):
-            frame |= layers.unit_parts(snapshots[: self._depth + 1], self._unit)
-        elif everything:
-            title = (
-                f"<b>Layer {self._depth + 1}, unit {self._unit}</b> <small>has not started</small>"
-            )
-            frame |= parts.named(
-                "parts", images=parts.images(), words=parts.words(), title=parts.html(title)
-            )
-        return frame
-
-    def plots(self) -> Sequence[str]:
-        return [f"Layer {layer} {kind}" for kind in ("features", "raster") for layer in LAYERS]
-
-    def plate(self, plot: str) -> Plate:
-        from explorer.figures import plates
-
-        _, layer, kind = plot.split()
-        if len(stack := self.settle()[: int(layer)]) < int(layer):
-            raise UserError(f"Layer {layer} has not started yet.")
-        if kind == "raster":
-            return plates.raster_plate(*raster.shown_code(stack[-1]))
-        return plates.filters_plate(
-            layers.features(stack), stack[0].source.dataset, f"Layer {layer}"
+        return frame | (
+            layers.unit_parts(snapshots, self.choices.depth, self._unit) if everything else {}
         )
 
+    def printables(self) -> dict[str, Printable]:
+        def features(snapshot: Snapshot, title: str) -> Figure:
+            return Figure("filters", (layers.features(snapshot), snapshot.source.dataset, title))
+
+        def code(snapshot: Snapshot, _: str) -> Figure:
+            return Figure("raster", raster.shown_code(snapshot))
+
+        return {
+            f"{plot}{d}": Printable(
+                f"Layer {d + 1} {plot}", partial(figure, each, f"Layer {d + 1}")
+            )
+            for plot, figure in (("features", features), ("raster", code))
+            for d, each in enumerate(self._timeline.snapshots)
+        }
+
+    def can_show(self, place: Place) -> bool:
+        plan = place.plan
+        is_plain = len(plan.runs) == 1 and not (plan.changes or plan.opened)
+        is_ours = plan.upper_sizes == UPPER_SIZES and plan.data.id in DATA
+        return is_plain and is_ours and place.end <= DEPTH * STEPS_A_LAYER
+
     @property
-    def _sizes(self) -> tuple[int, ...]:
-        return self.recipe.n_components, *UPPER_SIZES
+    def _recipe(self) -> Recipe:
+        return self._timeline.recipes[0]
+
+    @property
+    def _size(self) -> int:
+        return (self._recipe.n_components, *UPPER_SIZES)[self.choices.depth]
+
+    @property
+    def _unit(self) -> int:
+        return min(self.choices.unit, self._size - 1)
+
+    def _usual(self, data: DatasetRef) -> Recipe:
+        return self.services.host.limits.fitted(data.n_features, stack_recipe(data))
+
+    def _set(self, changes: dict[str, Any]) -> None:
+        """Each layer learns from a finished one below it, so any change starts the stack again."""
+        if (recipe := self._recipe.but(**changes)) != self._recipe:
+            self._start(self.playback.data, recipe, plays=False)
+
+    def _start(self, data: DatasetRef, recipe: Recipe, plays: bool) -> None:
+        finished = [each for each in self._timeline.snapshots if each.step == STEPS_A_LAYER]
+        if data != self.playback.data:
+            self.choose(last_rates=())
+        elif finished and recipe.lam != self._recipe.lam:
+            self.choose(last_lam=self._recipe.lam, last_rates=tuple(map(Rates.of, finished)))
+        self.playback.start(Plan.of(data, [recipe], upper_sizes=UPPER_SIZES), plays)
+
+    def _last_rates(self, depth: int) -> str:
+        lam, rates = self.choices.last_lam, self.choices.last_rates
+        return f"<small>At λ {lam:g}: {rates[depth].line()}</small>" if depth < len(rates) else ""
 
     def _layer(self, snapshots: Sequence[Snapshot], depth: int) -> Frame:
-        stack, top = snapshots[: depth + 1], snapshots[depth]
-        unit = self._unit if depth == self._depth else None
+        top, chosen = snapshots[depth], self.choices.depth
+        unit = self._unit if depth == chosen else None
         marked: list[int | None] = [unit]
-        if depth == self._depth - 1 and self._depth < len(snapshots):
-            marked = [*layers.strongest_parts(snapshots[: self._depth + 1], self._unit)]
+        if depth == chosen - 1 and chosen < len(snapshots):
+            marked = [*layers.strongest_parts(snapshots[chosen], self._unit)]
         units, silent = top.code.shape[1], int(top.activity.silent.sum())
         state = "learning" if top.step < STEPS_A_LAYER else f"{silent} silent"
         if silent > units / 2:
             state = f"<b>{silent} silent: lower λ</b>"
         return (
-            _BANKS[depth].frame(layers.features(stack), top.source.dataset, marked)
+            _BANKS[depth].frame(layers.features(top), top.source.dataset, marked)
             | raster.raster(f"raster{depth}", top)
             | raster.raster_notes(f"raster{depth}", top, unit)
             | {
                 f"title{depth}": _title(
                     depth, f"{units} units, λ {top.record.recipe.lam:g}, {state}"
                 ),
-                f"rate{depth}": parts.html(layers.rate_line(stack)),
+                f"rate{depth}": parts.html(f"{Rates.of(top).line()}<br>{self._last_rates(depth)}"),
             }
         )
 
-    def _choose(self, depth: int, unit: int | None = None) -> None:
-        self._depth = depth
-        self._unit = min(self._unit if unit is None else unit, self._sizes[depth] - 1)
-
     def _tap(self, depth: int, is_raster: bool, place: object) -> None:
-        for snapshot in self.snapshots[depth : depth + 1]:
+        for snapshot in self._timeline.snapshots[depth : depth + 1]:
             if is_raster:
                 unit, _ = raster.tapped(snapshot, *point(place))
             else:
-                unit = _BANKS[depth].tapped(
-                    self._sizes[depth], snapshot.source.dataset, *point(place)
-                )
+                count, dataset = snapshot.code.shape[1], snapshot.source.dataset
+                unit = _BANKS[depth].tapped(count, dataset, *point(place))
             if unit is not None:
-                self._choose(depth, unit)
+                self.choose(depth=depth, unit=unit)
+
+
+def _position(step: int) -> str:
+    depth = max(step - 1, 0) // STEPS_A_LAYER
+    return f"layer {depth + 1}, step {step - depth * STEPS_A_LAYER:,}"
 
 
 def _title(depth: int, state: str) -> parts.Part:

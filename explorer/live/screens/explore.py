@@ -1,134 +1,174 @@
 """The Explore page: one run, its sliders, its past and the visitor's own data."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
-from explorer.engine.metrics import Activity
+from explorer.data.preprocessing import propose
 from explorer.errors import UserError
-from explorer.live import take_home
 from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
-from explorer.live.frames.parts import Frame
+from explorer.live.frames.parts import Frame, Printable
+from explorer.live.history.plan import Plan
+from explorer.live.history.services import Services
+from explorer.live.history.sources import DatasetRef
+from explorer.live.history.timeline import Pace, Place
 from explorer.live.links import Link, recipe_values
-from explorer.live.plan import Plan
-from explorer.live.presets import BUILT_IN, DIGITS, PORTABLE, PRESETS, live_recipe
-from explorer.live.reading import DroppedModel
-from explorer.live.screens.inspector import Inspector
-from explorer.live.screens.screen import Plate
-from explorer.live.screens.training import SLIDERS, TrainingScreen
-from explorer.live.services import Services
-from explorer.live.snapshot import Snapshot
-from explorer.live.sources import OWN_DATA, Data
-from explorer.live.timeline import Pace
-from explorer.live.uploads import Uploads
-from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, restarting
+from explorer.live.presets import BUILT_IN, CUSTOM, DIGITS, PORTABLE, PRESETS, live_recipe
+from explorer.live.screens.components.inspector import Inspection, Inspector
+from explorer.live.screens.components.playback import SLIDERS, Playback, setting_values
+from explorer.live.screens.components.script import replay_script
+from explorer.live.screens.components.uploads import DroppedModel, Uploads
+from explorer.live.screens.screen import Screen
+from explorer.runs.defaults import CHOSEN_FROM_DATA
+from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, Recipe, SettingError, restarting
+from explorer.runs.unit_range import check_suits
 
-CUSTOM = "Custom"
 MODES = ("continues", "restarts")
-MOST_FUTURES = 20
+MOST_FUTURES, MOST_LINKED_STEPS = 20, 100_000
 _NEUTRAL = {name: SETTINGS[name].default for name in REGULARISER_SETTINGS}
 
 
-class ExploreScreen(TrainingScreen):
+@dataclass(frozen=True)
+class Choices:
+    mode: Annotated[str, MODES] = MODES[0]
+    futures: Annotated[tuple[Place, ...], range(MOST_FUTURES + 1)] = ()  # that branches replaced
+    inspection: Inspection = field(default_factory=Inspection)
+    shares_examples: bool = False  # the page to take home may show the visitor's own
+
+
+class ExploreScreen(Screen[Choices]):
     name = "explore"
     hideable = ("preset", "data", "bias", *SLIDERS, "more", "play", "timeline")
+    enlargeable = ("filters", "raster", "detail", "lifetime", "population", "curves")
     drawers = ("Your data", "Share", "Export", "More settings")
-    settings = tuple(SETTINGS)
-    resting = "resting until a slider moves"
+    dragged = (*SLIDERS, "topography")
+    playback: Playback
 
     def __init__(self, services: Services, uploads: Uploads) -> None:
         super().__init__(services, uploads)
-        self.inspector = Inspector()
-        self._mode = MODES[0]
-        self._futures: list[tuple[Plan, int]] = []  # those that a branch replaced, with their ends
-        self._shows_script = False
+        self.choices, self._shows_script = Choices(), False
+        plan, pace = Plan.of(DIGITS, [self._usual(DIGITS)]), partial(Pace, services.host.budget)
+        self.playback = Playback(services, plan, pace, "resting until a slider moves")
+        self.timeline = self.playback.timeline
+        self.inspector = Inspector(
+            self.timeline,
+            services.host.files,
+            lambda: self.choices.inspection,
+            lambda inspection: self.choose(inspection=inspection),
+        )
 
-    def pace(self) -> Pace:
-        return Pace(self.services.site.budget)
+    @property
+    def recipe(self) -> Recipe:
+        return self.timeline.recipes[0]
 
     def follow(self, link: Link) -> None:
-        data = self.linked_upload(link) or BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
-        self._mode = link.choice("change", MODES, self._mode)
-        allowed = partial(self.services.site.limits.check, data.n_features)
-        recipe = link.recipe(live_recipe(data), check=allowed)
-        self.start(Plan.of(data, [recipe]))
+        data = self.uploads.linked(link) or BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
+        self.choose(mode=link.choice("change", MODES, MODES[0]))
+        self._start(
+            Plan.of(data, [link.recipe(self._usual(data), check=partial(self._check, data))])
+        )
+        if (step := link.count("step", MOST_LINKED_STEPS)) is not None:
+            self.playback.seek(step)
 
     def link_values(self) -> dict[str, Any]:
-        values = recipe_values(self.recipe, live_recipe(self.data), (*SLIDERS, "seed"))
-        return (
-            self.data.link_values
-            | values
-            | ({} if self._mode == MODES[0] else {"change": self._mode})
-        )
-
-    def start(self, plan: Plan, plays: bool = True) -> None:
-        super().start(plan, plays)
-        self._futures = []
-        files = plan.data.file(self.services.folder).name, plan.opened.file if plan.opened else ""
-        self.uploads.keep_for(self.name, *files)
-
-    def set(self, changes: dict[str, Any]) -> None:
-        timeline, recipe = self.timeline, self.recipe.but(**changes)
-        if recipe == self.recipe:
-            return
-        if restarting(recipe.differences(self.recipe)) or self._mode == "restarts":
-            self.restart([recipe])
-            return
-        self.check(self.data, [recipe])
-        if is_branch := timeline.step < timeline.end:
-            self._futures = [(timeline.plan, timeline.end), *self._futures][:MOST_FUTURES]
-            self.inspector.pinned = self._activity_at_end()
-        self.steer(recipe)
-        timeline.wake()
-        if is_branch and self.drawer != "Export":
-            self.play()
+        data, mode = self.playback.data, self.choices.mode
+        values = recipe_values(self.recipe, self._usual(data), (*SLIDERS, "seed"))
+        return data.link_values | values | ({} if mode == MODES[0] else {"change": mode})
 
     def handlers(self) -> Handlers:
-        return (
-            super().handlers()
-            | self.inspector.handlers(lambda: self.snapshots)
-            | {
-                "preset": self._use_preset,
-                "data": self._use_data,
-                "change": self._set_mode,
-                "other-future": self._swap_future,
-                "script": self._show_script,
-                "take-home": self._take_home,
-            }
-        )
+        return {
+            **self.playback.handlers(tuple(SETTINGS), self._set),
+            **self.inspector.handlers(),
+            "restart": lambda _: self._restart(self.recipe),
+            "preset": self._use_preset,
+            "data": lambda id: self._train_on(self.uploads.chosen(id, BUILT_IN)),
+            "change": lambda mode: self.choose(mode=one_of("A change", mode, MODES)),
+            "other-future": self._swap_future,
+            "script": self._show_script,
+            "own-examples": lambda is_ticked: self.choose(shares_examples=is_ticked is True),
+        }
 
-    def controls(self) -> Frame:
-        own = [OWN_DATA] * bool(self.uploads.in_use)
-        frame = super().controls() | self.inspector.controls(self.snapshots)
+    def controls(self, drawer: str) -> Frame:
+        data, choices = self.playback.data, self.choices
+        frame = setting_values(self.recipe, SETTINGS) | self.inspector.controls()
         frame |= {
             "preset": parts.value(self._preset()),
-            "data": parts.value(self.data.choice, [*BUILT_IN, *own]),
-            "change": parts.value(self._mode),
-            "topography.box": parts.visible(self.data.are_patches or self.recipe.topography),
-            "other-future": parts.visible(self._futures),
+            "data": parts.value(data.id, self.uploads.choices(list(BUILT_IN), data)),
+            "change": parts.value(choices.mode),
+            "topography.box": parts.visible(data.facts.are_patches or self.recipe.topography),
+            "other-future": parts.visible(choices.futures),
             "script.row": parts.visible(self._shows_script),
+            "own-examples": parts.value(choices.shares_examples)
+            | parts.visible(not data.is_built_in),
         }
-        if self.drawer == "Export" and self.timeline.moment:
-            frame["script.text"] = parts.value(take_home.script(self))
+        if drawer == "Export" and self.timeline.moment:
+            frame["script.text"] = parts.value(self.script())
         return frame
 
-    def draw(self, snapshots: Sequence[Snapshot], everything: bool) -> Frame:
-        return self.inspector.frame(snapshots[0], self.timeline, everything)
+    def pictures(self, everything: bool) -> Frame:
+        frame = self.playback.progress(self.recipe) | self.playback.scrubber(everything)
+        return frame | self.inspector.frame(everything)
 
     def glance(self) -> Frame:
-        return self.progress() | (
-            self.inspector.glance(self.snapshots[0]) if self.snapshots else {}
-        )
+        frame = self.playback.progress(self.recipe) | self.playback.scrubber(False)
+        return frame | self.inspector.glance()
 
-    def plots(self) -> Sequence[str]:
-        return self.inspector.plots(self.snapshots)
+    def printables(self) -> dict[str, Printable]:
+        return self.inspector.printables()
 
-    def plate(self, plot: str) -> Plate:
-        changes = self.timeline.plan.until(self.timeline.step).changes
-        return self.inspector.plate(plot, self.settle()[0], changes)
+    def can_show(self, place: Place) -> bool:
+        return all(map(super().can_show, (place, *self.choices.futures)))
+
+    def replaced(self, before: Choices) -> str | None:
+        is_swapped = before.futures != self.choices.futures and self.timeline.is_paused
+        return "" if is_swapped and self.choices.futures else None
+
+    def script(self) -> str:
+        timeline, is_on_one_thread = self.timeline, self.services.host.is_on_one_thread
+        dataset = (timeline.snapshots or timeline.settle())[0].source.dataset
+        return replay_script(timeline.plan, timeline.step, dataset, is_on_one_thread)
 
     # Settings and data.
+
+    def _usual(self, data: DatasetRef, **settings: Any) -> Recipe:
+        return self.services.host.limits.fitted(data.n_features, live_recipe(data, **settings))
+
+    def _check(self, data: DatasetRef, recipe: Recipe) -> None:
+        check_suits(recipe, data.facts)
+        self.playback.check(data, [recipe])
+
+    def _start(self, plan: Plan, plays: bool = True) -> None:
+        self.playback.start(plan, plays)
+        self.choose(futures=())
+
+    def _restart(self, recipe: Recipe, plays: bool = False) -> None:
+        self._start(Plan.of(self.playback.data, [recipe]), plays)
+
+    def _set(self, changes: dict[str, Any]) -> None:
+        timeline, recipe = self.timeline, self._suited(changes)
+        if recipe == self.recipe:
+            return
+        if restarting(recipe.differences(self.recipe)) or self.choices.mode == "restarts":
+            self._restart(recipe)
+            return
+        if timeline.step < timeline.end:
+            self.choose(futures=(timeline.place, *self.choices.futures)[:MOST_FUTURES])
+            self.inspector.outline_the_end()
+            timeline.play()
+        self.playback.steer(recipe)
+        timeline.wake()
+
+    def _suited(self, changes: dict[str, Any]) -> Recipe:
+        """New units bring a scaling that they can take, and the other way round."""
+        facts = self.playback.data.facts
+        if given := {name: changes[name] for name in CHOSEN_FROM_DATA if name in changes}:
+            try:
+                check_suits(self.recipe.but(**changes), facts)
+            except SettingError:
+                changes = changes | propose(facts, **given)
+                check_suits(self.recipe.but(**changes), facts)
+        return self.recipe.but(**changes)
 
     def _preset(self) -> str:
         """A preset of this very data comes before one that suits any."""
@@ -136,10 +176,8 @@ class ExploreScreen(TrainingScreen):
         fitting = [
             name
             for name, preset in PRESETS.items()
-            if preset.data in (None, self.data.id)
-            and all(
-                getattr(recipe, n) == value for n, value in (_NEUTRAL | preset.settings).items()
-            )
+            if preset.data in (None, self.playback.data.id)
+            and all(getattr(recipe, n) == v for n, v in (_NEUTRAL | preset.settings).items())
         ]
         return max(fitting, key=lambda name: bool(PRESETS[name].data), default=CUSTOM)
 
@@ -149,65 +187,36 @@ class ExploreScreen(TrainingScreen):
         preset = PRESETS[one_of("The preset", name, PRESETS)]
         if preset.data:
             data = BUILT_IN[preset.data]
-            self.start(Plan.of(data, [live_recipe(data, **preset.settings)]))
+            self._start(Plan.of(data, [self._usual(data, **preset.settings)]))
         else:
-            self.restart([self.recipe.but(**_NEUTRAL | preset.settings)], plays=True)
+            self._restart(self.recipe.but(**_NEUTRAL | preset.settings), plays=True)
 
-    def _use_data(self, name: object) -> None:
-        if name != OWN_DATA:
-            self._train_on(BUILT_IN[one_of("The data", name, BUILT_IN)])
-        elif self.uploads.in_use:
-            self._train_on(self.uploads.in_use)
-
-    def use_upload(self, data: Data) -> None:
-        self._train_on(data)
-
-    def _train_on(self, data: Data) -> None:
+    def _train_on(self, data: DatasetRef) -> None:
         kept = {name: getattr(self.recipe, name) for name in PORTABLE}
-        self.start(Plan.of(data, [live_recipe(data, **kept)]))
+        self._start(Plan.of(data, [self._usual(data, **kept)]))
 
-    def known_data(self) -> list[Data]:
-        return [self.data, *super().known_data()]
+    def use_upload(self, data: DatasetRef) -> None:
+        if data.id != self.playback.data.id or self.timeline.moment:
+            self._train_on(data)
 
-    def open_model(self, model: DroppedModel) -> None:
-        self.start(Plan.of(model.data, [model.recipe], model.opened))
+    def open_model(self, model: DroppedModel) -> str:
+        if model.opened == self.timeline.plan.opened and not self.timeline.moment:
+            return ""  # the run has been waiting for it
+        self._start(Plan.of(model.data, [model.recipe], model.opened))
         self.timeline.pause()
-        self.set_drawer("")
-        if not model.data.is_built_in:
-            self.uploads.in_use = model.data
-        self.tell(
+        return (
             f"Opened {model.opened.name} at step {model.opened.step:,}, on {model.data.name}. "
             f"{model.caution} Press Play to go on."
         )
 
-    def _set_mode(self, mode: object) -> None:
-        self._mode = one_of("A change", mode, MODES)
-
-    # The past.
-
-    def _activity_at_end(self) -> Activity | None:
-        moment = self.timeline.moment_near_end()
-        return moment.snapshots[0].activity if moment else None
-
     def _swap_future(self, _: object) -> None:
         """Go to the end of the future that was replaced last. This one takes its place."""
-        if not self._futures:
+        if not self.choices.futures:
             raise UserError("No future has been replaced. Go back in time and change a setting.")
-        timeline = self.timeline
-        self.seek(timeline.end)
-        timeline.keep()
-        self.inspector.pinned = self._activity_at_end()
-        self._futures.append((timeline.plan, timeline.end))
-        timeline.plan, timeline.end = self._futures.pop(0)
-        timeline.step = timeline.end
-
-    # Taking it home.
+        other, *rest = self.choices.futures
+        self.inspector.outline_the_end()
+        self.choose(futures=(*rest, self.timeline.place))
+        self.timeline.restore(Place(other.plan, other.end, other.end, other.end, is_paused=True))
 
     def _show_script(self, _: object) -> None:
         self._shows_script = True
-
-    def _take_home(self, suffix: object) -> None:
-        suffix = one_of("The suffix", suffix, take_home.MAKERS)
-        self.keep()
-        name = f"{'model' if suffix == '.rbm' else 'run'}{suffix}"
-        self.exports.start(name, self, take_home.MAKERS[suffix])

@@ -1,23 +1,21 @@
 """The Map page: a grid of small runs over two settings."""
 
-import time
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, point
-from explorer.live.frames import map as pictures
 from explorer.live.frames import parts
-from explorer.live.frames.parts import Frame
+from explorer.live.frames.pages import map as pictures
+from explorer.live.frames.parts import Figure, Frame, Printable
+from explorer.live.history.maps import LEASE_SECONDS, Cell, MapJob
+from explorer.live.history.services import Services
+from explorer.live.history.sources import DatasetRef, Source, SourceRequest
 from explorer.live.links import Link, query, recipe_values
-from explorer.live.maps import LEASE_SECONDS, Cell, MapJob
 from explorer.live.presets import BUILT_IN, live_recipe
-from explorer.live.screens.screen import Plate, Screen, soonest
-from explorer.live.services import Services
-from explorer.live.sources import OWN_DATA, Data, Source, SourceRequest
-from explorer.live.uploads import Uploads
+from explorer.live.screens.components.uploads import Uploads
+from explorer.live.screens.screen import Screen
 from explorer.runs.measures import LABELS
 from explorer.runs.recipe import SETTINGS, Recipe
 
@@ -27,184 +25,191 @@ AXES = {
     "lam": (0.0, 0.03, 0.1, 0.3, 1.0),
 }
 MEASURES = ("lifetime", "population", "reconstruction_error", "silent", "recovered")
+PLACES = [str(number) for number in range(pictures.SIDE)]
 STEPS, MOST_UNITS = 500, 64
 LOOK_EVERY, LOOK_IN_A_CROWD = 0.15, 1.2  # seconds. Every look takes time from the runs.
 
 
-class MapScreen(Screen):
+@dataclass(frozen=True)
+class Choices:
+    data: DatasetRef = BUILT_IN["bars"]
+    x: Annotated[str, AXES] = "mu"
+    y: Annotated[str, AXES] = "phi"
+    seed: Annotated[int, range(2**32)] = 0
+    measure: str = ""
+    column: Annotated[str, PLACES] = "1"  # of the cell that the keyboard opens
+    row: Annotated[str, PLACES] = "3"
+
+    def __post_init__(self) -> None:
+        if self.x == self.y:
+            raise ValueError("The axes must differ.")
+
+
+class MapScreen(Screen[Choices]):
     name = "map"
     hideable = ("data", "axes", "measure")
+    enlargeable = ("map",)
+
+    _source: Source | None
+    _cells: list[Cell | None]
+    _destination: tuple[int, str] | None  # a count that tells one click from the next, and a link
+    _look_at: float | None
+    _asked_at: float
 
     def __init__(self, services: Services, uploads: Uploads) -> None:
         super().__init__(services, uploads)
-        self._data, self._axes, self._measure, self._seed = BUILT_IN["bars"], ("mu", "phi"), "", 0
-        self._source: Source | None = None
-        self._cells: list[Cell | None] = []
-        self._chosen = (1, 3)  # the column and row that the keyboard opens
-        self._destination: tuple[int, str] | None = None
-        self._look_at: float | None = None
-        self._asked_at = 0.0
+        self.choices, self._job = Choices(), self._job_of(Choices())
+        self.release()
 
     def follow(self, link: Link) -> None:
-        data = self.linked_upload(link) or BUILT_IN[link.choice("data", BUILT_IN, "bars")]
-        across, up = link.choice("x", AXES, "mu"), link.choice("y", AXES, "phi")
-        if across == up:
-            link.problems.append(f"x and y must differ, but both are {across}.")
-            up = next(name for name in AXES if name != across)
-        self._measure = link.choice("measure", MEASURES, "")
-        self._seed = link.recipe(Recipe(), ["seed"]).seed
-        self._start(data, (across, up))
+        data = self.uploads.linked(link) or BUILT_IN[link.choice("data", BUILT_IN, "bars")]
+        x, y = link.choice("x", AXES, "mu"), link.choice("y", AXES, "phi")
+        if x == y:
+            link.problems.append(f"x and y must differ, but both are {x}.")
+            y = next(name for name in AXES if name != x)
+        measure, seed = link.choice("measure", MEASURES, ""), link.recipe(Recipe(), ["seed"]).seed
+        self.choose(data=data, x=x, y=y, measure=measure, seed=seed)
 
     def link_values(self) -> dict[str, Any]:
-        x, y = self._axes
-        return self._data.link_values | {
-            "x": x,
-            "y": y,
-            "measure": self.measure,
-            "seed": self._seed,
-        }
-
-    @property
-    def measures(self) -> Sequence[str]:
-        return MEASURES if self._data.has_truth else MEASURES[:-1]
-
-    @property
-    def measure(self) -> str:
-        usual = "recovered" if self._data.has_truth else "lifetime"
-        return self._measure if self._measure in self.measures else usual
+        chosen = self.choices
+        values = {"x": chosen.x, "y": chosen.y, "measure": self._measure, "seed": chosen.seed}
+        return chosen.data.link_values | values
 
     def handlers(self) -> Handlers:
-        return super().handlers() | {
-            "data": self._use_data,
-            "x": partial(self._set_axis, 0),
-            "y": partial(self._set_axis, 1),
-            "measure": self._set_measure,
-            "column": partial(self._choose, 0),
-            "row": partial(self._choose, 1),
-            "open": lambda _: self._open(self._chosen[1] * pictures.SIDE + self._chosen[0]),
+        return {
+            "data": lambda id: self.choose(data=self.uploads.chosen(id, BUILT_IN)),
+            "x": partial(self._set_axis, "x", "y"),
+            "y": partial(self._set_axis, "y", "x"),
+            "measure": lambda name: self.choose(
+                measure=one_of("The measure", name, self._measures)
+            ),
+            "column": lambda place: self.choose(column=one_of("The column", place, PLACES)),
+            "row": lambda place: self.choose(row=one_of("The row", place, PLACES)),
+            "open": lambda _: self._open(
+                int(self.choices.row) * len(PLACES) + int(self.choices.column)
+            ),
             "map": lambda place: self._open(pictures.cell_at(*point(place))),
         }
 
-    def controls(self) -> Frame:
-        frame = super().controls() | {
-            "data": parts.value(
-                self._data.choice, [*BUILT_IN, *[OWN_DATA] * bool(self.uploads.in_use)]
+    def controls(self, drawer: str) -> Frame:
+        chosen = self.choices
+        frame = {
+            "data": parts.value(chosen.data.id, self.uploads.choices(list(BUILT_IN), chosen.data)),
+            "x": parts.value(chosen.x),
+            "y": parts.value(chosen.y),
+            "measure": parts.value(
+                self._measure, [(name, LABELS[name]) for name in self._measures]
             ),
-            "x": parts.value(self._axes[0]),
-            "y": parts.value(self._axes[1]),
-            "measure": parts.value(self.measure, [(name, LABELS[name]) for name in self.measures]),
         }
-        for name, axis, place in zip(("column", "row"), self._axes, self._chosen, strict=True):
-            options = [
-                (str(n), f"{SETTINGS[axis].label} = {v:g}") for n, v in enumerate(AXES[axis])
-            ]
-            frame[name] = parts.value(str(place), options)
+        for name, axis in ("column", chosen.x), ("row", chosen.y):
+            labels = (f"{SETTINGS[axis].label} = {value:g}" for value in AXES[axis])
+            frame[name] = parts.value(getattr(chosen, name), list(zip(PLACES, labels, strict=True)))
         if self._destination:
             frame["leave"] = {"count": self._destination[0], "for": self._destination[1]}
         return frame
 
     def pictures(self, everything: bool) -> Frame:
-        job, base = self._job, self._base
-        done = sum(map(job.is_finished, self._cells))
-        fixed = next(name for name in AXES if name not in self._axes)
-        state = (
-            "finished" if done == len(job.recipes) else "training" if self._cells else "preparing"
-        )
-        across, up = ((SETTINGS[name].label, AXES[name]) for name in self._axes)
-        frame = pictures.axes(across, up) | {
+        job, axes = self._job, (self.choices.x, self.choices.y)
+        done, base = sum(map(job.is_finished, self._cells)), job.request.recipe
+        fixed = next(name for name in AXES if name not in axes)
+        state = "finished" if self._is_finished else "training" if self._cells else "preparing"
+        state = state if self._is_finished or self._look_at is not None else "stopped"
+        frame = pictures.axes(*((SETTINGS[name].label, AXES[name]) for name in axes)) | {
             "progress": parts.html(f"<b>{done} of {len(job.recipes)} runs</b> · {state}"),
             "map.title": parts.html(
-                f"<b>{LABELS[self.measure]}</b> <small>Darker is more. Each run has "
+                f"<b>{LABELS[self._measure]}</b> <small>Darker is more. Each run has "
                 f"{base.n_components} units and {STEPS} steps, at {SETTINGS[fixed].label} = "
                 f"{getattr(base, fixed):g}.</small>"
             ),
             "facts": {"step": done, "status": state},
         }
-        if self._source:
-            frame |= pictures.cells(self._cells, self.measure, STEPS, self._source.dataset)
-        return frame
+        dataset = self._source.dataset if self._source else None
+        return frame | pictures.cells(
+            self._cells or [None] * len(job.recipes), self._measure, STEPS, dataset
+        )
 
-    def plots(self) -> Sequence[str]:
-        return ["Map"]
-
-    def plate(self, plot: str) -> Plate:
-        from explorer.figures.map import map_plate
-
-        if not all(map(self._job.is_finished, self._cells or [None])):
-            raise UserError("The map is still training. Export it when every run has finished.")
-        source = self.services.prepared.get(self._job.request, self.services.folder)
-        shape = source.dataset.image_shape if source else None
-        runs = [
-            (r, c.filters, c.measures)
-            for r, c in zip(self._job.recipes, self._cells, strict=True)
-            if c
-        ]
-        return map_plate(runs, self._axes, self.measure, shape)
+    def printables(self) -> dict[str, Printable]:
+        return {"map": Printable("Map", self._figure)}
 
     def due_at(self) -> float | None:
-        return soonest(super().due_at(), self._look_at)
+        return self._look_at
 
-    def work(self, seconds: float, is_crowded: bool = False) -> None:
-        super().work(seconds)
-        if self._look_at is None or (now := time.perf_counter()) < self._look_at:
+    def work(self, is_crowded: bool, is_held: bool) -> None:
+        services, host = self.services, self.services.host
+        if self._look_at is None or (now := host.clock()) < self._look_at:
             return
-        job, store, self._look_at = self._job, self.services.store, None  # an error stops it
-        self._source = self._source or self.services.prepared.get(job.request, self.services.folder)
+        job, self._look_at = self._job, None  # an error stops it
+        self._source = self._source or services.cache.get(job.request, services.owner)
         if self._source:
+            host.limits.check(self._source.examples.shape[1], job.request.recipe)
             before, known = self._steps_made(), self._cells or [None] * len(job.recipes)
             self._cells = [
-                cell if job.is_finished(cell) else store.read(job.path(store, recipe))
+                cell if job.is_finished(cell) else host.store.read(job.key(recipe))
                 for cell, recipe in zip(known, job.recipes, strict=True)
             ]
-            self.advances += self._steps_made() != before
-            if all(map(job.is_finished, self._cells)):
+            services.news.advances += self._steps_made() != before
+            if self._is_finished:
                 return
             if now - self._asked_at > LEASE_SECONDS / 3:
                 self._asked_at = now
-                self.services.ask_all_workers(replace(job, folder=self.services.folder))
+                services.ask_all_workers(job)
         self._look_at = now + (LOOK_IN_A_CROWD if is_crowded else LOOK_EVERY)
+
+    def refresh(self) -> None:
+        if (job := self._job_of(self.choices)) != self._job:
+            self._job = job
+            self.release()
+        self._look_at = self._look_at or 0.0
+
+    def release(self) -> None:
+        self._source, self._cells, self._destination = None, [], None
+        self._look_at, self._asked_at = 0.0, -LEASE_SECONDS
+
+    @property
+    def _measures(self) -> tuple[str, ...]:
+        return MEASURES if self.choices.data.has_truth else MEASURES[:-1]
+
+    @property
+    def _measure(self) -> str:
+        usual = "recovered" if self.choices.data.has_truth else "lifetime"
+        return self.choices.measure if self.choices.measure in self._measures else usual
+
+    @property
+    def _is_finished(self) -> bool:
+        return all(map(self._job.is_finished, self._cells or [None]))
+
+    def _job_of(self, chosen: Choices) -> MapJob:
+        data, limits = chosen.data, self.services.host.limits
+        base = limits.fitted(data.n_features, live_recipe(data, seed=chosen.seed))
+        base = base.but(n_components=min(base.n_components, MOST_UNITS))
+        points = ({chosen.x: x, chosen.y: y} for y in AXES[chosen.y] for x in AXES[chosen.x])
+        recipes = tuple(base.but(**each) for each in points)
+        return MapJob(SourceRequest(data, base), self.services.owner, recipes, STEPS)
 
     def _steps_made(self) -> list[tuple[int, bool] | None]:
         return [cell and (cell.steps, bool(cell.measures)) for cell in self._cells]
 
-    def leave(self) -> None:
-        super().leave()
-        self._source, self._destination, self._look_at = None, None, 0.0
-
-    @property
-    def _base(self) -> Recipe:
-        base = live_recipe(self._data, seed=self._seed)
-        return base.but(n_components=min(base.n_components, MOST_UNITS))
-
-    def _start(self, data: Data, axes: tuple[str, str]) -> None:
-        self._data, self._axes = data, axes
-        self._source, self._cells, self._look_at, self._asked_at = None, [], 0.0, 0.0
-        (x, y), base = axes, self._base
-        recipes = tuple(base.but(**{x: a, y: b}) for b in AXES[y] for a in AXES[x])
-        self._job = MapJob(SourceRequest(data, base), self.services.folder, recipes, STEPS)
-        self.uploads.keep_for(self.name, data.file(self.services.folder).name)
-
-    def _use_data(self, name: object) -> None:
-        own = self.uploads.in_use
-        data = own if own and name == OWN_DATA else BUILT_IN[one_of("The data", name, BUILT_IN)]
-        self._start(data, self._axes)
-
-    def _set_axis(self, which: int, name: object) -> None:
+    def _set_axis(self, axis: str, other: str, name: object) -> None:
         """Choosing the other axis's setting swaps the two."""
-        name, (old, other) = one_of("An axis", name, AXES), self._axes[:: 1 - 2 * which]
-        other = old if name == other else other
-        self._start(self._data, (other, name) if which else (name, other))
+        name, was, kept = (
+            one_of("An axis", name, AXES),
+            *(getattr(self.choices, n) for n in (axis, other)),
+        )
+        self.choose(**{axis: name, other: was if name == kept else kept})
 
-    def _set_measure(self, name: object) -> None:
-        self._measure = one_of("The measure", name, self.measures)
+    def _open(self, number: int | None) -> None:
+        """The link leads to exactly what the cell shows: that run, paused at that step."""
+        if number is not None:
+            data, cell = self.choices.data, self._cells[number] if self._cells else None
+            usual = self.services.host.limits.fitted(data.n_features, live_recipe(data))
+            values = recipe_values(self._job.recipes[number], usual, [*AXES, "seed"])
+            values |= {"step": cell.steps if cell else STEPS}
+            self._destination = self.services.news.changes, f"./?{query(data.link_values | values)}"
 
-    def _choose(self, which: int, place: object) -> None:
-        number = int(one_of("The value", place, [str(n) for n in range(pictures.SIDE)]))
-        self._chosen = (self._chosen[0], number) if which else (number, self._chosen[1])
-
-    def _open(self, cell: int | None) -> None:
-        if cell is not None:
-            values = recipe_values(
-                self._job.recipes[cell], live_recipe(self._data), [*AXES, "seed"]
-            )
-            self._destination = self.changes, f"./?{query(self._data.link_values | values)}"
+    def _figure(self) -> Figure:
+        if not (self._is_finished and self._source):
+            raise UserError("The map is still training. Export it when every run has finished.")
+        pairs = zip(self._job.recipes, self._cells, strict=True)
+        runs = [(recipe, cell.filters, cell.measures) for recipe, cell in pairs if cell]
+        axes = self.choices.x, self.choices.y
+        return Figure("map", (runs, axes, self._measure, self._source.dataset.image_shape))

@@ -1,16 +1,14 @@
 """The Results page: the full runs' scorecards and figures, with no waiting."""
 
-import json
-from functools import cache
+from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import Annotated, Any
 
 from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.links import Link
 from explorer.live.screens.screen import Screen
-from explorer.shipped import shipped
 
 PAPERS = {
     "Goh, Thome and Cord": "goh2010",
@@ -20,26 +18,29 @@ PAPERS = {
 _SIGNS = {"reproduced": "✓", "holds": "✓", "partly": "◐", "not settled": "?"}
 
 
-class ResultsScreen(Screen):
+@dataclass(frozen=True)
+class Choices:
+    paper: Annotated[str, tuple(PAPERS.values())] = "goh2010"
+
+
+class ResultsScreen(Screen[Choices]):
     name = "results"
     drawers = ("Share",)
-
-    _paper = "goh2010"
+    choices = Choices()
 
     def follow(self, link: Link) -> None:
-        self._paper = link.choice("paper", PAPERS.values(), "goh2010")
+        self.choose(paper=link.choice("paper", PAPERS.values(), Choices.paper))
 
     def link_values(self) -> dict[str, Any]:
-        return {"paper": self._paper}
+        return {"paper": self.choices.paper}
 
     def handlers(self) -> Handlers:
-        return super().handlers() | {"paper": self._choose}
+        return {"paper": lambda name: self.choose(paper=one_of("The paper", name, PAPERS.values()))}
 
     def pictures(self, everything: bool) -> Frame:
-        return {"paper": parts.value(self._paper), "report": parts.html(_report(self._paper))}
-
-    def _choose(self, paper: object) -> None:
-        self._paper = one_of("The paper", paper, PAPERS.values())
+        paper = self.choices.paper
+        report = _report(self.services.host.files.scorecard(paper), f"figures/{paper}")
+        return {"paper": parts.value(paper), "report": parts.html(report)}
 
 
 def _verdict(verdict: str) -> str:
@@ -47,10 +48,7 @@ def _verdict(verdict: str) -> str:
     return f"<b>{sign}&nbsp;{escape(verdict)}</b>"
 
 
-@cache
-def _report(paper: str) -> str:
-    file = shipped("docs/results") / paper / "scorecard.json"
-    card, folder = json.loads(file.read_text(encoding="utf-8")), f"figures/{paper}"
+def _report(card: dict[str, Any], folder: str) -> str:
     rows = "".join(
         f"<tr><td><b>{escape(c['claim'])}</b></td><td>{escape(c['paper'])}</td>"
         f"<td>{escape(c['ours'])}<br><small>Test: {escape(c['test'])} {escape(c['tried'])}</small>"

@@ -1,6 +1,7 @@
 """`Explorer`: the Explore page in a notebook cell."""
 
 import os
+import weakref
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,15 @@ from explorer.data.loading import load_data
 from explorer.engine.devices import select_backend
 from explorer.estimators.files import fitted_rbm
 from explorer.estimators.rbm import SparseRBM, check_count
-from explorer.live import services, take_home
-from explorer.live.commands import Command, one_of
+from explorer.live import host
+from explorer.live.commands import one_of
+from explorer.live.files.installed import InstalledFiles
+from explorer.live.files.take_home import record_of
+from explorer.live.history.sources import DatasetRef
 from explorer.live.presets import BUILT_IN, live_recipe
-from explorer.live.solo import Solo
-from explorer.live.sources import Data
+from explorer.live.protocol import Command
+from explorer.live.serving.session import NotebookSession
+from explorer.live.workspace import TAKE_HOME
 from explorer.runs.recipe import SETTINGS
 from explorer.ui.hosts import documents
 from explorer.ui.hosts.cells import CELLS
@@ -43,7 +48,7 @@ _Settings: Any = type(
 class Explorer(_Settings):
     """A live, steerable RBM. As a cell's last value it shows the Explore page.
 
-    It trains in the background. Running its cell again closes it.
+    It trains while it is shown, or after `play`. Running its cell again closes it.
 
     Parameters
     ----------
@@ -73,37 +78,50 @@ class Explorer(_Settings):
         phi: float = 0.5,
         lam: float = 0.0,
         *,
-        budget: int = services.STEP_BUDGET,
+        budget: int = host.STEP_BUDGET,
         device: str = "auto",
         **settings: Any,
     ) -> None:
         select_backend(device)
         is_built_in = isinstance(data, str) and data in BUILT_IN
-        chosen = BUILT_IN[data] if is_built_in else Data.held(load_data(data))
+        dataset = None if is_built_in else load_data(data)
+        chosen = DatasetRef.of(dataset) if dataset else BUILT_IN[data]
         recipe = live_recipe(chosen, mu=mu, phi=phi, lam=lam, **settings)
         super().__init__(**asdict(recipe))
         self._device = device
         self._widgets: list[PageWidget] = []
-        self._solo = Solo(chosen, recipe, device, check_count("budget", budget), documents.player)
+        budget, files = check_count("budget", budget), InstalledFiles(documents.player)
+        self._session = NotebookSession(chosen, dataset, recipe, device, budget, files)
+        weakref.finalize(self, self._session.close)
         self.param.watch(self._steer, list(SETTINGS))
         CELLS.on_rerun(self.close)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not (name.startswith("_") or name in self.param):
+            raise AttributeError(
+                f"An Explorer has no setting {name!r}. For other data, a budget or a device, make "
+                f"a new one. The settings are {', '.join(SETTINGS)}."
+            )
+        super().__setattr__(name, value)
 
     @property
     def model(self) -> SparseRBM:
         """A fitted copy of the model at the step that is shown."""
-        return fitted_rbm(self._solo.read(take_home.record_of), self._device)
+        return fitted_rbm(
+            self._session.read(lambda screen: record_of(screen.timeline)), self._device
+        )
 
     @property
     def activations(self) -> np.ndarray:
         """The held-out examples' hidden probabilities at that step, examples × units."""
-        return self._solo.read(lambda screen: screen.settle()[0].code.copy())
+        return self._session.read(lambda screen: screen.timeline.settle()[0].code.copy())
 
     @property
     def steps(self) -> int:
-        return self._solo.read(lambda screen: screen.timeline.step)
+        return self._session.read(lambda screen: screen.timeline.step)
 
     def play(self) -> None:
-        """Train in the background, from the step that is shown."""
+        """Train in the background from the step that is shown, even while the view is not."""
         self._apply(Command("play"))
 
     def pause(self) -> None:
@@ -130,9 +148,9 @@ class Explorer(_Settings):
 
     def script(self) -> str:
         """Python that replays the run up to the step that is shown, slider changes included."""
-        return self._solo.read(take_home.script)
+        return self._session.read(lambda screen: screen.script())
 
-    def export(self, path: str | os.PathLike[str]) -> None:
+    def export(self, path: str | os.PathLike[str], *, examples: bool = False) -> None:
         """Write the run up to the step that is shown.
 
         Parameters
@@ -140,37 +158,41 @@ class Explorer(_Settings):
         path : str or path
             ".html" gives a page that replays the run with no Python, server or network, ".gif" the
             filters as they form, and ".rbm" the model.
+        examples : bool
+            Whether that page may show examples of your own data, and their labels.
         """
-        suffix = one_of("The file's suffix", Path(path).suffix.lower(), take_home.MAKERS)
-        write_atomically(path, self._solo.export(take_home.MAKERS[suffix]))
+        suffix = one_of("The file's suffix", Path(path).suffix.lower(), TAKE_HOME)
+        self._apply(Command("own-examples", examples))
+        write_atomically(path, self._session.take_home(suffix))
 
     def close(self) -> None:
         """Stop training and drawing. The model can still be read."""
         for widget in self._widgets:
             widget.stop()
         self._widgets = []
-        self._solo.close()
+        self._session.close()
+        self._session.read(lambda screen: None)  # which returns when it has stopped
 
     def widget(self) -> PageWidget:
         """The view as an ipywidget, for `ipywidgets.VBox` and other layouts."""
-        self._widgets.append(widget := PageWidget(self._solo, self._follow))
+        self._widgets.append(widget := PageWidget(self._session, self._follow))
         CELLS.on_rerun(widget.stop)
         return widget
 
     def _apply(self, command: Command) -> None:
         try:
-            self._solo.apply(command)
+            self._session.apply(command)
         finally:
             self._follow()
 
     def _steer(self, *events: param.parameterized.Event) -> None:
-        recipe = self._solo.recipe
+        recipe = self._session.read(lambda screen: screen.recipe)
         if changes := {e.name: e.new for e in events if e.new != getattr(recipe, e.name)}:
             self._apply(Command("settings", changes))
 
     def _follow(self) -> None:
         """Make the attributes those of the run."""
-        recipe = asdict(self._solo.recipe)
+        recipe = asdict(self._session.read(lambda screen: screen.recipe))
         self.param.update(
             **{name: new for name, new in recipe.items() if new != getattr(self, name)}
         )
@@ -179,5 +201,5 @@ class Explorer(_Settings):
         return self.widget()._repr_mimebundle_(**options)
 
     def __repr__(self) -> str:
-        name = self._solo.read(lambda screen: screen.data.name)
+        name = self._session.read(lambda screen: screen.playback.data.name)
         return f"<Explorer of {name}: μ {self.mu:g}, φ {self.phi:g}, λ {self.lam:g}>"

@@ -21,12 +21,13 @@ from tornado.httpserver import HTTPServer
 from tornado.httputil import HTTPServerRequest
 from tornado.web import Application, RequestHandler, StaticFileHandler, authenticated
 
-from explorer.live import services
-from explorer.live.errands import in_another_process
+from explorer.live import host
+from explorer.live.files.installed import InstalledFiles
 from explorer.live.limits import VisitorLimits
 from explorer.live.screens.catalogue import ROUTES
-from explorer.live.services import Site
-from explorer.live.visitors import Visitors
+from explorer.live.serving.admission import Admission
+from explorer.live.serving.config import ServerConfig
+from explorer.live.serving.processes import in_another_process
 from explorer.shipped import shipped
 from explorer.ui.hosts import documents
 from explorer.ui.hosts.access import (
@@ -94,9 +95,9 @@ class _GuardedApplication(Application):
         return super().find_handler(request, **kwargs)
 
 
-def _application(door: Door, visitors: Visitors, files: dict[str, bytes]) -> Application:
+def _application(door: Door, admission: Admission, files: dict[str, bytes]) -> Application:
     routes: list[tuple[str, type[RequestHandler], dict[str, object]]] = [
-        ("/ws", FrameSocket, {"visitors": visitors}),
+        ("/ws", FrameSocket, {"admission": admission}),
         ("/login", Login, {}),
         ("/logout", Logout, {}),
         ("/figures/(.*)", _Figure, {"path": str(shipped("docs/results"))}),
@@ -132,8 +133,9 @@ def serve(
         _listening(door) as sockets,
         tempfile.TemporaryDirectory(prefix="rbm-explorer-", ignore_cleanup_errors=True) as root,
     ):
-        site = Site(Path(root), limits, device, services.STEP_BUDGET, documents.player)
-        asyncio.run(_serve(door, sockets, site, workers, open_browser, should_stop))
+        files = InstalledFiles(documents.player)
+        config = ServerConfig(Path(root), limits, device, host.STEP_BUDGET, files)
+        asyncio.run(_serve(door, sockets, config, workers, open_browser, should_stop))
 
 
 def _raise_descriptor_limit() -> None:
@@ -164,17 +166,17 @@ def _listening(door: Door) -> Iterator[list[socket.socket]]:
 async def _serve(
     door: Door,
     sockets: list[socket.socket],
-    site: Site,
+    config: ServerConfig,
     workers: int | None,
     open_browser: bool,
     should_stop: Callable[[], bool],
 ) -> None:
-    visitors = Visitors(site)
+    admission = Admission(config)
     try:
         building = asyncio.to_thread(in_another_process, documents.served_files)
-        (count, ready), files = await asyncio.gather(visitors.start(workers), building)
+        (count, ready), files = await asyncio.gather(admission.start(workers), building)
         HTTPServer(
-            _application(door, visitors, files),
+            _application(door, admission, files),
             max_body_size=10**5,
             idle_connection_timeout=IDLE_CONNECTION_SECONDS,
             body_timeout=IDLE_CONNECTION_SECONDS,
@@ -188,10 +190,10 @@ async def _serve(
             if should_stop():
                 break
             if look % LOOKS_FOR_STOP == 0:
-                await visitors.expire()
+                await admission.expire()
             await asyncio.sleep(EXPIRE_EVERY / LOOKS_FOR_STOP)
     finally:
-        visitors.stop()
+        admission.stop()
 
 
 def _announce(door: Door, open_browser: bool) -> None:

@@ -5,16 +5,17 @@ from typing import Any
 import panel as pn
 
 from explorer.lessons.stages import STAGES
+from explorer.live.frames.pages.algorithm import SHAPE
 from explorer.live.frames.parts import box, boxes, word, words
-from explorer.live.frames.update import SHAPE
 from explorer.live.screens.algorithm import PARTS
-from explorer.live.screens.dreams import COLUMNS, ROWS
-from explorer.live.screens.sketchpad import SWEEPS, TOOLS
+from explorer.live.screens.components.dreams import COLUMNS, ROWS
+from explorer.live.screens.components.playback import SLIDERS
+from explorer.live.screens.components.sketchpad import SWEEPS, TOOLS
 from explorer.markup import math
 from explorer.ui.shell.page import Page, progress
 from explorer.ui.style import RULE, card, grid, live_text, panel_card, row, text
 from explorer.ui.views.canvas import Canvas, fix
-from explorer.ui.widgets import SLIDERS, button, hideable, holder, slider, toggle
+from explorer.ui.widgets import button, hideable, holder, slider, toggle
 
 _ACTIONS = ("Another digit", "Erase a band", "Add speckle", "Clear", "Dream again")
 _NOTE = (
@@ -40,8 +41,7 @@ def algorithm() -> Page:
     ]
     parts = {"update": _one_update(), "draw": _sketchpad(), "dream": _dreams()}
     body = holder("part.holder", parts, sizing_mode="stretch_both", styles={"display": "contents"})
-    guide = "One update shows the engine's own arrays. Move φ and λ: only S and ΔW change."
-    return Page("algorithm", guide, tools, [body])
+    return Page("algorithm", "", tools, [body])
 
 
 def _framed(name: str, width: float, height: float, is_tapped: bool = False) -> Canvas:

@@ -2,8 +2,9 @@
 
 import panel as pn
 
-from explorer.live.presets import BUILT_IN, COMPARISONS
+from explorer.live.presets import BUILT_IN, COMPARISONS, CUSTOM
 from explorer.live.screens.compare import COUNTS, LETTERS
+from explorer.live.screens.components.playback import SLIDERS
 from explorer.runs.recipe import REGULARISER_SETTINGS
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
 from explorer.ui.style import grid, live_text, panel_card, row, text
@@ -12,7 +13,6 @@ from explorer.ui.views.histogram import KINDS, histogram
 from explorer.ui.widgets import (
     IN_A_DRAWER,
     INLINE,
-    SLIDERS,
     button,
     field,
     hideable,
@@ -29,7 +29,7 @@ _GUIDE = (
 
 def compare() -> Page:
     choices = {
-        "preset": {title: name for name, (title, _) in COMPARISONS.items()},
+        "preset": {title: name for name, (title, _) in COMPARISONS.items()} | {CUSTOM: CUSTOM},
         "data": {name: name for name in BUILT_IN},
         "runs": {f"{count} run{'s' * (count != '1')}": count for count in COUNTS},
     }

@@ -1,6 +1,5 @@
 """The Concepts page: the paper's Figure 2, by hand."""
 
-from explorer.lessons.grids import SIDE
 from explorer.live.screens.concepts import GRIDS, INKS
 from explorer.markup import fraction, math
 from explorer.ui.shell.page import Page
@@ -32,8 +31,8 @@ def concepts() -> Page:
         hideable("grid", select("Grid", "preset", {title: name for name, title in GRIDS.items()})),
         row(text("Paint with"), toggle("ink", list(INKS)), margin_top="8px"),
         row(
-            counter("Unit (row)", "unit", SIDE - 1),
-            counter("Example (column)", "example", SIDE - 1),
+            counter("Unit (row)", "unit"),
+            counter("Example (column)", "example"),
         ),
         button("Flip that cell", "flip", margin=(4, 0, 12, 0), sizing_mode="stretch_width"),
         hideable("mu", slider("mu")),

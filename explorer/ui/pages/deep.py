@@ -30,7 +30,7 @@ def deep() -> Page:
     parts.words()
     controls = panel_card(
         "controls",
-        hideable("data", select("Data", "data", DATA)),
+        hideable("data", select("Data", "data", list(DATA))),
         hideable("lam", slider("lam")),
         row(select("Layer", "layer", LAYERS), counter("Unit", "unit")),
         live_text("parts.title"),

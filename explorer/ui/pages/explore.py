@@ -1,8 +1,9 @@
 """The Explore page: one run, its sliders and its live plots."""
 
-from explorer.live.presets import BUILT_IN, PRESETS
-from explorer.live.screens.explore import CUSTOM, MODES
-from explorer.live.screens.inspector import STATES
+from explorer.live.presets import BUILT_IN, CUSTOM, PRESETS
+from explorer.live.screens.components.inspector import STATES
+from explorer.live.screens.components.playback import SLIDERS
+from explorer.live.screens.explore import MODES
 from explorer.runs.recipe import SETTINGS
 from explorer.ui.shell.drawers import data_drawer, export_drawer
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
@@ -10,7 +11,6 @@ from explorer.ui.style import panel_card, row, text
 from explorer.ui.views.run_cards import run_cards, status
 from explorer.ui.widgets import (
     IN_A_DRAWER,
-    SLIDERS,
     bare_slider,
     button,
     copying,
@@ -21,6 +21,7 @@ from explorer.ui.widgets import (
     slider,
     tagged,
     text_box,
+    tick_box,
     toggle,
 )
 
@@ -70,6 +71,8 @@ def _export() -> Pieces:
     files = {"Download model": ".rbm", "Page to take home": ".html", "GIF": ".gif"}
     buttons = [button(label, "take-home", suffix, align="end") for label, suffix in files.items()]
     copy = copying(button("Copy as Python", "script", align="end"), code)
+    examples = tick_box("Put my own examples in that page", "own-examples")
+    buttons.insert(2, examples)
     return [*export_drawer(*buttons, copy), tagged(row(code), "script.row")]
 
 

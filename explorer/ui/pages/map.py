@@ -1,6 +1,6 @@
 """The Map page: a grid of small runs over two settings."""
 
-from explorer.live.frames.map import BELOW, CELL_WIDTH, LEFT, SIDE
+from explorer.live.frames.pages.map import BELOW, CELL_WIDTH, LEFT, SIDE
 from explorer.live.presets import BUILT_IN
 from explorer.live.screens.map import AXES
 from explorer.pictures import INK

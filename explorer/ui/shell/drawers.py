@@ -6,8 +6,8 @@ import panel as pn
 from bokeh.models import Column, UIElement
 from panel.viewable import Viewable
 
-from explorer.live.read_fields import READ_FIELDS, Choice
-from explorer.live.screens.screen import FORMATS
+from explorer.live.screens.components.data_drawer import READ_FIELDS
+from explorer.live.screens.components.drawers import FORMATS
 from explorer.pictures import LIFETIME
 from explorer.runs.recipe import SETTINGS
 from explorer.ui.style import MUTED, PAPER, live_text, row, text
@@ -36,7 +36,7 @@ input {{ width: 0; opacity: 0; }}"""
 def share_drawer(hideable: Sequence[str]) -> list[Viewable | UIElement]:
     box = text_box("link", rows=2)
     copy = pn.widgets.Button(label="Copy link", color="primary", margin=0, align="center")
-    hide = check_boxes("hide", [*hideable, "controls", "prompts"])
+    hide = check_boxes("hide", hideable)
     note = "The link holds the settings and the seed, but no uploaded data or trained weights."
     return [
         row(copying(copy, box), box),
@@ -56,9 +56,9 @@ def export_drawer(*more: Viewable) -> list[Viewable | UIElement]:
 
 def data_drawer(kinds: str, action: str, has_scaling: bool = True) -> list[Viewable | UIElement]:
     fields: list[Viewable] = [
-        select(each.label, f"read.{name}", list(each.options), **IN_A_DRAWER)
-        if isinstance(each, Choice)
-        else typed(each.label, f"read.{name}", each.placeholder, **IN_A_DRAWER)
+        select(each.label, f"read.{name}", list(each.menu), **IN_A_DRAWER)
+        if each.menu
+        else typed(each.label, f"read.{name}", "automatic", **IN_A_DRAWER)
         for name, each in READ_FIELDS.items()
     ]
     for setting in (SETTINGS["scaling"], SETTINGS["visible"]) if has_scaling else ():

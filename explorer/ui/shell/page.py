@@ -24,6 +24,9 @@ nav a[aria-current] {{
 }}
 {TABLET} {{ :host {{ flex: 1 0 100% !important; }} }}
 {PHONE} {{ nav {{ font-size: 1em; gap: 0 1em; }} }}"""
+_GUIDE_CSS = f"""
+[name=replaced]:not(:empty) {{ background: {WARNING}; padding: 2px 6px; }}
+[name=replaced]:not(:empty) + live-text {{ display: none !important; }}"""
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,8 @@ class Page:
 
 def play_buttons() -> list[Viewable]:
     play = button("Pause", "play", primary=True, ems=5.2)
-    return [
-        hideable("play", each)
-        for each in (play, button("Step", "step"), button("Restart", "restart"))
-    ]
+    others = button("Step", "step"), button("Restart", "restart")
+    return [hideable("play-button", play), *(hideable("play", each) for each in others)]
 
 
 def progress() -> UIElement:
@@ -56,12 +57,18 @@ def timeline(*more: Viewable) -> pn.Row:
 
 def layout(page: Page, is_served: bool) -> pn.Column:
     screen = SCREENS[page.name]
-    usual = {"Share": share_drawer(screen.hideable), "Export": export_drawer()}
+    usual = {"Share": share_drawer(screen.hide_words()), "Export": export_drawer()}
     names = [name for name in screen.drawers if is_served or name not in ("Share", "Your data")]
     drawers = {name: _drawer(name, {**usual, **page.drawers}[name]) for name in names}
     openers = [button(name, "drawer", name) for name in names if name in _IN_THE_MENU]
-    guide = text(f"<small>{page.guide}</small>", styles={"min-width": "16em", "flex": "1 1 16em"})
-    bars = [row(*page.tools, *openers, padding="5px 8px", flex_wrap="wrap")]
+    openers = [button("Undo", "undo"), button("Redo", "redo"), *openers]
+    advice = f"<small>{page.guide}</small>" * is_served
+    guide = text(
+        f'<live-text name="replaced"></live-text><live-text name="guide">{advice}</live-text>',
+        _GUIDE_CSS,
+        styles={"min-width": "16em", "flex": "1 1 16em"},
+    )
+    bars = [row(*page.tools, *openers, guide, padding="5px 8px", flex_wrap="wrap")]
     if is_served:
         bars = [
             row(_menu(page.name), *openers, padding="3px 8px", flex_wrap="wrap"),

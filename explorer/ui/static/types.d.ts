@@ -21,6 +21,8 @@ export interface Receiver {
   connected(): void
   /** The controls wait, under a banner that says `why`. */
   disconnected(why: string): void
+  /** Calls `show` with each new value of the part `name`. */
+  watch(name: string, show: (part: Part) => void): void
   /** Takes a message as Python packed it. */
   receive(packed: BlobPart): void
   /** Takes a frame that is unpacked already. */

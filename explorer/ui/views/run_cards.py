@@ -5,7 +5,7 @@ from panel.viewable import Viewable
 
 from explorer.markup import coloured
 from explorer.pictures import LIFETIME, POPULATION
-from explorer.ui.style import RULE, card, grid, live_text, text
+from explorer.ui.style import RULE, card, grid, live_text, row, text
 from explorer.ui.views.bank import bank
 from explorer.ui.views.curves import LEGEND, curves
 from explorer.ui.views.histogram import histogram
@@ -51,4 +51,12 @@ def run_cards(controls: Viewable, is_tapped: bool) -> pn.Column:
 
 
 def status() -> Viewable:
-    return live_text("status", margin=(2, 8, 0, 8), styles={"min-height": "1.45em", "flex": "none"})
+    own_height = {"min-height": "1.45em", "flex": "1 1 30em"}
+    pinned = live_text("pin.note", sizing_mode=None, styles={"max-width": "100%"})
+    return row(
+        live_text("status", styles=own_height),
+        pinned,
+        padding="2px 8px 0",
+        flex_wrap="wrap",
+        gap="0 12px",
+    )

@@ -37,6 +37,14 @@ export function defineElements(session) {
   defineElement("in-sight", (element) => {
     setTimeout(() => element.scrollIntoView({ block: "nearest" }), 100)
   })
+  defineElement("command-link", (element) => {
+    const link = Object.assign(document.createElement("a"), { href: "", text: element.textContent })
+    link.onclick = (event) => {
+      event.preventDefault()
+      session.send(element.getAttribute("sends") ?? "")
+    }
+    element.replaceChildren(link)
+  })
   defineElement("time-line", (element, removed) => scrubber(session, element, removed))
 }
 

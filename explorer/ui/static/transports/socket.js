@@ -16,7 +16,7 @@ export default class Socket {
   #workspace = sessionStorage.getItem(this.#stored) ?? ""
   // A duplicated tab gets a copy of the storage, but without the note that a page leaves as it goes.
   #isCopy = !sessionStorage.getItem(`${this.#stored} left`)
-  #isReturning = navigationType() != "navigate"
+  #how = navigationType() ?? "navigate"
 
   /** @param {string} pageName */
   constructor(pageName) {
@@ -28,6 +28,8 @@ export default class Socket {
     sessionStorage.removeItem(`${this.#stored} left`)
     addEventListener("pagehide", () => sessionStorage.setItem(`${this.#stored} left`, "yes"))
     addEventListener("pageshow", (event) => event.persisted && location.reload())
+    // With this copy, a server that has forgotten the workspace makes it again.
+    page.watch("state", ({ value }) => sessionStorage.setItem(`${this.#stored} state`, String(value)))
     this.#stayConnected(page)
   }
 
@@ -97,7 +99,8 @@ export default class Socket {
       query: location.search.slice(1),
       workspace: this.#workspace,
       is_copy: this.#isCopy,
-      is_returning: this.#isReturning && !!this.#workspace,
+      how: this.#how,
+      state: sessionStorage.getItem(`${this.#stored} state`) ?? "",
     }
   }
 
@@ -110,7 +113,7 @@ export default class Socket {
     sessionStorage.setItem(this.#stored, workspace)
     this.#workspace = workspace
     this.#isCopy = false
-    this.#isReturning = true
+    this.#how = "reload"
     this.#socket = socket
     page.connected()
     page.send("resume")

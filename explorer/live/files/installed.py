@@ -1,0 +1,63 @@
+"""The `Files` of the installed program. A library is loaded only by a process that uses it."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from explorer.data.dataset import Dataset
+from explorer.live.frames.pages.recording import Recording
+from explorer.live.frames.parts import Figure
+from explorer.live.history.sources import DatasetRef
+from explorer.live.host import Host
+from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
+from explorer.shipped import shipped
+
+
+@dataclass(frozen=True)
+class InstalledFiles:
+    player: Callable[[bytes], bytes]  # makes a page that plays recorded frames
+
+    def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset:
+        from explorer.data.loading import load_data
+
+        return load_data(name, **options)
+
+    def scorecard(self, paper: str) -> dict[str, Any]:
+        return json.loads((shipped("docs/results") / paper / "scorecard.json").read_bytes())
+
+    def gabor(self, image: np.ndarray) -> tuple[str, np.ndarray] | None:
+        from explorer.studies.gabor import drawn, fit_gabor
+
+        fit = fit_gabor(image)
+        verdict = "Gabor" if fit.is_good else "poor fit"
+        return f"{verdict}, R² {max(fit.r_squared, 0):.2f}", drawn(fit, image)
+
+    def analyse(self, dataset: Dataset, progress: Callable[[float], object]) -> Recording:
+        from explorer.live.files.analysis import analyse
+
+        return analyse(dataset, progress)
+
+    def read_data(self, upload: Upload, texts: Mapping[str, str], host: Host) -> Preview:
+        from explorer.live.files.reading import read_data
+
+        return read_data(upload, texts, host)
+
+    def read_model(
+        self, upload: Upload, candidates: Sequence[DatasetRef], host: Host
+    ) -> DroppedModel:
+        from explorer.live.files.reading import read_model
+
+        return read_model(upload, candidates, host)
+
+    def draw(self, figure: Figure, file_format: str, host: Host) -> bytes:
+        from explorer.live.files.printing import PLATES
+
+        return PLATES[figure.kind](*figure.arguments).to_bytes(file_format)
+
+    def take_home(self, owner: str, state: str, suffix: str, host: Host) -> bytes:
+        from explorer.live.files.take_home import take_home
+
+        return take_home(owner, state, suffix, host, self.player)

@@ -1,0 +1,142 @@
+"""A run as something to keep: a model file, a page that replays it, or a GIF."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from html import escape
+from typing import cast
+
+import numpy as np
+
+from explorer.live.frames import parts
+from explorer.live.frames.bank import Bank
+from explorer.live.frames.parts import Frame
+from explorer.live.history.moments import EARLY_UNTIL, KEYFRAME_EVERY
+from explorer.live.history.services import Services
+from explorer.live.history.snapshot import Snapshot
+from explorer.live.history.timeline import Timeline
+from explorer.live.host import Host
+from explorer.live.protocol import Arrival, pack
+from explorer.live.screens.explore import ExploreScreen
+from explorer.live.tasks import InlineTasks
+from explorer.live.workspace import Workspace
+from explorer.pictures import signed_bytes, tiled
+from explorer.runs import model_file
+from explorer.runs.recipe import SETTINGS, Recipe
+from explorer.runs.record import Record
+
+PAGE_BYTES = 4_900_000
+MOST_PICTURES, GIF_PICTURES, GIF_WIDTH = 60, 28, 700
+
+
+def take_home(
+    owner: str, state: str, suffix: str, host: Host, player: Callable[[bytes], bytes]
+) -> bytes:
+    """It goes through the run's past in a copy of the workspace, which is made from `state`."""
+    services = Services.of(replace(host, tasks=InlineTasks()), lambda job: None)
+    workspace = Workspace(replace(services, owner=owner))
+    workspace.restore(state)
+    workspace.open(Arrival("explore", how="reload"))
+    screen = cast(ExploreScreen, workspace.page.screen)
+    if suffix == ".rbm":
+        return model_file.to_bytes(model_file.SavedModel("rbm", (record_of(screen.timeline),), {}))
+    return _page(screen, player) if suffix == ".html" else _gif(screen.timeline)
+
+
+def record_of(timeline: Timeline) -> Record:
+    """With the settings that the controls show, even if no update has used them yet."""
+    return timeline.settle()[0].run(timeline.recipes[0]).record()
+
+
+def _through_time(timeline: Timeline, count: int) -> Iterator[Snapshot]:
+    """Visit about `count` steps up to the one that is shown, closer together at the start."""
+    first, last = timeline.plan.first_step, timeline.step
+    timeline.pause()
+    timeline.plan, timeline.end = timeline.plan.until(last), last
+    steps = (first + (last - first) * np.linspace(0, 1, count) ** 2.5).astype(int).tolist()
+    quick = (step - step % KEYFRAME_EVERY * (step > 2 * EARLY_UNTIL) for step in steps)
+    for step in sorted({max(step, first) for step in quick} | {last}):
+        timeline.go_to(step)
+        yield timeline.settle()[0]
+
+
+def _page(screen: ExploreScreen, player: Callable[[bytes], bytes]) -> bytes:
+    timeline, playback = screen.timeline, screen.playback
+    shows_examples = playback.data.is_built_in or screen.choices.shares_examples
+
+    def frame(snapshot: Snapshot) -> Frame:
+        return {
+            **playback.progress(screen.recipe),
+            **playback.scrubber(everything=True),
+            **screen.inspector.frame(True, shows_examples),
+            "pin.note": screen.inspector.controls()["pin.note"],
+            "progress": parts.html(f"<b>step {snapshot.step:,}</b>"),
+            "settings": parts.html(_settings(timeline)),
+        }
+
+    room = (PAGE_BYTES - len(player(b""))) * 3 // 4  # frames go in as base 64
+    count = min(MOST_PICTURES, room // len(pack(frame(timeline.settle()[0]))))
+    frames = list(map(frame, _through_time(timeline, max(count, 2))))
+    always = {"changes": parts.html(_changes(timeline))}
+    # The first pictures are noise, and pack less well than the one that was measured.
+    while len(packed := pack({"frames": frames, "always": always})) > room and len(frames) > 2:
+        kept = np.linspace(0, len(frames) - 1, max(len(frames) * room // len(packed), 2))
+        frames = [frames[round(place)] for place in kept]
+    return player(packed)
+
+
+def _listed(settings: dict[str, object]) -> str:
+    return ", ".join(f"{SETTINGS[name].label} {value}" for name, value in settings.items())
+
+
+def _settings(timeline: Timeline) -> str:
+    [recipe] = timeline.recipes
+    shown = {"mu", "phi", "lam", "bias", "n_components", "seed", *recipe.differences(Recipe())}
+    rows = "".join(
+        f"<tr><th>{setting.label}</th><td>{getattr(recipe, name)}</td></tr>"
+        for name, setting in SETTINGS.items()
+        if name in shown
+    )
+    return (
+        f"<p><b>An RBM learns from {escape(timeline.plan.data.name)}</b></p><table>{rows}</table>"
+    )
+
+
+def _changes(timeline: Timeline) -> str:
+    lines = [f"Step {step:,}: {_listed(settings)}" for step, settings in timeline.plan.changes]
+    return f"<p><b>Changes</b><br>{'<br>'.join(lines) or 'None.'}</p>"
+
+
+def _gif(timeline: Timeline) -> bytes:
+    from PIL import Image, ImageDraw, ImageFont
+
+    pictures = []
+    for snapshot in _through_time(timeline, GIF_PICTURES):
+        dataset = snapshot.source.dataset
+        filters = snapshot.filters[: Bank("").shown(len(snapshot.filters), dataset)]
+        if not dataset.image_shape:  # a row of weights for each unit
+            filters = snapshot.filters[:GIF_WIDTH, :GIF_WIDTH]
+        tiles = signed_bytes(filters) | 7
+        columns = int(np.ceil(np.sqrt(4 * len(tiles))))  # wide, as a slide is
+        image = Image.fromarray(
+            tiled(tiles, dataset.image_shape, columns) if dataset.image_shape else tiles
+        )
+        zoom = max(1, GIF_WIDTH // max(image.size))
+        image = image.resize((zoom * image.width, zoom * image.height), Image.Resampling.NEAREST)
+        picture = Image.new(image.mode, (max(image.width, 140), image.height + 26), "white")
+        picture.paste(image)
+        font = ImageFont.load_default(18)
+        ImageDraw.Draw(picture).text(
+            (4, image.height + 2), f"step {snapshot.step:,}", "black", font
+        )
+        pictures.append(picture)
+    durations = [160] * (len(pictures) - 1) + [2000]
+    pictures[0].save(
+        buffer := io.BytesIO(),
+        "GIF",
+        save_all=True,
+        append_images=pictures[1:],
+        duration=durations,
+        loop=0,
+    )
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""The pictures that only one page has."""

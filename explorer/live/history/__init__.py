@@ -1,0 +1,1 @@
+"""Plans, and the weights that they lead to at any step."""

@@ -1,0 +1,69 @@
+"""Things that take seconds to make from data. A task makes each once, and stores it."""
+
+from functools import partial
+from typing import Any, ClassVar, Protocol, TypeVar
+from weakref import WeakValueDictionary
+
+from explorer.live.history.sources import DatasetRef
+from explorer.live.host import Host
+from explorer.live.store import Key
+from explorer.live.tasks import Task
+
+T_co = TypeVar("T_co", covariant=True)
+PATIENCE, LONG_PATIENCE = 5, 90  # seconds for which it is still made after it was last asked for
+
+
+class Request(Protocol[T_co]):
+    is_long: ClassVar[bool]
+
+    @property
+    def data(self) -> DatasetRef: ...
+
+    @property
+    def detail(self) -> str:
+        """Tells it from other things that are made from the same data."""
+
+    @property
+    def what(self) -> str:
+        """For messages, as in "Scaling digits"."""
+
+    def make(self, owner: str, host: Host) -> tuple[Any, int]:
+        """What is stored, and roughly its bytes."""
+
+    def opened_on(self, made: Any, host: Host) -> T_co: ...
+
+
+def _make(request: Request[object], owner: str, host: Host) -> object:
+    """Gives what the store has no room for, so that built-in data works on a full disk."""
+    made, size = request.make(owner, host)
+    host.store.write(key := request.data.key(owner, request.detail), made, size)
+    return None if host.store.has(key) else made
+
+
+class DataCache:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._in_use: WeakValueDictionary[Key, Any] = WeakValueDictionary()
+        self._making: dict[Key, Task[object]] = {}
+
+    def get(self, request: Request[T_co], owner: str) -> T_co | None:
+        """The thing, or None while it is being made for the workspace `owner`."""
+        host, key = self._host, request.data.key(owner, request.detail)
+        if (found := self._in_use.get(key)) is not None:
+            return found
+        request.data.require(host, owner)
+        now = host.clock()
+        self._making = {k: task for k, task in self._making.items() if task.wanted_until > now}
+        if (made := host.store.read(key)) is None:
+            work = partial(_make, request, owner)
+            task = self._making.get(key) or host.start(
+                Task(request.what, work, owner, request.is_long)
+            )
+            if not task.is_done:
+                task.wanted_until = now + (LONG_PATIENCE if request.is_long else PATIENCE)
+                self._making[key] = task
+                return None
+            self._making.pop(key, None)
+            made = task.result() or host.store.read(key)
+        self._making.pop(key, None)
+        return made and self._in_use.setdefault(key, request.opened_on(made, host))

@@ -1,0 +1,135 @@
+"""Moments: a plan's weights at one step. They never change, so visitors can share them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
+from weakref import WeakSet
+
+from explorer.live.history.learners import Learner, learner_for
+from explorer.live.history.plan import Plan
+from explorer.live.history.snapshot import Snapshot
+from explorer.live.history.sources import Source
+from explorer.live.store import Key, Store
+from explorer.runs.record import Record
+
+KEYFRAME_EVERY = 250
+EARLY_EVERY, EARLY_UNTIL = 50, 500  # filters change fastest at first
+PARKED_WORTH = 3  # of a keyframe made where a visitor stopped
+
+
+class Moment:
+    def __init__(
+        self,
+        plan: Plan,
+        source: Source,
+        step: int,
+        records: tuple[Record, ...],
+        learner: Learner | None = None,
+    ) -> None:
+        self.source, self.step, self.records = source, step, records
+        self.key = plan.key_at(step)
+        self._is_stack, self._learner = bool(plan.upper_sizes), learner
+
+    @classmethod
+    def first(cls, plan: Plan, source: Source, opened: Sequence[Record]) -> Self:
+        learner = learner_for(plan, source, opened)
+        return cls(plan, source, plan.first_step, learner.records(), learner)
+
+    def is_on(self, plan: Plan) -> bool:
+        return plan.key_at(self.step) == self.key
+
+    def take_learner(self, plan: Plan) -> Learner:
+        """The first to go on from here gets the learner that came here. Others get a new one."""
+        learner, self._learner = self._learner, None
+        return learner or learner_for(plan, self.source, self.records)
+
+    @cached_property
+    def snapshots(self) -> tuple[Snapshot, ...]:
+        """One for each run, or for each layer so far."""
+        made: list[Snapshot] = []
+        for record in self.records:
+            below = made[-1] if made and self._is_stack else None
+            made.append(Snapshot(record, self.source, below))
+        return tuple(made)
+
+
+def next_keyframe(step: int) -> int:
+    every = EARLY_EVERY if step < EARLY_UNTIL else KEYFRAME_EVERY
+    return (step // every + 1) * every
+
+
+def _keyframes_back_from(step: int) -> Iterator[int]:
+    yield step
+    while step > 0:
+        every = EARLY_EVERY if step <= EARLY_UNTIL else KEYFRAME_EVERY
+        yield (step := (step - 1) // every * every)
+
+
+def _worth(step: int) -> int:
+    """Every second keyframe goes first, then every second of the rest, so they thin out evenly."""
+    if step % KEYFRAME_EVERY:
+        return 0 if next_keyframe(step - 1) == step else PARKED_WORTH
+    count = step // KEYFRAME_EVERY
+    return min((count & -count).bit_length(), 8)
+
+
+class Moments:
+    """Finds the moments that someone has computed: this worker's visitors', and all keyframes."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._held: WeakSet[Moment] = WeakSet()
+        self.steps_computed = 0
+
+    def advanced(self, plan: Plan, moment: Moment, learner: Learner, steps: int) -> Moment:
+        """`learner` is `moment`'s. It stops early at a change or a keyframe."""
+        keyframe = next_keyframe(moment.step)
+        goal = min(moment.step + steps, keyframe, plan.next_change(moment.step) or keyframe)
+        learner.advance(plan.recipes_at(moment.step), goal - moment.step)
+        self.steps_computed += goal - moment.step
+        self._held.add(later := Moment(plan, moment.source, goal, learner.records(), learner))
+        if goal == keyframe:
+            self.keep(plan, later)
+        return later
+
+    def held_ahead(self, plan: Plan, step: int, goal: int) -> Moment | None:
+        """The furthest that another visitor has come on this plan, if that is not far ahead."""
+        key, goal = plan.key_at(step + 1), min(goal, step + KEYFRAME_EVERY)
+        near = (each for each in self._held if each.key == key and step < each.step <= goal)
+        return max((each for each in near if each.is_on(plan)), key=_step_of, default=None)
+
+    def keep(self, plan: Plan, moment: Moment) -> None:
+        if moment.step > plan.first_step and not self._store.has(key := _key(plan, moment.step)):
+            # The first layer's scaling can be large, and is the source's.
+            first, *others = moment.records
+            size = sum(2 * each.state.parameters.nbytes for each in moment.records)
+            self._store.write(key, (_scaled_by(first, None), *others), size)
+
+    def keyframe(self, plan: Plan, source: Source, step: int) -> Moment | None:
+        if (kept := self._store.read(_key(plan, step))) is None:
+            return None
+        records = _scaled_by(kept[0], source), *kept[1:]
+        self._held.add(moment := Moment(plan, source, step, records))
+        return moment
+
+    def latest_keyframe(self, plan: Plan, source: Source, after: int, step: int) -> Moment | None:
+        """The last one up to `step`, if it is later than `after`."""
+        for earlier in _keyframes_back_from(step):
+            if earlier <= after:
+                break
+            if moment := self.keyframe(plan, source, earlier):
+                return moment
+        return None
+
+
+def _key(plan: Plan, step: int) -> Key:
+    return Key(plan.data.id, f"{plan.key_at(step)}-{step}", _worth(step))
+
+
+def _step_of(moment: Moment) -> int:
+    return moment.step
+
+
+def _scaled_by(record: Record, source: Source | None) -> Record:
+    return replace(record, preprocessing=source and source.data.preprocessing)  # type: ignore[arg-type]

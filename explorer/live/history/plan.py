@@ -1,0 +1,102 @@
+"""A plan: all that a run's weights depend on. Equal plans give equal weights at every step."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Annotated, NamedTuple, Self
+
+from explorer.errors import UserError
+from explorer.live.history.sources import DatasetRef, OpenedModel, SourceRequest, short_hash
+from explorer.runs.recipe import Recipe, restarting
+from explorer.runs.steering import Change, Steering
+
+MOST_CHANGES = 5000
+
+
+class Leg(NamedTuple):
+    """The stretch of a plan between two changes."""
+
+    recipes: tuple[Recipe, ...]  # one for each run in lockstep
+    key: str  # the same for everyone whose run has had the same past
+
+
+@dataclass(frozen=True)
+class Plan:
+    data: DatasetRef
+    runs: Annotated[tuple[Steering, ...], range(1, 5)]  # only a single one is ever steered
+    opened: OpenedModel | None = None
+    upper_sizes: Annotated[tuple[int, ...], range(4)] = ()  # of layers to stack on the first
+
+    def __post_init__(self) -> None:
+        steps = [self.first_step - 1, *self._starts]
+        names = {name for change in self.changes for name in change.settings}
+        if any(a >= b for a, b in pairwise(steps)) or restarting(names):
+            raise ValueError("No run can be steered like this.")
+        if len(self.changes) > MOST_CHANGES:
+            raise UserError(f"A run can have {MOST_CHANGES:,} changes at most. Press Restart.")
+
+    @classmethod
+    def of(
+        cls,
+        data: DatasetRef,
+        recipes: Sequence[Recipe],
+        opened: OpenedModel | None = None,
+        upper_sizes: tuple[int, ...] = (),
+    ) -> Self:
+        return cls(data, tuple(map(Steering, recipes)), opened, upper_sizes)
+
+    @property
+    def first_step(self) -> int:
+        return self.opened.step if self.opened else 0
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return self.runs[0].changes
+
+    @cached_property
+    def source_request(self) -> SourceRequest:
+        return SourceRequest(self.data, self.runs[0].first, self.opened)
+
+    def recipes_at(self, step: int) -> tuple[Recipe, ...]:
+        """Those of the update that follows `step`."""
+        return self._leg(bisect_right(self._starts, step)).recipes
+
+    def key_at(self, step: int) -> str:
+        """Names the weights at `step`, together with the step."""
+        return self._leg(bisect_left(self._starts, step)).key
+
+    def last_change(self, step: int) -> int:
+        """The step from which the settings have been as they are at `step`."""
+        place = bisect_right(self._starts, step)
+        return self._starts[place - 1] if place else self.first_step
+
+    def next_change(self, step: int) -> int | None:
+        place = bisect_right(self._starts, step)
+        return self._starts[place] if place < len(self._starts) else None
+
+    def until(self, step: int) -> Self:
+        """Without the changes after `step`."""
+        return replace(self, runs=tuple(run.until(step) for run in self.runs))
+
+    def steered(self, step: int, recipes: Sequence[Recipe]) -> Self:
+        """With `recipes` from `step` on, in place of any later changes."""
+        pairs = zip(self.runs, recipes, strict=True)
+        return replace(self, runs=tuple(run.steered(step, recipe) for run, recipe in pairs))
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [change.step for change in self.changes]
+
+    @cached_property
+    def _legs(self) -> dict[int, Leg]:
+        return {}
+
+    def _leg(self, count: int) -> Leg:
+        """That which follows the first `count` changes. Of a drag's many, few are asked for."""
+        if count not in self._legs:
+            runs = [replace(run, changes=run.changes[:count]) for run in self.runs]
+            key = short_hash(self.data.id, runs, self.opened and self.opened.id, self.upper_sizes)
+            self._legs[count] = Leg(tuple(run.last for run in runs), key)
+        return self._legs[count]

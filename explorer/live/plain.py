@@ -1,0 +1,77 @@
+"""State to and from JSON's values. It comes back from a browser, so its types say what is allowed.
+
+State is made of frozen dataclasses, tuples, dicts, recipes and simple values. In
+`Annotated[kind, allowed]`, the value, or a collection's length, must be `in allowed`.
+"""
+
+import base64
+import math
+from dataclasses import fields, is_dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from explorer.runs.recipe import Recipe
+
+T = TypeVar("T")
+Count = Annotated[int, range(10**12)]
+_USUAL = Recipe()
+
+
+def to_plain(value: object) -> object:
+    if isinstance(value, Recipe):
+        return value.differences(_USUAL)
+    if is_dataclass(value):
+        return {each.name: to_plain(getattr(value, each.name)) for each in fields(value)}
+    if isinstance(value, tuple):
+        return list(map(to_plain, value))
+    if isinstance(value, dict):
+        return {name: to_plain(item) for name, item in value.items()}
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else value
+
+
+def from_plain(kind: type[T], plain: object) -> T:
+    """Raises a ValueError unless `plain` is what `to_plain` could make of a `kind`."""
+    try:
+        return _read(kind, plain)
+    except (TypeError, LookupError, AttributeError, ArithmeticError) as error:
+        raise ValueError(f"This is no {kind.__name__}: {error}") from error
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind, include_extras=True)
+
+
+def _read(kind: Any, plain: Any) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Annotated:
+        value = _read(arguments[0], plain)
+        _require((len(value) if isinstance(value, tuple | dict | bytes) else value) in arguments[1])
+        return value
+    if origin in (Union, UnionType):  # with None
+        return None if plain is None else _read(arguments[0], plain)
+    if origin is tuple:
+        _require(isinstance(plain, list))
+        return tuple(_read(arguments[0], item) for item in plain)
+    if origin is dict:
+        return {_read(arguments[0], k): _read(arguments[1], v) for k, v in plain.items()}
+    if kind is Recipe:
+        return Recipe(**plain)
+    if is_dataclass(kind) and isinstance(kind, type):
+        return kind(**{name: _read(_hints(kind)[name], item) for name, item in plain.items()})
+    if hasattr(kind, "_fields"):
+        return kind(*(_read(*each) for each in zip(_hints(kind).values(), plain, strict=True)))
+    if kind is bytes:
+        return base64.b64decode(plain, validate=True)
+    _require(
+        type(plain) is kind or (kind is Any and type(plain) in (str, int, float, bool, NoneType))
+    )
+    _require(not isinstance(plain, float) or math.isfinite(plain))
+    _require(not isinstance(plain, str) or len(plain) <= 10_000)
+    return plain
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("A value is not of the kind that it should be.")

@@ -1,0 +1,94 @@
+"""What passes between a browser and its workspace: commands one way, and frames the other."""
+
+import json
+import struct
+import zlib
+from typing import Any, NamedTuple, Self
+
+from explorer.errors import UserError
+from explorer.live.frames.parts import Picture
+
+NEXT_FRAME = "next"  # the one command that is the connection's, and not the workspace's
+MOST_BYTES = 8_000_000  # of one message: enough for the names of an upload's 100,000 files
+MOST_STATE_BYTES = 500_000
+MOST_ITEMS, MOST_DEPTH = 300_001, 2
+
+
+class Command(NamedTuple):
+    """`name` is that of the control that sends it, such as "mu", "pause" or "seek"."""
+
+    name: str
+    value: object = None
+    number: int = 0  # counts a browser's commands, so that a frame can say which it has heard
+
+    @classmethod
+    def parsed(cls, message: bytes) -> Self:
+        """The door for all that a browser sends: a line of JSON, then any bytes as the value."""
+        line, _, content = message.partition(b"\n")
+        try:
+            if len(message) <= MOST_BYTES and line.count(b",") <= MOST_ITEMS:
+                match json.loads(line):
+                    case [str(name), value, int(number)] if _is_shallow(value, MOST_DEPTH):
+                        return cls(name[:100], content or value, number)
+        except (ValueError, RecursionError):
+            pass
+        raise UserError("The page sent something that is not a command. Reload it.")
+
+
+def _is_shallow(value: object, depth: int) -> bool:
+    if not isinstance(value, list | dict):
+        return True
+    items = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_is_shallow(item, depth - 1) for item in items)
+
+
+class Arrival(NamedTuple):
+    """A page has been opened. It is the value of a connection's first command."""
+
+    page: str
+    query: str = ""
+    how: str = "navigate"  # or "reload", which a new connection is too, or "back_forward"
+    state: str = ""  # the tab's own copy of its workspace's state, as JSON
+    workspace: str = ""  # the id that it had before
+    is_copy: bool = False  # the tab is a duplicate
+
+    @classmethod
+    def of(cls, hello: object) -> Self:
+        if not isinstance(hello, dict):
+            raise UserError("The page did not say which page it is. Reload it.")
+        longest = {"page": 20, "query": 10_000, "how": 20, "state": MOST_STATE_BYTES}
+        page, query, how, state = (str(hello.get(n, ""))[:most] for n, most in longest.items())
+        workspace = str(hello.get("workspace", ""))[:100]
+        return cls(page, query, how or "navigate", state, workspace, bool(hello.get("is_copy")))
+
+
+def pack(message: object) -> bytes:
+    """For a browser: JSON with its pictures and files after it, all compressed."""
+    contents: list[bytes] = []
+    size = 0
+
+    def set_aside(value: object) -> dict[str, object]:
+        nonlocal size
+        if not isinstance(value, Picture | bytes):
+            raise TypeError(f"A frame cannot hold a {type(value).__name__}.")
+        contents.append(content := value if isinstance(value, bytes) else value.content)
+        size += len(content)
+        span: dict[str, object] = {"bytes": [size - len(content), size]}
+        return span if isinstance(value, bytes) else span | {"shape": value.shape}
+
+    header = json.dumps(message, default=set_aside, separators=(",", ":"), allow_nan=False).encode()
+    return zlib.compress(b"".join([struct.pack("<I", len(header)), header, *contents]), 1)
+
+
+def unpack(packed: bytes) -> Any:
+    """What `static/page/packing.js` does in a browser."""
+    content = zlib.decompress(packed)
+    start = 4 + struct.unpack_from("<I", content)[0]
+
+    def restored(entry: dict[str, Any]) -> object:
+        if "bytes" not in entry:
+            return entry
+        own = content[start + entry["bytes"][0] : start + entry["bytes"][1]]
+        return Picture(tuple(entry["shape"]), own) if "shape" in entry else own
+
+    return json.loads(content[4:start], object_hook=restored)

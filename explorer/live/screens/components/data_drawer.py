@@ -1,0 +1,112 @@
+"""The Your data drawer: an upload's options, and what was understood of it."""
+
+from dataclasses import replace
+from functools import partial
+from html import escape
+
+from explorer.data.options import OPTIONS
+from explorer.data.preprocessing import propose
+from explorer.errors import UserError
+from explorer.live.commands import Handlers
+from explorer.live.frames import parts
+from explorer.live.frames.bank import Bank
+from explorer.live.frames.parts import Frame
+from explorer.live.frames.wording import for_page
+from explorer.live.history.sources import DatasetRef
+from explorer.live.limits import FEWEST_UNITS
+from explorer.live.screens.components.uploads import Preview, Uploads
+from explorer.pictures import brightness_bytes
+from explorer.runs.defaults import CHOSEN_FROM_DATA
+from explorer.runs.recipe import SETTINGS
+
+READ_FIELDS = {name: each for name, each in OPTIONS.items() if name not in ("split", "folder")}
+_BANK = Bank("preview", most=24, most_rows=8, columns=6)
+
+
+class DataDrawer:
+    def __init__(self, uploads: Uploads, has_scaling: bool) -> None:
+        self._uploads, self._scaling_fields = uploads, CHOSEN_FROM_DATA * has_scaling
+        self._overrides: dict[str, str] = {}
+        self.is_wanted = False  # its button was pressed, perhaps while the file was being read
+
+    def handlers(self) -> Handlers:
+        uploads = self._uploads
+        return {
+            "upload": self._begin,
+            "upload.piece": uploads.receive,
+            "use-upload": self._want,
+            **{f"read.{name}": partial(self._set_option, name) for name in READ_FIELDS},
+            **{f"read.{name}": partial(self._override, name) for name in self._scaling_fields},
+        }
+
+    def take_wanted(self) -> DatasetRef | None:
+        """The data that the visitor has asked to use, once it has been read."""
+        if not self.is_wanted or self._uploads.is_reading:
+            return None
+        self.is_wanted = False
+        return self.as_shown(self._uploads.preview.data) if self._uploads.preview else None
+
+    def as_shown(self, data: DatasetRef) -> DatasetRef:
+        """With the settings that the drawer shows."""
+        units = min(144, max(FEWEST_UNITS, 2 * data.n_features))
+        return replace(data, settings={**self._overrides, "n_components": units})
+
+    def frame(self) -> Frame:
+        uploads = self._uploads
+        preview = None if uploads.arriving or uploads.is_busy else uploads.preview
+        texts = {
+            n: uploads.texts.get(n, next(iter(each.menu or [""])))
+            for n, each in READ_FIELDS.items()
+        }
+        if uploads.preview:
+            chosen = propose(uploads.preview.data.facts, **self._overrides)
+            texts |= {name: chosen[name] for name in self._scaling_fields}
+        frame: Frame = {
+            "upload": {"accepts": bool(uploads.arriving)},
+            "understood": parts.html(self._report(preview)),
+            "read.fields": parts.visible(uploads.file),
+            "preview.box": parts.visible(preview),
+            **{f"read.{name}": parts.value(text) for name, text in texts.items()},
+        }
+        if preview:
+            rows = preview.sample.examples
+            rows = (rows - rows.min()) / ((rows.max() - rows.min()) or 1)
+            shown = rows if preview.sample.image_shape else preview.sample.examples
+            frame |= _BANK.frame(shown, preview.sample, to_bytes=brightness_bytes)
+        return frame
+
+    def _begin(self, manifest: object) -> None:
+        self._uploads.begin(manifest)
+        if self._uploads.file is None:
+            self._overrides, self.is_wanted = {}, False
+
+    def _set_option(self, name: str, text: object) -> None:
+        self._uploads.set_option(name, text)
+        self.is_wanted = False
+
+    def _override(self, name: str, value: object) -> None:
+        self._overrides[name] = SETTINGS[name].checked(value)
+
+    def _want(self, _: object) -> None:
+        if self._uploads.file is None:
+            raise UserError("Drop a file first.")
+        self.is_wanted = True
+
+    def _report(self, preview: Preview | None) -> str:
+        uploads = self._uploads
+        if uploads.arriving:
+            done, size = uploads.received, uploads.arriving.size
+            return f'<progress value="{done}" max="{size}"></progress> of {size / 1e6:,.1f} MB'
+        problems = "".join(
+            f'<p role="alert" class="warning">{escape(for_page(problem))}</p>'
+            for problem in filter(None, (uploads.model_problem, uploads.problem))
+        )
+        if preview is None:
+            return problems + "Reading…" * uploads.is_busy
+        rows = (
+            f"<tr><th>{n}</th><td>{escape(fact)}</td></tr>" for n, fact in preview.facts.items()
+        )
+        return (
+            f"{problems}<b>{escape(preview.data.name)}</b><table>{''.join(rows)}</table>"
+            f"<small>{escape(for_page(' '.join(preview.sample.notes)))}</small>"
+        )

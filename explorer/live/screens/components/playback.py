@@ -1,0 +1,144 @@
+"""A timeline's controls: play, pause, step, restart, seek, and the settings that steer it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from html import escape
+from typing import Any
+
+from explorer.errors import UserError
+from explorer.live.commands import Handlers, one_of, whole_number
+from explorer.live.frames import parts
+from explorer.live.frames.curves import change_marks
+from explorer.live.frames.parts import Frame
+from explorer.live.history.plan import Plan
+from explorer.live.history.services import Services
+from explorer.live.history.sources import DatasetRef
+from explorer.live.history.timeline import Pace, Place, Timeline
+from explorer.runs.recipe import SETTINGS, Recipe
+
+SLIDERS = tuple(name for name, each in SETTINGS.items() if each.slider)
+FAR_BEHIND = 300  # steps. A longer replay gets a progress bar.
+
+
+class Playback:
+    def __init__(
+        self,
+        services: Services,
+        plan: Plan,
+        pace: Callable[[], Pace],
+        resting: str = "finished",
+        position: Callable[[int], str] = "step {:,}".format,
+    ) -> None:
+        self._host, self._resting, self._position = services.host, resting, position
+        self.timeline = Timeline(services, plan, pace)
+
+    @property
+    def data(self) -> DatasetRef:
+        return self.timeline.plan.data
+
+    @property
+    def position(self) -> str:
+        return self._position(self.timeline.step)
+
+    def check(self, data: DatasetRef, recipes: Iterable[Recipe]) -> None:
+        for recipe in recipes:
+            self._host.limits.check(data.n_features, recipe)
+
+    def start(self, plan: Plan, plays: bool = True) -> None:
+        """Begin again. Without `plays`, a pause goes on."""
+        self.check(plan.data, (run.first for run in plan.runs))
+        self.timeline.start(plan)
+        if plays:
+            self.timeline.play()
+
+    def restart(self, recipes: Sequence[Recipe] = (), plays: bool = False) -> None:
+        recipes, sizes = recipes or self.timeline.recipes, self.timeline.plan.upper_sizes
+        self.start(Plan.of(self.data, recipes, upper_sizes=sizes), plays)
+
+    def steer(self, recipe: Recipe) -> None:
+        self.check(self.data, [recipe])
+        self.timeline.steer([recipe])
+
+    def seek(self, step: int) -> None:
+        self.timeline.pause()
+        self.timeline.go_to(step)
+
+    def handlers(self, settings: Sequence[str], set: Callable[[dict[str, Any]], None]) -> Handlers:
+        """`set` takes new values of `settings`, which are those that the page has controls for."""
+        timeline = self.timeline
+
+        def set_several(values: object) -> None:
+            if not isinstance(values, dict):
+                raise UserError("Settings are names with values.")
+            names = [one_of("A setting", name, settings) for name in values]
+            set({name: SETTINGS[name].checked(values[name], on_page=True) for name in names})
+
+        def set_one(name: str, value: object) -> None:
+            set_several({name: value})
+
+        return {
+            "play": lambda _: timeline.play(),
+            "pause": lambda _: timeline.pause(),
+            "step": lambda n: self.seek(timeline.step + whole_number("count", n or 1, 1, 1000)),
+            "restart": lambda _: self.restart(),
+            "seek": lambda step: self.seek(
+                whole_number("The step", step, timeline.plan.first_step, timeline.end)
+            ),
+            "settings": set_several,
+            **{name: partial(set_one, name) for name in settings},
+        }
+
+    def replaced(self, before: Place) -> str:
+        """A line on what has been dropped since the timeline was at `before`."""
+        now, plan = self.timeline, self.timeline.plan
+        is_kept = before.end <= now.end and plan.key_at(before.end) == before.plan.key_at(
+            before.end
+        )
+        if is_kept or before.end == before.plan.first_step:
+            return ""
+        if plan.key_at(0) == before.plan.key_at(0) and now.step > plan.first_step:
+            return f"Went another way from step {plan.last_change(now.step):,}."
+        return f"Started a new run on {plan.data.name}."
+
+    def progress(self, recipe: Recipe) -> Frame:
+        """`recipe` is the one that the controls show."""
+        timeline, plan = self.timeline, self.timeline.plan
+        action = "pause" if timeline.is_playing else "play"
+        return {
+            "play": {"label": action.capitalize(), "sends": action},
+            "progress": parts.html(f"<b>{self.position}</b> · {self._state()}"),
+            "facts": {  # for tests and benchmarks
+                "step": timeline.moment.step if timeline.moment else -1,
+                "steered_at": plan.last_change(timeline.step),
+                "status": timeline.status,
+                **{name: getattr(recipe, name) for name in SLIDERS},
+            },
+        }
+
+    def scrubber(self, everything: bool) -> Frame:
+        timeline, first = self.timeline, self.timeline.plan.first_step
+        frame: Frame = {"seek": {"value": timeline.step, "least": first, "most": timeline.end}}
+        if everything:
+            marks = change_marks(timeline.plan.changes, (timeline.end - first) / 30)
+            frame["seek.marks"] = {"marks": marks}
+        return frame
+
+    def _state(self) -> str:
+        timeline, backend = self.timeline, self._host.backend
+        reached = timeline.moment.step if timeline.moment else 0
+        match timeline.status:
+            case "training":
+                name = f'<span title="{escape(backend.reason)}">{backend.name}</span>'
+                return f"{name}, {timeline.speed:,.0f} steps/s"
+            case "catching up" if timeline.step - reached > FAR_BEHIND:
+                return f'replaying <progress value="{reached}" max="{timeline.step}"></progress>'
+            case "catching up":
+                return "getting there…"
+            case "preparing":
+                return "preparing the data…"
+            case status:
+                return self._resting if status == "resting" else status
+
+
+def setting_values(recipe: Recipe, names: Iterable[str]) -> Frame:
+    return {name: parts.value(getattr(recipe, name)) for name in names}

@@ -1,0 +1,112 @@
+"""Draw or damage a digit, and see the model encode it, repair it and dream on from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+
+from explorer.lessons.repair import brush, dream, repair
+from explorer.live.commands import one_of, path, point
+from explorer.live.frames import parts
+from explorer.live.frames.detail import code_picture
+from explorer.live.frames.pages.algorithm import SHAPE
+from explorer.live.frames.parts import Figure, Frame
+from explorer.live.history.snapshot import Snapshot
+from explorer.live.plain import Count
+from explorer.pictures import brightness_bytes, mosaic
+
+SWEEPS = [1, 2, 3, 4, 6, 9, 13, 20, 30]
+TOOLS = ("Pen", "Eraser")
+_PIXELS = SHAPE[0] * SHAPE[1]
+_WIPED, _ERASED, _FLIPPED = 1, 2, 4  # the digit is gone; so is any ink; it is speckle
+_GREY = 0.43
+Layer = Annotated[bytes, (_PIXELS,)]
+
+
+@dataclass(frozen=True)
+class Sketch:
+    example: Count = 0  # the digit that is drawn on
+    is_blank: bool = False
+    ink: Layer = bytes(_PIXELS)
+    marks: Layer = bytes(_PIXELS)
+    tool: Annotated[str, TOOLS] = TOOLS[0]
+    seed: Count = 0
+
+    @property
+    def has_ink(self) -> bool:
+        return any(self.ink)
+
+    @property
+    def is_untouched(self) -> bool:
+        return not any(self.ink + self.marks)
+
+    def edited(self, command: str, value: object) -> "Sketch":
+        return replace(EDITS[command](self, value), seed=self.seed + 1)
+
+    def frame(self, snapshot: Snapshot) -> Frame:
+        shown, code, repaired, dreamt = self._stages(snapshot)
+        pictures = {
+            "sketch": brightness_bytes(shown).reshape(SHAPE),
+            "code": code_picture(code, 8),
+            "repaired": brightness_bytes(repaired).reshape(SHAPE),
+        }
+        frame = {
+            f"{n}.images": parts.images(parts.placed(p, 0, 0, *SHAPE)) for n, p in pictures.items()
+        }
+        strip = parts.placed(
+            mosaic(brightness_bytes(dreamt), SHAPE, len(SWEEPS)), 0, 0, len(SWEEPS), 1
+        )
+        return frame | {"dream.images": parts.images(strip), "tool": parts.value(self.tool)}
+
+    def figure(self, snapshot: Snapshot) -> Figure:
+        shown, _, repaired, dreamt = self._stages(snapshot)
+        titles = ["drawn", "repaired", *(f"sweep {n}" for n in SWEEPS)]
+        return Figure(
+            "images", (np.vstack([shown, repaired, dreamt]), titles, snapshot.source.dataset)
+        )
+
+    def _stages(self, snapshot: Snapshot) -> tuple[np.ndarray, ...]:
+        """The drawing, grey where it is erased; its code; its repair; and dreams from that."""
+        (ink, marks), examples = self._layers(), snapshot.source.examples
+        image, is_erased = ink / np.float32(255), marks & _ERASED > 0
+        if not self.is_blank:
+            image = np.maximum(
+                image, examples[self.example % len(examples)] * (marks & _WIPED == 0)
+            )
+        image = np.where(marks & _FLIPPED, 1 - image, image)
+        rbm, repaired = snapshot.rbm, repair(snapshot.rbm, image, is_erased)
+        shown, code = np.where(is_erased, _GREY, image), rbm.hidden_mean(image[None])[0]
+        return shown, code, repaired, dream(rbm, repaired, SWEEPS, self.seed)
+
+    def _layers(self) -> np.ndarray:
+        return np.frombuffer(self.ink + self.marks, np.uint8).reshape(2, -1).copy()
+
+    def _speckled(self) -> "Sketch":
+        _, marks = self._layers()
+        marks[np.random.default_rng(self.seed).random(_PIXELS) < 0.05] ^= _FLIPPED
+        return replace(self, marks=marks.tobytes())
+
+    def _erased(self, points: list[tuple[float, float]], radius: float) -> "Sketch":
+        (ink, marks), where = self._layers(), brush(SHAPE, points, radius) > 0.5
+        ink[where], marks[where] = 0, _WIPED | _ERASED
+        return replace(self, ink=ink.tobytes(), marks=marks.tobytes())
+
+    def _stroked(self, points: list[tuple[float, float]]) -> "Sketch":
+        if self.tool == "Eraser":
+            return self._erased(points, 2.5)
+        (ink, marks), stroke = self._layers(), (255 * brush(SHAPE, points, 1.3)).astype(np.uint8)
+        marks[stroke > 0] &= _WIPED
+        return replace(self, ink=np.maximum(ink, stroke).tobytes(), marks=marks.tobytes())
+
+
+EDITS: dict[str, Callable[[Sketch, object], Sketch]] = {  # by their commands
+    "tool": lambda sketch, tool: replace(sketch, tool=one_of("The tool", tool, TOOLS)),
+    "sketch": lambda sketch, place: sketch._stroked([point(place)]),
+    "sketch.stroke": lambda sketch, points: sketch._stroked(path(points)),
+    "Another digit": lambda sketch, _: Sketch(sketch.example + 1, tool=sketch.tool),
+    "Erase a band": lambda sketch, _: sketch._erased([(0, 14), (SHAPE[1], 14)], 3),
+    "Add speckle": lambda sketch, _: sketch._speckled(),
+    "Clear": lambda sketch, _: Sketch(sketch.example, is_blank=True, tool=sketch.tool),
+    "Dream again": lambda sketch, _: sketch,
+}

@@ -1,0 +1,264 @@
+"""One visitor's files: they arrive in pieces, are read by tasks, and are listed by their names."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Annotated, Any, NamedTuple
+
+from explorer.data.dataset import Dataset
+from explorer.errors import UserError
+from explorer.live.history.services import Services
+from explorer.live.history.sources import DatasetRef, Id, OpenedModel
+from explorer.live.links import Link
+from explorer.live.presets import BUILT_IN, PORTABLE
+from explorer.live.store import Key
+from explorer.live.tasks import Task
+from explorer.runs.recipe import SETTINGS, Recipe
+
+MOST_KEPT = 6  # data sets, and as many models. An older one is asked for again if a run needs it.
+
+
+class Upload(NamedTuple):
+    """What was dropped at one time."""
+
+    key: Key  # of its bytes
+    files: tuple[tuple[str, int], ...]  # each one's name and size, in the order of the bytes
+
+    @property
+    def size(self) -> int:
+        return sum(size for _, size in self.files)
+
+    @property
+    def first_name(self) -> str:
+        return self.files[0][0][:200]
+
+    @property
+    def is_model(self) -> bool:
+        return len(self.files) == 1 and self.files[0][0].lower().endswith(".rbm")
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """What was understood of some data."""
+
+    data: DatasetRef
+    sample: Dataset  # a few of its examples
+    facts: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class DroppedModel:
+    opened: OpenedModel
+    recipe: Recipe
+    data: DatasetRef  # that which it goes on with
+    caution: str
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Data that has been used, and how its file was read."""
+
+    data: DatasetRef
+    first_name: str = ""
+    texts: Annotated[dict[str, str], range(2000)] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class UploadsState:
+    listed: Annotated[tuple[Listed, ...], range(MOST_KEPT + 1)] = ()
+    models: Annotated[tuple[Id, ...], range(MOST_KEPT + 1)] = ()
+
+
+class Uploads:
+    """There is one read at a time, and a model waits for the data that was dropped before it."""
+
+    def __init__(self, services: Services) -> None:
+        self._services, self._host, self._owner = services, services.host, services.owner
+        self.state = UploadsState()
+        self.arriving: Upload | None = None
+        self.received = 0
+        self.file: Upload | None = None  # the data's, which is kept for new options
+        self.texts: dict[str, str] = {}  # its options, as they were typed
+        self.preview: Preview | None = None
+        self.problem = self.model_problem = ""
+        self._model: Upload | None = None
+        self._task: Task[Any] | None = None
+
+    # The list.
+
+    def choices(self, built_in: Sequence[str], chosen: DatasetRef) -> list[tuple[str, str]]:
+        """For a page's menu of data."""
+        own = {each.id: each.name for each in (*self._datasets, chosen) if not each.is_built_in}
+        return [*((id, id) for id in built_in), *own.items()]
+
+    def chosen(self, id: object, built_in: dict[str, DatasetRef]) -> DatasetRef:
+        for data in *built_in.values(), *self._datasets:
+            if data.id == id:
+                return data
+        raise UserError(f"The data must be one of those that are listed, not {id!r:.40}.")
+
+    def linked(self, link: Link) -> DatasetRef | None:
+        """The upload that a link names, if this visitor has it. If not, they are told."""
+        name = link.text("own")
+        found = next((data for data in self._datasets if data.name == name), None)
+        if name and not found:
+            link.notes.append(
+                f"These settings were used with uploaded data ({name:.60}). "
+                "Drop it again under Your data."
+            )
+            for setting in set(SETTINGS) - set(PORTABLE):
+                link.text(setting)  # read and dropped: these suit the other data
+        return found
+
+    def add(self, data: DatasetRef) -> DatasetRef:
+        """List `data`, under a name that no other has."""
+        others = [each for each in self.state.listed if each.data.id != data.id]
+        entry = next((each for each in self.state.listed if each.data.id == data.id), None)
+        names = (data.name[:200] + f" ({n})" * (n > 1) for n in range(1, MOST_KEPT + 2))
+        name = next(name for name in names if all(name != each.data.name for each in others))
+        data = replace(data, name=entry.data.name if entry else name)
+        entry = entry or Listed(data, self.file.first_name if self.file else "", dict(self.texts))
+        self.state = replace(self.state, listed=(*others, replace(entry, data=data))[-MOST_KEPT:])
+        return data
+
+    @property
+    def _datasets(self) -> list[DatasetRef]:
+        return [each.data for each in self.state.listed]
+
+    # Arriving.
+
+    def begin(self, manifest: object) -> None:
+        upload = Upload(Key(secrets.token_hex(8), "upload", owner=self._owner), _files(manifest))
+        if self._model or not upload.is_model:
+            self._cancel()
+        self.arriving, self.received, self._model, self.model_problem = None, 0, None, ""
+        if not upload.is_model:
+            again = (each for each in self.state.listed if each.first_name == upload.first_name)
+            lost = (e for e in again if not self._host.store.has(e.data.key(self._owner)))
+            self.texts = dict(next((each.texts for each in lost), {}))
+            self.file, self.preview, self.problem = None, None, ""
+        self._tidy()
+        try:
+            self._check_size(upload.size)
+            self._host.store.reserve(upload.key, upload.size)
+            self.arriving = upload
+        except UserError as error:
+            self._refuse(upload, str(error))
+
+    def receive(self, piece: object) -> None:
+        if not ((upload := self.arriving) and isinstance(piece, bytes)):
+            return
+        piece, self.arriving = piece[: upload.size - self.received], None
+        try:
+            self._host.store.fill(upload.key, self.received, piece)
+        except UserError as error:
+            self._refuse(upload, str(error))
+            return
+        self.received += len(piece)
+        if self.received < upload.size:
+            self.arriving = upload
+        elif upload.is_model:
+            self._model = upload
+        else:
+            self.file = upload
+
+    def _check_size(self, size: int) -> None:
+        if not size:
+            raise UserError("What was dropped is empty.")
+        if size > (most := self._host.limits.upload_mb) * 10**6:
+            raise UserError(
+                f"Sorry, {size / 1e6:,.1f} MB is too large: this server takes uploads of up to "
+                f"{most} MB. Use a part of the data, or run rbm-explorer on your own machine."
+            )
+
+    def _refuse(self, upload: Upload | None, problem: str) -> None:
+        if upload and upload.is_model:
+            self.model_problem, self._model = problem, None
+        else:
+            self.problem = problem
+
+    # Reading.
+
+    def set_option(self, name: str, text: object) -> None:
+        self._cancel()
+        self.texts[name], self.preview, self.problem = str(text)[:1000], None, ""
+
+    @property
+    def is_reading(self) -> bool:
+        return bool(self.file and not (self.preview or self.problem))
+
+    @property
+    def is_busy(self) -> bool:
+        return self.is_reading or bool(self._model)
+
+    def work(self, in_use: DatasetRef | None) -> Preview | DroppedModel | None:
+        """Gives the outcome when a read ends. A model may go with any data that is at hand."""
+        upload = self.file if self.is_reading else self._model
+        if upload is None:
+            return None
+        self._task = self._task or self._start_reading(upload, in_use)
+        if not self._task.is_done:
+            return None
+        task, self._task, outcome = self._task, None, None
+        self._services.news.changes += 1
+        try:
+            outcome = task.result()
+        except UserError as error:
+            self._refuse(upload, str(error))
+        if isinstance(outcome, Preview):
+            self.preview = outcome
+        elif outcome:
+            others = (id for id in self.state.models if id != outcome.opened.id)
+            self.state = replace(self.state, models=(*others, outcome.opened.id)[-MOST_KEPT:])
+            self._model = None
+        self._tidy()
+        return outcome
+
+    def leave(self) -> None:
+        """A read starts again when the visitor is back. An upload cannot."""
+        self._cancel()
+        if upload := self.arriving:
+            self.arriving = None
+            self._refuse(upload, "The upload was cut off. Drop the file again.")
+
+    def stop(self, message: str) -> None:
+        if self.is_busy:
+            self._cancel()
+            self._refuse(self.file if self.is_reading else self._model, message)
+
+    def _start_reading(self, upload: Upload, in_use: DatasetRef | None) -> Task[Any]:
+        host = self._host
+        work: partial[Any] = partial(host.files.read_data, upload, dict(self.texts))
+        if upload.is_model:
+            known = self.preview and self.preview.data, in_use, *self._datasets[::-1]
+            at_hand = [
+                d for d in known if d and (d.is_built_in or host.store.has(d.key(self._owner)))
+            ]
+            work = partial(host.files.read_model, upload, [*at_hand, *BUILT_IN.values()])
+        what = f"Reading {upload.first_name}"
+        return host.start(Task(what, work, self._owner, seconds=host.limits.read_seconds))
+
+    def _cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._task = None
+
+    def _tidy(self) -> None:
+        if self._task is None:  # or its file might go before it has been named
+            ids = {*self.state.models, *(data.id for data in self._datasets)}
+            ids |= {each.key.id for each in (self.arriving, self.file, self._model) if each}
+            self._host.store.keep_only(
+                self._owner, ids | {self.preview.data.id if self.preview else ""}
+            )
+
+
+def _files(manifest: object) -> tuple[tuple[str, int], ...]:
+    files = []
+    for entry in manifest if manifest and isinstance(manifest, list) else [None]:
+        match entry:
+            case [str(name), int(size)] if 0 <= size < 10**15:
+                files.append((name.lstrip("/"), size))
+            case _:
+                raise UserError("An upload starts with a list of its files' names and sizes.")
+    return tuple(files)

@@ -1,0 +1,355 @@
+"""A screen with what every page has round it: Undo, a notice, drawers, prompts and a link."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from html import escape
+from typing import Annotated, Any, NamedTuple
+
+from explorer.errors import UserError
+from explorer.lessons.prompts import PROMPTS
+from explorer.live.commands import Handlers, one_of
+from explorer.live.frames import parts
+from explorer.live.frames.parts import Frame
+from explorer.live.frames.wording import for_page
+from explorer.live.history.sources import MissingUpload
+from explorer.live.history.timeline import Place
+from explorer.live.links import Link, query
+from explorer.live.protocol import Arrival, Command
+from explorer.live.screens.components.data_drawer import DataDrawer
+from explorer.live.screens.components.drawers import ExportDrawer, ShareDrawer
+from explorer.live.screens.components.exports import Exports
+from explorer.live.screens.components.undo import UndoHistory
+from explorer.live.screens.components.uploads import DroppedModel
+from explorer.live.screens.screen import Screen
+from explorer.live.tasks import POLL_SECONDS
+
+QUICK_STEP = 0.006  # seconds
+_UNDO_LINK = '<command-link sends="undo">Undo</command-link>'
+_PASSIVE = ("resume", "upload.piece")  # not the visitor's own doing, so a notice outlasts them
+
+
+@dataclass(frozen=True)
+class Surround:
+    hidden: Annotated[tuple[str, ...], range(20)] = ()
+    enlarged: str = ""
+    prompt: Annotated[int, range(100)] = 0
+    tried: str | None = None  # the link that Try it led to. Its outcome holds while that does.
+
+
+class PageState(NamedTuple):
+    choices: Any  # the screen's
+    place: Place | None
+    surround: Surround
+    link: str  # its query, without what is hidden or enlarged
+
+
+class Status(NamedTuple):
+    """All that the scheduler knows of a page."""
+
+    due_at: float | None  # when there is work to do, or None for never
+    is_moving: bool = False  # another frame will soon replace this one
+    has_learnt: bool = True
+    is_quick: bool = False  # a frame that is due may make a step out of turn, to have news
+    awaits_effect: bool = False  # the last change of a setting has yet to be trained with
+
+
+class Page:
+    def __init__(self, screen: Screen[Any], exports: Exports) -> None:
+        self.screen, self._exports, self._uploads = screen, exports, screen.uploads
+        self.timeline = screen.playback.timeline if screen.playback else None
+        self._news, self._clock = screen.services.news, screen.services.host.clock
+        self._surround, self._history = Surround(), UndoHistory[PageState]()
+        self._prompts = PROMPTS.get(screen.name, ())
+        self._hide_words = screen.hide_words()
+        self._share = ShareDrawer(self._hide_words, self.link)
+        self._export = ExportDrawer(exports, screen.services.host.files, screen.printables)
+        has_data = "Your data" in screen.drawers
+        self._data = DataDrawer(self._uploads, bool(self.timeline)) if has_data else None
+        self.drawer = self.notice = self._replaced = ""
+        self._poll_at = 0.0
+        self.handlers: Handlers = {
+            "resume": lambda _: None,  # a new connection says how far its commands have counted
+            "dismiss": lambda _: None,
+            "drawer": self._toggle_drawer,
+            "enlarge": self._enlarge,
+            **(
+                {"try-it": self._try_prompt, "next-prompt": self._next_prompt}
+                if self._prompts
+                else {}
+            ),
+            **(self._data.handlers() if self._data else {}),
+            **self._share.handlers(),
+            **self._export.handlers(),
+            **screen.handlers(),
+        }
+
+    # Its state.
+
+    @property
+    def state(self) -> PageState:
+        place, link = (
+            self.timeline.place if self.timeline else None,
+            query(self.screen.link_values()),
+        )
+        return PageState(self.screen.choices, place, self._surround, link)
+
+    def restore(self, state: PageState) -> None:
+        self.screen.choices, self._surround = state.choices, state.surround
+        if self.timeline and state.place:
+            self.timeline.restore(state.place)
+        self.screen.refresh()
+
+    @contextmanager
+    def changing(self, drag: str = "") -> Iterator[None]:
+        """All or nothing, and with a way back. If work of the visitor's goes, a line says so."""
+        before = self.state
+        try:
+            yield
+        except Exception:
+            if self.state != before:
+                self.restore(before)
+            raise
+        if self.state != before:
+            is_new = self._history.add(before, drag, self._clock())
+            playback, before = self.screen.playback, before if is_new else self._history.earlier[-1]
+            line = playback.replaced(before.place) if playback and before.place else ""
+            own = self.screen.replaced(before.choices)
+            self._replaced = line if own is None else own
+        self.screen.refresh()
+
+    def link(self, hidden: Collection[str] | None = None) -> str:
+        hidden = self._surround.hidden if hidden is None else hidden
+        look = {"hide": ",".join(sorted(hidden)), "enlarge": self._surround.enlarged}
+        return query(self.screen.link_values() | {name: v for name, v in look.items() if v})
+
+    # What changes it.
+
+    def open(self, arrival: Arrival, is_new: bool) -> None:
+        """Show it as it was left, unless the visitor has asked for other settings."""
+        self._replaced, link = "", Link.parsed(arrival.query)
+        if arrival.how != "reload":
+            self.tell("")
+            self._set_drawer("")
+        if arrival.how == "reload" and not is_new:
+            return
+        with self.changing():
+            hidden = tuple(sorted(link.words("hide", self._hide_words)))
+            enlarged = link.choice("enlarge", self.screen.enlargeable, "")
+            if link and not (arrival.how == "back_forward" and self._go_back_to(link)):
+                before, is_exact = self.state, "step" in link
+                self.screen.follow(link)
+                if self.state.link == before.link and not (is_new or is_exact):
+                    self.restore(before)
+            self._surround = replace(self._surround, hidden=hidden, enlarged=enlarged)
+        if is_new:
+            self._history, self._replaced = UndoHistory(), ""
+        self.tell(link.report(), is_for_python=False)
+
+    def _go_back_to(self, link: Link) -> bool:
+        states = self.state, *self._history.nearest_first()
+        if found := next((state for state in states if link.is_same_as(state.link)), None):
+            self.restore(found)
+            link.forget()
+        return bool(found)
+
+    def apply(self, command: Command) -> None:
+        """Raises a UserError, and changes nothing, if the command is refused."""
+        name, is_dragged = command.name, command.name in self.screen.dragged
+        self._news.changes += 1
+        self._news.redraws += not is_dragged and name not in _PASSIVE
+        if name not in _PASSIVE:
+            self.notice = ""
+        if name in ("undo", "redo"):
+            self._replaced = ""
+            self.restore(getattr(self._history, name)(self.state))
+        elif handler := self.handlers.get(name):
+            before = self.screen.choices
+            with self.changing(name if is_dragged or name == "seek" else ""):
+                handler(command.value)
+            if drawer := self.screen.opens.get(name):
+                is_again = self.drawer == drawer and self.screen.choices == before
+                self._set_drawer("" if is_again else drawer)
+            if name == "play" and self.drawer == "Export":
+                self._set_drawer("")
+        else:
+            raise UserError(f"This page has no control {name!r:.40}.")
+        self._poll_at = 0.0
+
+    def tell(self, message: str, is_for_python: bool = True) -> None:
+        """It stays until the visitor's next command."""
+        self.notice = for_page(message) if is_for_python else message
+        self._news.changes += 1
+
+    def leave(self) -> None:
+        self.screen.release()
+        if self.timeline:
+            self.timeline.release()
+
+    def stop(self, message: str) -> None:
+        """After an error that is not the user's: do nothing more until the next command."""
+        self._export.asked_format = ""
+        self.screen.stop(message)
+        if self.timeline:
+            self.timeline.stop(message)
+        self.tell(message)
+
+    def _toggle_drawer(self, name: object) -> None:
+        name = one_of("A drawer", name or "", ["", *self.screen.drawers])
+        self._set_drawer("" if name == self.drawer else name)
+
+    def _set_drawer(self, name: str) -> None:
+        """The run waits while Export is open, so that all that is exported is of one step."""
+        self.drawer, self._share.hidden = name, set(self._surround.hidden)
+        if self.timeline:
+            self.timeline.is_held = name == "Export"
+
+    def _enlarge(self, name: object) -> None:
+        name = one_of("The plot", name or "", ["", *self.screen.enlargeable])
+        self._surround = replace(
+            self._surround, enlarged="" if name == self._surround.enlarged else name
+        )
+
+    @property
+    def _prompt(self) -> int:
+        return self._surround.prompt % len(self._prompts)
+
+    def _try_prompt(self, _: object) -> None:
+        self._set_drawer("")
+        self.screen.follow(Link(self._prompts[self._prompt].controls))
+        self._surround = replace(self._surround, tried=self.state.link)
+
+    def _next_prompt(self, _: object) -> None:
+        following = (self._prompt + 1) % len(self._prompts)
+        self._surround = replace(self._surround, prompt=following, tried=None)
+
+    # What it shows.
+
+    def frame(self, controls: bool = True, everything: bool = True) -> Frame:
+        return (self._controls() if controls else {}) | self.screen.pictures(everything)
+
+    def notice_frame(self) -> Frame:
+        notice = self.notice or (for_page(self.timeline.problem) if self.timeline else "")
+        return {
+            "notice": parts.html(f'<span role="status">{escape(notice)}</span>'),
+            "notice.bar": parts.visible(notice),
+            "dismiss": parts.visible(self.notice),
+            "replaced": parts.html(self._replaced and f"{escape(self._replaced)} {_UNDO_LINK}"),
+            "undo": {"disabled": not self._history.earlier},
+            "redo": {"disabled": not self._history.later},
+        }
+
+    def _controls(self) -> Frame:
+        timeline, playback = self.timeline, self.screen.playback
+        frame: Frame = self.notice_frame() | {
+            "address": {"query": self.link()},
+            "enlarged": parts.value(self._surround.enlarged),
+            "drawer.holder": {"shows": self.drawer},
+            **{f"hideable.{word}": parts.visible(self._shows(word)) for word in self._hide_words},
+        }
+        del frame["hideable.controls"]
+        if timeline and "play" in self._hide_words:  # a pause always has a way on
+            frame["hideable.play-button"] = parts.visible(self._shows("play") or timeline.is_paused)
+        if self._prompts:
+            prompt, place = (
+                self._prompts[self._prompt],
+                f"{self._prompt + 1} of {len(self._prompts)}",
+            )
+            frame["prompt"] = parts.html(
+                f"<b>What to see.</b> {prompt.outcome}"
+                if self._surround.tried == query(self.screen.link_values())
+                else f"<b>Predict ({place}).</b> {prompt.question}"
+            )
+        note = f"The run waits, so that all here is of {playback.position}." if playback else ""
+        drawers: dict[str, Callable[[], Frame]] = {
+            "Share": self._share.frame,
+            "Export": partial(self._export.frame, note),
+            "Your data": self._data.frame if self._data else dict,
+        }
+        return frame | drawers.get(self.drawer, dict)() | self.screen.controls(self.drawer)
+
+    def _shows(self, word: str) -> bool:
+        hidden = self._surround.hidden
+        if word == "prompts":
+            return word not in hidden and self.screen.has_prompts
+        return word not in hidden and "controls" not in hidden
+
+    # For the scheduler.
+
+    def status(self) -> Status:
+        is_waiting = self._exports.waiting or self._export.asked_format or self._is_reading
+        timeline, times = (
+            self.timeline,
+            [self.screen.due_at(), self._poll_at if is_waiting else None],
+        )
+        times.append(timeline.due_at() if timeline else None)
+        due_at = min((each for each in times if each is not None), default=None)
+        if not timeline:
+            return Status(due_at)
+        is_quick = timeline.step_seconds < QUICK_STEP and timeline.is_due
+        is_fresh = (
+            not timeline.is_caught_up or timeline.plan.last_change(timeline.step) == timeline.step
+        )
+        return Status(due_at, timeline.is_playing, timeline.step > 0, is_quick, is_fresh)
+
+    def work(self, seconds: float, is_crowded: bool = False) -> None:
+        self._poll_at, timeline = self._clock() + POLL_SECONDS, self.timeline
+        if self._data and self._is_reading:
+            self._read(self._data)
+        if timeline and timeline.is_due:
+            self._train(seconds, is_crowded)
+        self.screen.work(is_crowded, is_held=self.drawer == "Export")
+        if self._export.asked_format and (
+            not timeline or timeline.due_at() is None or timeline.is_caught_up
+        ):
+            self._news.changes += 1
+            self._export.start()
+
+    def settle(self) -> None:
+        """Work until the weights are those of the step that is shown."""
+        while (
+            self.timeline and self.timeline.due_at() is not None and not self.timeline.is_caught_up
+        ):
+            self._train(0.1, is_crowded=False)
+
+    @property
+    def _is_reading(self) -> bool:
+        return bool(self._data and (self._uploads.is_busy or self._data.is_wanted))
+
+    def _read(self, drawer: DataDrawer) -> None:
+        timeline = self.timeline
+        outcome = self._uploads.work(timeline.plan.data if timeline else None)
+        if outcome:  # it may be what the page has been missing
+            self.screen.refresh()
+            if timeline and not timeline.moment:
+                timeline.retry()
+        if isinstance(outcome, DroppedModel):
+            data = outcome.data
+            if not data.is_built_in:
+                data = self._uploads.add(data if data.settings else drawer.as_shown(data))
+            with self.changing():
+                self.tell(self.screen.open_model(replace(outcome, data=data)), is_for_python=False)
+        elif wanted := drawer.take_wanted():
+            with self.changing():
+                self.screen.use_upload(self._uploads.add(wanted))
+        else:
+            return
+        self._set_drawer("")
+        self._news.changes, self._news.redraws = self._news.changes + 1, self._news.redraws + 1
+
+    def _train(self, seconds: float, is_crowded: bool) -> None:
+        assert self.timeline
+        try:
+            self.timeline.work(seconds, is_crowded)
+        except MissingUpload:
+            pass  # the timeline waits for it, and says so
+        except UserError:  # if the data cannot be scaled like that, go back to the run before
+            failed = self.timeline.plan.source_request
+            states = reversed(self._history.earlier) if not self.timeline.moment else ()
+            if found := next(
+                (s for s in states if s.place and s.place.plan.source_request != failed), None
+            ):
+                self.restore(found)
+                self._replaced = ""
+            raise

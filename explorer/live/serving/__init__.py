@@ -1,0 +1,1 @@
+"""The processes and threads that hold workspaces, and who is let in."""

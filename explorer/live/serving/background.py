@@ -1,0 +1,138 @@
+"""Does a worker's tasks in processes that can be ended, and shares those among its visitors."""
+
+import pickle
+import shutil
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+import psutil
+
+from explorer.errors import UserError
+from explorer.live.host import Host
+from explorer.live.serving.config import ServerConfig
+from explorer.live.serving.processes import start_child
+from explorer.live.tasks import POLL_SECONDS, InlineTasks, Task
+
+T = TypeVar("T")
+AT_ONCE = 3  # for one worker. One of them is never a long task, and one visitor has two at most.
+WARM_SECONDS = 30  # a process that has loaded Matplotlib is kept this long for the next task
+
+
+class _Helper:
+    def __init__(self, config: ServerConfig) -> None:
+        self._process, self._pipe = start_child(_run_tasks, config)
+        self._config, self._since = config, time.perf_counter()
+        self.task: Task[Any] | None = None
+        self.is_alive = True
+
+    def begin(self, task: Task[Any], work: bytes) -> None:
+        def send() -> None:
+            with suppress(OSError):  # it has died, as the next check finds
+                self._pipe.send_bytes(work)
+
+        self.task, self._since = task, time.perf_counter()
+        threading.Thread(target=send, daemon=True).start()  # a new process reads only when loaded
+
+    def check(self) -> None:
+        task, age = self.task, time.perf_counter() - self._since
+        if task is None:
+            if age > WARM_SECONDS:
+                self._end()
+        elif task.is_done:  # cancelled
+            self._end()
+        elif problem := self._collect(task, age):
+            advice = "Use a part of the data, or run rbm-explorer from Python on your own machine."
+            task.finish(UserError(f"{task.what} {problem}, so it was stopped. {advice}"))
+            self._end()
+
+    def _collect(self, task: Task[Any], age: float) -> str:
+        memory = self._config.limits.read_bytes
+        try:
+            if self._pipe.poll():
+                task.finish(self._pipe.recv())
+                self.task, self._since = None, time.perf_counter()
+            elif age > task.seconds:
+                return f"took more than {task.seconds:g} seconds"
+            elif psutil.Process(self._process.pid).memory_info().rss > memory:
+                return f"needed more than {memory / 1e6:,.0f} MB of memory"
+        except (EOFError, OSError, psutil.Error):
+            return "lost its process"
+        return ""
+
+    def _end(self) -> None:
+        self._process.kill()
+        self._process.join()
+        shutil.rmtree(self._config.root / f"task-{self._process.pid}", ignore_errors=True)
+        self.task, self.is_alive = None, False
+
+
+class BackgroundTasks:
+    def __init__(self, config: ServerConfig) -> None:
+        self._config = config
+        self._waiting: dict[Task[Any], bytes] = {}
+        self._helpers: list[_Helper] = []
+        self._due_at = 0.0
+
+    def start(self, task: Task[T], host: Host) -> None:
+        self._waiting[task] = pickle.dumps(task.work)
+
+    def poll(self) -> float | None:
+        if (now := time.perf_counter()) >= self._due_at:
+            self._due_at = now + POLL_SECONDS / 2
+            self._move_on(now)
+        if self._waiting or self._running:
+            return POLL_SECONDS
+        return WARM_SECONDS / 10 if self._helpers else None
+
+    @property
+    def _running(self) -> list[Task[Any]]:
+        return [helper.task for helper in self._helpers if helper.task]
+
+    def _move_on(self, now: float) -> None:
+        for task in *self._waiting, *self._running:
+            if task.wanted_until < now:
+                task.cancel()
+        for helper in self._helpers:
+            helper.check()
+        self._helpers = [helper for helper in self._helpers if helper.is_alive]
+        self._waiting = {task: work for task, work in self._waiting.items() if not task.is_done}
+        while chosen := next_to_run(list(self._waiting), self._running):
+            if all(helper.task for helper in self._helpers):
+                self._helpers.append(_Helper(self._config))
+            next(h for h in self._helpers if not h.task).begin(chosen, self._waiting.pop(chosen))
+
+
+def next_to_run(waiting: list[Task[Any]], running: list[Task[Any]]) -> Task[Any] | None:
+    """The oldest that has a place, and before all that of a visitor who has none running."""
+    if len(running) >= AT_ONCE:
+        return None
+    taken = {(task.owner, task.is_long) for task in running}
+    has_long_place = sum(task.is_long for task in running) < AT_ONCE - 1
+    allowed = (
+        task
+        for task in waiting
+        if (task.owner, task.is_long) not in taken and (has_long_place or not task.is_long)
+    )
+    return min(allowed, key=lambda task: (task.owner, not task.is_long) in taken, default=None)
+
+
+def _run_tasks(pipe: Connection, config: ServerConfig) -> None:
+    host = config.host(InlineTasks(), "cpu")
+    while True:
+        work: Callable[[Host], object] = pickle.loads(pipe.recv_bytes())
+        with suppress(OSError):  # some readers copy a file, which must go if this process is ended
+            tempfile.tempdir = str(config.scratch().folder(f"task-{psutil.Process().pid}"))
+        try:
+            outcome = work(host)
+        except UserError as error:
+            outcome = error
+        except Exception:
+            outcome = RuntimeError(f"A task failed.\n{traceback.format_exc()}")
+        pipe.send(outcome)
+        del work, outcome

@@ -1,0 +1,145 @@
+"""One workspace with a scheduler of its own, on a thread. This is what a notebook has."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from itertools import count
+from queue import Empty, SimpleQueue
+from typing import TypeVar, cast
+
+from threadpoolctl import threadpool_info
+
+from explorer.data.dataset import Dataset
+from explorer.engine.devices import select_backend
+from explorer.engine.rbm.training import DivergenceError
+from explorer.live.history.sources import DatasetRef
+from explorer.live.host import Files, Host
+from explorer.live.limits import ALONE
+from explorer.live.links import query
+from explorer.live.protocol import Arrival, Command
+from explorer.live.scheduler import Scheduler
+from explorer.live.screens.explore import ExploreScreen
+from explorer.live.store import MemoryStore
+from explorer.live.tasks import InlineTasks
+from explorer.runs.recipe import SETTINGS, Recipe
+
+T = TypeVar("T")
+_ID = "notebook"
+
+
+class NotebookSession:
+    """Any thread may call it. Once it is closed, calls run on the caller's own thread."""
+
+    def __init__(
+        self,
+        data: DatasetRef,
+        dataset: Dataset | None,
+        recipe: Recipe,
+        device: str,
+        budget: int,
+        files: Files,
+    ) -> None:
+        """`dataset` is what `data` names, unless that is built in."""
+        store, backends = MemoryStore(ALONE.memory_mb * 10**6), map(select_backend, (device, "cpu"))
+        is_on_one_thread = any(pool["num_threads"] == 1 for pool in threadpool_info())
+        self._host = Host(
+            store,
+            InlineTasks(),
+            time.perf_counter,
+            next(backends),
+            next(backends),
+            files,
+            ALONE,
+            budget,
+            is_on_one_thread,
+        )
+        ALONE.check(data.n_features, recipe)
+        self._receivers: dict[int, Callable[[bytes], object]] = {}
+        self._numbers = count()
+        self._scheduler = Scheduler(self._host, lambda n, frame: self._receivers[n](frame))
+        self._workspace = self._scheduler.workspace(_ID)
+        if dataset:
+            store.write(data.key(_ID), dataset)
+            data = self._workspace.uploads.add(data)
+        settings = {name: getattr(recipe, name) for name in SETTINGS}
+        self._workspace.open(Arrival("explore", query(data.link_values | settings)))
+        self._screen = cast(ExploreScreen, self._workspace.page.screen)
+        self._screen.timeline.settle()
+        self._calls: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        self._is_open, self._closing = True, threading.RLock()
+        self._thread = threading.Thread(target=self._work, name="rbm-trainer", daemon=True)
+        self._thread.start()
+
+    def read(self, reader: Callable[[ExploreScreen], T]) -> T:
+        """Call `reader` between two steps."""
+        if threading.current_thread() is self._thread:
+            return reader(self._screen)
+        future: Future[T] = Future()
+
+        def call() -> None:
+            try:
+                future.set_result(reader(self._screen))
+            except Exception as error:
+                future.set_exception(error)
+
+        with self._closing:
+            if not self._is_open:
+                return reader(self._screen)
+            self._calls.put(call)
+        return future.result()
+
+    def apply(self, command: Command) -> None:
+        """Returns when the command has had its effect, or raises why it has not."""
+
+        def applied(screen: ExploreScreen) -> None:
+            self._workspace.page.apply(command)
+            if command.name in ("play", "pause"):
+                self._scheduler.let_train_unwatched(_ID, command.name == "play")
+            self._workspace.page.settle()
+            if command.name == "step" and screen.timeline.problem:
+                raise DivergenceError(screen.timeline.problem)
+
+        self.read(applied)
+
+    def take_home(self, suffix: str) -> bytes:
+        def made(screen: ExploreScreen) -> bytes:
+            screen.timeline.keep()
+            return self._host.files.take_home(_ID, self._workspace.saved(), suffix, self._host)
+
+        return self.read(made)
+
+    def attach(self, receiver: Callable[[bytes], object]) -> int:
+        """`receiver` gets frames, on the scheduler's thread. Gives its connection's number."""
+        self._receivers[number := next(self._numbers)] = receiver
+        self.read(lambda _: self._scheduler.attach(number, _ID, None))
+        return number
+
+    def receive(self, number: int, message: bytes) -> None:
+        self.read(lambda _: self._scheduler.receive(number, message))
+        self.read(lambda _: None)  # a turn comes between the two, and hears it
+
+    def detach(self, number: int) -> None:
+        self.read(lambda _: self._scheduler.detach(number))
+        del self._receivers[number]
+
+    def close(self) -> None:
+        """It does not wait, since the garbage collector may call it on any thread."""
+
+        def stop() -> None:
+            with self._closing:
+                self._is_open = False
+
+        self._calls.put(stop)
+
+    def _work(self) -> None:
+        while self._is_open or not self._calls.empty():
+            try:
+                wait = self._scheduler.turn() if self._is_open else 0
+            except Exception:  # callers must never be left waiting
+                logging.getLogger(__name__).exception("The notebook's scheduler failed.")
+                wait = None
+            with suppress(Empty):
+                self._calls.get(timeout=wait)()
