@@ -5,7 +5,8 @@ from explorer.live.screens.components.inspector import STATES
 from explorer.live.screens.components.playback import SLIDERS
 from explorer.live.screens.explore import MODES
 from explorer.runs.recipe import SETTINGS
-from explorer.ui.shell.drawers import data_drawer, export_drawer
+from explorer.ui.shell.data_drawer import data_drawer
+from explorer.ui.shell.drawers import export_drawer
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
 from explorer.ui.style import panel_card, row, text
 from explorer.ui.views.run_cards import run_cards, status

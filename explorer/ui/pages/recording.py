@@ -5,7 +5,7 @@ from bokeh.models import BasicTickFormatter, Column
 from explorer.live.screens.recording import PLANTED
 from explorer.markup import coloured
 from explorer.pictures import HIGHLIGHT, INK
-from explorer.ui.shell.drawers import data_drawer
+from explorer.ui.shell.data_drawer import data_drawer
 from explorer.ui.shell.page import Page, timeline
 from explorer.ui.style import card, grid, live_text, panel_card, row, text
 from explorer.ui.views.canvas import Canvas
