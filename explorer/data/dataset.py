@@ -39,15 +39,14 @@ class Dataset:
 
     def describe(self) -> str:
         count, width = self.examples.shape
+        plural = "s" * (width > 1)
         if self.bin_width:
-            return (
-                f"{count:,} bins of {self.bin_width * 1000:g} ms, {width:,} unit{'s' * (width > 1)}"
-            )
+            return f"{count:,} bins of {self.bin_width * 1000:g} ms, {width:,} unit{plural}"
         kind = "patches" if self.are_patches else "images"
         kind = f"colour {kind}" if len(self.image_shape or ()) == 3 else kind
         what = "{} of {}×{}".format(kind, *self.image_shape) if self.image_shape else None
         classes = "no labels" if self.labels is None else f"{len(np.unique(self.labels))} classes"
-        return f"{count:,} {what or f'examples of {width:,} features'}, {classes}"
+        return f"{count:,} {what or f'examples of {width:,} feature{plural}'}, {classes}"
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ READERS: dict[str, Callable[[File, ReadOptions, Limits], Dataset | Spikes]] = {
     ".mat": read_matlab,
 }
 _NEO = (
-    "Neo reads it:\n    import neo\n    segment = neo.io.get_io({!r}).read_block().segments[0]\n"
+    "In Python:\n    import neo\n    segment = neo.io.get_io({!r}).read_block().segments[0]\n"
     "    data = explorer.load_data(segment.spiketrains, bin_width=0.025)"
 )
 _CSV = "Save it as CSV, or pass what {} gives.".format

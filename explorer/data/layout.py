@@ -26,7 +26,9 @@ class Layout:
 
     def first_rows(self) -> str:
         """Each column's position, name and role above its first cells, in aligned text."""
-        lines = [(f"[{c.position}]", c.name[:20], c.role, *c.cells) for c in self.columns]
+        ends = *range(8), self.width - 1
+        shown = [c for c in self.columns if c.role != FEATURE or c.position in ends]
+        lines = [(f"[{c.position}]", c.name[:20], c.role, *c.cells) for c in shown]
         padded = [[text.ljust(max(map(len, line))) for text in line] for line in lines]
         return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 

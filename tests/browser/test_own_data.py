@@ -83,3 +83,23 @@ def test_a_file_in_many_pieces_arrives_whole_and_a_larger_one_is_refused_in_sigh
     (tmp_path / "large.npy").write_bytes(bytes(2_500_000))
     drop(tab, tmp_path / "large.npy")
     expect(tab.page.get_by_text("2.5 MB is too large")).to_be_in_viewport(ratio=1)
+
+
+def test_a_role_is_chosen_in_its_menu_and_the_first_click_after_typing_trains(tab, site, tmp_path):
+    random = np.random.default_rng(0)
+    spikes = pd.DataFrame(random.integers(1, 3, (400, 2)), columns=["Channel", "Unit"])
+    spikes.assign(Timestamp=random.uniform(0, 20, 400)).to_csv(tmp_path / "rat.csv", index=False)
+    drop(tab.open(site), tmp_path / "rat.csv")
+    tab.until(lambda: "“Bin width, s” to 0.025" in tab.text("understood"))
+    tab.type(tab.page.get_by_label("Bin width"), "0.1")
+    tab.until(lambda: "2 units by 'Unit', but 4" in tab.text("understood"))
+    (menu := tab.page.get_by_label("Role of Channel")).focus()
+    menu.select_option("unit")
+    tab.until(lambda: "200 bins of 100 ms, 4 units" in tab.text("understood"))
+    expect(menu).to_be_focused()
+    expect(tab.page.get_by_label("Unit columns")).to_have_value("Unit, Channel")
+
+    tab.page.get_by_label("Leave out").fill("1-1")
+    tab.page.get_by_role("button", name="Train on this").click(delay=400)
+    tab.until(lambda: "own=" in tab.page.url)
+    tab.until(lambda: tab.column("filters.names", "text") == ["1-2", "2-1", "2-2"])

@@ -33,6 +33,7 @@ _WORDS = {
     "tool": ["Eraser", "Pen"],
     "measure": ["silent"],
     "hide": [["controls"]],
+    "read.role": [[0, "label"], [1, "left out"], [1, "time"], [0, "feature"]],
     "own-examples": [True],
     "n_components": [5, 30],
     "batch_size": [7, 50],

@@ -44,7 +44,7 @@ def _in_trials(spikes: Spikes, rate: float, options: ReadOptions, limits: Limits
     limits.check_values(spikes.name, shape[0] * shape[1])
     seconds, (start, stop) = _seconds(spikes.times, rate) + 1e-9, _window(options)
     is_counted = (seconds >= start) & (seconds < stop) & (spikes.units >= 0)
-    cells = (trials.codes.astype(np.int64) * shape[1] + spikes.units)[is_counted]
+    cells = (trials.codes.astype(np.intp) * shape[1] + spikes.units)[is_counted]
     if not len(cells):
         raise DataError(f"{spikes.name} has no spike from `start` to `stop`, which are in seconds.")
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float32)
@@ -75,7 +75,7 @@ def _in_bins(spikes: Spikes, rate: float, options: ReadOptions, limits: Limits) 
             f"{last:,.10g} s. Widen the bins, or set `start` and `stop`. If the times are "
             "milliseconds, set `sample_rate=1000`."
         )
-    sizes = lengths.astype(np.int64)
+    sizes = lengths.astype(np.intp)
     counts = np.zeros((sizes.sum(), len(spikes.ids)), np.float32)
     offsets = np.cumsum(sizes) - sizes
     total = partial = 0

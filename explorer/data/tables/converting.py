@@ -172,7 +172,7 @@ def _events(table: Table, times: np.ndarray, names: dict[int, Coded]) -> Spikes:
             raise NeedsOption(
                 f"{table.name} has {len(units.values):,} units by {table.title(whose[0])!r}, but "
                 f"{count:,} with {table.title(i)!r} too. Set `unit={keys}` if it takes both to "
-                f"name a unit, and otherwise `unit={keys[:1]}` or `unit={keys[1:]}`."
+                "name a unit. If one does, give that one alone."
             )
     unit = "s" if time in table.worded else table.units.get(time, "")
     ids, rate = tuple(map(str, units.values.tolist())), trains.stated_rate(unit, table.title(time))

@@ -133,7 +133,7 @@ def _time_by_values(table: Table, options: ReadOptions, units: list[int]) -> lis
 
 def find_trains(table: Table, options: ReadOptions) -> None:
     """Note whether each row, or each column, lists one unit's spike times."""
-    if options.denies_spikes:
+    if options.denies_spikes or options.names_spike_columns:
         return
     numbers = table.numbers[:, table.features] if table.roles else table.numbers
     table.trains = trains.padded_way(numbers, options, bool(table.titles))

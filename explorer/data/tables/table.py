@@ -19,7 +19,7 @@ from explorer.data.tables.cells import (
 )
 
 HEAD_ROWS = 60  # the header and the columns of words are told from these
-SHOWN_ROWS, SHOWN_COLUMNS = 4, 12
+SHOWN_ROWS, SHOWN_COLUMNS = 4, 40
 
 
 def sample_size(width: int) -> int:
@@ -107,7 +107,7 @@ class Table:
         )
 
     def layout(self) -> Layout:
-        ends = [*range(SHOWN_COLUMNS - 1), self.width - 1, *list(self.roles)[: 3 * SHOWN_COLUMNS]]
+        ends = [*range(SHOWN_COLUMNS - 1), self.width - 1, *list(self.roles)[:SHOWN_COLUMNS]]
         columns = []
         for i in sorted({i for i in ends if i < self.width}):
             cells = (c if isinstance(c, str) else f"{c:.8g}" for c in self.cells(i)[:SHOWN_ROWS])

@@ -37,9 +37,8 @@ def _contents(upload: Upload, host: Host) -> dict[str, bytes]:
 def read_data(upload: Upload, texts: Mapping[str, str], host: Host) -> Preview:
     dataset = load_upload(_contents(upload, host), ReadOptions.from_texts(texts), host.limits.data)
     examples, facts = dataset.examples, summarise(dataset)
-    if not dataset.image_shape and examples.min() >= 0:
-        some = examples[: max(2, min(5000, 10**7 // examples.shape[1]))]
-        ratios = [each for axis in (0, 1) for each in mean_and_sd(activity_ratio(some, axis))]
+    if not dataset.image_shape and examples.min() >= 0 and examples.any():
+        ratios = [each for lines in (examples.T, examples) for each in mean_and_sd(_ratios(lines))]
         wording = "lifetime {:.2f} ± {:.2f}, population {:.2f} ± {:.2f}"
         facts["Raw activity ratios"] = wording.format(*ratios)
     data = DatasetRef.of(dataset)
@@ -48,6 +47,13 @@ def read_data(upload: Upload, texts: Mapping[str, str], host: Host) -> Preview:
     count = max(1, min(SHOWN_EXAMPLES, 250_000 // examples.shape[1]))
     shown = examples[:: max(1, len(examples) // count)][:count].astype(np.float32)
     return Preview(data, outline(dataset, shown), facts)
+
+
+def _ratios(lines: np.ndarray) -> np.ndarray:
+    """Each line's activity ratio, from a few lines at a time to spare memory."""
+    step = 1 + 10**6 // lines.shape[1]
+    blocks = (lines[start : start + step] for start in range(0, len(lines), step))
+    return np.concatenate([activity_ratio(block, axis=1) for block in blocks])
 
 
 def read_model(upload: Upload, candidates: Sequence[DatasetRef], host: Host) -> DroppedModel:

@@ -24,23 +24,46 @@ drop-zone {{
 label {{ color: {LIFETIME}; text-decoration: underline; cursor: pointer; }}
 label:focus-within {{ outline: 2px solid; }}
 input {{ width: 0; opacity: 0; }}"""
+_REPORT_CSS = """
+.warning { white-space: pre-wrap; overflow-wrap: anywhere; }
+ul { display: flex; flex-wrap: wrap; gap: 1px 1.5em; margin: 2px 0; padding: 0; list-style: none; }
+li { overflow-wrap: anywhere; }"""
+_COLUMNS_CSS = f"""
+:host, .bk-clearfix {{ min-width: 0; max-width: 100%; }}
+live-text > div {{ overflow-x: auto; contain: inline-size; }}
+table {{ border-collapse: collapse; margin: 4px 0; }}
+td {{ padding: 0 1em 0 0; white-space: nowrap; }} select {{ font: inherit; }}
+.aside {{ color: {MUTED}; font-style: italic; }}"""
+_EXAMPLES = {  # what an empty field shows
+    "label": "automatic, or none",
+    "ignore": "name, name",
+    "image_shape": "28x28, or none",
+    "bin_width": "0.025, or none",
+    "time": "automatic, or none",
+    "unit": "name, name",
+    "trial": "name, or none",
+    "stimulus": "name",
+}
 
 
 def data_drawer(kinds: str, action: str, has_scaling: bool = True) -> list[Viewable | UIElement]:
     fields: list[Viewable] = [
         select(each.label, f"read.{name}", list(each.menu), **IN_A_DRAWER)
         if each.menu
-        else typed(each.label, f"read.{name}", "automatic", **IN_A_DRAWER)
+        else typed(each.label, f"read.{name}", _EXAMPLES.get(name, "automatic"), **IN_A_DRAWER)
         for name, each in READ_FIELDS.items()
     ]
     for setting in (SETTINGS["scaling"], SETTINGS["visible"]) if has_scaling else ():
         fields.append(select(setting.label, f"read.{setting.name}", setting.choices, **IN_A_DRAWER))
-    use = button(action, "use-upload", primary=True, align="end")
-    size = {"width": "380px", "max-width": "100%", "height": "180px", "flex": "none"}
+    # Above all that a read changes. Leaving a field starts one, and would move it from the click.
+    use = button(action, "use-upload", primary=True)
+    report = live_text("understood", css=_REPORT_CSS, styles={"flex": "1 1 20em"})
+    size = {"width": "300px", "max-width": "100%", "height": "130px", "flex": "none"}
     examples = Column(bank("preview").plot, name="preview.box", sizing_mode=None, styles=size)
     return [
         text(f"{kinds} It is kept for you alone, and removed with your run."),
-        text("<drop-zone></drop-zone>", _DROP_ZONE_CSS),
-        row(live_text("understood", styles={"flex": "1 1 20em"}), examples, flex_wrap="wrap"),
-        tagged(row(*fields, use, flex_wrap="wrap"), "read.fields"),
+        row(text("<drop-zone></drop-zone>", _DROP_ZONE_CSS), use),
+        row(report, examples, flex_wrap="wrap"),
+        live_text("read.columns", css=_COLUMNS_CSS),
+        tagged(row(*fields, flex_wrap="wrap"), "read.fields"),
     ]

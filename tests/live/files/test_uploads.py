@@ -1,6 +1,7 @@
 """A visitor's own files, and the tasks that read them."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -112,6 +113,48 @@ def test_spike_times_ask_for_a_bin_width(room):
     visitor = with_drawer(room).drop("spikes.csv", spikes.to_csv(index=False).encode())
     assert "bin" in visitor.text("understood")
     assert "300 bins of 100 ms, 5 units" in visitor.do("read.bin_width", "0,1").text("understood")
+
+
+def roles(visitor):
+    return re.findall('value="([a-z ]+)" selected', visitor.text("read.columns"))
+
+
+def test_each_columns_role_is_a_menu(room):
+    content = b"patient_id,Time,a,kind,label\n9,0,5,1,x\n4,1,3,2,y\n7,2,1,1,x\n"
+    visitor = with_drawer(room).drop("a.csv", content)
+    assert roles(visitor) == ["row names", "left out", "feature", "feature", "label"]
+    assert "<b>Separator</b> comma" in visitor.text("understood")
+    for position, role, expected in [
+        (1, "feature", "left out, feature, feature, feature, label"),
+        (3, "label", "left out, feature, feature, label, left out"),
+        (2, "left out", "left out, feature, left out, label, left out"),
+        (0, "feature", "feature, feature, left out, label, left out"),
+        (2, "feature", "feature, feature, feature, label, left out"),
+        (0, "row names", "row names, left out, feature, label, left out"),  # an index, times too
+    ]:
+        assert ", ".join(roles(visitor.do("read.role", [position, role]))) == expected
+    assert "3 examples of 1 feature, 2 classes" in visitor.text("understood")
+    assert visitor.value("read.label") == "kind"
+
+
+def test_a_question_is_answered_in_the_menus(room):
+    content = b"Channel,Unit,trial,Timestamp\n1,1,1,.01\n1,2,1,.12\n2,1,2,.51\n1,1,2,.55\n"
+    visitor = with_drawer(room).drop("a.csv", content)
+    assert "“Trial column” to trial" in visitor.text("understood")
+    assert "has not been read" in visitor.do("use-upload").text("notice")
+    visitor.do("read.role", [2, "left out"]).do("read.bin_width", "0.1")
+    assert "“Unit columns” to Channel, Unit" in visitor.text("understood")
+    assert "6 bins of 100 ms, 3 units" in visitor.do("read.role", [0, "unit"]).text("understood")
+    assert "2 examples of 3 features" in visitor.do("read.role", [2, "trial"]).text("understood")
+    assert roles(visitor.do("read.role", [1, "left out"])) == ["unit", "left out", "trial", "time"]
+    assert roles(visitor.do("read.role", [0, "feature"]))[0] == "feature"
+    assert "30000 or 30" in visitor.do("read.sample_rate", "30,000").text("understood")
+
+
+def test_activity_ratios_are_of_all_the_rows(room):
+    rows = b"0,0\n" * 6000 + b"2,2\n" * 2000
+    said = with_drawer(room).drop("late.csv", rows).text("understood")
+    assert "lifetime 0.25 ± 0.00, population 1.00 ± 0.00" in said
 
 
 class HeldTasks:

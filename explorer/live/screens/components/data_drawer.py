@@ -14,6 +14,7 @@ from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
 from explorer.live.history.sources import DatasetRef
 from explorer.live.limits import FEWEST_UNITS
+from explorer.live.screens.components.column_roles import option_texts, table_html
 from explorer.live.screens.components.uploads import Preview, Uploads
 from explorer.pictures import brightness_bytes
 from explorer.runs.defaults import CHOSEN_FROM_DATA
@@ -35,6 +36,7 @@ class DataDrawer:
             "upload": self._begin,
             "upload.piece": uploads.receive,
             "use-upload": self._want,
+            "read.role": self._set_role,
             **{f"read.{name}": partial(self._set_option, name) for name in READ_FIELDS},
             **{f"read.{name}": partial(self._override, name) for name in self._scaling_fields},
         }
@@ -64,6 +66,8 @@ class DataDrawer:
         frame: Frame = {
             "upload": {"accepts": bool(uploads.arriving)},
             "understood": parts.html(self._report(preview)),
+            "read.columns": parts.html(table_html(uploads.layout)),
+            "use-upload": parts.visible(uploads.file),
             "read.fields": parts.visible(uploads.file),
             "preview.box": parts.visible(preview),
             **{f"read.{name}": parts.value(text) for name, text in texts.items()},
@@ -84,12 +88,19 @@ class DataDrawer:
         self._uploads.set_option(name, text)
         self.is_wanted = False
 
+    def _set_role(self, choice: object) -> None:
+        uploads = self._uploads
+        for name, text in option_texts(uploads.layout, uploads.texts, choice).items():
+            self._set_option(name, text)
+
     def _override(self, name: str, value: object) -> None:
         self._overrides[name] = SETTINGS[name].checked(value)
 
     def _want(self, _: object) -> None:
         if self._uploads.file is None:
             raise UserError("Drop a file first.")
+        if self._uploads.problem:
+            raise UserError("The file has not been read. The message under it says what to change.")
         self.is_wanted = True
 
     def _report(self, preview: Preview | None) -> str:
@@ -101,12 +112,11 @@ class DataDrawer:
             f'<p role="alert" class="warning">{escape(for_page(problem))}</p>'
             for problem in filter(None, (uploads.model_problem, uploads.problem))
         )
+        facts = {**(preview.facts if preview else {}), **uploads.layout.facts}
+        listing = "".join(f"<li><b>{name}</b> {escape(fact)}</li>" for name, fact in facts.items())
         if preview is None:
-            return problems + "Reading…" * uploads.is_busy
-        rows = (
-            f"<tr><th>{n}</th><td>{escape(fact)}</td></tr>" for n, fact in preview.facts.items()
-        )
+            return problems + "Reading…" * uploads.is_busy + (listing and f"<ul>{listing}</ul>")
         return (
-            f"{problems}<b>{escape(preview.data.name)}</b><table>{''.join(rows)}</table>"
+            f"{problems}<b>{escape(preview.data.name)}</b><ul>{listing}</ul>"
             f"<small>{escape(for_page(' '.join(preview.sample.notes)))}</small>"
         )

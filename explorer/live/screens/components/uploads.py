@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
-from explorer.data.dataset import Dataset
+from explorer.data.dataset import DataError, Dataset
+from explorer.data.layout import Layout
 from explorer.errors import UserError
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef, Id, OpenedModel
@@ -81,6 +82,7 @@ class Uploads:
         self.file: Upload | None = None  # the data's, which is kept for new options
         self.texts: dict[str, str] = {}  # its options, as they were typed
         self.preview: Preview | None = None
+        self.layout = Layout()  # of the last read, even if that ended in a question
         self.problem = self.model_problem = ""
         self._model: Upload | None = None
         self._task: Task[Any] | None = None
@@ -137,7 +139,7 @@ class Uploads:
             again = (each for each in self.state.listed if each.first_name == upload.first_name)
             lost = (e for e in again if not self._host.store.has(e.data.key(self._owner)))
             self.texts = dict(next((each.texts for each in lost), {}))
-            self.file, self.preview, self.problem = None, None, ""
+            self.file, self.preview, self.problem, self.layout = None, None, "", Layout()
         self._tidy()
         try:
             self._check_size(upload.size)
@@ -204,10 +206,13 @@ class Uploads:
         self._services.news.changes += 1
         try:
             outcome = task.result()
+        except DataError as error:
+            self._refuse(upload, error.args[0])  # without the first rows, which the page lays out
+            self.layout = error.layout or self.layout
         except UserError as error:
             self._refuse(upload, str(error))
         if isinstance(outcome, Preview):
-            self.preview = outcome
+            self.preview, self.layout = outcome, outcome.sample.layout
         elif outcome:
             others = (id for id in self.state.models if id != outcome.opened.id)
             self.state = replace(self.state, models=(*others, outcome.opened.id)[-MOST_KEPT:])

@@ -5,6 +5,7 @@ import { followAddress } from "#page/address.js"
 import { SCALES } from "#page/controls.js"
 import { defineElements } from "#page/elements.js"
 import { build } from "#page/models.js"
+import { defineRoleMenus } from "#page/roles.js"
 import { Session } from "#page/session.js"
 import { defineDropZone } from "#page/upload.js"
 
@@ -27,6 +28,7 @@ export async function start(transport) {
   session.addEventListener("file", (event) => save(/** @type {CustomEvent} */ (event).detail))
   defineElements(session)
   defineDropZone(session)
+  defineRoleMenus(session)
   if (transport.ownsAddress) followAddress(session)
   transport.open(session) // so that training begins while Bokeh loads
 
