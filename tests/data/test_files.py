@@ -89,6 +89,7 @@ def test_idx_images_find_their_labels(tmp_path):
     (tmp_path / "my-labels-idx1-ubyte").write_bytes(idx(np.array(Y)))
     data = load_data(tmp_path / "my-images-idx3-ubyte")
     assert (data.image_shape, data.labels.tolist()) == ((2, 3), Y)
+    assert upload("strips.idx", idx(np.ones((9, 2, 30)))).image_shape == (2, 30)
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,15 @@ def test_a_bad_row_is_named_wherever_it_is(title, bad, place):
         read(title + "\n".join(rows), bin_width=0.1)
 
 
+@pytest.mark.parametrize("bad", ["oops", "NA"])
+@pytest.mark.parametrize("place", [0, 150])
+def test_a_word_among_units_numbers_is_no_unit(bad, place):
+    table = EVENTS.astype(object)
+    table.loc[place, "unit"] = bad
+    with pytest.raises(DataError, match=f"row {place + 2}, column 2 .*{bad}"):
+        counts(csv(table))
+
+
 def test_words_under_the_header_are_units_or_an_error():
     with pytest.raises(DataError, match=r"row 2, column 1 \('a'\): 'lost'"):
         read("a,b\nlost,lost\n1,2\n3,5\n")
@@ -173,6 +182,9 @@ def test_a_column_of_classes_is_never_trained_on(digits):
             upload("a.csv", content)
         assert upload("a.csv", content, label=at).labels.tolist() == classes.tolist()
         assert upload("a.csv", content, label=False).labels is None
+    one_class = np.column_stack([np.zeros(70), digits.examples[:70] * 255 // 1])
+    with pytest.raises(NeedsOption, match="`label=0`"):
+        upload("sorted.csv", written(np.savetxt, one_class, fmt="%d"))
     assert load_data(np.random.default_rng(0).poisson(2, (300, 101))).examples.shape == (300, 101)
 
 

@@ -161,6 +161,8 @@ def read_idx(files: list[File], options: ReadOptions, limits: Limits) -> Dataset
             shapes[file] = _idx_header(file.name, stream)[0]
     images, *others = sorted(files, key=lambda file: -len(shapes[file]))
     labels = idx_array(others[0], limits).ravel() if others else None
+    if len(shapes[images]) == 3 and options.image_shape is None:  # IDX has its examples first
+        options = replace(options, image_shape=shapes[images][1:])
     check_shape(images.name, shapes[images], options, limits, labels)
     return from_array(images.name, idx_array(images, limits), options, limits, labels)
 

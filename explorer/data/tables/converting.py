@@ -31,6 +31,8 @@ class Converter:
         self.numeric: list[int] = table.having("time") or table.features.tolist()
         self.required = [i for role in ROLE_OPTIONS if role != "time" for i in table.having(role)]
         self.naming = [*self.required, *table.having(ROW_NAMES), *table.rivals]
+        ids = {*table.having("unit"), *table.having("trial")} - table.worded
+        self._numbered = [i for i in ids if np.isnan(table.numbers[:, i]).sum() <= 1]
         self.mark, self.count, self.last_row = options.decimal, 0, 0
         self._blocks: list[np.ndarray] = []
         self._codes: dict[int, list[np.ndarray]] = {i: [] for i in self.naming}
@@ -83,6 +85,8 @@ class Converter:
     def check_name(self, row: int, name: Cell, column: int) -> None:
         if (text := text_of(name)) in MISSING_LABELS or cell.FAILED.fullmatch(text):
             raise self._fault(row, column, f"the {self.table.roles[column]} is missing")
+        if column in self._numbered and cell.any_number(name) is None:
+            raise self._fault(row, column, f"{text[:40]!r} is not a number, as the others are")
 
     def number(self, row: int, written: Cell, column: int) -> float:
         if cell.is_missing(written):

@@ -13,7 +13,7 @@ from explorer.data.spikes.trains import is_whole, names_time, names_unit
 from explorer.data.tables.cells import Cell, is_blank, is_text, text_of
 from explorer.data.tables.header import INDEX_NAMES, LABEL_NAMES, SURE_COUNT, counts_up
 from explorer.data.tables.spike_roles import find_events, find_trains
-from explorer.data.tables.table import Table
+from explorer.data.tables.table import HEAD_ROWS, Table
 
 _LABEL = "|".join(LABEL_NAMES)
 _ID = re.compile(r".*[a-z]I[dD]|(?i:.*[\W_]id|id[\W_]\D+|(patient|subject|sample|animal|user)id)")
@@ -138,10 +138,13 @@ def _ask_about_classes(table: Table, options: ReadOptions) -> None:
     is_bare = not table.titles and "Separator" in table.facts and len(table.rows) >= 20
     if options.label is False or not (is_square or (is_bare and others > 1)):
         return
+    sample = table.numbers[:: 1 + len(table.rows) // 200][:, features].astype(float)
+    least = 1 if len(table.rows) >= HEAD_ROWS else 2  # sorted rows may show one class at first
     for end in 0, -1:
-        sample, at = table.numbers[:200, features].astype(float), int(features[end])
-        column, rest = sample[:, end], np.delete(sample, end, axis=1)
-        if not (np.isfinite(sample).all() and is_whole(column) and 1 < len(set(column)) <= 100):
+        column, rest, at = sample[:, end], np.delete(sample, end, axis=1), int(features[end])
+        if not (
+            np.isfinite(sample).all() and is_whole(column) and least <= len(set(column)) <= 100
+        ):
             continue
         are_few = len(set(column)) <= min(20, len(column) / 2)
         is_apart = are_few and np.mean(list(map(is_whole, rest.T))) < 0.25
