@@ -1,16 +1,18 @@
 """Classes on one server. Exits non-zero on a missed target.
 
 The students speak the pages' real protocol, and ask for frames as a browser does. All traffic
-stays on loopback. Name cases to run only those: lesson, link, hundred, browsers, closed.
+stays on loopback. Name cases to run only those: lesson, unruly, link, hundred, browsers, closed.
 """
 
 import asyncio
 import gzip
+import itertools
+import json
 import random
 import re
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 from machine import machine_rate
@@ -131,6 +133,42 @@ async def lesson(targets):
     targets.at_most("30 stall: CPU, % of a core", 100 * spent / 15, 5)
 
 
+async def misbehave(client, end):
+    """As fast as the server will take them: slow commands, malformed ones and stray pieces."""
+    stroke = [[0, 0], [9, 9]] * 50
+    messages = [json.dumps(["grid.stroke", stroke, 0]).encode()] * 20
+    messages += [b'["mu", %b, 0]' % (b"[" * 500 + b"]" * 500), b'["export", "png", 0]']
+    messages += [b'["upload.piece", null, 0]\n' + bytes(200_000)]
+    with suppress(TimeoutError):
+        async with asyncio.timeout(end - clock()):
+            for message in itertools.cycle(messages):
+                await client.socket.write_message(message, binary=True)
+                await asyncio.sleep(0)
+    client.leave()
+
+
+async def unruly(targets):
+    """Rounds with a thirtieth student alternate with rounds where that one misbehaves."""
+    with fresh_server(targets) as server, PeakMemory(server.process, 1) as memory:
+        others, steps, waits = await joined(server, CLASS - 1), {False: [], True: []}, []
+        for is_unruly in (False, True) * 2:
+            start, last = clock(), Student(server.url)
+            if is_unruly:
+                own = misbehave(await last.open("concepts"), start + ROUND)
+            else:
+                own = (await last.join("seed=99")).move_sliders(start + ROUND)
+            (_, made, _), _ = await asyncio.gather(steering(others, ROUND), own)
+            last.leave()
+            steps[is_unruly].append(made.sum())
+            for each in others if is_unruly else ():
+                times = [frame["at"] for frame in each.frames if frame["at"] > start]
+                waits.append(np.diff([start, *times, clock()]).max())
+    kept = sum(steps[True]) / sum(steps[False])
+    targets.at_least("One misbehaves: share of their steps that the others keep", kept, 0.8)
+    targets.at_most("One misbehaves: the others' longest wait for a frame, s", max(waits), 1)
+    targets.at_most("One misbehaves: peak memory of all processes, MB", memory.peak / 1e6, 1000)
+
+
 async def link(targets):
     with fresh_server(targets) as server:
         students = await joined(server, CLASS, own_seeds=False)
@@ -193,7 +231,7 @@ def main():
     random.seed(0)
     targets, cases = (
         Targets(),
-        {case.__name__: case for case in (lesson, link, hundred, browsers, closed)},
+        {case.__name__: case for case in (lesson, unruly, link, hundred, browsers, closed)},
     )
     for name in sys.argv[1:] or cases:
         asyncio.run(cases[name](targets))

@@ -3,7 +3,7 @@
 from typing import Any
 
 import panel as pn
-from bokeh.models import Column, Div, UIElement
+from bokeh.models import Column, Div, Plot, UIElement
 from panel.viewable import Viewable
 
 from explorer.pictures import HIGHLIGHT, INK, LIFETIME
@@ -11,12 +11,14 @@ from explorer.pictures import HIGHLIGHT, INK, LIFETIME
 MUTED, RULE, PAPER, WARNING = "#52606D", "#D9DEE4", "#F3F5F7", "#FFF3D6"
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 TABLET, PHONE = "@container (max-width: 880px)", "@container (max-width: 600px)"
+DOCK, TOOLBAR = "176px", "46px"  # on a phone: the controls at the bottom, and Play at the top
 
 _ROOT_CSS = f"""
 :host {{
   container-type: inline-size; overflow: hidden auto; background: {PAPER}; color: {INK};
   --bokeh-font-size: clamp(13px, 0.95vw, 20px); --bokeh-base-font: {FONT};
   --design-surface-color: #DFE4EA; --design-primary-color: {LIFETIME};
+  scroll-padding: {TOOLBAR} 0 {DOCK};
 }}"""
 CARD = {
     "background": "white",
@@ -28,7 +30,32 @@ CARD = {
 }
 _CARD_CSS = f"""
 :host(.lit) {{ outline: 3px solid {HIGHLIGHT}; outline-offset: -3px; }}
-:host(.faded) {{ opacity: 0.15; }}"""
+:host(.faded) {{ opacity: 0.15; }}
+.bk-Div:first-of-type {{ padding-right: 1.2em; box-sizing: border-box; }}"""
+_ENLARGE_CSS = f"""
+:host {{ position: absolute !important; top: 0; right: 0; z-index: 2; }}
+button {{
+  min-width: 24px; height: 24px; padding: 0 5px; border: 0; background: none; color: {MUTED};
+  font: inherit; cursor: pointer;
+}}
+button:hover {{ color: {LIFETIME}; }}"""
+# `static/page/enlarge.js` marks an enlarged plot's card, and all that is round it.
+_ENLARGED_CSS = f"""
+:host([data-big]) {{ display: flex !important; flex-direction: row !important; }}
+:host > [data-big] {{ --bokeh-font-size: clamp(15px, 1.5vw, 28px); }}
+:host([data-big]) > :not([data-big], .controls) {{ display: none !important; }}
+:host([data-big]) > .controls {{ flex: 0 0 20em !important; order: -1; height: auto; }}
+{TABLET} {{ :host([data-big]) {{ height: 75vh !important; }} }}
+{PHONE} {{
+  :host([data-big]) {{ flex-direction: column-reverse !important; }}
+  :host([data-big]) > .controls {{ flex-basis: {DOCK} !important; width: 100%; }}
+}}"""
+_DOCKED_CSS = f"""{PHONE} {{
+  :host {{
+    grid-area: 1 / 1 / -1 / -1 !important; align-self: end !important; height: {DOCK} !important;
+    position: sticky !important; bottom: 0; z-index: 4; box-shadow: 0 -2px 8px #0003;
+  }}
+}}"""
 _TEXT_CSS = f"""
 .bk-clearfix, live-text {{ display: block !important; }}
 p {{ margin: 0 0 0.5em; }} small {{ color: {MUTED}; font-size: 0.93em; }}
@@ -66,8 +93,10 @@ def root(*parts: Viewable | UIElement) -> pn.Column:
 def card(area: str, *parts: UIElement, name: str | None = None) -> Column:
     """Texts and plots, one above the other, in a named area of a `grid`."""
     styles = {**CARD, "grid-area": area, "overflow": "hidden"}
+    plots = [plot for part in parts for plot in part.select({"type": Plot})]
     return Column(
         *parts,
+        *map(_enlarger, plots),
         name=name,
         sizing_mode="stretch_both",
         styles=styles,
@@ -76,10 +105,30 @@ def card(area: str, *parts: UIElement, name: str | None = None) -> Column:
     )
 
 
-def panel_card(area: str, *parts: Viewable | UIElement) -> pn.Column:
-    """Like `card`, for widgets. It scrolls if it must."""
-    styles = {**CARD, "grid-area": area, "overflow": "hidden auto"}
-    return pn.Column(*parts, sizing_mode="stretch_both", styles=styles, margin=0)
+def enlargeable(plot: Plot) -> Column:
+    """For a plot that shares its card with others."""
+    styles = {"min-height": "0", "padding-right": "16px", "box-sizing": "border-box"}
+    parts = plot, _enlarger(plot)
+    return Column(*parts, sizing_mode="stretch_both", styles=styles, css_classes=["shared"])
+
+
+def _enlarger(plot: Plot) -> Div:
+    return text(f'<enlarge-plot plot="{plot.name}"></enlarge-plot>', _ENLARGE_CSS, sizing_mode=None)
+
+
+def panel_card(area: str, *parts: Viewable | UIElement, is_docked: bool = False) -> pn.Column:
+    """Like `card`, for widgets. It scrolls if it must. Docked, it stays in view on a phone."""
+    return pn.Column(
+        *parts,
+        sizing_mode="stretch_both",
+        styles={**CARD, "grid-area": area, "overflow": "hidden auto"},
+        margin=0,
+        css_classes=["controls"] * (area == "controls"),
+        stylesheets=[
+            ":host([data-big]) > .shared:not([data-big]) { display: none !important; }",
+            *[_DOCKED_CSS] * is_docked,
+        ],
+    )
 
 
 def row(*parts: Viewable | UIElement, **styles: str) -> pn.Row:
@@ -101,4 +150,5 @@ def grid(*cards: Viewable | UIElement, wide: str, tablet: str, phone: str) -> pn
     .scroll-button {{ display: none !important; }}
     {TABLET} {{ :host {{ {own_height} {rules(tablet)} }} }}
     {PHONE} {{ :host {{ {rules(phone)} }} }}"""
-    return pn.Column(*cards, sizing_mode="stretch_both", margin=(0, 8), stylesheets=[css])
+    look = {"stylesheets": [css, _ENLARGED_CSS], "css_classes": ["cards"]}
+    return pn.Column(*cards, sizing_mode="stretch_both", margin=(0, 8), **look)

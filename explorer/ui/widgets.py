@@ -16,7 +16,7 @@ from explorer import markup
 from explorer.engine.settings import Slider
 from explorer.pictures import LIFETIME
 from explorer.runs.recipe import SETTINGS
-from explorer.ui.style import MUTED, row, text
+from explorer.ui.style import MUTED, PHONE, row, text
 
 W = TypeVar("W", bound=Viewable)
 
@@ -43,6 +43,7 @@ IN_A_DRAWER: dict[str, Any] = {
     "styles": {"width": "12em"},
 }
 INLINE: dict[str, Any] = {"sizing_mode": None, "width": None, "margin": 0, "align": "center"}
+_NOT_ON_A_PHONE = f"{PHONE} {{ :host {{ display: none !important; }} }}"
 _TIMELINE_CSS = f"""
 time-line {{ display: block; position: relative; height: 1.7em; }}
 input {{ position: absolute; inset: auto 0 0; width: 100%; margin: 0; accent-color: {LIFETIME}; }}
@@ -195,10 +196,11 @@ def slider(name: str) -> pn.Column:
     title, scale, formula, meaning = SETTINGS[name].slider or Slider("")
     return pn.Column(
         bare_slider(name, f"{SETTINGS[name].label}  {title}", scale),
-        text(f"{markup.math(formula)}<br><small>{meaning}</small>"),
+        text(f"{markup.math(formula)}<br><small>{meaning}</small>", _NOT_ON_A_PHONE),
         sizing_mode="stretch_width",
         margin=(3, 0),
         styles={"flex": "none"},
+        stylesheets=[f"{PHONE} {{ :host {{ order: -1; }} }}"],
     )
 
 

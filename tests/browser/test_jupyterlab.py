@@ -152,3 +152,11 @@ def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):
     lab.until(lambda: lab.frame()["lam"] == 0.5)
     lab.train(300)
     assert lab.answer("len(seen) > 1, seen == sorted(seen), seen[-1]") == "True True 0.5"
+
+
+def test_after_a_restart_of_the_kernel_a_view_says_that_it_is_closed(lab):
+    lab.run("explorer.Explorer(")
+    lab.until(lambda: lab.frame()["step"] > 0)
+    lab.page.get_by_role("button", name="Restart the kernel", exact=False).first.click()
+    lab.page.locator(".jp-Dialog button", has_text="Restart").click()
+    lab.until(lambda: "kernel has stopped" in lab.app.locator("#banner").inner_text())

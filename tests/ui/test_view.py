@@ -1,8 +1,10 @@
 """`Explorer`, as a notebook's cells use it."""
 
 import gc
+import tempfile
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from PIL import Image
 from sklearn.datasets import load_wine
 
 import explorer
+from explorer.ui.hosts import cells
 
 
 def until(condition):
@@ -53,6 +56,27 @@ def test_unseen_it_makes_only_the_steps_that_it_is_asked_for():
     del view
     gc.collect()
     until(lambda: not any(each.is_alive() for each in trainers))
+
+
+def test_it_keeps_no_folder_which_windows_could_not_remove_while_mapped(
+    bars, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    view = explorer.Explorer(bars, n_components=8)
+    view.step(60)
+    assert list(tmp_path.iterdir()) == []
+    view.close()
+
+
+@pytest.mark.parametrize("metadata", [{"cellId": "a"}, {"colab": {"cell_id": "a"}}])
+def test_running_its_cell_again_closes_it_in_jupyterlab_and_on_colab(monkeypatch, metadata):
+    hooks, closed = [], []
+    events = SimpleNamespace(register=lambda name, hook: hooks.append(hook))
+    shell = SimpleNamespace(parent_header={"metadata": metadata}, events=events)
+    monkeypatch.setattr(cells, "get_ipython", lambda: shell)
+    type(cells.CELLS)().on_rerun(lambda: closed.append(True))
+    hooks[0](SimpleNamespace(cell_id=metadata.get("cellId")))
+    assert closed == [True]
 
 
 @pytest.mark.parametrize("name", ["muu", "data", "budget", "steps"])

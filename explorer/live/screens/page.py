@@ -244,7 +244,7 @@ class Page:
         timeline, playback = self.timeline, self.screen.playback
         frame: Frame = self.notice_frame() | {
             "address": {"query": self.link()},
-            "enlarged": parts.value(self._surround.enlarged),
+            "enlarged": parts.value(self._surround.enlarged, self.screen.enlargeable),
             "drawer.holder": {"shows": self.drawer},
             **{f"hideable.{word}": parts.visible(self._shows(word)) for word in self._hide_words},
         }

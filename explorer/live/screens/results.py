@@ -48,10 +48,20 @@ def _verdict(verdict: str) -> str:
     return f"<b>{sign}&nbsp;{escape(verdict)}</b>"
 
 
+def _test(claim: dict[str, Any]) -> str:
+    """Where only some of a test's parts hold, each is marked."""
+    clauses, holds = claim["test"].split("; "), claim["holds"]
+    if all(holds) or not any(holds) or len(clauses) != len(holds):
+        return escape(claim["test"])
+    marked = {True: "✓&nbsp;{}", None: "?&nbsp;{}", False: "<mark><b>✗&nbsp;{}</b></mark>"}
+    pairs = zip(holds, clauses, strict=True)
+    return "; ".join(marked[held].format(escape(clause)) for held, clause in pairs)
+
+
 def _report(card: dict[str, Any], folder: str) -> str:
     rows = "".join(
         f"<tr><td><b>{escape(c['claim'])}</b></td><td>{escape(c['paper'])}</td>"
-        f"<td>{escape(c['ours'])}<br><small>Test: {escape(c['test'])} {escape(c['tried'])}</small>"
+        f"<td>{escape(c['ours'])}<br><small>Test: {_test(c)} {escape(c['tried'])}</small>"
         f"</td><td>{_verdict(c['verdict'])}</td></tr>"
         for c in card["claims"]
     )

@@ -204,7 +204,8 @@ def transfer(study: Study) -> Iterator[Claim]:
         "RBM's (section 4.1)",
         "43% lower error",
         " ".join(ours),
-        "In each protocol, an error that is lower by at least half of the paper's margin.",
+        "An error that is lower by at least half of the paper's margin on whitened patches; "
+        "on raw ones.",
         holds,
         "Gaussian units on whitened patches and Bernoulli units on raw ones, "
         f"best of {len(strengths)} settings each.",

@@ -236,7 +236,8 @@ def _discrimination(study: Study, task: Task, table: pd.DataFrame, tried: str) -
         f"Its code is more discriminative than pixels, PCA and other DBNs ({task.name})",
         NO_FIGURE,
         f"Test error in % with {', '.join(f'{b:,}' for b in budgets)} labels a class: {listed}.",
-        "Against each rival, a lower error at every number of labels.",
+        "At every number of labels, a lower error than pixels; "
+        "than PCA; than a plain DBN; than Lee's DBN.",
         [every(map(below, runs[OURS], runs[rival])) for rival in runs if rival != OURS],
         tried,
     )

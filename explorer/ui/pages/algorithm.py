@@ -12,8 +12,8 @@ from explorer.live.screens.components.dreams import COLUMNS, ROWS
 from explorer.live.screens.components.playback import SLIDERS
 from explorer.live.screens.components.sketchpad import SWEEPS, TOOLS
 from explorer.markup import math
-from explorer.ui.shell.page import Page, progress
-from explorer.ui.style import RULE, card, grid, live_text, panel_card, row, text
+from explorer.ui.shell.page import IN_VIEW, Page, progress
+from explorer.ui.style import DOCK, RULE, card, grid, live_text, panel_card, row, text
 from explorer.ui.views.canvas import Canvas, fix
 from explorer.ui.widgets import button, hideable, holder, slider, toggle
 
@@ -33,8 +33,8 @@ _DREAM_NOTE = (
 def algorithm() -> Page:
     tools = [
         toggle("part", PARTS),
-        button("Slow motion", "slow", primary=True, ems=8.5),
-        button("Next stage", "next-stage"),
+        button("Slow motion", "slow", primary=True, ems=8.5, css_classes=[IN_VIEW]),
+        button("Next stage", "next-stage", css_classes=[IN_VIEW]),
         button("Train more", "play", value="more"),
         button("Restart", "restart"),
         progress(),
@@ -63,40 +63,41 @@ def _one_update() -> pn.Column:
         for name, (symbol, equation, _) in STAGES.items()
     )
     return grid(
-        panel_card("controls", *(hideable(name, slider(name)) for name in SLIDERS)),
+        panel_card("controls", *(hideable(name, slider(name)) for name in SLIDERS), is_docked=True),
         *stages,
         card("story", live_text("story", styles={"font-size": "1.2em"})),
         wide="""'controls v_pos h_pos targets s' minmax(0, 1fr)
             'controls v_neg h_neg delta_w story' minmax(0, 1fr) / 20em repeat(4, minmax(0, 1fr))""",
         tablet="""'controls story' 290px 'v_pos h_pos' 260px 'targets s' 260px 'v_neg h_neg' 260px
             'delta_w delta_w' 260px / repeat(2, minmax(0, 1fr))""",
-        phone="""'story story' 100px 'v_pos h_pos' 170px 'targets s' 180px 'v_neg h_neg' 180px
-            'delta_w delta_w' 200px 'controls controls' 290px / repeat(2, minmax(0, 1fr))""",
+        phone=f"""'story story' 100px 'v_pos h_pos' 170px 'targets s' 180px 'v_neg h_neg' 180px
+            'delta_w delta_w' 200px 'controls controls' {DOCK} / repeat(2, minmax(0, 1fr))""",
     )
 
 
 def _dreams() -> pn.Column:
     again = button("Start from other digits", "dream-again", sizing_mode="stretch_width")
     return grid(
-        panel_card("about", text(_DREAM_NOTE), again),
+        panel_card("controls", text(_DREAM_NOTE), again),
         card(
             "starts", text("<b>Where the chains began</b>"), _framed("starts", COLUMNS, ROWS).plot
         ),
         card("chains", live_text("chains.title"), _framed("chains", COLUMNS, ROWS).plot),
-        wide="'about starts chains' minmax(0, 1fr) / 20em minmax(0, 1fr) minmax(0, 2fr)",
-        tablet="'chains chains' 520px 'about starts' 300px / repeat(2, minmax(0, 1fr))",
-        phone="'chains' 290px 'starts' 290px 'about' 200px / minmax(0, 1fr)",
+        wide="'controls starts chains' minmax(0, 1fr) / 20em minmax(0, 1fr) minmax(0, 2fr)",
+        tablet="'chains chains' 520px 'controls starts' 300px / repeat(2, minmax(0, 1fr))",
+        phone="'chains' 290px 'starts' 290px 'controls' 200px / minmax(0, 1fr)",
     )
 
 
 def _sketchpad() -> pn.Column:
     look: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (3, 0)}
     tools = panel_card(
-        "tools",
+        "controls",
         live_text("fault"),
         row(text("Drag with the"), toggle("tool", TOOLS)),
         *(button(action, action, **look) for action in _ACTIONS),
         text(f"<small>{_NOTE}</small>"),
+        is_docked=True,
     )
     (sketch := _framed("sketch", *SHAPE, is_tapped=True)).add_brush()
     dream = Canvas("dream", keep_aspect=True)
@@ -115,10 +116,10 @@ def _sketchpad() -> pn.Column:
     return grid(
         tools,
         *(card(name, text(title), canvas.plot) for name, (title, canvas) in pictures.items()),
-        wide="""'tools sketch code repaired' minmax(0, 1.7fr)
-            'tools dream dream dream' minmax(0, 1fr) / 20em repeat(3, minmax(0, 1fr))""",
-        tablet="""'tools sketch' 380px 'code repaired' 340px 'dream dream' 150px
+        wide="""'controls sketch code repaired' minmax(0, 1.7fr)
+            'controls dream dream dream' minmax(0, 1fr) / 20em repeat(3, minmax(0, 1fr))""",
+        tablet="""'controls sketch' 380px 'code repaired' 340px 'dream dream' 150px
             / repeat(2, minmax(0, 1fr))""",
-        phone="""'sketch sketch' 330px 'code repaired' 210px 'dream dream' 100px 'tools tools' 340px
-            / repeat(2, minmax(0, 1fr))""",
+        phone=f"""'sketch sketch' 290px 'code repaired' 210px 'dream dream' 100px
+            'controls controls' {DOCK} / repeat(2, minmax(0, 1fr))""",
     )

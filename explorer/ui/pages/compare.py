@@ -7,7 +7,7 @@ from explorer.live.screens.compare import COUNTS, LETTERS
 from explorer.live.screens.components.playback import SLIDERS
 from explorer.runs.recipe import REGULARISER_SETTINGS
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
-from explorer.ui.style import grid, live_text, panel_card, row, text
+from explorer.ui.style import enlargeable, grid, live_text, panel_card, row, text
 from explorer.ui.views.bank import bank
 from explorer.ui.views.histogram import KINDS, histogram
 from explorer.ui.widgets import (
@@ -53,8 +53,8 @@ def _column(place: int) -> pn.Column:
     column = panel_card(
         "auto",
         row(title, hideable("edit", button("Edit", "edit", place))),
-        bank(f"{letter}.filters").plot,
-        *(histogram(kind, f"{letter}.", titled=True).plot for kind in KINDS),
+        enlargeable(bank(f"{letter}.filters").plot),
+        *(enlargeable(histogram(kind, f"{letter}.", titled=True).plot) for kind in KINDS),
         live_text(f"{letter}.figures"),
     )
     return tagged(column, f"{letter}.card")
@@ -67,6 +67,6 @@ def _editor() -> Pieces:
     others = [field(name, **IN_A_DRAWER) for name in REGULARISER_SETTINGS if name not in SLIDERS]
     note = "<small>A change starts every run again, so that they stay comparable.</small>"
     return [
-        row(live_text("edit.title", sizing_mode=None), *sliders, gap="0 20px", flex_wrap="wrap"),
+        row(live_text("edit.title", sizing_mode=None, styles={"order": "-2"}), *sliders, gap="0 20px", flex_wrap="wrap"),
         row(*others, text(note, styles={"flex": "1 1 16em"}, align="end"), flex_wrap="wrap"),
     ]

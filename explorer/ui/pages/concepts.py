@@ -3,7 +3,7 @@
 from explorer.live.screens.concepts import GRIDS, INKS
 from explorer.markup import fraction, math
 from explorer.ui.shell.page import Page
-from explorer.ui.style import card, grid, live_text, panel_card, row, text
+from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row, text
 from explorer.ui.views.canvas import Canvas
 from explorer.ui.views.toy_grid import toy_grid
 from explorer.ui.widgets import button, counter, hideable, select, slider, toggle
@@ -14,8 +14,8 @@ _WIDE = """'controls grid first second' minmax(0, 1.25fr)
 _TABLET = (
     "'controls grid' 430px 'worked curve' 260px 'first second' 360px / repeat(2, minmax(0, 1fr))"
 )
-_PHONE = """'grid' 380px 'controls' 370px 'worked' 220px 'curve' 220px 'first' 360px 'second' 360px
-    / minmax(0, 1fr)"""
+_PHONE = f"""'grid' 360px 'worked' 190px 'curve' 220px 'first' 360px 'second' 360px
+    'controls' {DOCK} / minmax(0, 1fr)"""
 _GUIDE = (
     "Click or paint the grid. A row's ratio says how selective that unit is, and a column's how "
     "sparse that example's code is. Lower is more so. Can you lower one and not the other?"
@@ -37,6 +37,7 @@ def concepts() -> Page:
         button("Flip that cell", "flip", margin=(4, 0, 12, 0), sizing_mode="stretch_width"),
         hideable("mu", slider("mu")),
         text(f"<small>{_TIES}</small>"),
+        is_docked=True,
     )
     titles = {
         "grid": "<b>Activations</b> <small>units (rows) × examples (columns)</small>",

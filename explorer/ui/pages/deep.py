@@ -4,7 +4,7 @@ from bokeh.models import Column, Plot
 
 from explorer.live.screens.deep import DATA, DEPTH, LAYERS
 from explorer.ui.shell.page import Page, play_buttons, progress
-from explorer.ui.style import card, grid, live_text, panel_card, row
+from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row
 from explorer.ui.views.bank import bank
 from explorer.ui.views.canvas import Canvas
 from explorer.ui.views.raster import raster
@@ -15,8 +15,8 @@ _WIDE = """'controls features0 features1 features2' minmax(0, 1.6fr)
     / 21em repeat(3, minmax(0, 1fr))"""
 _TABLET = """'controls controls' 430px 'features0 raster0' 320px
     'features1 raster1' 320px 'features2 raster2' 320px / repeat(2, minmax(0, 1fr))"""
-_PHONE = """'controls' 430px 'features0' 370px 'raster0' 200px 'features1' 370px 'raster1' 200px
-    'features2' 370px 'raster2' 200px / minmax(0, 1fr)"""
+_PHONE = f"""'features0' 370px 'raster0' 200px 'features1' 370px 'raster1' 200px
+    'features2' 370px 'raster2' 200px 'controls' {DOCK} / minmax(0, 1fr)"""
 _GUIDE = (
     "Each layer learns from the code of the one before. All units are drawn as pixels: "
     "click a deep one to see its parts."
@@ -28,6 +28,7 @@ def deep() -> Page:
     parts.set_extent(5.4, 2.9)
     parts.images()
     parts.words()
+    parts.plot.styles = {"min-height": "130px"}
     controls = panel_card(
         "controls",
         hideable("data", select("Data", "data", list(DATA))),
@@ -35,6 +36,7 @@ def deep() -> Page:
         row(select("Layer", "layer", LAYERS), counter("Unit", "unit")),
         live_text("parts.title"),
         parts.plot,
+        is_docked=True,
     )
     cards = []
     for d in range(DEPTH):
@@ -42,6 +44,8 @@ def deep() -> Page:
             bank(f"features{d}", is_tapped=True),
             raster(f"raster{d}", is_labelled=False),
         )
+        for canvas in features, code:
+            canvas.reveal_on_tap("parts")
         cards.append(card(f"features{d}", live_text(f"title{d}"), _when_reached(d, features.plot)))
         cards.append(card(f"raster{d}", live_text(f"rate{d}"), _when_reached(d, code.plot)))
     body = grid(controls, *cards, wide=_WIDE, tablet=_TABLET, phone=_PHONE)

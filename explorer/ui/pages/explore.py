@@ -47,6 +47,7 @@ def explore(is_served: bool = True) -> Page:
         hideable("more", row(tagged(bare_slider("topography", "Topography"), "topography.box"))),
         hideable("more", row(text("A change"), toggle("change", MODES))),
         hideable("more", more),
+        is_docked=True,
     )
     tools = (
         button("Pin", "pin"),

@@ -11,10 +11,24 @@ from explorer.lessons.prompts import PROMPTS
 from explorer.live.screens.catalogue import ROUTES, SCREENS
 from explorer.pictures import INK, LIFETIME
 from explorer.ui.shell.drawers import export_drawer, share_drawer
-from explorer.ui.style import CARD, OWN_HEIGHT, PHONE, TABLET, WARNING, live_text, root, row, text
+from explorer.ui.style import (
+    CARD,
+    OWN_HEIGHT,
+    PAPER,
+    PHONE,
+    TABLET,
+    TOOLBAR,
+    WARNING,
+    live_text,
+    root,
+    row,
+    text,
+)
 from explorer.ui.widgets import button, hideable, holder, scrubber, tagged
 
 Pieces = Sequence[Viewable | UIElement]
+IN_VIEW = "in-view"  # the class of the tools that stay at the top of a phone's screen
+_STEERING_DRAWERS = ("Edit", "More settings")  # and so do these
 _IN_THE_MENU = ("Your data", "Share", "Export")
 _MENU_CSS = f"""
 nav {{ display: flex; flex-wrap: wrap; gap: 0 1.1em; font-size: 1.1em; line-height: 2; }}
@@ -27,6 +41,27 @@ nav a[aria-current] {{
 _GUIDE_CSS = f"""
 [name=replaced]:not(:empty) {{ background: {WARNING}; padding: 2px 6px; }}
 [name=replaced]:not(:empty) + live-text {{ display: none !important; }}"""
+_TOOLS_CSS = f"{PHONE} {{ :host {{ display: contents !important; }} }}"
+_IN_VIEW_CSS = f"""
+:host {{ display: contents !important; }}
+{PHONE} {{
+  :host {{
+    display: flex !important; position: sticky !important; top: 0; z-index: 6; padding: 0 8px;
+    height: {TOOLBAR} !important; background: {PAPER}; box-sizing: border-box;
+  }}
+}}"""
+_OTHER_TOOLS_CSS = f"""
+:host {{ display: contents !important; }}
+{PHONE} {{ :host {{ display: flex !important; padding: 0 8px 5px; box-sizing: border-box; }} }}"""
+_PROGRESS_CSS = f"""
+:host {{ width: 22.5em; max-width: 100%; white-space: nowrap; }} progress {{ width: 6em; }}
+{PHONE} {{ :host {{ flex: 1 1 0 !important; white-space: normal; line-height: 1.15; }} }}"""
+_STEERING_CSS = f"""{PHONE} {{
+  :host {{
+    position: sticky !important; top: {TOOLBAR}; z-index: 5; max-height: 32vh !important;
+    overflow-y: auto;
+  }}
+}}"""
 
 
 @dataclass(frozen=True)
@@ -43,12 +78,15 @@ class Page:
 def play_buttons() -> list[Viewable]:
     play = button("Pause", "play", primary=True, ems=5.2)
     others = button("Step", "step"), button("Restart", "restart")
+    for each in play, *others:
+        each.css_classes = [IN_VIEW]
     return [hideable("play-button", play), *(hideable("play", each) for each in others)]
 
 
 def progress() -> UIElement:
-    styles = {"width": "22.5em", "max-width": "100%", "white-space": "nowrap"}
-    return live_text("progress", sizing_mode=None, styles=styles, align="center")
+    return live_text(
+        "progress", css=_PROGRESS_CSS, sizing_mode=None, align="center", css_classes=[IN_VIEW]
+    )
 
 
 def timeline(*more: Viewable) -> pn.Row:
@@ -68,24 +106,33 @@ def layout(page: Page, is_served: bool) -> pn.Column:
         _GUIDE_CSS,
         styles={"min-width": "16em", "flex": "1 1 16em"},
     )
-    bars = [row(*page.tools, *openers, guide, padding="5px 8px", flex_wrap="wrap")]
     if is_served:
-        bars = [
-            row(_menu(page.name), *openers, padding="3px 8px", flex_wrap="wrap"),
-            row(*page.tools, guide, padding="0 8px 5px", flex_wrap="wrap"),
-        ]
+        menu = row(_menu(page.name), *openers, padding="3px 8px", flex_wrap="wrap")
+        bars = [menu, _toolbar([*page.tools, guide], padding="0 8px 5px")]
+    else:
+        bars = [_toolbar([*page.tools, *openers, guide], padding="5px 8px")]
     notice = row(
         live_text("notice"), button("OK", "dismiss"), background=WARNING, padding="4px 8px"
     )
-    in_sight = {"position": "sticky", "top": "0", "z-index": "5"}
+    in_sight = {"position": "sticky", "top": TOOLBAR, "z-index": "6"}
     notice.param.update(visible=False, margin=(0, 8, 6, 8), styles=notice.styles | in_sight)
     return root(
         *bars,
         tagged(notice, "notice.bar"),
-        holder("drawer.holder", drawers, sizing_mode="stretch_width", styles=OWN_HEIGHT),
+        holder("drawer.holder", drawers, styles={"display": "contents"}),
         *page.body,
         *([_prompts()] if is_served and page.name in PROMPTS else []),
     )
+
+
+def _toolbar(tools: Pieces, padding: str) -> pn.Row:
+    """One row that wraps. On a phone it comes apart, so that its first part can stay in view."""
+    in_view = row(*(each for each in tools if IN_VIEW in each.css_classes))
+    others = row(*(each for each in tools if IN_VIEW not in each.css_classes), flex_wrap="wrap")
+    bar = row(*[in_view] * bool(in_view.objects), others, padding=padding, flex_wrap="wrap")
+    for each, css in (in_view, _IN_VIEW_CSS), (others, _OTHER_TOOLS_CSS), (bar, _TOOLS_CSS):
+        each.stylesheets = [css]
+    return bar
 
 
 def _menu(current: str) -> UIElement:
@@ -99,9 +146,8 @@ def _menu(current: str) -> UIElement:
 def _drawer(name: str, pieces: Pieces) -> pn.Column:
     heading = row(text(f"<in-sight><b>{name}</b></in-sight>"), button("Close", "drawer", ""))
     styles = {**CARD, **OWN_HEIGHT, "padding": "8px 12px", "border-color": LIFETIME}
-    return pn.Column(
-        heading, *pieces, sizing_mode="stretch_width", margin=(0, 8, 6, 8), styles=styles
-    )
+    look = {"styles": styles, "stylesheets": [_STEERING_CSS] * (name in _STEERING_DRAWERS)}
+    return pn.Column(heading, *pieces, sizing_mode="stretch_width", margin=(0, 8, 6, 8), **look)
 
 
 def _prompts() -> pn.Row:

@@ -13,6 +13,8 @@
  * @property {unknown} widget_manager
  */
 
+const RESTARTED = "This view is closed, because the kernel has stopped. Run its cell again."
+
 export default {
   /** @param {{ model: WidgetModel, el: HTMLElement }} widget */
   render({ model, el }) {
@@ -31,10 +33,17 @@ export default {
     function fromPage({ source, data }) {
       if (source == frame.contentWindow) model.send({ view, ...data })
     }
+    // The kernel has gone. If it turns out to be there after all, it answers with a frame.
+    function onLoss() {
+      frame.contentWindow?.postMessage({ closed: RESTARTED }, "*")
+      model.send({ view, opened: true })
+    }
+    model.on("comm_live_update", onLoss)
     model.on("msg:custom", fromKernel)
     addEventListener("message", fromPage)
     model.send({ view, wants_page: true })
     return () => {
+      model.off("comm_live_update", onLoss)
       model.off("msg:custom", fromKernel)
       removeEventListener("message", fromPage)
       if (model.widget_manager) model.send({ view, left: true })

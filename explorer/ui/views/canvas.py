@@ -60,6 +60,12 @@ class Canvas:
             for kind in Tap, DoubleTap:
                 self.plot.js_on_event(kind, send)
 
+    def reveal_on_tap(self, plot: str) -> None:
+        """Scroll to the plot that shows a click's result, which on a phone may be out of sight."""
+        code = f"""const shown = explorer.document.get_model_by_name("{plot}")
+            Bokeh.index.find_one(shown)?.el.scrollIntoView({{block: "nearest"}})"""
+        self.plot.js_on_event(Tap, models.CustomJS(code=code))
+
     def add_brush(self) -> None:
         """The browser draws a stroke at once, and sends it as `name`.stroke when it ends."""
         trail = self.line(

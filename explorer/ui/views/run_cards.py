@@ -5,7 +5,7 @@ from panel.viewable import Viewable
 
 from explorer.markup import coloured
 from explorer.pictures import LIFETIME, POPULATION
-from explorer.ui.style import RULE, card, grid, live_text, row, text
+from explorer.ui.style import DOCK, RULE, card, grid, live_text, row, text
 from explorer.ui.views.bank import bank
 from explorer.ui.views.curves import LEGEND, curves
 from explorer.ui.views.histogram import histogram
@@ -16,21 +16,23 @@ _WIDE = """'controls filters raster raster raster' minmax(0, 1.55fr)
     / 20em minmax(0, 1.4fr) repeat(3, minmax(0, 1fr))"""
 _TABLET = """'controls filters' 340px 'controls detail' 190px 'raster raster' 300px
     'lifetime population' 180px 'curves curves' 180px / repeat(2, minmax(0, 1fr))"""
-_PHONE = """'filters filters' 380px 'lifetime population' 180px 'controls controls' 520px
-    'raster raster' 300px 'detail detail' 190px 'curves curves' 180px / repeat(2, minmax(0, 1fr))"""
+_PHONE = f"""'filters filters' 350px 'detail detail' 160px 'raster raster' 280px
+    'lifetime population' 180px 'curves curves' 180px 'controls controls' {DOCK}
+    / repeat(2, minmax(0, 1fr))"""
 
 
 def run_cards(controls: Viewable, is_tapped: bool) -> pn.Column:
     (detail := bank("detail")).boxes("frames", None, RULE)
+    filters, code = bank("filters", is_tapped), raster("raster", is_tapped)
+    for canvas in filters, code:
+        canvas.reveal_on_tap("detail")
     return grid(
         controls,
-        card(
-            "filters", live_text("filters.title", "<b>Filters</b>"), bank("filters", is_tapped).plot
-        ),
+        card("filters", live_text("filters.title", "<b>Filters</b>"), filters.plot),
         card(
             "raster",
             live_text("raster.title", "<b>Activations</b>"),
-            raster("raster", is_tapped).plot,
+            code.plot,
         ),
         card("detail", live_text("detail.title"), detail.plot),
         card(

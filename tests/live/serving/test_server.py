@@ -84,6 +84,7 @@ def test_places_a_lost_worker_and_expiry(server):
         assert "is full" in (await visit(server)).refusal
 
         [worker] = workers_of(server)
+        assert worker.environ()["VECLIB_MAXIMUM_THREADS"] == "1"  # all that a Mac heeds
         worker.kill()
         await first.listening
         await visit(server, first, how="reload")
@@ -98,15 +99,52 @@ def test_places_a_lost_worker_and_expiry(server):
     assert "Traceback" not in server.log()
 
 
-def test_no_process_and_no_upload_outlives_a_killed_server(server):
-    async def upload():
-        client = await visit(server)
-        client.send("drawer", "Your data")
-        client.send("upload", [["a.csv", 12]])
-        client.send("upload.piece", b"1,2\n3,4\n5,1\n")
-        await client.until(lambda: "3 examples" in client.text("understood"))
+async def uploaded(server):
+    while (client := await visit(server, query=BARS)).refusal:  # until earlier places are free
+        await asyncio.sleep(0.5)
+    client.send("drawer", "Your data")
+    client.send("upload", [["a.csv", 16]])
+    client.send("upload.piece", b"a,b\n1,2\n3,4\n5,1\n")
+    await client.until(lambda: "3 examples" in client.text("understood"))
+    return client
 
-    asyncio.run(upload())
+
+def test_a_stuck_worker_is_replaced_and_holds_no_flood_and_crashes_lose_no_upload(server):
+    async def resumed(client):
+        await client.listening
+        await visit(server, client, how="reload")
+        await client.until(lambda: client.facts["status"] == "resting")
+        return client.text("notice"), client.parts["address"]["query"]
+
+    async def lesson():
+        client = await uploaded(server)  # its reader's process lives on
+        client.socket.write_message('["mu", %s, 0]' % ("[" * 500 + "]" * 500))
+        await client.until(lambda: "not a command" in client.text("notice"))
+        await client.do("use-upload")
+        await client.until(lambda: "own=" in client.parts["address"]["query"])
+        await client.until(lambda: client.facts["status"] == "resting")
+        quiet = '<span role="status"></span>'
+        expected, [worker] = (quiet, client.parts["address"]["query"]), workers_of(server)
+
+        worker.suspend()
+        piece, sent = b'["upload.piece", null, 0]\n' + bytes(200_000), 0
+        while sent < 500:
+            writing = client.socket.write_message(piece, binary=True)
+            if (await asyncio.wait([writing], timeout=1))[1]:
+                writing.add_done_callback(lambda ended: ended.exception())
+                break
+            sent += 1
+        assert sent < 100  # the server has stopped reading, and the system's buffers are full
+        assert await resumed(client) == expected and not worker.is_running()
+        workers_of(server)[0].kill()
+        assert await resumed(client) == expected
+        client.leave()
+
+    asyncio.run(lesson())
+
+
+def test_no_process_and_no_upload_outlives_a_killed_server(server):
+    asyncio.run(uploaded(server))
     family = server.process.children(recursive=True)
     assert len(family) > len(server.process.children()) and list(server.folder.rglob("*-dataset.*"))
     server.process.kill()

@@ -14,5 +14,6 @@ export function followAddress(session) {
     isPausing = true
     setTimeout(() => { isPausing = false; show() }, PAUSE)
   })
+  addEventListener("beforeunload", () => isPausing && show()) // so that Back finds the last change
   session.watch("leave", (part) => location.assign(String(part.for)))
 }

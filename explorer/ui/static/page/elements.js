@@ -27,6 +27,7 @@ export function defineElement(name, setUp) {
 /** @param {Session} session */
 export function defineElements(session) {
   const textHeights = heightObserver()
+  addEventListener("relayout", layOutAgain)
   defineElement("live-text", (element, removed) => {
     textHeights.observe(element)
     removed.onabort = () => textHeights.unobserve(element)
@@ -48,6 +49,10 @@ export function defineElements(session) {
   defineElement("time-line", (element, removed) => scrubber(session, element, removed))
 }
 
+function layOutAgain() {
+  requestAnimationFrame(() => Bokeh.index.roots.forEach((view) => view.compute_layout?.()))
+}
+
 // When a text gains or loses a line, Bokeh can miss that the plots beside it have a new height.
 function heightObserver() {
   /** @type {WeakMap<Element, number>} */
@@ -55,7 +60,7 @@ function heightObserver() {
   return new ResizeObserver((entries) => {
     if (entries.every((entry) => heights.get(entry.target) == entry.contentRect.height)) return
     for (const { target, contentRect } of entries) heights.set(target, contentRect.height)
-    requestAnimationFrame(() => Bokeh.index.roots.forEach((view) => view.compute_layout?.()))
+    layOutAgain()
   })
 }
 

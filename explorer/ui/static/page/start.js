@@ -4,6 +4,8 @@
 import { followAddress } from "#page/address.js"
 import { SCALES } from "#page/controls.js"
 import { defineElements } from "#page/elements.js"
+import { defineEnlarging } from "#page/enlarge.js"
+import { followGestures } from "#page/gestures.js"
 import { build } from "#page/models.js"
 import { defineRoleMenus } from "#page/roles.js"
 import { Session } from "#page/session.js"
@@ -29,6 +31,8 @@ export async function start(transport) {
   defineElements(session)
   defineDropZone(session)
   defineRoleMenus(session)
+  defineEnlarging(session)
+  followGestures(session)
   if (transport.ownsAddress) followAddress(session)
   transport.open(session) // so that training begins while Bokeh loads
 

@@ -7,10 +7,16 @@ import { packCommand } from "#page/packing.js"
 export default class Framed {
   /** @param {Receiver} page */
   open(page) {
+    let isClosed = false
     addEventListener("message", ({ source, data }) => {
       if (source != parent) return
       if (data.closed) page.disconnected(data.closed)
       else page.receive(data.frame)
+      if (isClosed && !data.closed) {
+        page.connected()
+        page.send("resume")
+      }
+      isClosed = !!data.closed
     })
     parent.postMessage({ opened: true }, "*")
     page.connected()

@@ -16,7 +16,7 @@ export default class Socket {
   #workspace = sessionStorage.getItem(this.#stored) ?? ""
   // A duplicated tab gets a copy of the storage, but without the note that a page leaves as it goes.
   #isCopy = !sessionStorage.getItem(`${this.#stored} left`)
-  #how = navigationType() ?? "navigate"
+  #how = sessionStorage.getItem(`${this.#stored} how`) ?? navigationType() ?? "navigate"
 
   /** @param {string} pageName */
   constructor(pageName) {
@@ -27,7 +27,12 @@ export default class Socket {
   open(page) {
     sessionStorage.removeItem(`${this.#stored} left`)
     addEventListener("pagehide", () => sessionStorage.setItem(`${this.#stored} left`, "yes"))
-    addEventListener("pageshow", (event) => event.persisted && location.reload())
+    sessionStorage.removeItem(`${this.#stored} how`)
+    addEventListener("pageshow", ({ persisted }) => {
+      if (!persisted) return // otherwise Back has brought a frozen page to life
+      sessionStorage.setItem(`${this.#stored} how`, "back_forward")
+      location.reload()
+    })
     // With this copy, a server that has forgotten the workspace makes it again.
     page.watch("state", ({ value }) => sessionStorage.setItem(`${this.#stored} state`, String(value)))
     this.#stayConnected(page)

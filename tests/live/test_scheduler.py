@@ -1,0 +1,90 @@
+"""One visitor's faults and floods end with their own workspace."""
+
+import json
+from itertools import pairwise
+
+import pytest
+
+import explorer
+from explorer.engine.devices import is_device_lost
+from explorer.live.screens.catalogue import SCREENS
+from explorer.live.screens.concepts import ConceptsScreen
+from explorer.live.screens.explore import ExploreScreen
+from explorer.live.workspace import OUR_FAULT
+from tests.live.conftest import BARS, Room
+
+
+def test_a_flood_of_slow_commands_takes_only_its_share(monkeypatch):
+    room = Room(budget=10**9)
+    students = [room.visit(query=f"{BARS}&seed={seed}") for seed in range(3)]
+    painter = room.visit("concepts")
+    monkeypatch.setattr(
+        ConceptsScreen, "_keep", lambda *_: setattr(room, "waited", room.waited + 0.02)
+    )
+    room.waited += 3  # nobody is favoured any more
+    for _ in range(2000):
+        painter.write(json.dumps(["grid.stroke", [[0, 0], [9, 9]], 0]).encode())
+    start, steps, seen = room.clock(), room.steps_computed, [room.clock()]
+    while room.clock() < start + 2:
+        frames = len(students[0].frames)
+        room.until(lambda frames=frames: len(students[0].frames) > frames)
+        seen.append(room.clock())
+    assert 0.65 < 0.001 * (room.steps_computed - steps) / (room.clock() - start) < 0.85
+    assert max(later - earlier for earlier, later in pairwise(seen)) < 0.2
+
+
+@pytest.mark.parametrize("page", sorted(set(SCREENS) - {"recording"}))
+def test_every_page_opens_with_fewer_units_under_a_low_limit(caplog, page):
+    visitor = Room(weights=90_000).visit(page)
+    if timeline := visitor.page.timeline:
+        visitor.room.until(lambda: visitor.facts["step"] > 0)
+        assert timeline.recipes[0].n_components == 90_000 // 784
+    assert visitor.text("notice") == "" and not caplog.records
+
+
+@pytest.mark.parametrize(
+    "steps", [{"gibbs_steps": 5000, "temperatures": 1000}, {"gibbs_steps": 9999}]
+)
+def test_a_model_file_has_the_pages_bounds(room, tmp_path, steps):
+    model = explorer.SparseRBM(2, batch_size=1).advance(explorer.load_data("bars"), 1)
+    explorer.save(model.set_params(**steps), tmp_path / "slow.rbm")
+    visitor = room.visit(query=BARS).wait().do("drawer", "Your data")
+    visitor.drop("slow.rbm", (tmp_path / "slow.rbm").read_bytes())
+    print(visitor.text("notice"))
+    assert "hold up everyone" in visitor.text("understood") and visitor.value("gibbs_steps") == 1
+
+
+def test_a_tabs_state_has_them_too(room):
+    state = json.loads(room.visit(query=BARS).wait().do("lam", 0.1).value("state"))
+    state["pages"]["explore"][1]["plan"]["runs"][0]["changes"][0][1] = {"gibbs_steps": 9999}
+    forged = room.visit(how="reload", state=json.dumps(state)).wait()
+    assert "hold up everyone" in forged.text("notice") and forged.facts["status"] == "stopped"
+
+
+def test_a_page_that_cannot_be_drawn_says_so_and_the_others_go_on(monkeypatch, caplog):
+    room = Room()
+    other, broken = room.visit("compare", "data=bars&runs=1"), room.visit(query=BARS)
+    monkeypatch.setattr(ExploreScreen, "pictures", lambda *_: 1 / 0)
+    room.idle()
+    assert broken.text("notice") == OUR_FAULT and other.facts["step"] == 200
+    assert 0 < len(caplog.records) < 5
+
+
+def test_after_an_error_of_cudas_own_the_worker_ends(monkeypatch):
+    lost = type(
+        "CUDARuntimeError", (RuntimeError,), {"__module__": "cupy_backends.cuda.api.runtime"}
+    )
+    full = type("OutOfMemoryError", (MemoryError,), {"__module__": "cupy.cuda.memory"})
+    room = Room(is_fatal=is_device_lost)
+    visitor = room.visit(query=BARS).wait()
+
+    def fail_with(error):
+        def step(*_):
+            raise error
+
+        monkeypatch.setattr("explorer.runs.run.Run.step", step)
+        return visitor.do("play")
+
+    assert fail_with(full()).text("notice") == OUR_FAULT
+    with pytest.raises(lost):
+        fail_with(lost())
