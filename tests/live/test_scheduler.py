@@ -46,11 +46,10 @@ def test_every_page_opens_with_fewer_units_under_a_low_limit(caplog, page):
     "steps", [{"gibbs_steps": 5000, "temperatures": 1000}, {"gibbs_steps": 9999}]
 )
 def test_a_model_file_has_the_pages_bounds(room, tmp_path, steps):
-    model = explorer.SparseRBM(2, batch_size=1).advance(explorer.load_data("bars"), 1)
-    explorer.save(model.set_params(**steps), tmp_path / "slow.rbm")
+    model = explorer.SparseRBM(2, batch_size=1, **steps).advance(explorer.load_data("bars"), 0)
+    explorer.save(model, tmp_path / "slow.rbm")
     visitor = room.visit(query=BARS).wait().do("drawer", "Your data")
     visitor.drop("slow.rbm", (tmp_path / "slow.rbm").read_bytes())
-    print(visitor.text("notice"))
     assert "hold up everyone" in visitor.text("understood") and visitor.value("gibbs_steps") == 1
 
 

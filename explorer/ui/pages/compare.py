@@ -67,6 +67,11 @@ def _editor() -> Pieces:
     others = [field(name, **IN_A_DRAWER) for name in REGULARISER_SETTINGS if name not in SLIDERS]
     note = "<small>A change starts every run again, so that they stay comparable.</small>"
     return [
-        row(live_text("edit.title", sizing_mode=None, styles={"order": "-2"}), *sliders, gap="0 20px", flex_wrap="wrap"),
+        row(
+            live_text("edit.title", sizing_mode=None, styles={"order": "-2"}),
+            *sliders,
+            gap="0 20px",
+            flex_wrap="wrap",
+        ),
         row(*others, text(note, styles={"flex": "1 1 16em"}, align="end"), flex_wrap="wrap"),
     ]
