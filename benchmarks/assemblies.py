@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 import explorer
 from explorer.data.builtin import planted
 from explorer.data.truth import match_truth
-from explorer.recordings.assemblies.counts import shifted
+from explorer.recordings.counts import shifted
 
 SEEDS = range(1, 6)  # the method was tuned on data seeds from 100 up
 
@@ -75,6 +75,10 @@ LIMITS = {
     "A slow rate shared by all": from_easy(
         lambda counts, random: counts + random.poisson(0.05 * slow_gain(random, 4, 1), counts.shape)
     ),
+    "A shared rate, and no assembly": from_easy(
+        lambda counts, random: random.poisson(counts.mean(axis=0) * slow_gain(random, 2, 1)),
+        has_assemblies=False,
+    ),
     "Bins four times too wide": from_easy(lambda counts, _: counts.reshape(-1, 4, 80).sum(axis=1)),
     "Units pooled in threes": overlapping,
     "Calcium-like traces": from_easy(
@@ -127,6 +131,9 @@ def main():
     targets.at_least("Hard: mean r", np.mean(scores["rbm"]), max(0.74, ica))
     for name in "Easy, shifted", "Hard, shifted":
         targets.at_least(f"{name}: seeds with none found", results[name][0]["rbm"].count(0), 4)
+    for name in {"Bins four times too wide", "Calcium-like traces"} & results.keys():
+        near = sum(7 <= number <= 9 for number in results[name][0]["rbm"])
+        targets.at_least(f"{name}: seeds with 7 to 9 found", near, 4)
     targets.at_most("Slowest analysis, CPU seconds", max(results[name][2] for name in CASES), 60)
     return targets.report()
 

@@ -14,8 +14,13 @@ if TYPE_CHECKING:
     from explorer.estimators.dbn import SparseDBN
     from explorer.estimators.files import load, save
     from explorer.estimators.rbm import SparseRBM
+    from explorer.figures.recordings.population import plot_population
+    from explorer.figures.recordings.reactivation import plot_reactivation
+    from explorer.figures.recordings.tuning import plot_tuning
     from explorer.lessons.checks import check_answer
     from explorer.recordings.assemblies.finding import find_assemblies
+    from explorer.recordings.population.fitting import fit_population
+    from explorer.recordings.sparseness import sparseness
     from explorer.studies.sweep import sweep
     from explorer.ui.hosts.notebook import Explorer
 
@@ -27,10 +32,15 @@ __all__ = [
     "activity_ratio",
     "check_answer",
     "find_assemblies",
+    "fit_population",
     "load",
     "load_data",
+    "plot_population",
+    "plot_reactivation",
+    "plot_tuning",
     "rank_targets",
     "save",
+    "sparseness",
     "sweep",
 ]
 
@@ -43,10 +53,15 @@ _HOMES = {
     "activity_ratio": "engine.metrics",
     "check_answer": "lessons.checks",
     "find_assemblies": "recordings.assemblies.finding",
+    "fit_population": "recordings.population.fitting",
     "load": "estimators.files",
     "load_data": "data.loading",
+    "plot_population": "figures.recordings.population",
+    "plot_reactivation": "figures.recordings.reactivation",
+    "plot_tuning": "figures.recordings.tuning",
     "rank_targets": "engine.ranking",
     "save": "estimators.files",
+    "sparseness": "recordings.sparseness",
     "sweep": "studies.sweep",
 }
 

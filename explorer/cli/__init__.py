@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from explorer.cli import assemblies, data, doctor, studies, train, web
+from explorer.cli import data, doctor, recordings, studies, train, web
 from explorer.engine.devices import DeviceError
 from explorer.engine.rbm.training import DivergenceError
 from explorer.errors import UserError
@@ -18,7 +18,7 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=version("rbm-explorer"))
     commands = top.add_subparsers(required=True, metavar="COMMAND")
-    for module in web, data, train, assemblies, studies, doctor:
+    for module in web, data, train, recordings, studies, doctor:
         module.add_commands(commands)
     return top
 

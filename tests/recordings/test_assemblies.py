@@ -1,21 +1,22 @@
 import itertools
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import lsq_linear
+from scipy.signal import lfilter
 
 from explorer import cli, find_assemblies
-from explorer.cli.assemblies import FILES
+from explorer.cli.recordings.assemblies import FILES
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
-from explorer.recordings.assemblies.candidates import evidence
-from explorer.recordings.assemblies.counts import binarised, shifted
+from explorer.figures.recordings.assemblies import activity_plate, patterns_plate
+from explorer.recordings.assemblies.candidates import evidence, on_levels
 from explorer.recordings.assemblies.finding import agreement, analyse
-from explorer.recordings.assemblies.merging import merged
-from explorer.recordings.assemblies.results import Assemblies
-from explorer.studies.assemblies import activity_plate, patterns_plate
+from explorer.recordings.assemblies.merging import distinct, merged
+from explorer.recordings.counts import Scores, shifted
 
 GROUPS = [(0, 3, 6, 9, 12, 15), (1, 4, 7, 10, 13, 15), (2, 5, 8, 11, 14)]  # two share unit 15
 BINS, UNITS, SILENT = 2000, 24, 23
@@ -71,11 +72,11 @@ def test_a_pattern_is_the_slope_of_the_counts_on_an_activity_that_peaks_at_1(ana
     inputs, bounds = np.column_stack([found.activity, np.ones(BINS)]), ([0, 0, 0, -9], 9)
     slopes = np.array([lsq_linear(inputs, unit, bounds, "bvls").x[:3] for unit in counts.T])
     assert found.patterns == pytest.approx(slopes.T, abs=1e-4)
-    assert found.activity.min() >= 0 and found.activity.max(axis=0).tolist() == [1, 1, 1]
+    assert found.activity.min() >= 0 and found.activity.max(axis=0) == pytest.approx(1)
 
 
-def test_the_methods_agree_on_which_assembly_is_which(results, counts):
-    match = agreement(results["rbm"], results["ica"], counts)
+def test_the_methods_agree_on_which_assembly_is_which(results):
+    match = agreement(results["rbm"], results["ica"])
     assert [groups_of(results["ica"])[each] for each in match.units] == groups_of(results["rbm"])
     assert match.correlations.min() > 0.9
 
@@ -106,16 +107,54 @@ def test_one_unit_is_no_assembly(method, monkeypatch):
     assert find_assemblies(counts, method).activity.shape == (1000, 0)
 
 
-def test_a_rate_that_all_units_share_is_named_as_a_doubt():
+@pytest.mark.parametrize("method", ["rbm", "ica"])
+def test_a_rate_that_all_units_share_is_no_assembly(method):
     random = np.random.default_rng(0)
-    counts = random.poisson(np.where(random.random((BINS, 1)) < 0.2, 1, 0.05), (BINS, 12))
-    assert "Assembly 0 holds most of the units" in find_assemblies(counts, "ica").notes[0]
+    counts = random.poisson(np.where(random.random((600, 1)) < 0.2, 1, 0.05), (600, 12))
+    found = find_assemblies(counts, method)
+    assert len(found) == 0 and "shared rate" in found.notes[0]
 
 
-def test_several_assemblies_among_few_units_are_named_as_a_doubt(counts):
-    found = find_assemblies(counts[:, [0, 3, 6, 1, 4, 7]], "ica")
-    assert sorted(groups_of(found)) == [(0, 1, 2), (3, 4, 5)]
-    assert "With only 6 units" in found.notes[0]
+def test_patterns_on_which_ica_wanders_are_left_out(counts, monkeypatch):
+    turned = np.array([[1, 0, 0], [0, 0.7, 0.7], [0, 0.7, -0.7]])
+    runs = iter([(np.eye(3), False), (turned, False)])
+    monkeypatch.setattr("explorer.recordings.assemblies.ica._unmixing", lambda *_: next(runs))
+    found = find_assemblies(counts, "ica")
+    assert len(found) == 1 and "2 of 3" in found.notes[0]
+
+
+def test_two_parts_of_one_assembly_are_told_from_two_assemblies(counts):
+    parts = [0, 3, 6], [9, 12, 15], GROUPS[1], GROUPS[2]
+    activity = np.column_stack([(counts[:, part] > 0).mean(axis=1) ** 2 for part in parts])
+    kept = distinct(activity, Scores.of(counts), np.random.default_rng(0))
+    assert kept.tolist() in ([0, 2, 3], [1, 2, 3])
+
+
+@pytest.mark.parametrize("method", ["rbm", "ica"])
+def test_activity_in_other_bins_follows_their_events(results, counts, events, method):
+    found = results[method]
+    assert np.array_equal(found.transform(counts), found.activity)
+    assert found.transform(counts[:7]) == pytest.approx(found.activity[:7], abs=1e-4)
+    made_up = np.zeros((4, UNITS))
+    for row, group in zip(made_up, groups_of(found), strict=False):
+        row[list(group)] = 1
+    assert replace(found, activity=found.transform(made_up)).active.tolist() == (
+        np.eye(4, 3, dtype=bool).tolist()
+    )
+
+
+def test_other_bins_must_have_the_same_units_and_width(counts):
+    names = tuple(f"cell {unit}" for unit in range(UNITS))
+    found = find_assemblies(Dataset("run", counts, feature_names=names, bin_width=0.1), "ica")
+    table = pd.DataFrame(counts, columns=names)
+    assert np.array_equal(found.transform(table.iloc[:, ::-1]), found.activity)
+    for other, message in [
+        (table.drop(columns="cell 3"), "lacks units.*'cell 3'"),
+        (counts[:, 1:], "found in 24 units"),
+        (Dataset("rest", counts, bin_width=0.025), "bin_width=0.1"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            found.transform(other)
 
 
 def test_duplicates_halves_and_blends_of_assemblies_are_not_counted_again(counts, events):
@@ -124,7 +163,7 @@ def test_duplicates_halves_and_blends_of_assemblies_are_not_counted_again(counts
     blend, one_unit = exact[:, :2].max(axis=1), on[:, 20]
     code = np.column_stack([blend, one_unit, *halves, exact, 0.7 * exact[:, 2]]).astype(np.float32)
     assert (evidence(on, code) > 30).tolist() == [True, False, *[True] * 6]
-    activity, _ = merged(on, code, threshold=30)
+    activity = merged(on, code, threshold=30)
     assert sorted((activity > 0.5).T.tolist()) == sorted(events.T.tolist())
 
 
@@ -135,14 +174,19 @@ def test_the_rest_of_an_assembly_whose_part_was_kept_is_not_another():
     part, rest = on[:, 1:5].all(axis=1), on[:, 0] & on[:, 1:5].any(axis=1)
     on, code = on.astype(np.float32), np.column_stack([part, rest]).astype(np.float32)
     assert evidence(on, code, ~part)[1] > 5
-    assert merged(on, code, threshold=5)[0].shape == (4000, 1)
+    assert merged(on, code, threshold=5).shape == (4000, 1)
 
 
-def test_traces_get_advice_and_a_seed_fixes_the_result(counts, monkeypatch):
+def test_smooth_traces_give_the_planted_assemblies(counts):
+    noise = np.random.default_rng(0).normal(0, 0.3, counts.shape)
+    found = find_assemblies(lfilter([1], [1, -0.8], counts, axis=0) + noise)
+    assert sorted(groups_of(found)) == GROUPS
+
+
+def test_a_seed_fixes_the_result(counts, monkeypatch):
     monkeypatch.setattr("explorer.recordings.assemblies.candidates.steps_for", lambda n_bins: 30)
-    traces = counts[:400] + np.random.default_rng(0).normal(0, 0.05, (400, UNITS))
+    traces = counts[:400]
     found = find_assemblies(traces, random_state=3)
-    assert any("not counts" in note for note in found.notes)
     assert found.threshold == find_assemblies(traces, random_state=3).threshold
     assert found.threshold != find_assemblies(traces, random_state=4).threshold
 
@@ -162,9 +206,9 @@ def test_an_analysis_reports_its_progress_and_crosses_processes(analysis, report
     assert sparseness.model.lifetime.min() < sparseness.shifted_model.lifetime.min()
 
 
-def test_units_are_sorted_by_the_assembly_in_which_they_weigh_most():
+def test_units_are_sorted_by_the_assembly_in_which_they_weigh_most(results):
     patterns = np.array([[0.1, 0.5, 0.0, 0.9, 0.3], [0.4, 0.6, 0.2, 0.0, 0.0]])
-    found = Assemblies("rbm", patterns, patterns > 0.25, np.zeros((9, 2)), np.ones(2), 0)
+    found = replace(results["rbm"], patterns=patterns, members=patterns > 0.25)
     assert found.assembly_of.tolist() == [1, 1, -1, 0, 0]
     assert found.order.tolist() == [3, 4, 1, 0, 2]
 
@@ -180,7 +224,8 @@ def test_shifting_rolls_each_unit_and_leaves_no_two_aligned():
 
 def test_a_busy_unit_is_on_only_when_it_fires_more_than_usual():
     quiet, busy, constant = [0] * 18 + [1, 3], [4] * 8 + [5] * 9 + [6, 7, 9], [2] * 20
-    on = binarised(np.array([quiet, busy, constant]).T)
+    counts = np.array([quiet, busy, constant]).T
+    on = counts > on_levels(counts)
     assert [np.flatnonzero(each).tolist() for each in on.T] == [[18, 19], [17, 18, 19], []]
 
 
@@ -227,7 +272,7 @@ def test_the_command_goes_from_spike_times_to_tables_and_figures(counts, tmp_pat
     printed = capsys.readouterr()
     assert "100%" in printed.err
     assert "ICA finds 3 assemblies. The two agree on 3" in printed.out
-    assert sorted(path.name for path in out.iterdir()) == sorted(FILES)
+    assert sorted(path.name for path in out.iterdir()) == sorted([*FILES, "summary.txt"])
     planted = ["; ".join(str(100 + unit) for unit in group) for group in GROUPS]
     listed = pd.read_csv(out / "assemblies.csv").members.tolist()
     assert sorted(listed) == planted
@@ -249,7 +294,7 @@ def test_figures_are_drawn_with_no_assembly_and_names_stay_text(results, counts)
     plate = patterns_plate(results["ica"], recording)
     assert plate.to_bytes("png", dpi=20) and b"\n0,'=1+1," in plate.to_bytes("csv")
     none = np.zeros((0, UNITS))
-    nothing = Assemblies("rbm", none, none > 0, np.zeros((BINS, 0)), np.zeros(0), 30)
+    nothing = replace(results["rbm"], patterns=none, members=none > 0, activity=np.zeros((BINS, 0)))
     for draw, rows in (patterns_plate, 0), (activity_plate, BINS):
         plate = draw(nothing, recording)
         assert plate.to_bytes("png", dpi=20) and len(plate.table) == rows

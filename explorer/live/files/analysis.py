@@ -14,7 +14,7 @@ from explorer.recordings.assemblies import finding
 def analyse(dataset: Dataset, progress: Callable[[float], object]) -> Recording:
     analysis = finding.analyse(dataset, progress=progress)
     found, standard = analysis.found, finding.find_assemblies(dataset, "ica")
-    agreement = finding.agreement(found, standard, dataset.examples)
+    agreement = finding.agreement(found, standard)
     shares = {
         (name, kind): ratio_shares(getattr(getattr(analysis.sparseness, name), kind))
         for name in COMPARED

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from explorer.figures import plates, recovery
 from explorer.figures.drawing import Plate
 from explorer.figures.map import map_plate
-from explorer.studies import assemblies
+from explorer.figures.recordings import assemblies
 
 PLATES: dict[str, Callable[..., Plate]] = {
     "filters": plates.filters_plate,

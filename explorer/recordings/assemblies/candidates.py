@@ -3,17 +3,31 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import logit
 
 from explorer.engine.devices import select_backend
+from explorer.recordings.assemblies.members import slopes_on
+from explorer.recordings.counts import Scores
 from explorer.runs.recipe import Recipe
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
 
 # A faint bias is enough to give each hidden unit one assembly. A strong one blurs them.
 RECIPE = Recipe(mu=0.05, phi=0.02, learning_rate=2.0, weight_decay=5e-5, batch_size=200, holdout=0)
-CLIP_EVERY = 10  # steps
+ON_SHARE = 0.15  # of bins, for a unit that is busy enough to leave a choice
+CLIP_EVERY, REFINING_STEPS = 10, 600
 FIRST_HIDDEN_BIAS = -3.0  # the log-odds of μ
 SETTLING_RATE = 0.25  # of the learning rate, for the last third of the steps
+
+
+def on_levels(counts: np.ndarray) -> np.ndarray:
+    """The count above which each unit is on: 0, or more for one that fires in most bins."""
+    chosen = np.empty(counts.shape[1], counts.dtype)
+    for unit, column in enumerate(counts.T):
+        levels, bins = np.unique(column, return_counts=True)
+        above = 1 - np.cumsum(bins[:-1]) / len(column)
+        chosen[unit] = levels[np.abs(np.log(above / ON_SHARE)).argmin() if above.size else 0]
+    return chosen
 
 
 def steps_for(n_bins: int) -> int:
@@ -28,21 +42,54 @@ def learnt_code(
 
     `advance` is told of each few steps that are made.
     """
+    run, steps = _new_run(on, n_hidden, seed), steps_for(len(on))
+    run.rbm.hidden_bias[:] = FIRST_HIDDEN_BIAS
+    _train(run, steps * 2 // 3, advance)
+    _settle(run, steps // 3, advance)
+    return run.rbm.hidden_mean(run.data.train)
+
+
+def refined(
+    on: np.ndarray, activity: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The weights, biases and peak responses of an RBM with one hidden unit for each activity.
+
+    Among many hidden units, each may stand for part of an assembly, or for its largest events.
+    Trained with no rivals, it grows into the whole.
+    """
+    if not activity.shape[1]:
+        none = np.zeros((on.shape[1], 0), np.float32)
+        return none, none[0], none[0]
+    run, scores = _new_run(on, activity.shape[1], seed), Scores.of(on)
+    usual = scores.means.clip(1e-4, 0.9)
+    active = (usual + slopes_on(activity, scores) * scores.deviations).clip(0, 0.9)
+    rbm = run.rbm
+    rbm.weights[:] = (logit(active) - logit(usual)).T
+    inputs = zip((on @ rbm.weights).T, activity.mean(axis=0), strict=True)
+    rbm.hidden_bias[:] = [-np.quantile(each, 1 - share) for each, share in inputs]
+    _settle(run, REFINING_STEPS, lambda steps: None)
+    return rbm.weights.copy(), rbm.hidden_bias.copy(), rbm.hidden_mean(on).max(axis=0)
+
+
+def _new_run(on: np.ndarray, n_hidden: int, seed: int) -> Run:
     # Models this small are quicker on the CPU than on a GPU.
     data = TrainingData.of(on, RECIPE, select_backend("cpu"))
     # The cost curves most along the mean bin, so many or busy units need smaller steps.
     rate = RECIPE.learning_rate / max(1.0, float(data.mean @ data.mean) / 2)
-    run = Run(RECIPE.but(n_components=n_hidden, seed=seed, learning_rate=rate), data)
-    run.rbm.hidden_bias[:] = FIRST_HIDDEN_BIAS
-    steps = steps_for(len(on))
-    while run.steps < steps:
-        if run.steps == steps * 2 // 3:
-            run.steer(run.recipe.but(learning_rate=rate * SETTLING_RATE))
+    return Run(RECIPE.but(n_components=n_hidden, seed=seed, learning_rate=rate), data)
+
+
+def _train(run: Run, steps: int, advance: Callable[[int], object]) -> None:
+    for _ in range(steps // CLIP_EVERY):
         run.step(CLIP_EVERY)
         # With negative weights, a hidden unit can stand for one assembly minus another.
         np.maximum(run.rbm.weights, 0, out=run.rbm.weights)
         advance(CLIP_EVERY)
-    return run.rbm.hidden_mean(data.train)
+
+
+def _settle(run: Run, steps: int, advance: Callable[[int], object]) -> None:
+    run.steer(run.recipe.but(learning_rate=run.recipe.learning_rate * SETTLING_RATE))
+    _train(run, steps, advance)
 
 
 def evidence(on: np.ndarray, code: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:

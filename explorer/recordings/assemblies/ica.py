@@ -8,45 +8,70 @@ import warnings
 
 import numpy as np
 
-from explorer.recordings.assemblies.counts import LEAST_MEMBERS, Scores, members_of, shifted
-from explorer.recordings.assemblies.results import Assemblies
+from explorer.data.dataset import Dataset
+from explorer.recordings.assemblies.members import (
+    LEAST_MEMBERS,
+    are_shared_rates,
+    members_of,
+    shared_rate_notes,
+    slopes_on,
+)
+from explorer.recordings.assemblies.readouts import Projections
+from explorer.recordings.assemblies.results import Assemblies, Origin
+from explorer.recordings.counts import Scores
 
-SHIFTED_COPIES = 20
+REPEATED = 0.9  # the |cosine| from which two runs of ICA give the same pattern
 
 
-def by_ica(counts: np.ndarray, seed: int) -> Assemblies:
-    scores = Scores.of(counts)
+def by_ica(recording: Dataset, seed: int) -> Assemblies:
+    scores = Scores.of(recording.examples)
     z = scores.values
-    bound = _greatest_by_chance(z, seed)
-    eigenvalues, axes = np.linalg.eigh(scores.correlations)
-    axes = axes[:, eigenvalues > bound]
-    unmixing, settled = _unmixing(z @ axes.astype(np.float32), seed)
-    patterns = unmixing @ axes.T
-    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
-    patterns *= np.sign(np.take_along_axis(patterns, np.abs(patterns).argmax(axis=1)[:, None], 1))
+    axes, bound = scores.principal_axes(np.random.default_rng(seed))
+    patterns, are_settled = _independent_patterns(z, axes, seed)
 
-    weights = patterns.T.astype(np.float32)
-    projections = z @ weights
-    activity = projections**2 - z**2 @ weights**2  # so that no unit can activate it alone
+    projections = z @ patterns.T.astype(np.float32)
     variances = projections.var(axis=0, dtype=np.float64)
-    members = members_of(scores.slopes(projections) * np.sqrt(variances)[:, None], len(z))
-    first = np.argsort(-variances)
-    first = first[members[first].sum(axis=1) >= LEAST_MEMBERS]
-    notes = () if settled else ("ICA did not converge, so another seed may give other patterns.",)
+    correlations = slopes_on(projections, scores) * np.sqrt(variances)[:, None]
+    members, are_shared = members_of(correlations, len(z)), are_shared_rates(correlations, scores)
+    kept = np.flatnonzero(are_settled & ~are_shared & (members.sum(axis=1) >= LEAST_MEMBERS))
+    kept = kept[np.argsort(-variances[kept])]
+
+    notes = shared_rate_notes(are_shared)
+    if not are_settled.all():
+        notes += (
+            "Patterns on which ICA did not settle are left out, because another seed gives "
+            f"others: {np.count_nonzero(~are_settled)} of {len(patterns)}.",
+        )
+    readout = Projections(scores.means, scores.deviations, patterns[kept].T.astype(np.float32))
     return Assemblies(
-        "ica", patterns[first], members[first], activity[:, first], variances[first], bound, notes
+        "ica",
+        patterns[kept],
+        members[kept],
+        readout(recording.examples),
+        variances[kept],
+        bound,
+        Origin(recording.feature_names, recording.bin_width, scores.deviations, readout),
+        notes,
     )
 
 
-def _greatest_by_chance(z: np.ndarray, seed: int) -> float:
-    """The largest eigenvalue of any shifted copy's correlations."""
-    random = np.random.default_rng(seed)
-    copies = (shifted(z, random) for _ in range(SHIFTED_COPIES))
-    return max(float(np.linalg.eigvalsh(each.T @ each)[-1]) for each in copies) / len(z)
+def _independent_patterns(
+    z: np.ndarray, axes: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Patterns of length 1 whose largest weight is positive, and whether each can be trusted."""
+    components = z @ axes.astype(np.float32)
+    unmixing, converged = _unmixing(components, seed)
+    are_settled = np.ones(len(unmixing), bool)
+    if not converged:  # often only a few components wander
+        again, _ = _unmixing(components, (seed + 1) % 2**32)
+        are_settled = np.abs(unmixing @ again.T).max(axis=1) >= REPEATED
+    patterns = unmixing @ axes.T
+    patterns *= np.sign(np.take_along_axis(patterns, np.abs(patterns).argmax(axis=1)[:, None], 1))
+    return patterns, are_settled
 
 
 def _unmixing(components: np.ndarray, seed: int) -> tuple[np.ndarray, bool]:
-    """The unmixing matrix, and whether it converged."""
+    """The unmixing matrix with rows of length 1, and whether it converged."""
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
@@ -54,6 +79,6 @@ def _unmixing(components: np.ndarray, seed: int) -> tuple[np.ndarray, bool]:
         return np.eye(components.shape[1]), True
     ica = FastICA(max_iter=500, random_state=seed)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # it becomes a note
-        ica.fit(components.astype(float))
-    return ica.components_, ica.n_iter_ < ica.max_iter
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the caller deals with it
+        rows = ica.fit(components.astype(float)).components_
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True), ica.n_iter_ < ica.max_iter

@@ -5,10 +5,12 @@ in turn, and each must add something to those that were kept before it.
 """
 
 import numpy as np
+from scipy.linalg import qr
 
 from explorer.recordings.assemblies.candidates import evidence
-from explorer.recordings.assemblies.counts import Scores
-from explorer.recordings.assemblies.results import ACTIVE_ABOVE
+from explorer.recordings.assemblies.members import slopes_on
+from explorer.recordings.assemblies.readouts import ACTIVE_ABOVE
+from explorer.recordings.counts import SHIFTED_COPIES, Scores, inverse, shifted
 
 SAME = 0.9  # the correlation in time from which two candidates are one
 # A candidate is not new if those kept explain this share of its activity, or of its company.
@@ -16,10 +18,11 @@ ACTIVITY_EXPLAINED, COMPANY_EXPLAINED = 0.5, 0.92
 # If part of an assembly was kept, the rest comes later: in much the same company, and with most
 # of its evidence in bins that are already claimed.
 REMNANT_COMPANY, REMNANT_EVIDENCE = 0.75, 0.6
+CHANCE_DEVIATIONS = 2
 
 
-def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-    """The assemblies' activity (bins × assemblies) and strengths, strongest first.
+def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> np.ndarray:
+    """The activity of the candidates that add something: bins × assemblies.
 
     `on` is bins × units, and `code` is bins × candidates.
     """
@@ -28,7 +31,7 @@ def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> tuple[np.ndarr
     in_time, in_company = _likenesses(on, code)
     waiting, unclaimed = np.ones(len(alone), bool), np.ones(len(on), bool)
     kept: list[int] = []
-    activity, strengths = np.zeros_like(code), np.zeros(len(alone))
+    activity = np.zeros_like(code)
     # By evidence for each event, since in total a blend of two outweighs either.
     for one in np.argsort(-alone / code.sum(axis=0)):
         company = _explained(in_company, one, kept)
@@ -42,13 +45,39 @@ def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> tuple[np.ndarr
         waiting &= ~same
         response = code[:, same].mean(axis=1)
         activity[:, one] = response / response.max()  # hidden units that share a job stay below 1
-        strengths[one] = evidence(on, activity[:, [one]], unclaimed)[0]
-        is_remnant = company > REMNANT_COMPANY and strengths[one] < REMNANT_EVIDENCE * alone[one]
-        if strengths[one] > threshold and not is_remnant:
+        strength = evidence(on, activity[:, [one]], unclaimed)[0]
+        is_remnant = company > REMNANT_COMPANY and strength < REMNANT_EVIDENCE * alone[one]
+        if strength > threshold and not is_remnant:
             kept.append(one)
             unclaimed &= activity[:, one] <= ACTIVE_ABOVE["rbm"]
-    kept.sort(key=lambda one: -strengths[one])
-    return activity[:, kept], strengths[kept]
+    return activity[:, kept]
+
+
+def distinct(activity: np.ndarray, scores: Scores, random: np.random.Generator) -> np.ndarray:
+    """The columns of `activity` that are left when no two are parts of one assembly.
+
+    The patterns span a space. If they are distinct assemblies, the counts vary more than those of
+    independent units in every direction of it. Along the difference between two parts of one
+    assembly they do not, since its events raise both parts alike. The test uses the counts
+    themselves, so it sees what binarising hides, and its null keeps each unit's time course.
+    """
+    if not activity.shape[1]:
+        return np.zeros(0, int)
+    patterns = slopes_on(activity, scores)
+    patterns *= inverse(np.linalg.norm(patterns, axis=1, keepdims=True))
+    basis = np.linalg.qr(patterns.T)[0]
+    variances, turned = np.linalg.eigh(basis.T @ scores.correlations @ basis)
+    directions = (basis @ turned).astype(np.float32)
+    copies = (shifted(scores.values, random) for _ in range(SHIFTED_COPIES))
+    by_chance = np.array([(each @ directions).var(axis=0, dtype=float) for each in copies])
+    are_real = variances - 1 > CHANCE_DEVIATIONS * np.sqrt(((by_chance - 1) ** 2).mean(axis=0))
+    # Assemblies that overlap much also leave thin directions. PCA's count is a floor for those.
+    count = min(max(are_real.sum(), scores.principal_axes(random)[0].shape[1]), len(patterns))
+    if not count:
+        return np.zeros(0, int)
+    # Pivoting picks one pattern for each real direction, as unlike each other as can be.
+    *_, most_unlike = qr(directions[:, -count:].T @ patterns.T, pivoting=True)
+    return np.sort(most_unlike[:count])
 
 
 def _likenesses(on: np.ndarray, code: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,12 +1,54 @@
-"""What an analysis gives. All of it is plain data, so it can cross between processes."""
+"""What a search for assemblies gives, and what can be asked of it afterwards."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from explorer.data.dataset import Dataset
+from explorer.data.errors import listed
+from explorer.data.loading import load_data
 from explorer.engine.metrics import activity_ratio
+from explorer.errors import UserError
+from explorer.recordings.assemblies.readouts import ACTIVE_ABOVE
+from explorer.recordings.counts import check_bins, checked_seed, inverse, unit_names
 
-ACTIVE_ABOVE = {"rbm": 0.5, "ica": 5.0}
+if TYPE_CHECKING:
+    import pandas as pd
+
+LEAST_BINS = 200
+
+
+def check_later(period: Dataset) -> None:
+    check_bins(period, LEAST_BINS, "a test of reactivation needs")
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What is kept of the recording in which the assemblies were found."""
+
+    names: tuple[str, ...] | None
+    bin_width: float | None
+    deviations: np.ndarray
+    readout: Callable[[np.ndarray], np.ndarray]  # from counts to activity
+
+    def same_units(self, other: Dataset) -> np.ndarray:
+        """`other`'s counts, with its units matched by name where both recordings have names."""
+        if self.names and other.feature_names and self.names != other.feature_names:
+            columns = {name: at for at, name in enumerate(other.feature_names)}
+            if missing := [name for name in self.names if name not in columns]:
+                raise UserError(
+                    f"{other.name} lacks units in which the assemblies were found: "
+                    f"{listed(missing)}. Give the same units, with zeros for any that is silent."
+                )
+            return other.examples[:, [columns[name] for name in self.names]]
+        if (width := other.examples.shape[1]) != len(self.deviations):
+            raise UserError(
+                f"The assemblies were found in {len(self.deviations):,} units, and {other.name} "
+                f"has {width:,}. Give the same units in the same order, as bins × units."
+            )
+        return other.examples
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +63,7 @@ class Assemblies:
         the activity, never negative. For "ica", weights of length 1 on the z-scored counts.
     members : boolean array of shape (assemblies, units)
     activity : array of shape (bins, assemblies)
-        For "rbm", the mean response of the assembly's hidden units, scaled to a peak of 1. For
+        For "rbm", the response of the assembly's hidden unit, scaled to a peak of 1. For
         "ica", the squared projection of the z-scored counts, less each unit's own square.
     strengths : array of shape (assemblies,)
         For "rbm", the log-likelihood that the assembly adds, in nats. For "ica", the variance of
@@ -29,7 +71,7 @@ class Assemblies:
     threshold : float
         The strength that each had to beat, from shifted data.
     notes : tuple of str
-        What to know before trusting the result.
+        What was left out, or why nothing was found.
     """
 
     method: str
@@ -38,6 +80,7 @@ class Assemblies:
     activity: np.ndarray
     strengths: np.ndarray
     threshold: float
+    origin: Origin
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -62,6 +105,61 @@ class Assemblies:
         """The units sorted by `assembly_of`, heaviest first. Those in no assembly come last."""
         home, weight = self.assembly_of, (self.patterns * self.members).max(axis=0, initial=0)
         return np.lexsort((-weight, home, home < 0))
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The patterns as weights of length 1 on z-scored counts, whatever the method."""
+        weights = self.patterns * (inverse(self.origin.deviations) if self.method == "rbm" else 1)
+        return weights / np.linalg.norm(weights, axis=1, keepdims=True)
+
+    def transform(self, counts: object) -> np.ndarray:
+        """The assemblies' activity in other bins of the same units.
+
+        Parameters
+        ----------
+        counts : array of shape (bins, units), or anything else that `load_data` reads or gives
+            In bins of the same width. Named units are matched by their names.
+
+        Returns
+        -------
+        array of shape (bins, assemblies)
+            For the counts in which they were found, it is `activity`.
+        """
+        other, width = load_data(counts), self.origin.bin_width
+        if width and other.bin_width and not np.isclose(width, other.bin_width):
+            raise UserError(
+                f"The assemblies were found in bins of {width:g} s, and {other.name} has bins of "
+                f"{other.bin_width:g} s. Read it with bin_width={width:g}."
+            )
+        return self.origin.readout(self.origin.same_units(other))
+
+    def reactivation(self, counts: object, random_state: int | None = 0) -> "pd.DataFrame":
+        """Whether each assembly comes back in another period, such as later rest.
+
+        Parameters
+        ----------
+        counts : array of shape (bins, units), or anything else that `load_data` reads or gives
+            The same units, in order of time. The bins may have another width.
+        random_state : int or None
+
+        Returns
+        -------
+        DataFrame
+            A row for each assembly. `strength` is the mean squared projection of the z-scored
+            counts, less each unit's own square. `p_shift` tests it against units shifted in time,
+            `p_identity` against the weights shuffled across units, and `p_rate` against what a
+            rate shared by all gives these units. `reactivated` says that it passes all three, at
+            a false discovery rate of 5%. `shift_95`, `identity_95` and `rate_95` are the nulls'
+            95th percentiles, and `members` names its units.
+        """
+        from explorer.recordings.reactivation import reactivation_table
+
+        other, seed = load_data(counts), checked_seed(random_state)
+        matched = self.origin.same_units(other)
+        check_later(other)
+        names = np.array(self.origin.names) if self.origin.names else unit_names(other)
+        table = reactivation_table(self.weights, self.members, matched, seed)
+        return table.assign(members=["; ".join(names[row]) for row in self.members])
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,13 +11,10 @@ from explorer.data.dataset import Dataset
 from explorer.figures.drawing import MEASURE_LABELS, Plate, panels
 from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares
 from explorer.recordings.assemblies.results import Assemblies, Sparseness
+from explorer.recordings.counts import unit_names
 
 SHOWN_BINS, MOST_NAMED_UNITS = 400, 100
 COLOURS, GREY = SERIES[2:], "#7B8794"  # the first two mean lifetime and population
-
-
-def unit_names(recording: Dataset) -> np.ndarray:
-    return np.array(recording.feature_names or range(recording.examples.shape[1]), dtype=str)
 
 
 def patterns_plate(found: Assemblies, recording: Dataset) -> Plate:

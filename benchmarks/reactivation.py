@@ -1,0 +1,44 @@
+"""Planted assemblies, of which half come back while all the units share a changed rate."""
+
+import argparse
+import sys
+
+import numpy as np
+from measuring import Targets
+
+import explorer
+from explorer.data.truth import match_truth
+from explorer.recordings import simulated
+from explorer.recordings.periods import period
+
+
+def calls(seed, method):
+    """For each planted assembly: whether it is called, and whether it beats each null by itself."""
+    session = simulated.session(seed)
+    found = explorer.find_assemblies(period(session, *simulated.RUN), method)
+    table = found.reactivation(period(session, *simulated.REST))
+    match = match_truth(session.truth, found.patterns)
+    columns = np.column_stack([table.reactivated, table.p_shift < 0.05, table.p_identity < 0.05])
+    return columns[match.units] & match.matched[:, None]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--seeds", type=int, default=20)
+    options, targets = parser.parse_args(), Targets()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    for method in "rbm", "ica":
+        results = np.array([calls(seed, method) for seed in seeds])
+        back, gone = (
+            each.mean(axis=(0, 1)) for each in np.split(results, [simulated.RETURNING], 1)
+        )
+        targets.at_least(f"{method}: returning ones called", back[0], 1)
+        targets.at_most(f"{method}: others called", gone[0], 0.05)
+        targets.note(f"{method}: others with p_shift below 0.05", gone[1])
+        targets.note(f"{method}: others with p_identity below 0.05", gone[2])
+    return targets.report()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,37 @@
+"""`population`."""
+
+import argparse
+
+from explorer.cli import flags
+from explorer.cli.recordings.report import Report, add_parser, files_of
+
+MODEL_FILE = "population.rbm"
+FILES = (*files_of("population"), MODEL_FILE)
+
+
+def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    purpose = "score an RBM of a recording against independent units and a pairwise model"
+    add_parser(commands, "population", purpose).set_defaults(run=_population)
+
+
+def _population(options: argparse.Namespace) -> None:
+    from explorer.estimators.files import save
+    from explorer.figures.recordings.population import LABELS, population_plate
+    from explorer.recordings.population.fitting import checked_population, fit_population
+    from explorer.recordings.population.rbm import FIRST
+
+    report = Report(options, FILES)
+    recording = checked_population(flags.data_from(options))
+    report.begin(recording)
+    fit = fit_population(recording, options.seed, verbose=True)
+    chosen = ", ".join(f"{name}={getattr(fit.model, name)}" for name in FIRST)
+    report.say(
+        "",
+        f"With seed {options.seed}, validation chose {chosen}.",
+        f"Log-likelihood of {fit.held_out.sum():,} held-out bins, in nats a bin:",
+        *(f"  {LABELS[name]:12}{value:9.3f}" for name, value in fit.log_likelihood.items()),
+        fit.verdict,
+    )
+    save(fit.model, report.out / MODEL_FILE)
+    print(f"Saved the RBM as {MODEL_FILE}.")
+    report.write({"population": population_plate(fit)}, {})

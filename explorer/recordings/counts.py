@@ -1,0 +1,91 @@
+"""What every question does with counts, which are bins × units."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+
+import numpy as np
+
+from explorer.data.dataset import Dataset
+from explorer.errors import UserError
+
+SHIFTED_COPIES = 20
+
+
+def unit_names(recording: Dataset) -> np.ndarray:
+    return np.array(recording.feature_names or range(recording.examples.shape[1]), dtype=str)
+
+
+def checked_seed(random_state: object) -> int:
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**32))
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
+        return int(random_state)
+    raise UserError(
+        f"random_state must be None or a whole number from 0 to {2**32 - 1:,}, "
+        f"not {random_state!r:.40}."
+    )
+
+
+def check_bins(recording: Dataset, least: int, question: str) -> None:
+    """Refuse a recording that is too short. `question` ends in a verb, as in "assemblies need"."""
+    n_bins, n_units = recording.examples.shape
+    if n_bins < least:
+        advice = (
+            "If its rows are the units, transpose it (transpose=True, or --transpose)."
+            if n_units > n_bins and not recording.bin_width
+            else "Use narrower bins or a longer recording."
+        )
+        raise UserError(
+            f"{recording.name} has {n_bins:,} bins of {n_units:,} units, and {question} at "
+            f"least {least:,} bins. {advice}"
+        )
+
+
+def shifted(counts: np.ndarray, seed: int | np.random.Generator) -> np.ndarray:
+    """Each unit rolled round in time by its own amount: rates and bursts stay, co-firing goes.
+
+    It is quickest when each unit's bins lie together in memory (Fortran order).
+    """
+    random, (n_bins, n_units) = np.random.default_rng(seed), counts.shape
+    # Each has a slot of its own. Free draws would now and then leave two units nearly aligned.
+    slots = random.permutation(n_units) + random.uniform(0, 0.5, n_units)
+    moved = np.empty((n_units, n_bins), counts.dtype)
+    for row, unit, by in zip(moved, counts.T, (slots * n_bins / n_units).astype(int), strict=True):
+        row[by:], row[:by] = unit[: n_bins - by], unit[n_bins - by :]
+    return moved.T
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Z-scored counts. A unit that never varies is all zeros, with a deviation of 0."""
+
+    values: np.ndarray
+    means: np.ndarray
+    deviations: np.ndarray
+
+    @classmethod
+    def of(cls, counts: np.ndarray) -> "Scores":
+        values = np.empty(counts.shape, np.float32, order="F")
+        means = counts.mean(axis=0, dtype=np.float64)
+        np.subtract(counts, means, out=values, casting="unsafe")
+        squares = np.einsum("ij,ij->j", values, values, dtype=np.float64)
+        deviations = np.sqrt(squares / len(values)) * (counts.max(axis=0) > counts.min(axis=0))
+        values *= inverse(deviations).astype(np.float32)
+        return cls(values, means, deviations)
+
+    @cached_property
+    def correlations(self) -> np.ndarray:
+        return (self.values.T @ self.values).astype(float) / len(self.values)
+
+    def principal_axes(self, random: np.random.Generator) -> tuple[np.ndarray, float]:
+        """The axes, as columns, with more variance than any of shifted data, and that bound."""
+        copies = (shifted(self.values, random) for _ in range(SHIFTED_COPIES))
+        bound = max(np.linalg.eigvalsh(each.T @ each)[-1] for each in copies) / len(self.values)
+        variances, axes = np.linalg.eigh(self.correlations)
+        return axes[:, variances > bound], float(bound)
+
+
+def inverse(deviations: np.ndarray) -> np.ndarray:
+    """One over each, and 0 for a unit that never varies."""
+    return 1 / np.where(deviations > 0, deviations, np.inf)

@@ -1,0 +1,1 @@
+"""Does an RBM describe which units fire together in a bin? Its rivals are simpler models."""

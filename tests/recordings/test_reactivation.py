@@ -1,0 +1,87 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from explorer import cli, find_assemblies, plot_reactivation
+from explorer.errors import UserError
+from explorer.recordings.reactivation import reactivation_table
+
+UNITS, GROUPS = 30, (range(5), range(5, 10))
+RATES = np.where(np.isin(np.arange(UNITS), GROUPS[1]), 0.4, 0.05)  # the second is of busy units
+
+
+def spikes(seed, groups, has_shared_rate=False, n_bins=1500):
+    random = np.random.default_rng(seed)
+    gains = random.gamma(1, 2, (n_bins, 1)) if has_shared_rate else np.ones((n_bins, 1))
+    counts = random.poisson(gains * RATES)
+    for group in groups:
+        counts[:, group] += 2 * (random.random((n_bins, 1)) < 0.05)
+    return counts
+
+
+@pytest.fixture(scope="module")
+def found():
+    return find_assemblies(spikes(0, GROUPS), "ica")
+
+
+@pytest.fixture(scope="module")
+def rest():
+    return spikes(1, GROUPS[:1], has_shared_rate=True)
+
+
+def test_a_shared_rate_does_not_pass_for_reactivation_even_among_busy_units(found, rest):
+    table = found.reactivation(rest).set_index("members")
+    assert table.reactivated.to_dict() == {"0; 1; 2; 3; 4": True, "5; 6; 7; 8; 9": False}
+    gone = table.loc["5; 6; 7; 8; 9"]
+    assert gone.p_shift < 0.01 and gone.p_identity < 0.01 and gone.p_rate > 0.05
+
+
+def test_strength_is_the_mean_squared_projection_less_each_units_own_square(found, rest):
+    z = (rest - rest.mean(axis=0)) / rest.std(axis=0)
+    by_bin = (z @ found.patterns.T) ** 2 - z**2 @ found.patterns.T**2
+    assert found.reactivation(rest).strength.tolist() == pytest.approx(by_bin.mean(axis=0), 1e-4)
+
+
+def test_p_identity_is_the_share_of_all_permutations_that_do_as_well():
+    values = np.random.default_rng(0).normal(size=(300, 6))
+    weights = np.array([[0.8, 0.5, 0.3, 0.1, 0, -0.1]])
+    pairs = np.corrcoef(values.T) - np.eye(6)
+    every = np.array([w @ pairs @ w for w in map(np.array, itertools.permutations(weights[0]))])
+    table = reactivation_table(weights, weights > 0.2, values, seed=0)
+    assert table.p_identity[0] == pytest.approx((every >= every[0]).mean(), abs=0.02)
+
+
+def test_nothing_comes_back_in_independent_or_silent_units(found):
+    for rest in spikes(2, ()), np.zeros((300, UNITS)):
+        table = found.reactivation(rest)
+        assert not table.reactivated.any() and table.notna().all(axis=None)
+
+
+def test_no_assembly_gives_an_empty_table_and_a_figure(rest):
+    table = find_assemblies(spikes(3, ()), "ica").reactivation(rest)
+    assert table.empty and "p_identity" in table
+    assert "No assembly" in plot_reactivation(table).axes[0].texts[0].get_text()
+
+
+def test_a_short_period_is_refused(found, rest):
+    with pytest.raises(UserError, match="at least 200 bins"):
+        found.reactivation(rest[:50])
+
+
+def test_the_command_keeps_the_two_periods_apart(rest, tmp_path, capsys):
+    counts = np.vstack([spikes(0, GROUPS), rest])
+    bins, units = np.repeat(np.indices(counts.shape).reshape(2, -1), counts.ravel(), axis=1)
+    table = pd.DataFrame({"time": 100 + (bins + 0.5) / 10, "unit": [f"u{n:02}" for n in units]})
+    table.to_csv(tmp_path / "spikes.csv", index=False)
+    out = tmp_path / "out"
+    command = ["assemblies", str(tmp_path / "spikes.csv"), "--bin-width=0.1", f"--out={out}"]
+    assert cli.main([*command, "--reactivation", "900", "950"]) == 1
+    assert "It runs from 100" in capsys.readouterr().err and not out.exists()
+
+    assert cli.main([*command, "--start=100", "--stop=300", "--reactivation", "250", "400"]) == 0
+    assert "1 of 2 come back" in capsys.readouterr().out
+    assert pd.read_csv(out / "activity.csv").start_s.max() == pytest.approx(249.9)
+    written = pd.read_csv(out / "reactivation.csv")
+    assert written.query("reactivated").members.tolist() == ["u00; u01; u02; u03; u04"]
