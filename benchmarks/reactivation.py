@@ -7,8 +7,8 @@ import numpy as np
 from measuring import Targets
 
 import explorer
+from explorer.data.builtin import session as simulated
 from explorer.data.truth import match_truth
-from explorer.recordings import simulated
 from explorer.recordings.periods import period
 
 

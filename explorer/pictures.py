@@ -7,8 +7,9 @@ import numpy as np
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 LIFETIME, POPULATION, HIGHLIGHT, INK = "#0072B2", "#D55E00", "#009E73", "#1F2933"
 SERIES = (LIFETIME, POPULATION, HIGHLIGHT, "#CC79A7", "#E69F00", "#56B4E9")
-MUTED = "#9AA5B1"
+MUTED = "#8793A1"
 MODEL_COLOURS = {"independent": MUTED, "pairwise": SERIES[3], "rbm": HIGHLIGHT}
+MODEL_NAMES = {"independent": "Independent", "pairwise": "Pairwise", "rbm": "RBM"}
 GAP = 255  # the byte between tiles, and white in a grey palette
 TINY_TILE, _BLUE_GAP = 8, (150, 190, 225)
 RATIO_BINS = np.linspace(0, 1, 41)

@@ -57,7 +57,8 @@ def add_data(parser: Any) -> None:
     parser.add_argument(
         "data",
         metavar="FILE",
-        help="a file, a folder, or digits, photos, bars, assemblies, mnist, kyoto or linear-track",
+        help="a file, a folder, or digits, photos, bars, assemblies, session, mnist, kyoto or "
+        "linear-track",
     )
     add = parser.add_argument_group(
         "reading the data", "A column is given by its name, or by its position from 0."

@@ -12,9 +12,10 @@ from explorer.live.frames.parts import Figure
 from explorer.live.limits import VisitorLimits
 from explorer.live.store import Store
 from explorer.live.tasks import Task, Tasks
+from explorer.recordings.periods import Period
 
 if TYPE_CHECKING:
-    from explorer.live.frames.pages.recording import Recording
+    from explorer.live.frames.pages.recording import Answer
     from explorer.live.history.sources import DatasetRef
     from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
 
@@ -32,7 +33,13 @@ class Files(Protocol):
     def gabor(self, image: np.ndarray) -> tuple[str, np.ndarray] | None:
         """The Gabor function that fits best, under its caption."""
 
-    def analyse(self, dataset: Dataset, progress: Callable[[float], object]) -> "Recording": ...
+    def analyse(
+        self,
+        dataset: Dataset,
+        question: str,
+        periods: tuple[Period, ...],
+        progress: Callable[[float], object],
+    ) -> "Answer": ...
 
     def read_data(self, upload: "Upload", texts: Mapping[str, str], host: "Host") -> "Preview": ...
 

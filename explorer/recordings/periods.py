@@ -1,11 +1,53 @@
 """Parts of a recording. Times are in seconds, or in bins if the recording has no times."""
 
+import math
+import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
+
+LATEST = 1e12
+_NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+
+
+class Period(NamedTuple):
+    start: float
+    stop: float
+
+    def __str__(self) -> str:
+        return " to ".join(np.format_float_positional(each, 6, trim="-") for each in self)
+
+    @classmethod
+    def parsed(cls, text: object) -> "Period":
+        plain = _THOUSANDS.sub("", text[:100].lower()) if isinstance(text, str) else ""
+        if found := re.fullmatch(f"{_NUMBER}(?:to|-|–){_NUMBER}", plain):
+            start, stop = (round(float(each), 6) for each in found.groups())
+            if -LATEST < start < stop < LATEST:
+                return cls(start, stop)
+        raise UserError(f"A period is a start and a later stop, as in 0 to 300, not {text!r:.40}.")
+
+    @classmethod
+    def dragged(cls, one: float, other: float) -> "Period":
+        """Rounded to about the precision of a hand."""
+        if not (abs(one) < LATEST and abs(other) < LATEST and one != other):
+            raise UserError("Drag from where a period starts to where it stops.")
+        digits = 2 - math.floor(math.log10(abs(other - one)))
+        return cls(*sorted(float(round(each, digits)) for each in (one, other)))
+
+
+def usual_periods(recording: Dataset) -> tuple[Period, Period]:
+    """Before and after the longest gap that lies well inside the recording, or else its halves."""
+    starts, width = bin_edges(recording)
+    middle, margin = len(starts) // 2, len(starts) // 5
+    steps = np.diff(starts, prepend=starts[0])[margin : len(starts) - margin]
+    cut = margin + int(steps.argmax()) if steps.max() > 2 * width else middle
+    edges = np.round([starts[0], starts[cut - 1] + width, starts[cut], starts[-1] + width], 6)
+    return Period(*edges[:2].tolist()), Period(*edges[2:].tolist())
 
 
 def bin_edges(recording: Dataset) -> tuple[np.ndarray, float]:
@@ -15,24 +57,33 @@ def bin_edges(recording: Dataset) -> tuple[np.ndarray, float]:
     return recording.bin_starts, recording.bin_width
 
 
-def within(recording: Dataset, start: float, stop: float) -> np.ndarray:
+def _within(recording: Dataset, start: float, stop: float) -> np.ndarray:
     """Whether each bin's middle is in the period."""
     starts, width = bin_edges(recording)
     return (start <= starts + width / 2) & (starts + width / 2 < stop)
 
 
 def period(recording: Dataset, start: float, stop: float) -> Dataset:
-    if not (chosen := within(recording, start, stop)).any():
+    if not (chosen := _within(recording, start, stop)).any():
         starts, width = bin_edges(recording)
         unit = "seconds" if recording.bin_width else "bins"
         raise UserError(
             f"{recording.name} has no bin from {start:,.10g} to {stop:,.10g}. It runs from "
             f"{starts[0]:,.10g} to {starts[-1] + width:,.10g}, in {unit}."
         )
-    return only(recording, chosen, f"{recording.name} from {start:,.10g} to {stop:,.10g}")
+    return _only(recording, chosen, f"{recording.name} from {start:,.10g} to {stop:,.10g}")
 
 
-def only(recording: Dataset, chosen: np.ndarray, name: str) -> Dataset:
+def without(recording: Dataset, start: float, stop: float) -> Dataset:
+    """Less the period to be tested, where assemblies would come back only for being found there."""
+    if not (shared := _within(recording, start, stop)).any():
+        return recording
+    if shared.all():
+        raise UserError("The tested period covers all the bins to be searched. Keep the two apart.")
+    return _only(recording, ~shared, f"{recording.name} (less the tested period)")
+
+
+def _only(recording: Dataset, chosen: np.ndarray, name: str) -> Dataset:
     """The recording with the chosen bins alone."""
 
     def rows(values: np.ndarray | None) -> np.ndarray | None:

@@ -19,12 +19,11 @@ try:
     # The rat runs from 4,423 s to 5,382 s, and then rests.
     run = explorer.load_data("linear-track", folder=folder, bin_width=0.1, start=4423, stop=5382)
     rest = explorer.load_data("linear-track", folder=folder, bin_width=0.1, start=5400, stop=6365)
-    position = run.position
 except ValueError as error:
-    print(error, "\n\nUSING SIMULATED SPIKES: every assembly comes back, and no unit is tuned.\n")
-    run, rest = (explorer.load_data("assemblies", start=at, stop=at + 50) for at in (0, 50))
-    position = np.column_stack([100 * np.sin(run.bin_starts), np.zeros(len(run.bin_starts))])
-counts = run.examples
+    print(error, "\n\nUSING SIMULATED SPIKES, with 8 assemblies of which 4 come back.\n")
+    run = explorer.load_data("session", start=0, stop=60)
+    rest = explorer.load_data("session", start=400, stop=460)
+counts, position = run.examples, run.position
 print(run, *run.notes, sep="\n")
 
 # %% [markdown]

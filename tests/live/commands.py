@@ -24,6 +24,10 @@ _WORDS = {
     "data": ["bars", "bars", "bars", "digits"],
     "part": ["update", "draw", "dream"],
     "paper": ["sr-dbn", "goh2010"],
+    "question": ["assemblies", "selectivity"],  # the others take too long
+    "find": ["0 to 100", ""],
+    "test": ["450 to 600"],
+    "marking": ["find", "test"],
     "x": ["lam", "phi"],
     "y": ["lam", "mu"],
     "change": ["restarts", "continues"],

@@ -91,7 +91,7 @@ def _assemblies(options: argparse.Namespace) -> None:
 def _periods(options: argparse.Namespace) -> tuple[Dataset, Dataset | None]:
     """The bins to search, and those in which to test reactivation. They share none."""
     from explorer.recordings.assemblies.results import check_later
-    from explorer.recordings.periods import only, period, within
+    from explorer.recordings.periods import period, without
 
     recording = flags.data_from(options)
     if options.reactivation is None:
@@ -103,9 +103,7 @@ def _periods(options: argparse.Namespace) -> tuple[Dataset, Dataset | None]:
     if (options.start, options.stop) != (None, None):
         whole = flags.data_from(argparse.Namespace(**vars(options) | {"start": None, "stop": None}))
     check_later(later := period(whole, start, stop))
-    if (shared := within(recording, start, stop)).any():
-        recording = only(recording, ~shared, f"{recording.name} outside the reactivation period")
-    return recording, later
+    return without(recording, start, stop), later
 
 
 def _returns(table: "pd.DataFrame", later: Dataset) -> list[str]:

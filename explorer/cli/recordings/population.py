@@ -4,6 +4,7 @@ import argparse
 
 from explorer.cli import flags
 from explorer.cli.recordings.report import Report, add_parser, files_of
+from explorer.pictures import MODEL_NAMES
 
 MODEL_FILE = "population.rbm"
 FILES = (*files_of("population"), MODEL_FILE)
@@ -16,7 +17,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 
 def _population(options: argparse.Namespace) -> None:
     from explorer.estimators.files import save
-    from explorer.figures.recordings.population import LABELS, population_plate
+    from explorer.figures.recordings.population import population_plate
     from explorer.recordings.population.fitting import checked_population, fit_population
     from explorer.recordings.population.rbm import FIRST
 
@@ -29,7 +30,7 @@ def _population(options: argparse.Namespace) -> None:
         "",
         f"With seed {options.seed}, validation chose {chosen}.",
         f"Log-likelihood of {fit.held_out.sum():,} held-out bins, in nats a bin:",
-        *(f"  {LABELS[name]:12}{value:9.3f}" for name, value in fit.log_likelihood.items()),
+        *(f"  {MODEL_NAMES[name]:12}{value:9.3f}" for name, value in fit.log_likelihood.items()),
         fit.verdict,
     )
     save(fit.model, report.out / MODEL_FILE)

@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +14,7 @@ from explorer.data.arrays.matrices import idx_array
 from explorer.data.builtin import planted
 from explorer.data.builtin.download import fetch
 from explorer.data.builtin.linear_track import linear_track
+from explorer.data.builtin.session import session
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.images.decoding import frames_of, grey
 from explorer.data.images.examples import LUMA, patches_of
@@ -106,10 +107,10 @@ def _scene_patches(
     return patches_of(name, parts, len(images), labels, options, Limits())
 
 
-def planted_assemblies(options: ReadOptions) -> Dataset:
+def _simulated(make: Callable[[], Dataset], options: ReadOptions) -> Dataset:
     if options.split == "test":
-        raise DataError("assemblies has no test split. Hold out some of its bins.")
-    return planted.assemblies()
+        raise DataError("A simulated recording has no test split. Hold out some of its bins.")
+    return make()
 
 
 NAMED: dict[str, Callable[[ReadOptions], Dataset]] = {
@@ -118,6 +119,7 @@ NAMED: dict[str, Callable[[ReadOptions], Dataset]] = {
     "mnist": mnist,
     "kyoto": kyoto,
     "bars": lambda options: planted.bars(seed=int(options.split == "test")),
-    "assemblies": planted_assemblies,
+    "assemblies": partial(_simulated, planted.assemblies),
+    "session": partial(_simulated, session),
     "linear-track": linear_track,
 }

@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from explorer.figures.drawing import Plate, panels
-from explorer.pictures import INK, MODEL_COLOURS
+from explorer.pictures import INK, MODEL_COLOURS, MODEL_NAMES
 from explorer.recordings.population.results import PopulationFit
 
-LABELS = {"independent": "Independent", "pairwise": "Pairwise", "rbm": "RBM"}
 MARKERS = {"independent": "x", "pairwise": "s", "rbm": "o"}
 
 
@@ -19,7 +18,7 @@ def plot_population(fit: PopulationFit) -> Figure:
     shares = fit.active_units.replace(0, np.nan)
     active.semilogy(shares.data, "o", color=INK, ms=5, zorder=3, label="Held-out data")
     for model, colour in MODEL_COLOURS.items():
-        label = f"{LABELS[model]}: {fit.log_likelihood[model]:.3f} nats a bin"
+        label = f"{MODEL_NAMES[model]}: {fit.log_likelihood[model]:.3f} nats a bin"
         active.semilogy(shares[model], color=colour, marker=MARKERS[model], ms=3, label=label)
         for axes, table in (rates, fit.rates), (correlations, fit.correlations):
             size = 4 if len(table) < 200 else 2

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from explorer.data.dataset import Dataset
-from explorer.live.frames.pages.recording import Recording
+from explorer.live.frames.pages.recording import Answer
 from explorer.live.frames.parts import Figure
 from explorer.live.history.sources import DatasetRef
 from explorer.live.host import Host
 from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
+from explorer.recordings.periods import Period
 from explorer.shipped import shipped
 
 
@@ -35,10 +36,16 @@ class InstalledFiles:
         verdict = "Gabor" if fit.is_good else "poor fit"
         return f"{verdict}, R² {max(fit.r_squared, 0):.2f}", drawn(fit, image)
 
-    def analyse(self, dataset: Dataset, progress: Callable[[float], object]) -> Recording:
-        from explorer.live.files.analysis import analyse
+    def analyse(
+        self,
+        dataset: Dataset,
+        question: str,
+        periods: tuple[Period, ...],
+        progress: Callable[[float], object],
+    ) -> Answer:
+        from explorer.live.files.answers.asking import answer
 
-        return analyse(dataset, progress)
+        return answer(dataset, question, periods, progress)
 
     def read_data(self, upload: Upload, texts: Mapping[str, str], host: Host) -> Preview:
         from explorer.live.files.reading import read_data

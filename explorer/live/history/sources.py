@@ -23,7 +23,7 @@ from explorer.runs.training_data import TrainingData
 RASTER_EXAMPLES = 80
 SCALED_WORTH = 9
 NAMED_SETS: dict[str, tuple[str, Mapping[str, Any]]] = {  # each id's arguments for `load_data`
-    **{name: (name, {}) for name in ("digits", "photos", "bars", "assemblies")},
+    **{name: (name, {}) for name in ("digits", "photos", "bars", "assemblies", "session")},
     "colour": ("photos", {"colour": True, "patch_size": 8}),
 }
 

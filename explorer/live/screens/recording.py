@@ -1,33 +1,54 @@
-"""The Recording page: a spike recording's sparseness and its cell assemblies."""
+"""The Recording page: a spike recording's assemblies, and the three questions that follow."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from html import escape
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from explorer.data.preprocessing import DataFacts
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, whole_number
 from explorer.live.frames import parts
 from explorer.live.frames.pages import recording as pictures
-from explorer.live.frames.pages.recording import COLUMNS, Recording
+from explorer.live.frames.pages.recording import COLUMNS, Answer, Rasters
 from explorer.live.frames.parts import Figure, Frame, Printable
-from explorer.live.history.sources import DatasetRef
+from explorer.live.frames.wording import for_page
+from explorer.live.history.services import Services
+from explorer.live.history.sources import DatasetRef, short_hash
 from explorer.live.host import Host
 from explorer.live.links import Link
 from explorer.live.plain import Count
+from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
 from explorer.live.store import Key
+from explorer.recordings.periods import Period
 
-PLANTED = DatasetRef("assemblies", "assemblies", 80, DataFacts(0.0, 10.0), has_truth=True)
+BUILT_IN = {
+    id: DatasetRef(id, id, 80, DataFacts(0.0, 10.0), has_truth=True)
+    for id in ("session", "assemblies")
+}
+QUESTIONS = {  # and what is said while each is worked out
+    "assemblies": "Looking for assemblies…",
+    "reactivation": "Finding assemblies in one period, and testing them in the other…",
+    "selectivity": "Measuring each unit against chance…",
+    "population": "Fitting three models. This takes a minute or two…",
+}
+OVERVIEW = "overview"  # the whole recording, on which periods are chosen
+PERIODS = ("find", "test")
 LOOK_EVERY = 0.25  # seconds
 
 
 @dataclass(frozen=True)
-class RecordingRequest:
+class AnswerRequest:
     data: DatasetRef
-    detail: ClassVar[str] = "recording"
+    question: str
+    periods: tuple[Period, ...] = ()
     is_long: ClassVar[bool] = True
+
+    @property
+    def detail(self) -> str:
+        return self.question + (short_hash(self.periods) if self.periods else "")
 
     @property
     def what(self) -> str:
@@ -35,143 +56,217 @@ class RecordingRequest:
 
     @property
     def progress(self) -> Key:
-        return Key(self.data.id, "progress")
+        return Key(self.data.id, f"progress{self.detail}")
 
-    def make(self, owner: str, host: Host) -> tuple[Recording, int]:
+    def make(self, owner: str, host: Host) -> tuple[Answer, int]:
         dataset = self.data.load(host, owner)
+        host.store.remove(owner, self.data.id, self.question)  # an upload keeps one pair of periods
         report = partial(host.store.write, self.progress)
-        return host.files.analyse(dataset, report), 2 * dataset.examples.nbytes
+        answer = host.files.analyse(dataset, self.question, self.periods, report)
+        return answer, len(answer.figures) + (dataset.examples.size * 2 if answer.rasters else 0)
 
-    def opened_on(self, made: Recording, host: Host) -> Recording:
+    def opened_on(self, made: Answer, host: Host) -> Answer:
         return made
 
 
 @dataclass(frozen=True)
 class Choices:
-    data: DatasetRef = PLANTED
+    data: DatasetRef = BUILT_IN["session"]
+    question: Annotated[str, QUESTIONS] = "assemblies"
     zoom: Count = 0
-    first_bin: Count = 0
+    first_bin: Count = 0  # it counts the bins that a gap would hold, too
+    find: str = ""  # as in "0 to 300", or empty for the usual period
+    test: str = ""
+    marking: Annotated[str, PERIODS] = PERIODS[0]  # the one that a drag sets
+    is_tested: bool = True  # new periods wait for the button, since both may be about to change
 
 
 class RecordingScreen(Screen[Choices]):
     name = "recording"
     hideable = ("data",)
-    enlargeable = ("own", "sorted", "activity", "lifetime", "population", "patterns")
+    enlargeable = (
+        *("own", "sorted", "activity", "lifetime", "population", "patterns"),
+        *("periods", "returns", "reactivation", "tuning", "selectivity", *pictures.STATISTICS),
+    )
     drawers = ("Your data", "Share", "Export")
     dragged = ("seek",)
     choices = Choices()
 
-    _request = RecordingRequest(PLANTED)
-    _recording: Recording | None = None
-    _problem, _look_at = "", 0.0
+    def __init__(self, services: Services, uploads: Uploads) -> None:
+        super().__init__(services, uploads)
+        self._answers: list[tuple[AnswerRequest, Answer]] = []
+        self._problem, self._look_at = "", 0.0
 
     def follow(self, link: Link) -> None:
-        link.choice("data", [PLANTED.id], None)
-        self.use_upload(self.uploads.linked(link) or PLANTED)
+        built_in = BUILT_IN[link.choice("data", BUILT_IN, Choices.data.id)]
+        question = link.choice("question", QUESTIONS, Choices.question)
+        self.choices = Choices(self.uploads.linked(link) or built_in, question)
+        for name in PERIODS:
+            try:
+                self.choose(**{name: (text := link.text(name)) and str(Period.parsed(text))})
+            except UserError as error:
+                link.problems.append(str(error))
 
     def link_values(self) -> dict[str, Any]:
-        return dict(self.choices.data.link_values)
+        chosen = {name: getattr(self.choices, name) for name in ("question", *PERIODS)}
+        own = {name: value for name, value in chosen.items() if value != getattr(Choices, name)}
+        return self.choices.data.link_values | own
 
     def use_upload(self, data: DatasetRef) -> None:
-        self.choices = Choices(data)
+        self.choices = Choices(data, self.choices.question)
 
     def handlers(self) -> Handlers:
         return {
-            "data": lambda id: self.use_upload(self.uploads.chosen(id, {PLANTED.id: PLANTED})),
+            "data": lambda id: self.use_upload(self.uploads.chosen(id, BUILT_IN)),
+            "question": lambda name: self.choose(question=one_of("The question", name, QUESTIONS)),
             "zoom": lambda zoom: self.choose(
                 zoom=int(one_of("The window", zoom, dict(self._windows())))
             ),
             "seek": lambda n: self.choose(
                 first_bin=whole_number("The first bin", n, 0, self._last_start)
             ),
+            **{name: partial(self._type_period, name) for name in PERIODS},
+            "marking": lambda name: self.choose(marking=one_of("The period", name, PERIODS)),
+            "periods.stroke": self._drag_period,
+            "test-periods": lambda _: self.choose(is_tested=True),
         }
 
     def controls(self, drawer: str) -> Frame:
-        data = self.choices.data
+        choices = self.choices
         return {
-            "data": parts.value(data.id, self.uploads.choices([PLANTED.id], data)),
+            "data": parts.value(
+                choices.data.id, self.uploads.choices(list(BUILT_IN), choices.data)
+            ),
+            "question": parts.value(choices.question),
+            "question.holder": {"shows": choices.question},
             "zoom": parts.value(str(self._zoom), self._windows()),
+            **{name: parts.value(str(self._periods.get(name, ""))) for name in PERIODS},
+            "marking": parts.value(choices.marking),
+            "test-periods": {"disabled": choices.is_tested},
         }
 
     def pictures(self, everything: bool) -> Frame:
-        if (recording := self._recording) is None:
-            done = self.services.host.store.read(self._request.progress) or 0
-            report = f'<p>Looking for assemblies…</p><progress value="{done}"></progress>'
-            if self._problem:
-                report = f'<p role="alert" class="warning">{escape(self._problem)}</p>'
-            facts: parts.Part = {"step": -1, "status": "stopped" if self._problem else "training"}
-            return pictures.nothing() | {"report": parts.html(report), "facts": facts}
-        unit = "seconds" if recording.dataset.bin_width else "bins"
-        first_bin = min(self.choices.first_bin, self._last_start)
-        frame: Frame = pictures.rasters(recording, recording.levels[self._zoom], first_bin) | {
-            "seek": {"value": first_bin, "least": 0, "most": self._last_start},
-            "own.title": parts.html(
-                f"<b>Recording</b> <small>units (rows) × {unit}. Dark is active.</small>"
-            ),
-            "report": parts.html(pictures.report(recording)),
-            "facts": {"step": first_bin, "status": "finished"},
-        }
-        return frame | pictures.sparseness(recording) | pictures.patterns(recording)
+        frame, first_bin = pictures.nothing(), min(self.choices.first_bin, self._last_start)
+        for _, answer in self._answers:
+            frame |= answer.frame
+        if rasters := self._rasters:
+            plots = {name: name for name in ("own", "sorted", "activity")}
+            frame |= pictures.window(rasters, rasters.levels[self._zoom], first_bin, **plots)
+        status = "stopped" if self._problem else "training" if self._awaited else "finished"
+        return (
+            frame
+            | pictures.bands(self._periods)
+            | {
+                "seek": {"value": first_bin, "least": 0, "most": self._last_start},
+                "report": parts.html(self._report()),
+                "facts": {"step": first_bin if status == "finished" else -1, "status": status},
+            }
+        )
 
     def printables(self) -> dict[str, Printable]:
-        if self._recording is None:
-            return {}
-        analysis, dataset = self._recording.analysis, self._recording.dataset
         return {
-            "patterns": Printable(
-                "Patterns", partial(Figure, "patterns", (analysis.found, dataset))
-            ),
-            "activity": Printable(
-                "Activity", partial(Figure, "activity", (analysis.found, dataset))
-            ),
-            "lifetime": Printable(
-                "Sparseness", partial(Figure, "sparseness", (analysis.sparseness,))
-            ),
+            plot: Printable(title, partial(Figure, "answer", (answer.figures, plot)))
+            for _, answer in self._answers
+            for plot, title in answer.titles.items()
         }
 
     def due_at(self) -> float | None:
-        return None if self._recording or self._problem else self._look_at
+        return self._look_at if self._awaited and not self._problem else None
 
     def work(self, is_crowded: bool, is_held: bool) -> None:
-        services = self.services
-        if (at := self.due_at()) is None or (now := services.host.clock()) < at:
+        services, request = self.services, self._awaited
+        if not request or self._problem or (now := services.host.clock()) < self._look_at:
             return
         self._look_at, services.news.changes = now + LOOK_EVERY, services.news.changes + 1
         try:
-            self._recording = services.cache.get(self._request, services.owner)
+            if answer := services.cache.get(request, services.owner):
+                self._answers.append((request, answer))
         except UserError as error:
-            self._problem = str(error)
+            self._problem = for_page(str(error))
 
     def refresh(self) -> None:
-        self._problem = ""
-        if self._request.data != self.choices.data:
-            self._request, self._recording, self._look_at = (
-                RecordingRequest(self.choices.data),
-                None,
-                0.0,
-            )
+        self._problem, self._look_at = "", 0.0
+        for _ in range(2):  # the periods that are wanted depend on the overview that is kept
+            wanted = self._requests
+            self._answers = [each for each in self._answers if each[0] in wanted]
 
     def release(self) -> None:
-        self._recording = None
+        self._answers = []
 
     def stop(self, message: str) -> None:
-        self._recording, self._problem = None, message
+        self._answers, self._problem = [], message
+
+    @property
+    def _requests(self) -> list[AnswerRequest]:
+        """What the page needs, in the order in which it is made."""
+        data, question = self.choices.data, self.choices.question
+        if question != "reactivation":
+            return [AnswerRequest(data, question)]
+        periods = tuple(self._periods.values())
+        test = (
+            [AnswerRequest(data, question, periods)] if periods and self.choices.is_tested else []
+        )
+        return [AnswerRequest(data, OVERVIEW), *test]
+
+    @property
+    def _awaited(self) -> AnswerRequest | None:
+        made = [request for request, _ in self._answers]
+        return next((each for each in self._requests if each not in made), None)
+
+    def _report(self) -> str:
+        if self._problem:
+            return f'<p role="alert" class="warning">{escape(self._problem)}</p>'
+        if request := self._awaited:
+            done = self.services.host.store.read(request.progress) or 0
+            return f'<p>{QUESTIONS[self.choices.question]}</p><progress value="{done}"></progress>'
+        return self._answers[-1][1].report
+
+    # The two periods.
+
+    @property
+    def _periods(self) -> dict[str, Period]:
+        """Empty until the overview says what the usual ones are."""
+        usual = self._answers[0][1].periods if self._answers else ()
+        periods = dict(zip(PERIODS, usual, strict=False))
+        for name in periods:
+            with suppress(UserError):
+                periods[name] = Period.parsed(getattr(self.choices, name))
+        return periods
+
+    def _type_period(self, name: str, text: object) -> None:
+        chosen = str(Period.parsed(text)) if text != "" else ""
+        if chosen != str(self._periods.get(name)):
+            self.choose(**{name: chosen}, is_tested=False)
+
+    def _drag_period(self, points: object) -> None:
+        match points:
+            case [[int(first) | float(first), _], *_, [int(last) | float(last), _]]:
+                name = self.choices.marking
+                self._type_period(name, str(Period.dragged(first, last)))
+                self.choose(marking=PERIODS[1 - PERIODS.index(name)])
+            case _:
+                raise UserError("Drag from where a period starts to where it stops.")
+
+    # The window on the rasters.
+
+    @property
+    def _rasters(self) -> Rasters | None:
+        return self._answers[0][1].rasters if self._answers else None
 
     @property
     def _zoom(self) -> int:
-        return min(self.choices.zoom, len(self._recording.levels) - 1) if self._recording else 0
+        return min(self.choices.zoom, len(self._rasters.levels) - 1) if self._rasters else 0
 
     @property
     def _last_start(self) -> int:
-        if self._recording is None:
+        if self._rasters is None:
             return 0
-        level = self._recording.levels[self._zoom]
-        return max(len(level.counts) - COLUMNS, 0) * level.bins_a_column
+        level = self._rasters.levels[self._zoom]
+        return max(level.length - COLUMNS, 0) * level.bins_a_column
 
     def _windows(self) -> list[tuple[str, str]]:
-        if self._recording is None:
+        if (rasters := self._rasters) is None:
             return [("0", "")]
-        *closer, _ = (COLUMNS * level.bins_a_column for level in self._recording.levels)
-        width = self._recording.dataset.bin_width
-        labels = [f"{bins * width:,g} s" if width else f"{bins:,} bins" for bins in closer]
-        return [(str(number), label) for number, label in enumerate([*labels, "all of it"])]
+        spans = (COLUMNS * level.bins_a_column * rasters.bin_width for level in rasters.levels[:-1])
+        labels = [*(f"{span:,.10g} {rasters.unit}" for span in spans), "all of it"]
+        return [(str(number), label) for number, label in enumerate(labels)]

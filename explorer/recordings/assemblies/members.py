@@ -9,7 +9,7 @@ MEMBER_SHARE = 0.25  # of the second closest member's correlation with the activ
 CHANCE_DEVIATIONS = 4
 LEAST_MEMBERS = 2
 # Among fewer units, a rate that all share cannot be told from an assembly.
-SHARED_AMONG, SHARED_BY = 10, 0.9
+SHARED_AMONG, SHARED_BY = 10, 0.8
 
 
 def slopes_on(activity: np.ndarray, scores: Scores) -> np.ndarray:

@@ -240,18 +240,3 @@ def test_a_diverged_cell_says_so_and_a_bad_axis_is_named(room, monkeypatch):
     assert visitor.column("map.notes", "text") == ["diverged"] * 25
     assert "x must be one of mu, phi, lam, not &#x27;eta" in visitor.text("notice")
     assert set(table(visitor, "Map").status) == {"diverged"}
-
-
-def test_the_recording_page_finds_the_planted_assemblies_and_pans(room):
-    visitor = room.visit("recording").wait()
-    assert "<b>8 of 8</b> planted" in visitor.text("report")
-    counts = explorer.load_data("assemblies").examples
-    shown = picture(visitor.do("seek", 1234), "own")
-    np.testing.assert_array_equal(shown < 255, counts[1234:1634].T > 0)
-    assert visitor.column("own.images", "x") == [pytest.approx(1234 * 0.025)]
-    assert visitor.do("zoom", "3").column("own.images", "dw") == [pytest.approx(500, rel=0.01)]
-    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.printables())
-
-    visitor.do("drawer", "Your data").drop("few.csv", b"a,b,c\n1,2,3\n3,1,0\n")
-    assert "need at least 200 bins" in visitor.do("use-upload").text("report")
-    assert visitor.column("own.images", "image") == []

@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 
-NAME, BIN_WIDTH, TRACK_LENGTH = "simulated session", 0.025, 200
+NAME, BIN_WIDTH, TRACK_LENGTH = "session", 0.025, 200
 UNITS, ASSEMBLIES, MEMBERS, RETURNING = 80, 8, 12, 4
 RUN, REST = (0, 300), (400, 600)  # seconds. Nothing is recorded between them.
 EVENT_SHARE, JOINING = 0.02, 0.6
@@ -39,6 +39,7 @@ def session(seed: int = 0) -> Dataset:
         events = np.flatnonzero(random.random(len(counts)) < chance)
         pattern[members] = 1
         counts[np.ix_(events, members)] += random.random((len(events), MEMBERS)) < JOINING
+    along = np.concatenate([position, np.full(len(rest), np.nan)])
     return Dataset(
         NAME,
         counts,
@@ -46,5 +47,5 @@ def session(seed: int = 0) -> Dataset:
         truth=truth,
         bin_width=BIN_WIDTH,
         bin_starts=np.concatenate([run, rest]),
-        position=np.concatenate([position, np.full(len(rest), np.nan)])[:, None],
+        position=np.column_stack([along, 0 * along]),
     )

@@ -1,0 +1,1 @@
+"""Tasks' work for the Recording page: each question's analysis, drawn as a frame."""
