@@ -161,3 +161,13 @@ def test_results_shows_verdicts_and_figures(tab, site, paper):
     card = "each => each.getRootNode().host.getBoundingClientRect().bottom"
     assert figure.evaluate(bottom) < figure.evaluate(card)
     tab.until(lambda: figure.evaluate("image => image.naturalWidth > 500"))
+
+
+def test_a_period_is_dragged_out_on_the_recordings_time_axis(tab, site):
+    opened(tab, site, "recording", "?question=reactivation&find=0+to+20&test=400+to+420")
+    tab.until(lambda: "come back" in tab.text("report"), seconds=180)
+    tab.drag("periods", (50, 0.5), (250, 0.5))
+    tab.until(lambda: "press Run" in tab.text("report"))
+    edges = [tab.column("periods.find", side)[0] for side in ("left", "right")]
+    assert edges == pytest.approx([50, 250], abs=10)
+    assert tab.column("periods.gaps", "right") == [pytest.approx(400, abs=2)]

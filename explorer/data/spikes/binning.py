@@ -1,6 +1,7 @@
 """Counts spikes, in equal bins or in trials."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -201,6 +202,16 @@ def _overlap(spans: np.ndarray, intervals: np.ndarray) -> np.ndarray:
     return edges[np.flatnonzero(np.diff(is_shared, prepend=False, append=False))].reshape(-1, 2)
 
 
+def _row_starts(dataset: Dataset, width: float) -> np.ndarray:
+    """The rows' names if they are times in steps of `width`, which may jump. Otherwise from 0."""
+    with suppress(ValueError):
+        times = np.array(dataset.example_names or (), float)
+        steps = np.diff(times) / width
+        if len(steps) and steps.min() > 0.99 and np.median(steps) < 1.01:
+            return times
+    return np.arange(len(dataset.examples)) * width
+
+
 def already_binned(dataset: Dataset, options: ReadOptions) -> Dataset:
     """Apply bin_width, start and stop to a matrix of counts or traces."""
     width, name, starts = options.bin_width or dataset.bin_width, dataset.name, dataset.bin_starts
@@ -211,7 +222,7 @@ def already_binned(dataset: Dataset, options: ReadOptions) -> Dataset:
         )
     if dataset.bin_width is None or starts is None:
         layout = dataset.layout.plus({"Rows": f"{width:g} s each, as they are"})
-        dataset, starts = replace(dataset, layout=layout), np.arange(len(dataset.examples)) * width
+        dataset, starts = replace(dataset, layout=layout), _row_starts(dataset, width)
     elif not np.isclose(width, dataset.bin_width, rtol=1e-6, atol=0):
         raise DataError(f"{name} is already in bins of {dataset.bin_width:g} s, not {width:g} s.")
     low, high = _window(options)

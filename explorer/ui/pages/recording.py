@@ -9,12 +9,13 @@ from explorer.markup import coloured
 from explorer.pictures import HIGHLIGHT, INK, LIFETIME, MODEL_COLOURS, MUTED, SERIES
 from explorer.ui.shell.data_drawer import data_drawer
 from explorer.ui.shell.page import Page, timeline
-from explorer.ui.style import card, grid, live_text, panel_card, row, text
+from explorer.ui.style import PHONE, card, grid, live_text, panel_card, row, text
 from explorer.ui.views.canvas import Canvas
 from explorer.ui.views.histogram import KINDS, histogram
 from explorer.ui.widgets import button, hideable, holder, select, toggle, typed
 
 _GAP, _PERIODS = "#F6EBC8", {"find": SERIES[3], "test": SERIES[5]}
+_NARROW = f"{PHONE} {{ .bk-btn {{ padding-inline: 6px !important; }} }}"
 _NULL_MARKERS = "circle", "diamond", "triangle"
 _KINDS = (
     "Spike times (a table of times and units, NWB, MATLAB, or a phy folder or its zip), "
@@ -35,7 +36,9 @@ def recording() -> Page:
         sizing_mode="stretch_both",
         styles={"display": "contents"},
     )
-    questions = toggle("question", {name.capitalize(): name for name in QUESTIONS})
+    questions = toggle(
+        "question", {name.capitalize(): name for name in QUESTIONS}, stylesheets=[_NARROW]
+    )
     drawer = data_drawer(_KINDS, "Analyse this", has_scaling=False)
     guide = "Choose a question. Export has its figure and numbers."
     return Page("recording", guide, [questions], [body], {"Your data": drawer})
@@ -55,7 +58,7 @@ def _title(title: str, detail: str = "") -> Div:
 
 
 def _assemblies() -> pn.Column:
-    window = row(select("Window", "zoom", []))
+    window = row(select("Window, which the slider moves through time", "zoom", []))
     own = _title("Recording", "units (rows) × time. Dark is active, and yellow was not recorded.")
     return grid(
         _controls("Which units fire together?", window, timeline(), legend=_LEGEND),
@@ -73,7 +76,7 @@ def _assemblies() -> pn.Column:
             'controls activity patterns' minmax(0, 1fr) / 20em minmax(0, 2.6fr) minmax(0, 1fr)""",
         tablet="""'controls patterns' 400px 'own own' 240px 'sorted sorted' 260px
             'activity activity' 190px 'lifetime population' 180px / repeat(2, minmax(0, 1fr))""",
-        phone="""'controls controls' 360px 'own own' 220px 'sorted sorted' 240px
+        phone="""'controls controls' 420px 'own own' 220px 'sorted sorted' 240px
             'activity activity' 190px 'lifetime population' 180px 'patterns patterns' 160px
             / repeat(2, minmax(0, 1fr))""",
     )
@@ -96,7 +99,7 @@ def _reactivation() -> pn.Column:
         row(
             text("Next drag:"),
             toggle("marking", {"Find": "find", "Test": "test"}),
-            button("Test", "test-periods", primary=True),
+            button("Run", "test-periods", primary=True),
             margin_top="6px",
         ),
         legend=f"A {coloured('green', HIGHLIGHT)} bar comes back. The marks are the 95th "
@@ -104,31 +107,32 @@ def _reactivation() -> pn.Column:
         "units, and △ from a rate that all units share.",
     )
     find, test = (coloured(name, colour) for name, colour in _PERIODS.items())
-    how = f"drag across it to mark where to {find} assemblies, and then where to {test} them"
+    how = f"Drag to mark where to {find} assemblies, then where to {test} them."
+    how += " Yellow was not recorded."
     return grid(
         controls,
         card("periods", _title("The whole recording", how), periods.plot),
         card("returns", _title("Each assembly's activity"), _raster("returns", True).plot),
-        card("reactivation", _title("Reactivation", "assembly: members"), bars.plot),
+        card("reactivation", _title("Reactivation", "assembly (members)"), bars.plot),
         wide="""'controls periods reactivation' minmax(0, 1.3fr)
             'controls returns reactivation' minmax(0, 1fr) / 20em minmax(0, 2fr) minmax(0, 1fr)""",
         tablet="""'periods periods' 240px 'controls reactivation' 400px 'returns returns' 200px
             / repeat(2, minmax(0, 1fr))""",
-        phone="""'periods' 220px 'controls' 340px 'reactivation' 380px 'returns' 200px
+        phone="""'periods' 220px 'controls' 390px 'reactivation' 380px 'returns' 200px
             / minmax(0, 1fr)""",
     )
 
 
 def _selectivity() -> pn.Column:
     tuning, intervals = Canvas("tuning"), _chart("selectivity", "Sparseness")
-    tuning.set_extent(1.01, 1.06, left=-0.13)
+    tuning.set_extent(1.01, 1.06, left=-0.17, top=-0.015)
     tuning.images()
     tuning.words(align="right", text_font_size="0.8em")
     tuning.words("labels", colour=INK)
     # As tall as the other plot's axis, with its labels, so that the two plots' rows line up.
     tuning.plot.update(min_border_top=8, min_border_bottom=44)
     intervals.plot.update(min_border_bottom=44)
-    intervals.set_extent(1.02, 1.06, left=-0.02)
+    intervals.set_extent(1.02, 1.06, left=-0.02, top=-0.015)
     for name, colour in ("called", LIFETIME), ("uncalled", MUTED):
         intervals.boxes(name, None, colour)
         _dots(intervals, f"{name}.dots", colour)

@@ -26,7 +26,8 @@ def visitor(counts):
     times = np.concatenate([np.arange(500), 10_500 + np.arange(500)]) / 10
     content = counts.assign(time=times)[["time", *NAMES]].to_csv(index=False).encode()
     visitor = Room().visit("recording", "question=selectivity&data=assemblies").wait()
-    return visitor.do("drawer", "Your data").drop("gap.csv", content).do("use-upload")
+    visitor.do("drawer", "Your data").drop("gap.csv", content)
+    return visitor.do("read.bin_width", "0.1").do("read.time", "none").do("use-upload")
 
 
 def test_a_gap_in_time_is_drawn_as_a_gap(visitor, counts):
@@ -52,7 +53,7 @@ def test_periods_are_dragged_out_and_then_tested(visitor):
 
     visitor.do("periods.stroke", [[1100.01, 0.5], [1070, 0.1], [1049.98, 0.4]])
     visitor.do("periods.stroke", [[0, 0.5], [50, 0.5]])
-    assert "press <b>Test</b>" in visitor.text("report") and not visitor.screen.printables()
+    assert "press <b>Run</b>" in visitor.text("report") and not visitor.screen.printables()
     assert visitor.column("reactivation.called", "right") == []
     assert visitor.column("periods.find", "left") == [1050]
     assert "<b>1 of 1</b>" in visitor.do("test-periods").text("report")
@@ -89,6 +90,9 @@ def test_selectivity_asks_for_labels_and_then_uses_them(visitor):
 def test_the_page_opens_on_the_simulated_session(shared_room):  # noqa: F811
     visitor = shared_room.visit("recording").wait()
     assert "<b>8 of 8</b> planted" in visitor.text("report")
+    assert "<b>8 assemblies</b>" in visitor.text("report") and "shared rate" in visitor.text(
+        "report"
+    )
     counts = explorer.load_data("session").examples
     shown = picture(visitor.do("seek", 1234), "own")
     np.testing.assert_array_equal(shown < 255, counts[1234:1634].T > 0)

@@ -21,7 +21,7 @@ MOST_LABELLED = 16  # assemblies
 def overview(dataset: Dataset, progress: Progress) -> Answer:
     rasters = rasters_of(finding.checked_recording(dataset))
     frame = window(rasters, rasters.levels[-1], 0, own="periods", activity="returns")
-    report = "<p>When both periods are as you want them, press <b>Test</b>.</p>"
+    report = "<p>When both periods are as you want them, press <b>Run</b>.</p>"
     return Answer(report, frame, periods=usual_periods(dataset))
 
 
@@ -32,8 +32,8 @@ def reactivation(dataset: Dataset, find: Period, test: Period, progress: Progres
     table, rasters = found.reactivation(later), rasters_of(dataset, found)
     back = ", ".join(map(str, table.index[table.reactivated]))
     lines = [
-        f"<b>{table.reactivated.sum()} of {len(table)}</b> assemblies come back"
-        f"{': ' + back if back else ''}, at a false discovery rate of 5%.",
+        f"<b>{table.reactivated.sum()} of {len(table)}</b> assemblies come back, at a false "
+        f"discovery rate of 5%{': ' + back if back else ''}.",
         f"They were sought in {len(searched.examples):,} bins from {find} {rasters.unit}, and "
         f"tested in {len(later.examples):,} other bins from {test} {rasters.unit}.",
     ]
@@ -57,7 +57,7 @@ def _bars(table: pd.DataFrame) -> Frame:
         null: parts.columns(x=table[null].to_numpy(), y=-tops - 0.75 * height) for null in NULLS
     }
     labels = [
-        parts.word(0, top + 0.3 * height, f"{n}: {textwrap.shorten(names, 40, placeholder=' …')}")
+        parts.word(0, top + 0.3 * height, f"{n} ({textwrap.shorten(names, 40, placeholder=' …')})")
         for top, (n, names) in zip(tops, table.members.items(), strict=True)
     ]
     frame["words"] = parts.words(*labels[:: -(-len(labels) // MOST_LABELLED)])
