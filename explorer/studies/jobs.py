@@ -39,6 +39,7 @@ class Runner:
     scheduler: str | None = None
     device: str = "auto"
     progress: bool = True
+    clock: Callable[[], float] = time.perf_counter  # for each job's "seconds"
 
     def run(self, title: str, work: Work, data: Any, jobs: list[Job]) -> list[Result]:
         """`work(data, job)` for each job. `data.fingerprint` tells one data set from another."""
@@ -85,7 +86,7 @@ class Runner:
                 raise UserError(
                     'A scheduler needs Dask: pip install ".[dask]" in the checkout.'
                 ) from error
-            calls = [(work, *each) for each in jobs.items()]
+            calls = [(work, self.clock, *each) for each in jobs.items()]
             yield from on_cluster(self.scheduler, _attempt, data, calls)
             return
         parallel = Parallel(
@@ -96,7 +97,9 @@ class Runner:
             initargs=(os.getpid(),),
         )
         try:
-            yield from parallel(delayed(_attempt)(data, work, *each) for each in jobs.items())
+            yield from parallel(
+                delayed(_attempt)(data, work, self.clock, *each) for each in jobs.items()
+            )
         except BrokenExecutor as error:
             raise UserError(
                 "A worker was killed, perhaps for lack of memory. Try again with fewer workers."
@@ -134,13 +137,15 @@ def without_arrays(result: Result) -> Result:
     return {name: value for name, value in result.items() if not isinstance(value, np.ndarray)}
 
 
-def _attempt(data: Any, work: Work, key: str, job: Job) -> tuple[str, str, Result]:
-    start = time.perf_counter()
+def _attempt(
+    data: Any, work: Work, clock: Callable[[], float], key: str, job: Job
+) -> tuple[str, str, Result]:
+    start = clock()
     try:
         result = {"status": "ok", **work(data, job)}
     except DivergenceError as error:
         result = {"status": "diverged", "message": str(error)}
-    return key, CODE, {**result, "seconds": time.perf_counter() - start}
+    return key, CODE, {**result, "seconds": clock() - start}
 
 
 def _end_with(parent_id: int) -> None:

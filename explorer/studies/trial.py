@@ -73,14 +73,18 @@ def error_rates(
         yield 100 * (1 - classifier.score(scored_features, scored.labels))
 
 
-def _classes(trained: Trained, costs: Sequence[float]) -> Result:
+def _classes(trained: Trained, costs: Sequence[float], iterations: int = 100) -> Result:
     train = Part(trained.model.transform(trained.train.examples), trained.train.labels)
-    errors = list(error_rates(train, Part(trained.code, trained.scored.labels), costs))
+    errors = list(error_rates(train, Part(trained.code, trained.scored.labels), costs, iterations))
     return {
         "class_entropy": class_entropy(trained.code, trained.scored.labels),
         "error_percent": min(errors),
         "classifier_c": costs[int(np.argmin(errors))],
     }
+
+
+def _entropy(trained: Trained) -> Result:
+    return {"class_entropy": class_entropy(trained.code, trained.scored.labels)}
 
 
 def _filters(trained: Trained) -> Result:
@@ -129,6 +133,7 @@ def _likelihood(trained: Trained, temperatures: int) -> Result:
 
 MEASURES: dict[str, Callable[..., Result]] = {
     "classes": _classes,
+    "entropy": _entropy,
     "filters": _filters,
     "gabors": _gabors,
     "likelihood": _likelihood,

@@ -15,9 +15,9 @@ from explorer.shipped import shipped
 from explorer.studies.gabor import drawn, fit_gabor
 from explorer.studies.papers import goh_images
 from explorer.studies.papers.claims import Claim, below, every, rising
-from explorer.studies.papers.srdbn_trials import distinct_units
 from explorer.studies.papers.study import Study
 from explorer.studies.splits import Part, Splits
+from explorer.studies.stack_trials import distinct_units
 
 
 def test_a_gabor_is_recovered_and_noise_and_dots_are_told_from_it():

@@ -25,6 +25,7 @@ class Claim:
     test: str  # what our numbers must show
     holds: Sequence[Finding]  # one entry for each part of the test
     tried: str = ""
+    cause: str = ""  # of the parts that fail, as an experiment found it
     words: tuple[str, str, str] = "reproduced", "partly reproduced", "not reproduced"
 
     @property

@@ -1,7 +1,7 @@
 """Goh, Thome and Cord, Figures 5 and 7: strokes, and telling digits apart."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,14 @@ from explorer.studies.papers.claims import Claim, below, every, rising, spread
 from explorer.studies.papers.study import SEEDS, Settings, Study, described, listed, tidy
 from explorer.studies.trial import PLAIN
 
-COSTS = [0.1, 0.3, 1.0]
+COSTS = [0.3, 1.0]
+_REFINEMENTS: list[Callable[[Settings], Settings]] = [
+    lambda best: {"schedule": "linear", "learning_rate": 2 * best["learning_rate"]},
+    lambda _: {"weight_decay": 6e-4},
+    lambda _: {"reconstruction": "mean"},
+    lambda _: {"centred": True},
+    lambda _: {"n_iter": 40},
+]
 
 
 def batch_for(mu: float) -> Settings:
@@ -37,18 +44,12 @@ def _tuned(study: Study) -> tuple[dict[str, tuple[Settings, Result]], int]:
         "learning_rate": 0.05,
         "weight_decay": 2e-4,
     }
-    strengths = study.size(
-        [(0.05, 0.2), (0.05, 0.5), (0.1, 0.2), (0.1, 0.5)], [(0.05, 0.5), (0.1, 0.2)]
-    )
-    rates = study.size(
-        [(0.02, False), (0.05, False), (0.1, False), (0.01, True)], [(0.05, False), (0.1, False)]
-    )
-    refinements: list[Settings] = study.size(
-        [{"weight_decay": 5e-5}, {"weight_decay": 6e-4}, {"n_iter": 40}, {"momentum": 0.7}], []
-    )
+    strengths = study.size([(0.05, 0.1), (0.05, 0.2), (0.08, 0.2)], [(0.05, 0.5), (0.1, 0.2)])
+    rates = study.size((0.05, 0.1, 0.15), (0.05, 0.1))
+    refinements = study.size(_REFINEMENTS, [])
     candidates: dict[str, list[Settings]] = {
         "biased": [{**base, "mu": mu, "phi": phi} for mu, phi in strengths],
-        "plain": [{**base, **PLAIN, "learning_rate": r, "persistent": p} for r, p in rates],
+        "plain": [{**base, **PLAIN, "learning_rate": rate} for rate in rates],
     }
     best = study.tune(
         "tuning-digits",
@@ -63,7 +64,7 @@ def _tuned(study: Study) -> tuple[dict[str, tuple[Settings, Result]], int]:
 
 def classification(study: Study) -> Iterator[Claim]:
     best, tried = _tuned(study)
-    refined = "weight_decay", "n_iter", "momentum"
+    refined = "learning_rate", "schedule", "weight_decay", "reconstruction", "centred", "n_iter"
     finals = {
         model: study.run(
             f"Headline, {model}",
@@ -89,10 +90,9 @@ def classification(study: Study) -> Iterator[Claim]:
         [below(biased, plain), below(biased, 0.855 * np.array(plain))],
         f"Best of {tried} settings for each model. "
         f"Biased: {described(best['biased'][0], 'mu', 'phi', *refined)}. "
-        f"Plain: {described(best['plain'][0], 'learning_rate', 'persistent', *refined)}.",
+        f"Plain: {described(best['plain'][0], *refined)}.",
     )
     yield from _strokes(study, finals)
-    yield from _against_mu(study, best)
 
 
 def _strokes(study: Study, results: dict[str, list[Result]]) -> Iterator[Claim]:
@@ -120,25 +120,25 @@ def _strokes(study: Study, results: dict[str, list[Result]]) -> Iterator[Claim]:
     )
 
 
-def _against_mu(study: Study, best: dict[str, tuple[Settings, Result]]) -> Iterator[Claim]:
+def against_mu(study: Study) -> Iterator[Claim]:
     mus = study.size((0.001, 0.003, 0.01, 0.02, 0.05, 0.08, 0.12), (0.001, 0.01, 0.05, 0.12))
     epochs = {"n_iter": study.size(10, 20)}
 
     def scored(model: str, variations: list[Settings]) -> pd.DataFrame:
-        settings, tuned = best[model]
-        runs = [{**settings, **epochs, **each} for each in variations]
-        classes = {"costs": [tuned["classifier_c"]]}
+        base = {"n_components": study.size(1000, 200), **epochs}
+        runs = [base | each for each in variations]
+        classes = {"costs": [1.0]}
         # A point costs up to two minutes, so only --all-seeds repeats them.
         return study.curve(
             f"Figure 7, {model}", study.digits, runs, lambda _: False, classes=classes
         )
 
     least_updates = study.size(3000, 300)
-    variations = [{"mu": mu, **batch_for(mu)} for mu in mus]
+    variations = [{"mu": mu, "phi": 0.2, **batch_for(mu)} for mu in mus]
     for each in variations:  # large batches would otherwise leave the smallest μ under-trained
         needed = math.ceil(least_updates * each["batch_size"] / len(study.digits.known.examples))
         each["n_iter"] = max(epochs["n_iter"], needed)
-    biased, plain = scored("biased", variations), scored("plain", [{}])
+    biased, plain = scored("biased", variations), scored("plain", [PLAIN | {"learning_rate": 0.1}])
     curve = biased.groupby("mu")
     figure, axes = panels(1, 2, 4.2, 3.2)
     for each, measure in zip(axes, ("class_entropy", "error_percent"), strict=True):

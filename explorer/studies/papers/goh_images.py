@@ -1,22 +1,21 @@
 """Goh, Thome and Cord, section 4.1: natural images."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explorer.data.loading import load_data
-from explorer.estimators.rbm import SparseRBM
 from explorer.figures.drawing import Plate, draw_filters, panels
 from explorer.pictures import INK, LIFETIME
 from explorer.studies.gabor import GOOD_FIT, Gabor
-from explorer.studies.jobs import Job, Result
+from explorer.studies.jobs import Result
 from explorer.studies.papers.claims import Claim, below, every, spread
 from explorer.studies.papers.study import SEEDS, Settings, Study, described, tidy
 from explorer.studies.splits import Part, Splits
-from explorer.studies.trial import PLAIN, measured
+from explorer.studies.transfer_trial import Transfer, transfer_trial
+from explorer.studies.trial import PLAIN
 
 ORIENTED = 0.4  # a round dot also fits a Gabor function, so these are counted apart
 WHITENED = {"n_components": 144, "visible": "gaussian", "scaling": "whiten", "batch_size": 200}
@@ -127,21 +126,6 @@ def _draw_gabors(study: Study, results: dict[str, list[Result]]) -> None:
     )
 
 
-@dataclass(frozen=True)
-class _Transfer:
-    natural: np.ndarray
-    digits: dict[str, np.ndarray]  # patches, by split
-    fingerprint: str
-
-
-def transfer_trial(data: _Transfer, job: Job) -> Result:
-    model = SparseRBM(**job["settings"], device=job["device"]).fit(data.natural)
-    patches = data.digits[job["scored_on"]]
-    if model.scaling == "whiten":  # ink has far more contrast than a photograph: match it first
-        patches = patches / model._record.preprocessing.apply(patches).std()
-    return {"transfer_error": measured(model, patches)["reconstruction_error"]}
-
-
 def transfer(study: Study) -> Iterator[Claim]:
     def patches_from(part: Part) -> np.ndarray:
         images = part.examples.reshape(-1, *study.digits.image_shape)
@@ -149,9 +133,7 @@ def transfer(study: Study) -> Iterator[Claim]:
 
     sources: Splits = study.digits
     digits = {split: patches_from(sources.parts(split)[1]) for split in ("validation", "test")}
-    data = _Transfer(
-        study.patches.known.examples, digits, study.patches.fingerprint + sources.fingerprint
-    )
+    data = Transfer(study.patches, digits, study.patches.fingerprint + sources.fingerprint)
     # The paper does not say how its patches were scaled, so try both usual ways.
     protocols: dict[str, tuple[Settings, float]] = {
         "whitened": ({**WHITENED, "whitening": 1.0}, 0.01),

@@ -1,8 +1,9 @@
 """Runs a paper's experiments and writes its scorecard."""
 
 import json
+import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from explorer.studies.papers import (
 )
 from explorer.studies.papers.claims import RULE, Claim
 from explorer.studies.papers.study import Study
+from explorer.studies.provenance import commit
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ PAPERS = {
             goh_images.transfer,
             goh_ratios.ratios,
             goh_classes.classification,
+            goh_classes.against_mu,
             goh_ratios.earlier_regularisers,
         ),
     ),
@@ -64,6 +67,8 @@ def reproduce(
     paper: str, out: Path, runner: Runner, quick: bool, folder: str | None, all_seeds: bool = False
 ) -> dict[str, Any]:
     command = f"rbm-explorer reproduce {paper}" + " --quick" * quick
+    if not runner.scheduler:  # a cluster's jobs may share a process
+        runner = replace(runner, clock=time.process_time)
     with reserved(out / "scorecard.json"):
         _spare_other_results(out, command)
         return _scored(
@@ -84,11 +89,13 @@ def _scored(paper: str, study: Study, command: str) -> dict[str, Any]:
     target, out, quick = PAPERS[paper], study.out, study.quick
     for name in target.needs:  # missing data should stop the run now, not in an hour
         getattr(study, name)
+    made_at = commit()
     claims = [claim for experiment in target.experiments for claim in experiment(study)]
     scorecard = {
         "title": target.title + " (quick run)" * quick,
         "data": _QUICK_DATA if quick else target.data,
         "command": command,
+        "commit": made_at,
         "hardware": describe_machine(study.runner.device),
         "minutes": round(study.job_seconds / 60, 1),
         "rule": RULE,
@@ -114,7 +121,8 @@ def _markdown(card: dict[str, Any]) -> str:
         f"# {card['title']}\n",
         f"{card['data']}\n",
         f"Written by `{card['command']}` on {card['hardware']}. Its runs took {card['minutes']:g} "
-        "minutes, added up over the cores.\n",
+        "minutes of processor time"
+        + (f", with the code of commit {card['commit']}.\n" if card["commit"] else ".\n"),
         f"{card['rule']}\n",
         "| Claim | Paper | Ours | Test | Verdict |",
         "|---|---|---|---|---|",
@@ -126,7 +134,8 @@ def _markdown(card: dict[str, Any]) -> str:
             claim["ours"],
             f"{claim['test']} {claim['tried']}".strip(),
         )
-        lines.append(f"| {' | '.join(cells)} | **{claim['verdict']}** |")
+        verdict = f"**{claim['verdict']}**" + f". {claim['cause']}" * bool(claim["cause"])
+        lines.append(f"| {' | '.join(cells)} | {verdict} |")
     for name, caption in card["figures"].items():
         lines.append(
             f"\n![{caption}]({name}.png)\n\n{caption} [PDF]({name}.pdf), [numbers]({name}.csv)."

@@ -10,15 +10,15 @@ from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_filters, filter
 from explorer.pictures import INK, LIFETIME, SERIES
 from explorer.studies.jobs import Result
 from explorer.studies.papers.claims import Claim, below, every, spread
-from explorer.studies.papers.srdbn_trials import (
+from explorer.studies.papers.study import SEEDS, Settings, Study, described, tidy
+from explorer.studies.splits import Splits
+from explorer.studies.stack_trials import (
     COSTS,
     LABEL_BUDGETS,
     features_trial,
     shallow_trial,
     stack_trial,
 )
-from explorer.studies.papers.study import SEEDS, Settings, Study, described, tidy
-from explorer.studies.splits import Splits
 from explorer.studies.trial import PLAIN
 
 OURS = "SR-DBN"

@@ -108,12 +108,12 @@ class Study:
         candidates: Mapping[str, Sequence[Settings]],
         loss: Callable[[Result], float],
         work: Work = trial,
-        refinements: Sequence[Settings] = (),
+        refinements: Sequence[Callable[[Settings], Settings]] = (),
         **measures: dict[str, Any],
     ) -> dict[str, tuple[Settings, Result]]:
         """Each model's best candidate on the validation split. All of them go in a CSV file.
 
-        A second round tries each of the `refinements` on each model's best.
+        Each of the `refinements` in turn then changes each model's best so far.
         """
         trials: list[tuple[str, Settings, Result]] = []
 
@@ -129,10 +129,8 @@ class Study:
             return min(own, key=lambda each: np.fmin(each[1]["validation_loss"], np.inf))
 
         try_out([(model, each) for model, listed in candidates.items() for each in listed])
-        if refinements:
-            try_out(
-                [(model, best(model)[0] | each) for model in candidates for each in refinements]
-            )
+        for change in refinements:
+            try_out([(model, best(model)[0] | change(best(model)[0])) for model in candidates])
         models, _, results = zip(*trials, strict=True)
         self.keep_table(name, tidy(results, model=models))
         return {model: best(model) for model in candidates}
