@@ -14,7 +14,8 @@ from measuring import Targets
 
 import explorer
 from explorer.live.presets import BUILT_IN, live_recipe
-from explorer.live.screens.map import AXES, STEPS
+from explorer.live.screens.map import STEPS
+from explorer.runs.families import FAMILIES
 from explorer.studies.hardware import describe_machine
 from tests.browser.driver import COMMAND, serving
 from tests.client import Client
@@ -50,7 +51,8 @@ async def timeline(server, folder, targets):
 
 async def the_map(server, targets):
     bars = BUILT_IN["bars"]
-    recipes = [live_recipe(bars, mu=mu, phi=phi) for mu in AXES["mu"] for phi in AXES["phi"]]
+    axes = FAMILIES["rbm"].map_axes
+    recipes = [live_recipe(bars, mu=mu, phi=phi) for mu in axes["mu"] for phi in axes["phi"]]
     cost = len(recipes) * STEPS / machine_rate("bars", recipes, STEPS)
     start = clock()
     clients = await asyncio.gather(*(Client(server.url).open("map") for _ in range(30)))

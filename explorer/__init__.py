@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from explorer.data.loading import load_data
     from explorer.engine.metrics import activity_ratio
     from explorer.engine.ranking import rank_targets
-    from explorer.engine.rbm.training import DivergenceError
+    from explorer.engine.trainer import DivergenceError
+    from explorer.estimators.autoencoder import SparseAutoencoder
     from explorer.estimators.dbn import SparseDBN
     from explorer.estimators.files import load, save
     from explorer.estimators.rbm import SparseRBM
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "DivergenceError",
     "Explorer",
+    "SparseAutoencoder",
     "SparseDBN",
     "SparseRBM",
     "activity_ratio",
@@ -46,8 +48,9 @@ __all__ = [
 
 # Imported on first use, so that the engine works where Panel or scikit-learn is absent.
 _HOMES = {
-    "DivergenceError": "engine.rbm.training",
+    "DivergenceError": "engine.trainer",
     "Explorer": "ui.hosts.notebook",
+    "SparseAutoencoder": "estimators.autoencoder",
     "SparseDBN": "estimators.dbn",
     "SparseRBM": "estimators.rbm",
     "activity_ratio": "engine.metrics",

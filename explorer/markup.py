@@ -11,3 +11,7 @@ def fraction(top: str, bottom: str) -> str:
 
 def coloured(html: str, colour: str) -> str:
     return f'<b style="color:{colour}">{html}</b>'
+
+
+def slider_note(formula: str, meaning: str) -> str:
+    return f"{math(formula)}<br><small>{meaning}</small>"

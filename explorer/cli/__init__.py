@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from explorer.cli import data, doctor, recordings, studies, train, web
 from explorer.engine.devices import DeviceError
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.errors import UserError
 
 

@@ -8,7 +8,7 @@ from tqdm.auto import tqdm
 
 from explorer.atomic import write_atomically
 from explorer.cli.stopping import stop_requests
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.runs import model_file
 from explorer.runs.run import Run
 
@@ -62,7 +62,7 @@ class Checkpoints:
                 bar.update(run.steps - bar.n)
 
     def _save(self, path: Path) -> None:
-        model = model_file.SavedModel("rbm", (self._run.record(),), self._details)
+        model = model_file.SavedModel.of(self._run.record(), self._details)
         write_atomically(path, model_file.to_bytes(model))
         self.saved_in = path
         if path == self._out:

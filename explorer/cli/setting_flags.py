@@ -5,15 +5,17 @@ from typing import Any
 
 from explorer.cli.flags import checked, flag
 from explorer.runs.defaults import setting_with_auto
-from explorer.runs.recipe import SETTINGS
+from explorer.runs.families import ANY_SETTINGS, FAMILY
+
+_NAMES = (FAMILY.name, *ANY_SETTINGS)
 
 
 def add_settings(parser: Any, without: tuple[str, ...] = ()) -> None:
     group = parser.add_argument_group("settings")
-    for name in SETTINGS:
+    for name in _NAMES:
         if name in without:
             continue
-        setting = setting_with_auto(name)
+        setting = FAMILY if name == FAMILY.name else setting_with_auto(name)
         if isinstance(setting.default, bool):
             group.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=setting.help)
         else:
@@ -24,4 +26,4 @@ def add_settings(parser: Any, without: tuple[str, ...] = ()) -> None:
 
 
 def settings_from(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name in SETTINGS if (value := getattr(options, name, None)) is not None}
+    return {name: value for name in _NAMES if (value := getattr(options, name, None)) is not None}

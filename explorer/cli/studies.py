@@ -7,7 +7,7 @@ from typing import Any
 from explorer.cli import flags
 from explorer.cli.setting_flags import add_settings, settings_from
 from explorer.runs.defaults import DEFAULT_LENGTH, setting_with_auto
-from explorer.runs.recipe import REGULARISER_SETTINGS, check_names
+from explorer.runs.recipe import REGULARISER_SETTINGS, Recipe
 
 _RESUMES = "The same command goes on from the runs that finished."
 
@@ -70,7 +70,7 @@ def add_commands(commands: Any) -> None:
 def _axis(text: str) -> tuple[str, list[Any]]:
     name, _, values = text.partition("=")
     name = name.strip().lower().replace("-", "_")
-    check_names([name])
+    Recipe.check_names([name])
     return name, [setting_with_auto(name).parsed(value) for value in values.split(",")]
 
 

@@ -13,7 +13,7 @@ from explorer.cli.checkpoints import Checkpoints, spare_for
 from explorer.cli.setting_flags import add_settings, settings_from
 from explorer.data.dataset import Dataset
 from explorer.engine.devices import select_backend
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.errors import UserError
 from explorer.outputs import reserved
 from explorer.runs import model_file
@@ -25,7 +25,7 @@ from explorer.runs.defaults import (
     with_batch_for_mu,
 )
 from explorer.runs.fingerprint import is_fingerprint_of
-from explorer.runs.measures import measure_rbm
+from explorer.runs.measures import measure_model
 from explorer.runs.recipe import check_size
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
@@ -34,7 +34,7 @@ CHECKPOINT_SECONDS = 10
 
 
 def add_commands(commands: Any) -> None:
-    train = commands.add_parser("train", help="train an RBM on a data file, and save it")
+    train = commands.add_parser("train", help="train a model on a data file, and save it")
     flags.add_data(train)
     train.add_argument(
         "--out", metavar="MODEL", type=Path, required=True, help="the .rbm file to write"
@@ -78,7 +78,8 @@ def _train(options: argparse.Namespace) -> int:
         backend, recipe = run.data.backend, run.recipe
         print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
         print(
-            f"{recipe.n_components} units, scaling {recipe.scaling}, {recipe.visible} visibles, "
+            f"An {run.family.title} of {recipe.n_components} units, scaling {recipe.scaling}, "
+            f"{recipe.visible} visibles, "
             f"batches of {run.batches.size:,}, "
             f"on {backend.name} ({backend.reason}).",
             flush=True,
@@ -131,7 +132,7 @@ def _resumed(
     with path.open("rb") as stream:
         saved = model_file.read(stream, path.name)
     record, known = saved.layers[0], saved.layers[0].origin.digest
-    if saved.kind != "rbm":
+    if saved.kind == model_file.STACK:
         raise UserError(f"{path} is a deep network, which train cannot resume.")
     other_data = f"{path} was trained on other data, or on this data read with other options."
     if record.shape[0] != dataset.examples.shape[1] or not (
@@ -188,7 +189,7 @@ def _say_what_was_saved(run: Run, out: Path, saved_in: Path | None, how: str = "
 
 
 def _report(run: Run, dataset: Dataset, out: Path) -> None:
-    found = measure_rbm(run.rbm, run.data.held, dataset.truth)
+    found = measure_model(run.model, run.data.held, dataset.truth)
     print(
         f"Lifetime ratio {found['lifetime']:.3f}, population ratio {found['population']:.3f}, "
         f"reconstruction error {found['reconstruction_error']:.4f}."
@@ -198,7 +199,7 @@ def _report(run: Run, dataset: Dataset, out: Path) -> None:
     if dataset.truth is not None:
         from explorer.figures.recovery import matches, recovery_plate  # loads Matplotlib
 
-        filters = run.data.backend.to_host(run.rbm.weights).T
+        filters = run.data.backend.to_host(run.model.filters)
         learnt = {"learnt": matches(dataset.truth, filters)}
         name = f"{out.stem}-recovered"
         recovery_plate(dataset.truth, learnt, dataset.image_shape).save(out.parent, name, dpi=150)

@@ -75,8 +75,9 @@ def _grouped_ratios(values: np.ndarray, group: np.ndarray, groups: int, size: in
 
 
 def _ratios(h: Array, axis: int) -> Array:
-    """Eq. 12 for a sigmoid's outputs, which are never zero, on their own device."""
-    return h.mean(axis=axis) ** 2 / (h * h).mean(axis=axis)
+    """Eq. 12 on the code's own device. It is NaN where all is zero."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return h.mean(axis=axis) ** 2 / (h * h).mean(axis=axis)
 
 
 class Activity:
@@ -84,15 +85,17 @@ class Activity:
 
     Eq. 12 gives both kinds a ratio near 1, which says nothing about selectivity. Their lifetime
     ratio is NaN here, as is the population ratio of an example that no unit answers.
+    `on` says how far each response counts as on, from 0 to 1. By default the code says so itself.
     """
 
-    def __init__(self, h: Array, to_host: Any = np.asarray) -> None:
-        self.mean = float(h.mean())
-        strongest, weakest = to_host(h.max(axis=0)), to_host(h.min(axis=0))
+    def __init__(self, h: Array, to_host: Any = np.asarray, on: Array = None) -> None:
+        on = h if on is None else on
+        self.mean = float(on.mean())
+        strongest, weakest = to_host(on.max(axis=0)), to_host(on.min(axis=0))
         self.silent = strongest < SILENT_BELOW
         self.always_on = weakest > ALWAYS_ON_ABOVE
         self.widest_range = float((strongest - weakest).max())  # of any unit, over the examples
-        unanswered = to_host(h.max(axis=1)) < SILENT_BELOW
+        unanswered = to_host(on.max(axis=1)) < SILENT_BELOW
         self.lifetime = np.where(self.silent | self.always_on, np.nan, to_host(_ratios(h, 0)))
         self.population = np.where(unanswered, np.nan, to_host(_ratios(h, 1)))
 

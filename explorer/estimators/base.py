@@ -1,11 +1,11 @@
-"""What `SparseRBM` and `SparseDBN` share: their tags, their checks and their defaults."""
+"""What the estimators share: their tags, their checks and their defaults."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -14,10 +14,11 @@ from sklearn.utils.validation import check_array, validate_data
 from explorer.data.dataset import Dataset
 from explorer.data.errors import DataError, listed
 from explorer.engine.metrics import refuse_masked
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.estimators.pickles import ARGUMENTS_ADDED_IN_RELEASE_2
 from explorer.runs.diagnosis import PoorModelWarning
-from explorer.runs.recipe import SETTINGS, Recipe, SettingError
+from explorer.runs.families import DEFAULT_FAMILY, FAMILIES
+from explorer.runs.recipe import Recipe, SettingError
 
 DEFAULT = Recipe(holdout=0.0)
 
@@ -37,6 +38,7 @@ def warn_of(problem: str | None) -> None:
 class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     # Whether bare arrays get scikit-learn's warning. They do not if the names came from a file.
     _expects_names = True
+    _family: ClassVar[str] = DEFAULT_FAMILY
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -45,14 +47,17 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(ARGUMENTS_ADDED_IN_RELEASE_2 | state)
+        super().__setstate__(FAMILIES[self._family].known(ARGUMENTS_ADDED_IN_RELEASE_2) | state)
 
     def _keep_arguments(self, arguments: dict[str, Any]) -> None:
         """scikit-learn reads the names from the signature, and wants each kept as it came."""
-        for name in SETTINGS.keys() - arguments.keys() - {"seed", "n_components"}:
+        for name in (
+            FAMILIES[self._family].settings.keys() - arguments.keys() - {"seed", "n_components"}
+        ):
             raise TypeError(
                 f"The setting {name!r} needs an argument in the estimators. Add "
-                f"`{name}=DEFAULT.{name}` to the __init__ of both SparseRBM and SparseDBN."
+                f"`{name}=DEFAULT.{name}` to the __init__ of each that has this family. "
+                "For the RBM, that is both SparseRBM and SparseDBN."
             )
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 

@@ -1,126 +1,43 @@
 """What a fitted `SparseRBM` can do: encode, decode, sample and score."""
 
-import io
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array, gen_batches
-from sklearn.utils.validation import check_is_fitted
 
-from explorer.engine import Array
 from explorer.engine.devices import select_backend
-from explorer.engine.metrics import refuse_masked
 from explorer.engine.noise import Noise
 from explorer.engine.rbm.likelihood import log_partition, pseudo_likelihood, reverse_log_partition
 from explorer.engine.rbm.model import RBM
 from explorer.errors import UserError
-from explorer.estimators.base import CodeTransformer, check_count, warn_of
-from explorer.estimators.pickles import released_record
+from explorer.estimators.base import check_count, warn_of
 from explorer.estimators.sampling import sample_from
-from explorer.runs import model_file
-from explorer.runs.record import Point, Record
-from explorer.runs.unit_range import admitted
-
-_CHUNK_ROWS, _CHUNK_VALUES = 4096, 1 << 22
-# The attributes that `_expose` makes from the record, which a pickle need not hold.
-_FROM_RECORD = (
-    *("_record", "components_", "intercept_hidden_", "intercept_visible_", "h_samples_"),
-    *("history_", "random_state_"),
-)
+from explorer.estimators.training import Trainable
+from explorer.runs.record import Record
 
 
-class FittedRBM(CodeTransformer):
+class FittedRBM(Trainable):
     """`SparseRBM` without its settings and training."""
 
-    device: str
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Plain values and a model file's bytes, so that no pickle depends on private names."""
-        state = {name: value for name, value in vars(self).items() if name not in _FROM_RECORD}
-        if hasattr(self, "_record"):
-            saved = model_file.SavedModel("rbm", (self._current_record(),), {})
-            kind, keys, *rest = self.random_state_.get_state()
-            state["model_file"] = model_file.to_bytes(saved)
-            state["sampling_state"] = (kind, np.asarray(keys).tolist(), *rest)
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        content, sampling = state.pop("model_file", None), state.pop("sampling_state", None)
-        super().__setstate__(state)
-        if content is not None:
-            self._expose(model_file.read(io.BytesIO(content), "The pickled model").layers[0])
-        elif "_record" in state:
-            self._expose(released_record(state))
-            sampling = state["random_state_"].get_state()
-        if sampling is not None:
-            self.random_state_.set_state(sampling)
-
-    def _adopt(self, record: Record) -> Self:
-        self._expose(record)
-        backend = select_backend(self.device)
-        self.device_ = f"{backend.name}: {backend.reason}"
-        return self
+    _from_record = (*Trainable._from_record, "h_samples_")
 
     def _expose(self, record: Record) -> None:
-        self._record, recipe = record, record.recipe
-        self.visible_, self.scaling_ = recipe.visible, recipe.scaling
-        self.learning_rate_, self.batch_size_ = recipe.learning_rate, recipe.batch_size
-        self.n_features_in_, self._n_features_out = record.shape
-        rbm = record.rbm(select_backend("cpu"))
-        # Views of the record's parameters, so that editing them in place edits the model.
-        self.components_ = rbm.weights.T
-        self.intercept_hidden_, self.intercept_visible_ = rbm.hidden_bias, rbm.visible_bias
+        super()._expose(record)
+        self.visible_ = record.recipe.visible
         no_chains = np.zeros((0, record.shape[1]), np.float32)
         self.h_samples_ = record.state.memory.get("chain", no_chains)
-        self.n_steps_ = record.state.steps
-        columns = np.array(record.history, dtype=float).reshape(-1, len(Point._fields)).T
-        self.history_ = dict(zip(Point._fields, columns, strict=True))
-        self.random_state_ = np.random.RandomState(recipe.seed)
 
-    def _has_learnt(self) -> bool:
-        return getattr(self, "n_steps_", 0) > 0
-
-    def _current_record(self) -> Record:
-        """The record, with any weights that the user has assigned to the fitted attributes."""
-        check_is_fitted(self)
-        rbm = self._record.rbm(select_backend("cpu"))
-        assigned = self.components_.T, self.intercept_hidden_, self.intercept_visible_
-        for own, given in zip(
-            (rbm.weights, rbm.hidden_bias, rbm.visible_bias), assigned, strict=True
-        ):
-            if not np.may_share_memory(own, given) and not np.array_equal(own, given):
-                own[...] = given
-        return self._record
+    def _views(self, model: RBM) -> dict[str, np.ndarray]:
+        return {
+            "components_": model.filters,
+            "intercept_hidden_": model.hidden_bias,
+            "intercept_visible_": model.visible_bias,
+        }
 
     def _rbm(self) -> RBM:
         return self._current_record().rbm(select_backend(self.device))
 
     def _noise(self, rbm: RBM) -> Noise:
         return Noise(rbm.backend.kernels, int(self.random_state_.randint(2**31 - 1)), "sampling")
-
-    def _admitted(self, X: Any, scored: bool = False) -> Any:
-        """X, validated, and refused or clipped where the visible units cannot take it."""
-        record = self._current_record()
-        return admitted(self._validated(X), record.recipe, record.preprocessing, scored)
-
-    def _map(
-        self,
-        rbm: RBM,
-        function: Callable[[RBM, Array], Array],
-        X: Any,
-        finish: Callable[[np.ndarray], np.ndarray] = lambda result: result,
-    ) -> np.ndarray:
-        """`function` of the scaled X on the device, then `finish` on the host, in chunks."""
-        results = None
-        for rows in gen_batches(X.shape[0], max(1, min(_CHUNK_ROWS, _CHUNK_VALUES // X.shape[1]))):
-            v = rbm.backend.to_device(self._record.preprocessing.apply(X[rows]))
-            result = finish(rbm.backend.to_host(function(rbm, v)))
-            if results is None:
-                results = np.empty((X.shape[0], *result.shape[1:]), result.dtype)
-            results[rows] = result
-        return np.asarray(results)
 
     def transform(self, X: Any) -> np.ndarray:
         """The code Pr(h = 1 | v). Regularisers act only in training.
@@ -138,25 +55,6 @@ class FittedRBM(CodeTransformer):
         if hasattr(X, "toarray") and preprocessing.keeps_zeros and rbm.backend.xp is np:
             return rbm.hidden_mean(preprocessing.apply_sparse(X))  # SciPy's product skips zeros
         return self._map(rbm, RBM.hidden_mean, X)
-
-    def inverse_transform(self, X: Any) -> np.ndarray:
-        """The mean example for each code, in the data's units.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_components)
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_features)
-        """
-        rbm = self._rbm()
-        refuse_masked(X)
-        codes = check_array(X)
-        if codes.shape[1] != rbm.shape[1]:
-            raise UserError(f"Codes must have {rbm.shape[1]} columns, not {codes.shape[1]}.")
-        means = rbm.visible_mean(rbm.backend.to_device(codes))
-        return self._record.preprocessing.invert(rbm.backend.to_host(means))
 
     def gibbs(self, v: Any) -> np.ndarray:
         """One Gibbs sweep from each example.

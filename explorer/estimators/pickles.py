@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from explorer.data.preprocessing import Preprocessing
-from explorer.engine.rbm.training import State
+from explorer.engine.trainer import State
 from explorer.runs.fingerprint import Origin
 from explorer.runs.migrations import ADDED_IN_VERSION_2, with_estimated_mean, with_unchecked_range
 from explorer.runs.recipe import Recipe

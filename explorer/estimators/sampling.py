@@ -11,7 +11,7 @@ from explorer.engine.rbm.model import RBM
 from explorer.errors import UserError
 from explorer.estimators.base import check_count
 from explorer.runs.diagnosis import stuck_units
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 
 if TYPE_CHECKING:
     from explorer.estimators.fitted import FittedRBM
@@ -88,7 +88,7 @@ def _generator_rate(rbm: RBM) -> float:
     return max(gentle, float(f"{gentle * np.sqrt(_DIGITS_VARIANCE / variance):.1g}"))
 
 
-def _remedy(recipes: list[Recipe], rbms: list[RBM]) -> str:
+def _remedy(recipes: list[BaseRecipe], rbms: list[RBM]) -> str:
     """The settings of a good generator, where any layer's differ from them."""
     changes: dict[str, object] = {}
     rate = min(map(_generator_rate, rbms))

@@ -7,17 +7,21 @@ import pandas as pd
 
 from explorer.figures.drawing import Plate, panels
 from explorer.pictures import measure_text, shades, signed_bytes, tiled
+from explorer.runs.families import family_of
 from explorer.runs.measures import LABELS
-from explorer.runs.recipe import SETTINGS, Recipe
+from explorer.runs.recipe import SETTINGS, BaseRecipe
 
-SmallRun = tuple[Recipe, np.ndarray, dict[str, float]]  # no measures if it diverged
+SmallRun = tuple[BaseRecipe, np.ndarray, dict[str, float]]  # no measures if it diverged
 
 
 def map_plate(
     runs: Sequence[SmallRun], axes: tuple[str, str], measure: str, shape: tuple[int, ...] | None
 ) -> Plate:
     table = pd.DataFrame(
-        {name: getattr(recipe, name) for name in ("mu", "phi", "lam", "n_components", "seed")}
+        {
+            name: getattr(recipe, name)
+            for name in (*family_of(recipe).map_axes, "n_components", "seed")
+        }
         | {"status": "ok" if measures else "diverged", **measures}
         for recipe, _, measures in runs
     )

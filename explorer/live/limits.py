@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from explorer.data.dataset import Limits
-from explorer.runs.recipe import MAX_WEIGHTS, Recipe, SettingError, check_size
+from explorer.runs.families import family_of
+from explorer.runs.recipe import MAX_WEIGHTS, BaseRecipe, SettingError, check_size
 
 WORK_PER_WEIGHT = 200  # the largest model may use batches of 100 and one Gibbs step
 SWEEP_COST, UNIT_COST = 400_000, 15  # in multiplications: of any sweep, and of sampling one unit
@@ -34,21 +35,28 @@ class VisitorLimits:
         """The memory that reading or scaling one upload may take, with Python's own."""
         return (500 + 15 * self.upload_mb) * 10**6
 
-    def check(self, n_features: int, recipe: Recipe) -> None:
+    def weights_for(self, recipe: BaseRecipe) -> int:
+        """The limit on features × units. It is lower for a family that keeps more for each."""
+        side = 1000
+        return self.weights // round(sum(family_of(recipe).sizes((side, side))) / (2 * side**2))
+
+    def check(self, n_features: int, recipe: BaseRecipe) -> None:
         """Refuse a model whose single step would hold the others up."""
-        check_size(n_features, recipe.n_components, self.weights)
+        check_size(n_features, recipe.n_components, self.weights_for(recipe))
         units = recipe.n_components
         example = max(n_features * units, UNIT_COST * (n_features + units))
-        work = (1 + recipe.sweeps) * max(recipe.batch_size * example, SWEEP_COST)
+        work = family_of(recipe).passes(recipe) * max(recipe.batch_size * example, SWEEP_COST)
         if self.is_shared and work > WORK_PER_WEIGHT * max(self.weights, 100_000):
             raise SettingError(
                 "Sorry, one step with those settings would hold up everyone on this server. "
                 "Use fewer hidden units, a smaller batch or fewer Gibbs steps or temperatures."
             )
 
-    def fitted(self, n_features: int, recipe: Recipe) -> Recipe:
+    def fitted(self, n_features: int, recipe: BaseRecipe) -> BaseRecipe:
         """A page's usual `recipe`, with fewer units if there is no room for them all."""
-        return recipe.but(n_components=min(recipe.n_components, max(self.weights // n_features, 2)))
+        return recipe.but(
+            n_components=min(recipe.n_components, max(self.weights_for(recipe) // n_features, 2))
+        )
 
 
 ALONE = VisitorLimits(weights=MAX_WEIGHTS, memory_mb=500, is_shared=False)

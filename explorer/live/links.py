@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
 
-from explorer.runs.recipe import SETTINGS, Recipe, SettingError
+from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY
+from explorer.runs.recipe import BaseRecipe, SettingError
 
 
 class Link:
@@ -56,16 +57,17 @@ class Link:
 
     def recipe(
         self,
-        base: Recipe,
-        names: Collection[str] = SETTINGS,
+        base: BaseRecipe,
+        names: Collection[str] = ANY_SETTINGS,
         prefix: str = "",
-        check: Callable[[Recipe], object] = lambda recipe: None,
-    ) -> Recipe:
+        check: Callable[[BaseRecipe], object] = lambda recipe: None,
+    ) -> BaseRecipe:
         """`base` with those of the link's settings that are valid, and that `check` lets pass."""
         changes: dict[str, Any] = {}
-        for name in [name for name in names if prefix + name in self._unread]:
+        settings = base.settings()
+        for name in [name for name in names if prefix + name in self._unread and name in settings]:
             try:
-                changes[name] = SETTINGS[name].parsed(self.text(prefix + name), on_page=True)
+                changes[name] = settings[name].parsed(self.text(prefix + name), on_page=True)
             except SettingError as error:
                 self.problems.append(f"{prefix}{error}")
         try:
@@ -89,13 +91,18 @@ class Link:
 
 
 def recipe_values(
-    recipe: Recipe, base: Recipe, always: Collection[str] = (), prefix: str = ""
+    recipe: BaseRecipe, base: BaseRecipe, always: Collection[str] = (), prefix: str = ""
 ) -> dict[str, Any]:
     """What a link needs to turn `base` into `recipe`."""
-    values = {name: getattr(recipe, name) for name in always} | recipe.differences(base)
+    values = {name: getattr(recipe, name) for name in always if name in recipe.settings()}
+    values |= recipe.differences(base)
     if "visible" in values:
         values["learning_rate"] = recipe.learning_rate
     return {prefix + name: value for name, value in values.items()}
+
+
+def family_values(family: str, usual: str = DEFAULT_FAMILY, prefix: str = "") -> dict[str, Any]:
+    return {} if family == usual else {f"{prefix}family": family}
 
 
 def query(values: Mapping[str, Any]) -> str:

@@ -11,16 +11,17 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from explorer.runs.recipe import Recipe
+from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, family_named
+from explorer.runs.recipe import BaseRecipe
 
 T = TypeVar("T")
 Count = Annotated[int, range(10**12)]
-_USUAL = Recipe()
+_USUAL = {name: family.recipe() for name, family in FAMILIES.items()}
 
 
 def to_plain(value: object) -> object:
-    if isinstance(value, Recipe):
-        return value.differences(_USUAL)
+    if isinstance(value, BaseRecipe):
+        return {"family": value.family} | value.differences(_USUAL[value.family])
     if is_dataclass(value):
         return {each.name: to_plain(getattr(value, each.name)) for each in fields(value)}
     if isinstance(value, tuple):
@@ -56,8 +57,9 @@ def _read(kind: Any, plain: Any) -> Any:
         return tuple(_read(arguments[0], item) for item in plain)
     if origin is dict:
         return {_read(arguments[0], k): _read(arguments[1], v) for k, v in plain.items()}
-    if kind is Recipe:
-        return Recipe(**plain)
+    if kind is BaseRecipe:
+        settings = dict(plain.items())
+        return family_named(settings.pop("family", DEFAULT_FAMILY)).recipe(**settings)
     if is_dataclass(kind) and isinstance(kind, type):
         return kind(**{name: _read(_hints(kind)[name], item) for name, item in plain.items()})
     if hasattr(kind, "_fields"):

@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 from explorer.data.preprocessing import DataFacts
 from explorer.live.history.sources import DatasetRef
-from explorer.runs.recipe import REGULARISER_SETTINGS, Recipe
+from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, family_named, family_of
+from explorer.runs.recipe import REGULARISER_SETTINGS, BaseRecipe
 
 _IMAGES = DataFacts(0.0, 1.0, are_images=True)
 _PATCHES = DataFacts(0.0, 1.0, are_images=True, are_patches=True)
+_SUMS = DataFacts(-3.0, 3.0)
 BUILT_IN = {
     data.id: data
     for data in (
@@ -15,6 +17,9 @@ BUILT_IN = {
         DatasetRef("photos", "photos", 196, _PATCHES),
         DatasetRef("colour", "colour", 192, _PATCHES, {"n_components": 100}),
         DatasetRef("bars", "bars", 64, _IMAGES, {"n_components": 24}, has_truth=True),
+        DatasetRef(
+            "superposition", "superposition", 32, _SUMS, {"n_components": 128}, has_truth=True
+        ),
     )
 }
 DIGITS = BUILT_IN["digits"]
@@ -36,14 +41,43 @@ DREAMER: dict[str, Any] = {
 }
 
 
-def live_recipe(data: DatasetRef, **settings: Any) -> Recipe:
-    """With more weight decay than usual, so that a run soon forgets a slider's last position."""
-    return data.recipe(**{"weight_decay": 1e-3, **settings})
+AUTOENCODER: dict[str, Any] = {"family": "autoencoder"}
+# So many units for so few at a time that top-k leaves a good share of them out.
+CROWDED: dict[str, Any] = {**AUTOENCODER, "n_components": 256, "mu": 0.016}
+
+
+def live_recipe(data: DatasetRef, family: str = DEFAULT_FAMILY, **settings: Any) -> Any:
+    return data.recipe(family, **{**family_named(family).on_pages, **settings})
+
+
+def portable(recipe: BaseRecipe) -> dict[str, Any]:
+    """What it keeps on other data, as `live_recipe` takes it."""
+    names = "family", *family_of(recipe).regularisers, "seed"
+    return {name: getattr(recipe, name) for name in names}
+
+
+def in_family(recipe: BaseRecipe, data: DatasetRef, family: str) -> BaseRecipe:
+    """The other family's usual recipe, with the size and such of the sliders as it can take."""
+    if recipe.family == family:
+        return recipe
+    other, kept = FAMILIES[family], portable(recipe) | {"n_components": recipe.n_components}
+    kept = {
+        name: value
+        for name, value in other.known(kept).items()
+        if value in (other.settings[name].choices or [value])
+    }
+    return live_recipe(data, family, **kept)
 
 
 class Preset(NamedTuple):
     settings: dict[str, Any]
     data: str | None = None  # None keeps the data that is in use
+
+    @property
+    def whole(self) -> dict[str, Any]:
+        """With its family, and the regularisers that it leaves at their defaults."""
+        family = FAMILIES[self.settings.get("family", DEFAULT_FAMILY)]
+        return {"family": family.name, **family.neutral, **self.settings}
 
 
 PRESETS = {
@@ -60,6 +94,9 @@ PRESETS = {
         {"phi": 1.0, "topography": 1.0, "whitening": 1.0}, "photos"
     ),
     "Colour patches": Preset({"mu": 0.02, "phi": 1.0}, "colour"),
+    "Autoencoder: top-k loses units": Preset({**CROWDED, "bias": "sparsity"}, "digits"),
+    "Autoencoder: both keeps them": Preset(CROWDED, "digits"),
+    "Autoencoder: superposition": Preset({**AUTOENCODER, "mu": 0.025}, "superposition"),
 }
 
 
@@ -81,4 +118,11 @@ COMPARISONS = {
         _columns("Plain RBM", "Lee's penalty", "Nair and Hinton's penalty", "Selective and sparse"),
     ),
     "mu": ("Four values of μ", [{"mu": mu} for mu in (0.3, 0.1, 0.05, 0.01)]),
+    "autoencoders": (
+        "Autoencoders beside the RBM",
+        [
+            *({**CROWDED, "bias": bias} for bias in ("sparsity", "selectivity", "both")),
+            {**CROWDED, "family": DEFAULT_FAMILY},
+        ],
+    ),
 }

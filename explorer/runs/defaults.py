@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
-from explorer.data.preprocessing import AUTO, DataFacts, propose
-from explorer.engine.rbm.visible import VISIBLE_UNITS
-from explorer.engine.settings import Setting
-from explorer.runs.recipe import SETTINGS, Recipe, check_names
-from explorer.runs.unit_range import check_suits
+from explorer.data.preprocessing import AUTO, DataFacts
+from explorer.engine.settings import Setting, SettingError
+from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY, family_named, family_of
+from explorer.runs.families.family import Family
+from explorer.runs.recipe import BaseRecipe, Recipe
+
+AnyRecipe = TypeVar("AnyRecipe", bound=BaseRecipe)
 
 CHOSEN_FROM_DATA = ("visible", "scaling")  # the settings that may be "auto"
 # The value with which each of these settings asks to be chosen.
@@ -20,41 +22,40 @@ _ACTIVE_IN_BATCH = 2  # examples for each unit. The targets then average at most
 _LARGEST_BATCH = 50_000  # past this, a batch's memory is the user's to ask for
 
 
-def recipe_for(data: Any, **settings: Any) -> Recipe:
-    """The recipe for a `Dataset` or its `DataFacts`, with every "auto" resolved.
-
-    The learning rate follows the units unless it is given. Units that cannot take the data are
-    refused.
-    """
-    given, facts = given_settings(settings), DataFacts.of(data)
-    chosen = propose(facts, given.get("visible", AUTO), given.get("scaling", AUTO))
-    recipe = Recipe().but(**given | chosen)
-    check_suits(recipe, facts)
-    return recipe
+def recipe_for(data: Any, family: str = DEFAULT_FAMILY, **settings: Any) -> Any:
+    """The family's recipe for a `Dataset` or its `DataFacts`, with every "auto" resolved."""
+    chosen = family_named(family)
+    return chosen.recipe_for(DataFacts.of(data), given_settings(settings, chosen))
 
 
-def carried_on(before: Recipe, **settings: Any) -> Recipe:
+def carried_on(before: AnyRecipe, **settings: Any) -> AnyRecipe:
     """`before` with `settings`. A run keeps what "auto" chose at its start."""
-    given = given_settings(settings)
+    family = family_of(before)
+    if settings.pop("family", family.name) != family.name:
+        raise SettingError(f"family cannot change in mid-run: this is an {family.title}.")
+    given = given_settings(settings, family)
     if settings.get("learning_rate", 0) is None:
-        given["learning_rate"] = VISIBLE_UNITS[before.visible].learning_rate
+        given["learning_rate"] = family.usual_rate(before)
     return before.but(**given)
 
 
-def given_settings(settings: dict[str, Any]) -> dict[str, Any]:
+def given_settings(settings: dict[str, Any], family: Family) -> dict[str, Any]:
     """`settings`, checked, without those that ask to be chosen."""
-    check_names(settings)
+    family.recipe.check_names(settings)
     given = {}
     for name, value in settings.items():
         may_be_auto = name in CHOSEN_FROM_DATA
         if not (is_auto(value) if may_be_auto else value is None and name in AUTOMATIC):
-            given[name] = setting_with_auto(name).checked(value)
+            given[name] = setting_with_auto(name, family).checked(value)
     return given
 
 
-def setting_with_auto(name: str) -> Setting:
-    """The named setting, with "auto" among its choices if the data can decide it."""
-    setting = SETTINGS[name]
+def setting_with_auto(name: str, family: Family | None = None) -> Setting:
+    """The named setting, with "auto" among its choices if the data can decide it.
+
+    With no `family`, it takes what any family does.
+    """
+    setting = (family.settings if family else ANY_SETTINGS)[name]
     if name in CHOSEN_FROM_DATA:
         return replace(setting, default=AUTO, choices=(AUTO, *setting.choices))
     return setting
@@ -64,10 +65,10 @@ def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == AUTO
 
 
-def with_batch_for_mu(recipe: Recipe) -> Recipe:
+def with_batch_for_mu(recipe: AnyRecipe) -> AnyRecipe:
     """With the default batch. Targets ranked across N examples cannot average below 1/N."""
     size = Recipe.batch_size
-    if recipe.phi and recipe.bias != "sparsity":
+    if family_of(recipe).ranks_examples(recipe):
         size = min(max(size, math.ceil(_ACTIVE_IN_BATCH / recipe.mu)), _LARGEST_BATCH)
     return recipe.but(batch_size=size)
 

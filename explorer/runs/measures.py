@@ -1,11 +1,11 @@
-"""What sweeps, experiments, `train` and the map all measure of a trained RBM."""
+"""What sweeps, experiments, `train` and the map all measure of a trained model."""
 
 import numpy as np
 
 from explorer.data.truth import match_truth
 from explorer.engine import Array
-from explorer.engine.metrics import Activity, squared_error
-from explorer.engine.rbm.model import RBM
+from explorer.engine.metrics import squared_error
+from explorer.engine.model import Model, activity_of
 
 LABELS = {
     "lifetime": "Lifetime activity ratio",
@@ -17,14 +17,16 @@ LABELS = {
 }
 
 
-def measure_rbm(rbm: RBM, examples: Array, truth: np.ndarray | None = None) -> dict[str, float]:
-    """Measure an RBM's code for some held-out examples.
+def measure_model(
+    model: Model, examples: Array, truth: np.ndarray | None = None
+) -> dict[str, float]:
+    """Measure a model's code for some held-out examples.
 
     Parameters
     ----------
-    rbm : RBM
+    model : Model
     examples : array of shape (n_examples, n_features)
-        Scaled as the training examples were, and on the RBM's device.
+        Scaled as the training examples were, and on the model's device.
     truth : ndarray of shape (n_planted, n_features), optional
         The features that were planted in the data.
 
@@ -38,13 +40,13 @@ def measure_rbm(rbm: RBM, examples: Array, truth: np.ndarray | None = None) -> d
 
     Examples
     --------
-    >>> measure_rbm(run.rbm, run.data.held, dataset.truth)["recovered"]  # doctest: +SKIP
+    >>> measure_model(run.model, run.data.held, dataset.truth)["recovered"]  # doctest: +SKIP
     16
     """
-    to_host = rbm.backend.to_host
-    code = rbm.hidden_mean(examples)
-    measures = Activity(code, to_host).summary()
-    measures["reconstruction_error"] = squared_error(examples, rbm.visible_mean(code))
+    to_host = model.backend.to_host
+    code = model.encode(examples)
+    measures = activity_of(model, code).summary()
+    measures["reconstruction_error"] = squared_error(examples, model.decode(code))
     if truth is not None:
-        measures["recovered"] = match_truth(truth, to_host(rbm.weights).T).recovered
+        measures["recovered"] = match_truth(truth, to_host(model.filters)).recovered
     return measures

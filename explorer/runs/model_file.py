@@ -4,21 +4,23 @@ import io
 import json
 import zipfile
 from dataclasses import asdict, dataclass
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import numpy as np
 
 from explorer.data.preprocessing import Preprocessing
-from explorer.engine.rbm.rule import MEMORY_AXES
-from explorer.engine.rbm.training import State
+from explorer.engine.trainer import State
 from explorer.errors import UserError
+from explorer.runs.families import DEFAULT_FAMILY, FAMILIES
+from explorer.runs.families.family import Family
 from explorer.runs.fingerprint import Origin
 from explorer.runs.migrations import ADDED_IN_VERSION_2, from_version_2, with_estimated_mean
-from explorer.runs.recipe import MAX_WEIGHTS, Recipe, restarting
+from explorer.runs.recipe import MAX_WEIGHTS, restarting
 from explorer.runs.record import Point, Record
 from explorer.runs.steering import Change, Steering
 
 FORMAT, VERSION = "rbm-explorer", 3
+STACK = "dbn"  # the kind of a file that holds layers of the default family
 
 
 class ModelFileError(UserError):
@@ -27,10 +29,14 @@ class ModelFileError(UserError):
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    kind: str  # "rbm" or "dbn"
+    kind: str  # the name of its family, or STACK
     layers: tuple[Record, ...]
     details: dict[str, Any]  # JSON that the saver wants back, such as the length of the run
     version: int = VERSION  # of the file that it was read from
+
+    @classmethod
+    def of(cls, record: Record, details: dict[str, Any] | None = None) -> Self:
+        return cls(record.recipe.family, (record,), details or {})
 
 
 def to_bytes(model: SavedModel) -> bytes:
@@ -80,11 +86,12 @@ def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> Sav
                 f"{name} was saved by a newer rbm-explorer (format {header['version']}; this one "
                 f"reads up to {VERSION}). Upgrade rbm-explorer to open it."
             )
+        family = FAMILIES[DEFAULT_FAMILY if header["kind"] == STACK else header["kind"]]
         layers = tuple(
-            _record(arrays, number, layer, header["version"])
+            _record(arrays, number, layer, family, header["version"])
             for number, layer in enumerate(header["layers"])
         )
-        _require(header["kind"] in ("rbm", "dbn") and len(layers) > 0, "no layers")
+        _require(len(layers) > 0, "no layers")
         details = dict(header["details"])
         if header["version"] <= 2:
             layers, details = from_version_2(layers, details)
@@ -97,10 +104,12 @@ def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> Sav
         ) from error
 
 
-def _record(arrays: Any, number: int, layer: dict[str, Any], version: int) -> Record:
-    recipe = Recipe(**(ADDED_IN_VERSION_2 if version == 1 else {}) | layer["recipe"])
+def _record(
+    arrays: Any, number: int, layer: dict[str, Any], family: Family, version: int
+) -> Record:
+    recipe = family.recipe(**(ADDED_IN_VERSION_2 if version == 1 else {}) | layer["recipe"])
     width = len(arrays[f"{number}.offset"])
-    size = (width + 1) * (recipe.n_components + 1) - 1
+    size, velocity_size = family.sizes((width, recipe.n_components))
 
     def array(name: str, dtype: type, *shape: int | None, optional: bool = False) -> Any:
         if optional and f"{number}.{name}" not in arrays:
@@ -113,10 +122,10 @@ def _record(arrays: Any, number: int, layer: dict[str, Any], version: int) -> Re
     state = State(
         int(layer["steps"]),
         array("parameters", np.float32, size),
-        array("velocity", np.float32, size),
+        array("velocity", np.float32, velocity_size),
         {
             name: array(name, np.float32, *[None] * (axes - 1), recipe.n_components)
-            for name, axes in MEMORY_AXES.items()
+            for name, axes in family.memory_axes.items()
             if f"{number}.{name}" in arrays
         },
     )

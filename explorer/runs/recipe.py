@@ -1,10 +1,13 @@
 """One frozen, validated description of a run, and the table of settings behind it.
 
-Widgets, links, command-line flags and saved files all derive from this table.
+Widgets, links, command-line flags and saved files all derive from this table. `Recipe` is the
+RBM's. Another family's recipe takes its settings from here, and may give them its own meanings.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, make_dataclass, replace
-from typing import Any, Self, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from explorer.data.preprocessing import SCALINGS
 from explorer.engine.rbm.regularisers import (
@@ -23,6 +26,53 @@ MAX_WEIGHTS = 200_000_000
 
 _Kind = TypeVar("_Kind", bound=Regulariser)
 
+
+@dataclass(frozen=True)
+class BaseRecipe:
+    """Its subclasses' fields are settings. All have those that batches, scaling and runs read."""
+
+    family: ClassVar[str]  # its name in `families.FAMILIES`
+
+    if TYPE_CHECKING:  # the fields differ from family to family
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def __post_init__(self) -> None:
+        for name, each in self.settings().items():
+            object.__setattr__(self, name, each.checked(getattr(self, name)))
+
+    @classmethod
+    @cache
+    def settings(cls) -> dict[str, Setting]:
+        return {
+            each.name: Setting(each.name, each.default, **each.metadata) for each in fields(cls)
+        }
+
+    @classmethod
+    def check_names(cls, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in cls.settings():
+                whose = f" for the {cls.family}" * (name in SETTINGS)
+                known = ", ".join(cls.settings())
+                raise SettingError(
+                    f"There is no setting {name!r}{whose}. The settings are {known}."
+                )
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with `changes`."""
+        self.check_names(changes)
+        return replace(self, **changes)
+
+    def differences(self, other: "BaseRecipe") -> dict[str, Any]:
+        """The settings in which this differs from `other`, with this recipe's values."""
+        own = {name: getattr(self, name) for name in self.settings()}
+        return {name: value for name, value in own.items() if value != getattr(other, name, None)}
+
+    def falls_over(self, start: int) -> range | None:
+        """The steps over which the rate falls to 0, if a schedule was chosen at `start`."""
+        return range(start, start + self.schedule_steps) if self.schedule == "linear" else None
+
+
 # The settings that the regularisers declare. They are a recipe's first fields.
 _RegulariserSettings: Any = make_dataclass(
     "_RegulariserSettings",
@@ -32,12 +82,15 @@ _RegulariserSettings: Any = make_dataclass(
         for each in fields(kind)
         if each.metadata
     ],
+    bases=(BaseRecipe,),
     frozen=True,
 )
 
 
 @dataclass(frozen=True)
 class Recipe(_RegulariserSettings):
+    family: ClassVar[str] = "rbm"
+
     # fmt: off
     n_components: int = setting(
         144, "Hidden units", "The number of hidden units.",
@@ -91,22 +144,12 @@ class Recipe(_RegulariserSettings):
         live=False, bounds=(0, 2**32 - 1))
     # fmt: on
 
-    def __post_init__(self) -> None:
-        for name, each in SETTINGS.items():
-            object.__setattr__(self, name, each.checked(getattr(self, name)))
-
     def but(self, **changes: Any) -> Self:
-        """A copy with `changes`. New visible units bring their default learning rate."""
-        check_names(changes)
+        """New visible units bring their default learning rate."""
         if changes.get("visible", self.visible) != self.visible:
             units = VISIBLE_UNITS[SETTINGS["visible"].checked(changes["visible"])]
             changes.setdefault("learning_rate", units.learning_rate)
-        return replace(self, **changes)
-
-    def differences(self, other: "Recipe") -> dict[str, Any]:
-        """The settings in which this differs from `other`, with this recipe's values."""
-        own = {name: getattr(self, name) for name in SETTINGS}
-        return {name: value for name, value in own.items() if value != getattr(other, name)}
+        return super().but(**changes)
 
     @property
     def sweeps(self) -> int:
@@ -135,10 +178,9 @@ class Recipe(_RegulariserSettings):
             else self.regulariser(kind)
             for kind in REGULARISERS
         )
-        falling = range(schedule_start, schedule_start + self.schedule_steps)
         return Rule(
             learning_rate=self.learning_rate,
-            falls_over=falling if self.schedule == "linear" else None,
+            falls_over=self.falls_over(schedule_start),
             momentum=self.momentum,
             weight_decay=self.weight_decay,
             centred=self.centred,
@@ -147,15 +189,16 @@ class Recipe(_RegulariserSettings):
         )
 
 
-SETTINGS = {each.name: Setting(each.name, each.default, **each.metadata) for each in fields(Recipe)}
+SETTINGS: dict[str, Setting] = Recipe.settings()
 REGULARISER_SETTINGS = tuple(each.name for each in fields(_RegulariserSettings))
 
 
-def check_names(names: Any) -> None:
-    for name in names:
-        if name not in SETTINGS:
-            known = ", ".join(SETTINGS)
-            raise SettingError(f"There is no setting {name!r}. The settings are {known}.")
+def borrowed(name: str, default: Any = None, **details: Any) -> Any:
+    """A field for another family's recipe: the RBM's setting, but for these `details`."""
+    own = next(each for each in fields(Recipe) if each.name == name)
+    return field(
+        default=own.default if default is None else default, metadata=own.metadata | details
+    )
 
 
 def restarting(changes: Any) -> list[str]:

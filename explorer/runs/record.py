@@ -1,17 +1,18 @@
 """What a run leaves behind: its state, how it was steered and how it did."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from explorer.data.preprocessing import Preprocessing
 from explorer.engine.backend import Backend
+from explorer.engine.model import Model
 from explorer.engine.rbm.model import RBM
-from explorer.engine.rbm.training import State
-from explorer.engine.rbm.visible import VISIBLE_UNITS
+from explorer.engine.trainer import State
+from explorer.runs.families import family_of
 from explorer.runs.fingerprint import Origin
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 from explorer.runs.steering import Steering
 
 
@@ -38,14 +39,17 @@ class Record:
     origin: Origin = field(default_factory=Origin)  # the data that it last trained on
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> BaseRecipe:
         return self.steering.last
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.preprocessing.offset), self.steering.first.n_components
 
-    def rbm(self, backend: Backend) -> RBM:
-        visible = VISIBLE_UNITS[self.steering.first.visible]
+    def model(self, backend: Backend) -> Model:
         parameters = backend.to_device(self.state.parameters)
-        return RBM(backend, visible, self.shape, parameters, self.data_mean)
+        return family_of(self.recipe).model(self.recipe, backend, parameters, self.data_mean)
+
+    def rbm(self, backend: Backend) -> RBM:
+        """For what only an RBM can do."""
+        return cast(RBM, self.model(backend))

@@ -4,19 +4,20 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.batches import Batches
 from explorer.engine.metrics import Activity, squared_error
+from explorer.engine.model import Model, activity_of
 from explorer.engine.rbm.model import RBM
 from explorer.engine.rbm.regularisers import TargetFunction
-from explorer.engine.rbm.training import CHECK_EVERY, State, Trainer
-from explorer.engine.rbm.visible import VISIBLE_UNITS
-from explorer.runs.diagnosis import diagnose, stuck_units, unattainable_mu
-from explorer.runs.recipe import Recipe, SettingError, check_size
+from explorer.engine.trainer import CHECK_EVERY, State
+from explorer.runs.diagnosis import diagnose, stuck_units
+from explorer.runs.families import family_of
+from explorer.runs.recipe import BaseRecipe, SettingError, check_size
 from explorer.runs.record import Point, Record
 from explorer.runs.steering import Steering
 from explorer.runs.training_data import TrainingData
@@ -33,20 +34,18 @@ def _converted(state: State, convert: Callable[[Array], Array]) -> State:
 class Run:
     def __init__(
         self,
-        recipe: Recipe,
+        recipe: BaseRecipe,
         data: TrainingData,
         targets: TargetFunction | None = None,
-        rbm: RBM | None = None,
+        model: Model | None = None,
     ) -> None:
         check_size(data.train.shape[1], recipe.n_components)
         self.data, self.origin = data, data.origin
         self.history: list[Point] = []
         self._targets = targets and (lambda h, rows: targets(h, data.given_rows(rows)))
-        visible = VISIBLE_UNITS[recipe.visible]
-        self.rbm = rbm or RBM.untrained(
-            data.backend, visible, data.mean, recipe.n_components, recipe.seed
-        )
-        self.trainer = Trainer(self.rbm, recipe.rule(), recipe.seed)
+        family = self.family = family_of(recipe)
+        model = model or family.untrained(recipe, data.backend, data.mean)
+        self.trainer = family.trainer(model, family.rule(recipe, None, 0), recipe.seed)
         self._use(Steering(recipe))
 
     @classmethod
@@ -59,9 +58,11 @@ class Run:
                 "This model was trained with its own targets function, which a file cannot hold. "
                 "Pass it again, with set_params(targets=...)."
             )
-        rbm = record.rbm(data.backend)
-        own_copy = RBM(rbm.backend, rbm.visible, rbm.shape, rbm.parameters.copy(), rbm.data_mean)
-        run = cls(record.steering.first, data, targets, own_copy)
+        own_copy = data.backend.to_device(record.state.parameters).copy()
+        model = family_of(record.recipe).model(
+            record.recipe, data.backend, own_copy, record.data_mean
+        )
+        run = cls(record.steering.first, data, targets, model)
         run.trainer.restore(_converted(record.state, data.backend.to_device))
         run.history = list(record.history)
         run.origin = replace(data.origin, columns=data.origin.columns or record.origin.columns)
@@ -69,34 +70,43 @@ class Run:
         return run
 
     @property
+    def model(self) -> Model:
+        return cast(Model, self.trainer.model)
+
+    @property
+    def rbm(self) -> RBM:
+        """For what only an RBM can do."""
+        return cast(RBM, self.model)
+
+    @property
     def steps(self) -> int:
         return self.trainer.steps
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> BaseRecipe:
         return self.steering.last
 
     def record(self) -> Record:
         trainer = self.trainer
-        in_use = State(trainer.steps, self.rbm.parameters, trainer.velocity, trainer.memory)
+        in_use = State(trainer.steps, self.model.parameters, trainer.velocity, trainer.memory)
         state = _converted(in_use, self.data.backend.to_host)  # which copies
         return Record(
             self.steering,
             tuple(self.history),
             self.data.preprocessing,
             state,
-            self.rbm.data_mean,
+            self.model.data_mean,
             bool(self._targets),
             self.origin,
         )
 
-    def steer(self, recipe: Recipe) -> None:
+    def steer(self, recipe: BaseRecipe) -> None:
         """Go on from the present weights with `recipe`, and note the change for replay."""
         self._use(self.steering.steered(self.steps, recipe))
 
     def _use(self, steering: Steering) -> None:
         self.steering, recipe = steering, steering.last
-        self.trainer.rule = recipe.rule(self._targets, steering.schedule_start)
+        self.trainer.use(self.family.rule(recipe, self._targets, steering.schedule_start))
         self.batches = Batches(self.data.backend, self.data.train, recipe.batch_size, recipe.seed)
 
     def begin_chunk(self) -> None:
@@ -104,11 +114,11 @@ class Run:
 
         This is not noted for replay, which needs the same data throughout.
         """
-        rbm, per_epoch = self.rbm, self.batches.per_epoch
+        model, per_epoch = self.model, self.batches.per_epoch
         self.batches.begin_epoch(self.steps)
         share = per_epoch / (self.steps + per_epoch)
-        mean = rbm.data_mean + share * (self.data.mean.astype("float32") - rbm.data_mean)
-        self.rbm = self.trainer.rbm = RBM(rbm.backend, rbm.visible, rbm.shape, rbm.parameters, mean)
+        mean = model.data_mean + share * (self.data.mean.astype("float32") - model.data_mean)
+        self.trainer.model = self.family.model(self.recipe, model.backend, model.parameters, mean)
 
     def step(self, count: int = 1, between: Callable[[], object] = lambda: None) -> None:
         """Make `count` updates, calling `between` after every few."""
@@ -132,11 +142,9 @@ class Run:
             self.history.append(self.measure())
 
     def measure(self) -> Point:
-        rbm, kernels, v = self.rbm, self.data.backend.kernels, self.data.held[:CURVE_EXAMPLES]
-        h = kernels.activate(kernels.lone_product(v, rbm.weights), rbm.hidden_bias)
-        back = rbm.visible.mean(kernels, kernels.lone_product(h, rbm.weights.T), rbm.visible_bias)
-        summary = Activity(h, self.data.backend.to_host).summary()
-        error = squared_error(v, back)
+        model, v = self.model, self.data.held[:CURVE_EXAMPLES]
+        h = model.encode(v, product := model.backend.kernels.lone_product)
+        summary, error = activity_of(model, h).summary(), squared_error(v, model.decode(h, product))
         return Point(self.steps, error, *(summary[name] for name in Point._fields[2:]))
 
     def diagnosis(self) -> str | None:
@@ -145,7 +153,7 @@ class Run:
         problem = self.idle_steps_notice() or diagnose(self._extremes(), recipe, self.steps, held)
         if problem or self._targets:
             return problem
-        return unattainable_mu(recipe, self.batches.size, self.data.train.shape[0])
+        return self.family.unattainable_mu(recipe, self.batches.size, self.data.train.shape[0])
 
     def dead_units(self) -> str | None:
         """What to change, if most units are silent or always on."""
@@ -156,12 +164,12 @@ class Run:
 
         The held-out examples are often too few to wake a selective unit, so training ones follow.
         """
-        backend, rbm, recipe = self.data.backend, self.rbm, self.recipe
+        backend, model, recipe = self.data.backend, self.model, self.recipe
         batches = Batches(backend, self.data.train, CURVE_EXAMPLES, recipe.seed)
         count = min(batches.per_epoch, math.ceil(_CHANCES_TO_WAKE / recipe.mu / batches.size))
-        extremes = np.zeros((0, rbm.shape[1]), np.float32)
+        extremes = np.zeros((0, model.shape[1]), np.float32)
         for v in chain([self.data.held], (batches.at(step)[0] for step in range(count))):
-            h = np.concatenate([extremes, backend.to_host(rbm.hidden_mean(v))])
+            h = np.concatenate([extremes, backend.to_host(model.on(model.encode(v)))])
             extremes = h if len(h) == 1 else np.stack([h.min(axis=0), h.max(axis=0)])
         return Activity(extremes)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from explorer.engine.settings import SettingError
-from explorer.runs.recipe import Recipe, restarting
+from explorer.runs.recipe import BaseRecipe, restarting
 
 
 class Change(NamedTuple):
@@ -17,11 +17,11 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Steering:
-    first: Recipe
+    first: BaseRecipe
     changes: tuple[Change, ...] = ()
 
     @cached_property
-    def last(self) -> Recipe:
+    def last(self) -> BaseRecipe:
         # The changes are merged first, since checking a recipe is the slow part.
         merged = {name: value for each in self.changes for name, value in each.settings.items()}
         return replace(self.first, **merged) if merged else self.first
@@ -37,9 +37,10 @@ class Steering:
             return self
         return replace(self, changes=tuple(each for each in self.changes if each.step <= step))
 
-    def steered(self, step: int, recipe: Recipe) -> Self:
+    def steered(self, step: int, recipe: BaseRecipe) -> Self:
         """With `recipe` from `step` on, in place of any changes from there."""
-        if fixed := restarting(recipe.differences(self.first)):
+        is_alike = recipe.family == self.first.family
+        if fixed := restarting(recipe.differences(self.first)) if is_alike else ["family"]:
             raise SettingError(f"{', '.join(fixed)} cannot change in mid-run. Start a new run.")
         if step == 0:
             return type(self)(recipe)

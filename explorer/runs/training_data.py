@@ -11,7 +11,7 @@ from explorer.data.preprocessing import DataFacts, Preprocessing, SparseExamples
 from explorer.engine import Array
 from explorer.engine.backend import Backend
 from explorer.runs.fingerprint import Origin
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 from explorer.runs.unit_range import admitted, check_suits, clipped
 
 MEASURED_EXAMPLES = 500  # held-out examples behind a snapshot's ratios
@@ -44,7 +44,7 @@ class TrainingData:
     def of(
         cls,
         data: Any,
-        recipe: Recipe,
+        recipe: BaseRecipe,
         backend: Backend,
         preprocessing: Preprocessing | None = None,
     ) -> Self:

@@ -9,7 +9,7 @@ from explorer.data.errors import DataError
 from explorer.data.preprocessing import DataFacts, Preprocessing, chunks
 from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.engine.settings import SettingError
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 
 # Distances past the fitted range, in widths of that range.
 _NEAR, _FAR, _ABSURD = 0.25, 1, 20
@@ -19,7 +19,7 @@ _FEW, _MANY = 0.01, 0.25
 _LEAST_ROWS = 10  # to judge a column on its own
 
 
-def check_suits(recipe: Recipe, facts: DataFacts) -> None:
+def check_suits(recipe: BaseRecipe, facts: DataFacts) -> None:
     """Refuse to train new Bernoulli units on values that they cannot model."""
     if not VISIBLE_UNITS[recipe.visible].is_binary or recipe.scaling in ("range", "binary"):
         return
@@ -36,7 +36,7 @@ def check_suits(recipe: Recipe, facts: DataFacts) -> None:
         )
 
 
-def clipped(examples: Any, recipe: Recipe) -> Any:
+def clipped(examples: Any, recipe: BaseRecipe) -> Any:
     """`examples`, within 0 to 1 if they go to Bernoulli units unscaled."""
     if not VISIBLE_UNITS[recipe.visible].is_binary or recipe.scaling != "none":
         return examples
@@ -45,7 +45,7 @@ def clipped(examples: Any, recipe: Recipe) -> Any:
     return examples.clip(0, 1)
 
 
-def admitted(examples: Any, recipe: Recipe, fitted: Preprocessing, scored: bool = False) -> Any:
+def admitted(examples: Any, recipe: BaseRecipe, fitted: Preprocessing, scored: bool = False) -> Any:
     """`examples`, made fit for a trained model's scaling. `scored` asks for their probability."""
     if not VISIBLE_UNITS[recipe.visible].is_binary or recipe.scaling == "binary":
         return examples

@@ -21,7 +21,7 @@ from tqdm.auto import tqdm
 
 from explorer.atomic import write_atomically
 from explorer.engine.devices import select_backend
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.errors import UserError
 from explorer.studies.provenance import CODE
 

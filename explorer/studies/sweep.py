@@ -16,13 +16,13 @@ from explorer.data.dataset import Dataset
 from explorer.data.loading import load_data
 from explorer.data.preprocessing import DataFacts
 from explorer.estimators.base import check_count
-from explorer.estimators.rbm import parameters_for
+from explorer.estimators.training import parameters_for
 from explorer.outputs import reserved
 from explorer.runs.defaults import length_in_steps, recipe_for, with_batch_for_mu
+from explorer.runs.families import DEFAULT_FAMILY, family_named
 from explorer.runs.recipe import (
-    REGULARISER_SETTINGS,
     SETTINGS,
-    Recipe,
+    BaseRecipe,
     SettingError,
     check_size,
 )
@@ -30,7 +30,7 @@ from explorer.runs.training_data import holdout_split
 from explorer.studies.jobs import Job, Result, Runner, without_arrays
 from explorer.studies.splits import Part, Splits
 from explorer.studies.sweep_files import write_sweep
-from explorer.studies.trial import PLAIN, trial
+from explorer.studies.trial import trial
 
 MAX_RUNS = 100_000
 
@@ -39,6 +39,7 @@ def sweep(
     data: Any,
     grid: Mapping[str, Iterable[Any]],
     *,
+    family: str = DEFAULT_FAMILY,
     seeds: int | Iterable[int] = 3,
     n_iter: int | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -48,7 +49,7 @@ def sweep(
     progress: bool = True,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Train every combination in `grid` with every seed, and the plain RBM beside them.
+    """Train every combination in `grid` with every seed, and the plain model beside them.
 
     Parameters
     ----------
@@ -56,6 +57,7 @@ def sweep(
         Anything that `load_data` takes. A fifth is held out, unless `holdout` says otherwise.
     grid : mapping of str to iterable
         The settings to vary, each with its values. The first is the plot's x axis.
+    family : {"rbm", "autoencoder"}, default "rbm"
     seeds : int or iterable of int, default 3
         How many seeds, or the seeds themselves.
     n_iter : int, optional
@@ -71,7 +73,7 @@ def sweep(
     progress : bool, default True
         Whether to draw a progress bar.
     **settings
-        Settings that all runs share, named as for `SparseRBM`.
+        Settings that all runs share, named as for the family's estimator.
 
     Returns
     -------
@@ -86,7 +88,7 @@ def sweep(
     >>> table.model.tolist()
     ['swept', 'swept', 'plain']
     """
-    dataset = load_data(data)
+    kind, dataset = family_named(family), load_data(data)
     axes = {
         name: list(values) if np.iterable(values) and not isinstance(values, str) else [values]
         for name, values in grid.items()
@@ -110,8 +112,8 @@ def sweep(
         100, len(train_labels) / 2
     )
 
-    def resolved(chosen: dict[str, Any]) -> Recipe:
-        recipe = recipe_for(facts, **chosen, holdout=holdout)
+    def resolved(chosen: dict[str, Any]) -> BaseRecipe:
+        recipe: BaseRecipe = recipe_for(facts, family, **chosen, holdout=holdout)
         check_size(dataset.examples.shape[1], recipe.n_components)
         if chosen.get("batch_size") is None:
             recipe = with_batch_for_mu(recipe)
@@ -119,22 +121,27 @@ def sweep(
             recipe = recipe.but(schedule_steps=max(1, length(recipe)))
         return recipe
 
-    def length(recipe: Recipe) -> int:
+    def length(recipe: BaseRecipe) -> int:
         return length_in_steps(n_iter, rows, recipe.batch_size)
 
-    def job(recipe: Recipe) -> Job:
+    def job(recipe: BaseRecipe) -> Job:
         parameters = {**parameters_for(recipe), "holdout": 0.0, "n_iter": n_iter}
         measures = {"classes": {"costs": [1.0]}} if has_classes else {}
-        return {"settings": parameters, "scored_on": "validation", "measures": measures}
+        return {
+            "family": family,
+            "settings": parameters,
+            "scored_on": "validation",
+            "measures": measures,
+        }
 
-    def row(model: str, recipe: Recipe, result: Result) -> dict[str, Any]:
+    def row(model: str, recipe: BaseRecipe, result: Result) -> dict[str, Any]:
         epochs = math.ceil(length(recipe) / math.ceil(rows / recipe.batch_size))
         lengths = {"n_iter": epochs, "steps": length(recipe)}
         return {"model": model, **asdict(recipe), **lengths, **without_arrays(result)}
 
     points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
     runs = [settings | point | {"seed": seed} for point in points for seed in seeds]
-    neutral = {name: SETTINGS[name].default for name in REGULARISER_SETTINGS} | PLAIN
+    neutral = kind.neutral | dict(kind.plain)
     swept = [resolved(each) for each in runs]
     plain = list(dict.fromkeys(resolved(each | neutral) for each in runs))
 
@@ -147,7 +154,7 @@ def sweep(
         table = pd.DataFrame(map(row, models, swept + plain, results))
         table = table.drop(columns="classifier_c", errors="ignore")
         if folder:
-            write_sweep(folder, table, list(axes), results, dataset)
+            write_sweep(folder, table, list(axes), results, dataset, kind.title)
     return table
 
 

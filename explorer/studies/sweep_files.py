@@ -25,14 +25,22 @@ log = logging.getLogger(__name__)
 
 
 def write_sweep(
-    folder: Path, table: pd.DataFrame, names: list[str], results: Sequence[Result], dataset: Dataset
+    folder: Path,
+    table: pd.DataFrame,
+    names: list[str],
+    results: Sequence[Result],
+    dataset: Dataset,
+    title: str,
 ) -> None:
-    """`names` are the settings that were varied, and `results` lie behind the rows of `table`."""
+    """`names` are the settings that were varied, and `results` lie behind the rows of `table`.
+
+    `title` is that of the models' family.
+    """
     content = csv_bytes(table)
     _keep_earlier(folder, content)
     write_atomically(folder / "sweep.csv", content)  # first, so that no plot can lose it
-    _plate(table, names).save(folder, "sweep")
-    if dataset.truth is not None and (shown := _one_seed_each(table, names, results)):
+    _plate(table, names, title).save(folder, "sweep")
+    if dataset.truth is not None and (shown := _one_seed_each(table, names, results, title)):
         recovery_plate(dataset.truth, shown, dataset.image_shape).save(folder, "recovered", 150)
 
 
@@ -61,7 +69,7 @@ def _includes(content: bytes, earlier: Path) -> bool:
 
 
 def _one_seed_each(
-    table: pd.DataFrame, names: list[str], results: Sequence[Result]
+    table: pd.DataFrame, names: list[str], results: Sequence[Result], title: str
 ) -> dict[str, Result]:
     """The first seed's runs by their labels, the plain ones first."""
     rows = table[(table["seed"] == table["seed"].iloc[0]) & (table["status"] == "ok")]
@@ -69,12 +77,14 @@ def _one_seed_each(
     for number, row in rows.sort_values("model", kind="stable").iterrows():
         is_plain = row["model"] == "plain"
         named = [name for name in names if not (is_plain and name in REGULARISER_SETTINGS)]
-        parts = ["plain RBM"] * is_plain + [f"{SETTINGS[name].label} {row[name]}" for name in named]
+        parts = [f"plain {title}"] * is_plain + [
+            f"{SETTINGS[name].label} {row[name]}" for name in named
+        ]
         shown[", ".join(parts)] = results[number]
     return dict(itertools.islice(shown.items(), MAX_MATCHED_RUNS))
 
 
-def _plate(table: pd.DataFrame, names: list[str]) -> Plate:
+def _plate(table: pd.DataFrame, names: list[str], title: str) -> Plate:
     """Each measure against the first setting, as mean ± standard deviation over the seeds."""
     x, *others = names
     measures = [name for name in _PLOTTED if name in table] or ["seconds"]
@@ -91,7 +101,7 @@ def _plate(table: pd.DataFrame, names: list[str]) -> Plate:
                     f"{SETTINGS[k].label} {v}" for k, v in zip(keys, values, strict=True)
                 )
                 colour = SERIES[number % len(SERIES)] if keys or model == "swept" else INK
-                label = f"plain RBM {label}" if model == "plain" else label or "regularised"
+                label = f"plain {title} {label}" if model == "plain" else label or "regularised"
                 if model == "plain" and x in REGULARISER_SETTINGS:
                     draw_reference(
                         each, series[measure].mean(), series[measure].std(), colour, label

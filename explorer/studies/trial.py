@@ -1,4 +1,4 @@
-"""One RBM, trained and measured: the job behind sweeps and most experiments."""
+"""One model, trained and measured: the job behind sweeps and most experiments."""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -11,20 +11,21 @@ from sklearn.linear_model import LogisticRegression
 
 from explorer.data.dataset import Dataset
 from explorer.engine.metrics import Activity, activity_ratio, class_entropy, code_entropy
-from explorer.estimators.rbm import SparseRBM
+from explorer.estimators.files import estimator_for
 from explorer.figures.recovery import matches
-from explorer.runs.measures import measure_rbm
+from explorer.runs.families import DEFAULT_FAMILY, FAMILIES
+from explorer.runs.measures import measure_model
 from explorer.studies.gabor import fit_gabor
 from explorer.studies.jobs import Job, Result
 from explorer.studies.splits import Part, Splits
 from explorer.studies.strokes import is_stroke
 
-PLAIN = {"phi": 0.0, "lam": 0.0, "penalty": "none"}
+PLAIN = dict(FAMILIES[DEFAULT_FAMILY].plain)
 
 
 @dataclass(frozen=True)
 class Trained:
-    model: SparseRBM
+    model: Any
     train: Part
     scored: Part
     code: np.ndarray  # of the scored examples
@@ -34,7 +35,9 @@ class Trained:
 def trial(splits: Splits, job: Job) -> Result:
     """`job` has "settings", "scored_on", and "measures": names in MEASURES, with their options."""
     train, scored = splits.parts(job["scored_on"])
-    model = SparseRBM(**job["settings"], device=job["device"])
+    model = estimator_for(job.get("family", DEFAULT_FAMILY))(
+        **job["settings"], device=job["device"]
+    )
     data = Dataset("training", train.examples, image_shape=splits.image_shape)
     problem = model._fit(data)  # goes in the table, since a worker's warning is lost
     trained = Trained(model, train, scored, model.transform(scored.examples), splits.image_shape)
@@ -48,13 +51,11 @@ def trial(splits: Splits, job: Job) -> Result:
     return result
 
 
-def measured(
-    model: SparseRBM, examples: np.ndarray, truth: np.ndarray | None = None
-) -> dict[str, float]:
-    """`measure_rbm`, for an estimator and examples that are not yet scaled."""
-    rbm = model._rbm()
-    scaled = rbm.backend.to_device(model._record.preprocessing.apply(examples))
-    return measure_rbm(rbm, scaled, truth)
+def measured(model: Any, examples: np.ndarray, truth: np.ndarray | None = None) -> dict[str, float]:
+    """`measure_model`, for an estimator and examples that are not yet scaled."""
+    own = model._model()
+    scaled = own.backend.to_device(model._record.preprocessing.apply(examples))
+    return measure_model(own, scaled, truth)
 
 
 def error_rates(
@@ -76,8 +77,9 @@ def error_rates(
 def _classes(trained: Trained, costs: Sequence[float], iterations: int = 100) -> Result:
     train = Part(trained.model.transform(trained.train.examples), trained.train.labels)
     errors = list(error_rates(train, Part(trained.code, trained.scored.labels), costs, iterations))
+    live = trained.code[:, trained.code.any(axis=0)]  # a dead unit has no share in any class
     return {
-        "class_entropy": class_entropy(trained.code, trained.scored.labels),
+        "class_entropy": class_entropy(live, trained.scored.labels),
         "error_percent": min(errors),
         "classifier_c": costs[int(np.argmin(errors))],
     }

@@ -78,9 +78,9 @@ def text(html: str, css: str = "", **options: Any) -> Div:
     )
 
 
-def live_text(name: str, first: str = "", **options: Any) -> Div:
+def live_text(name: str, first: str = "", css: str = "", **options: Any) -> Div:
     """Shows the HTML that frames give the part `name`."""
-    return text(f'<live-text name="{name}">{first}</live-text>', **options)
+    return text(f'<live-text name="{name}">{first}</live-text>', css, **options)
 
 
 def root(*parts: Viewable | UIElement) -> pn.Column:

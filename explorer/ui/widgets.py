@@ -15,8 +15,9 @@ from panel.viewable import Viewable
 from explorer import markup
 from explorer.engine.settings import Slider
 from explorer.pictures import LIFETIME
+from explorer.runs.families import ANY_SETTINGS, FAMILIES, FAMILY
 from explorer.runs.recipe import SETTINGS
-from explorer.ui.style import MUTED, PHONE, row, text
+from explorer.ui.style import MUTED, PHONE, live_text, row, text
 
 W = TypeVar("W", bound=Viewable)
 
@@ -155,7 +156,7 @@ def typed(label: str, command: str, placeholder: str, **more: Any) -> pn.widgets
 
 def field(name: str, **options: Any) -> Viewable:
     """The box for a setting."""
-    setting = SETTINGS[name]
+    setting = ANY_SETTINGS[name]
     options = {"label": setting.label, "value": setting.default, **_FILLING, **options}
     if setting.choices:
         widget = pn.widgets.Select(options=list(setting.choices), **options)
@@ -167,6 +168,16 @@ def field(name: str, **options: Any) -> Viewable:
         step = 10 ** math.floor(math.log10(setting.default or 0.1) - 0.5)
         widget = pn.widgets.FloatInput(step=step, **options)
     return tagged(widget, name, kind="value")
+
+
+def family_select(**options: Any) -> pn.widgets.Select:
+    titles = {each.title[0].upper() + each.title[1:]: name for name, each in FAMILIES.items()}
+    return select(FAMILY.label, FAMILY.name, titles, **options)
+
+
+def boxed(name: str, widget: W) -> W:
+    """Frames hide it when the model has no such setting."""
+    return tagged(widget, f"{name}.box")
 
 
 def bare_slider(name: str, label: str, scale: str = "linear") -> pn.Row:
@@ -196,7 +207,7 @@ def slider(name: str) -> pn.Column:
     title, scale, formula, meaning = SETTINGS[name].slider or Slider("")
     return pn.Column(
         bare_slider(name, f"{SETTINGS[name].label}  {title}", scale),
-        text(f"{markup.math(formula)}<br><small>{meaning}</small>", _NOT_ON_A_PHONE),
+        live_text(f"{name}.meaning", markup.slider_note(formula, meaning), _NOT_ON_A_PHONE),
         sizing_mode="stretch_width",
         margin=(3, 0),
         styles={"flex": "none"},

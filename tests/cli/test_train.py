@@ -14,7 +14,7 @@ from scipy import sparse
 
 import explorer
 from explorer.cli import main
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.outputs import reserved
 from explorer.runs import model_file
 from explorer.runs.run import Run

@@ -93,7 +93,7 @@ def test_partial_fit_learns_from_chunks_of_any_size(bars, persistent):
     "settings", [{}, {"scaling": "range"}, {"scaling": "standardise"}], ids=str
 )
 def test_no_method_makes_a_sparse_matrix_dense(settings, monkeypatch):
-    monkeypatch.setattr("explorer.estimators.fitted._CHUNK_VALUES", 1 << 16)
+    monkeypatch.setattr("explorer.estimators.recorded._CHUNK_VALUES", 1 << 16)
     monkeypatch.setattr("explorer.data.preprocessing._CHUNK_VALUES", 1 << 16)
     monkeypatch.setattr("explorer.runs.training_data.MEASURED_SPARSE_VALUES", 1 << 16)
     X = sparse.random_array((1500, 2000), density=0.002, format="csr", random_state=0)

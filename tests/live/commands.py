@@ -21,6 +21,8 @@ ODD_MESSAGES += [b'["mu", %b, 1]' % (b"[" * depth + b"]" * depth) for depth in (
 _WORDS = {
     "drawer": ["", "Share", "Export", "Your data", "Edit"],
     "preset": ["Plain RBM", "Bars, with a known answer", "c", "own", "l1", "mu", "Custom"],
+    "family": ["autoencoder", "autoencoder", "rbm"],
+    "bias": ["both", "selectivity", "sparsity", "none"],
     "data": ["bars", "bars", "bars", "digits"],
     "part": ["update", "draw", "dream"],
     "paper": ["sr-dbn", "goh2010"],
@@ -31,7 +33,7 @@ _WORDS = {
     "x": ["lam", "phi"],
     "y": ["lam", "mu"],
     "change": ["restarts", "continues"],
-    "states": ["Sampled"],
+    "states": ["Sampled", "On or off"],
     "view": ["filters", "matches"],
     "ink": ["Half", "Off"],
     "tool": ["Eraser", "Pen"],

@@ -8,7 +8,7 @@ from scipy.special import expit
 from explorer.engine.devices import select_backend
 from explorer.engine.rbm.model import RBM
 from explorer.engine.rbm.visible import VISIBLE_UNITS
-from explorer.runs.measures import measure_rbm
+from explorer.runs.measures import measure_model
 
 
 def test_the_measures_of_a_model_built_by_hand(bars):
@@ -17,7 +17,7 @@ def test_the_measures_of_a_model_built_by_hand(bars):
     rbm.weights[...] = 10 * truth.T
     rbm.weights[:, 3] = 0  # so the last bar has no unit, and the last unit is silent
     rbm.hidden_bias[...] = -20
-    found = measure_rbm(rbm, bars, truth)
+    found = measure_model(rbm, bars, truth)
 
     lit = bars[:, :12:4]
     back = expit(10 * lit @ truth[:3] + rbm.visible_bias)
@@ -25,7 +25,7 @@ def test_the_measures_of_a_model_built_by_hand(bars):
     assert found["lifetime"] == pytest.approx(lit.mean(), abs=1e-5)
     assert found["population"] == pytest.approx(lit[lit.any(1)].sum(1).mean() / 4, abs=1e-5)
     assert found["reconstruction_error"] == pytest.approx(np.mean((back - bars) ** 2), abs=1e-5)
-    assert "recovered" not in measure_rbm(rbm, bars)
+    assert "recovered" not in measure_model(rbm, bars)
 
 
 def test_measuring_loads_no_heavy_library():

@@ -15,6 +15,7 @@ from explorer.data.builtin import planted
 from explorer.data.builtin.download import fetch
 from explorer.data.builtin.linear_track import linear_track
 from explorer.data.builtin.session import session
+from explorer.data.builtin.superposition import superposition
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.images.decoding import frames_of, grey
 from explorer.data.images.examples import LUMA, patches_of
@@ -119,6 +120,7 @@ NAMED: dict[str, Callable[[ReadOptions], Dataset]] = {
     "mnist": mnist,
     "kyoto": kyoto,
     "bars": lambda options: planted.bars(seed=int(options.split == "test")),
+    "superposition": lambda options: superposition(seed=int(options.split == "test")),
     "assemblies": partial(_simulated, planted.assemblies),
     "session": partial(_simulated, session),
     "linear-track": linear_track,

@@ -15,6 +15,7 @@ from explorer.engine.threads import ONE_BLAS_THREAD, in_parts
 # The choice of path depends on the arrays alone, never on timing, so that runs repeat exactly.
 SMALL = 2048  # an array with fewer items is not worth loading Numba for
 SPARSE = 0.4  # with a larger share of non-zeros, the dense product wins
+FEW_WANTED = 0.12  # and with a larger share of its results wanted
 THREAD_PRODUCTS = 4_000_000  # multiplications that are worth waking a thread for
 BLAS_THREAD_PRODUCTS = 16_000_000  # and those worth the risk that the BLAS waits for a busy core
 
@@ -25,6 +26,14 @@ def compiled_loops() -> ModuleType:
     from explorer.engine.kernels import compiled
 
     return compiled
+
+
+@cache
+def _descent_loops() -> ModuleType:
+    """Apart from the others, since an RBM never needs them."""
+    from explorer.engine.kernels.compiled import descent
+
+    return descent
 
 
 def _may_skip_zeros(v: Array, right: Array) -> bool:
@@ -107,6 +116,29 @@ class CpuKernels(Kernels):
             _sparse_product(left, right, out)
         else:
             super().stacked_product(top, bottom, right, out)
+
+    def transposed_product(self, left: Array, right: Array, out: Array) -> None:
+        self.stacked_product(left, left[:0], right, out)
+
+    def product_where(self, wanted: Array, left: Array, right: Array) -> Array:
+        listed = wanted.size >= SMALL and compiled_loops().nonzeros.by_row(
+            wanted, int(FEW_WANTED * wanted.size)
+        )
+        if not listed:
+            return super().product_where(wanted, left, right)
+        (starts, where, _), out = listed, np.zeros(wanted.shape, np.float32)
+        work = partial(_descent_loops().listed_dots, starts, where, left, right, out)
+        in_parts(work, len(out), len(where) * left.shape[1] // THREAD_PRODUCTS)
+        return out
+
+    def adam(
+        self, values: Array, mean: Array, square: Array, gradient: Array, rate: float, floor: float
+    ) -> None:
+        if values.size < SMALL:
+            super().adam(values, mean, square, gradient, rate, floor)
+        else:
+            work = partial(_descent_loops().adam, values, mean, square, gradient, rate, floor)
+            in_parts(work, values.size, 8 * values.size // THREAD_PRODUCTS)
 
     def contrast_means(self, positive: Array, negative: Array, rate: float, out: Array) -> None:
         if positive.size < SMALL or not positive.flags.c_contiguous:

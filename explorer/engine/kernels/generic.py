@@ -13,6 +13,7 @@ from explorer.engine.ranking import ranked_targets
 
 # Below this input a sigmoid is 1e-13. Stopping there keeps products clear of subnormal numbers.
 SIGMOID_FLOOR = -30.0
+ADAM_DECAYS = 0.9, 0.999
 
 
 class Kernels:
@@ -67,6 +68,14 @@ class Kernels:
     def stacked_product(self, top: Array, bottom: Array, right: Array, out: Array) -> None:
         """out = (the rows of `top` above those of `bottom`)ᵀ @ right"""
         self.product(self.stack(top, 1.0, bottom, 1.0).T, right, out=out)
+
+    def transposed_product(self, left: Array, right: Array, out: Array) -> None:
+        """out = leftᵀ @ right, where `left` may be mostly zeros."""
+        self.product(left.T, right, out=out)
+
+    def product_where(self, wanted: Array, left: Array, right: Array) -> Array:
+        """left @ rightᵀ where `wanted` is above 0, and 0 elsewhere."""
+        return self.product(left, right.T) * (wanted > 0)
 
     def contrast_means(self, positive: Array, negative: Array, rate: float, out: Array) -> None:
         """out = rate × (⟨positive⟩ − ⟨negative⟩)"""
@@ -135,3 +144,11 @@ class Kernels:
         velocity += change
         velocity[:decayed] -= decay * values[:decayed]
         values += velocity
+
+    def adam(
+        self, values: Array, mean: Array, square: Array, gradient: Array, rate: float, floor: float
+    ) -> None:
+        """Adam's descent, in place on flat arrays. `mean` and `square` are its running moments."""
+        mean += (1 - ADAM_DECAYS[0]) * (gradient - mean)
+        square += (1 - ADAM_DECAYS[1]) * (gradient * gradient - square)
+        values -= rate * mean / (self.xp.sqrt(square) + floor)

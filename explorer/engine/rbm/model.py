@@ -7,6 +7,7 @@ import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.backend import Backend
+from explorer.engine.model import Product
 from explorer.engine.noise import Noise
 from explorer.engine.rbm.visible import VisibleUnits
 
@@ -81,6 +82,33 @@ class RBM:
     def visible_mean(self, h: Array) -> Array:
         """Eq. 2: sigm(c + hWᵀ), or c + hWᵀ for Gaussian units."""
         return self.visible.mean(self.backend.formulas, h @ self.weights.T, self.visible_bias)
+
+    # What any family's model offers: see `engine/model.py`.
+
+    @property
+    def filters(self) -> Array:
+        return self.weights.T
+
+    def encode(self, v: Array, product: Product | None = None) -> Array:
+        if product is None:
+            return self.hidden_mean(v)
+        return self.backend.kernels.activate(product(v, self.weights), self.hidden_bias)
+
+    def encode_first(self, v: Array, units: int) -> Array:
+        return self.backend.formulas.activate(v @ self.weights[:, :units], self.hidden_bias[:units])
+
+    def decode(self, h: Array, product: Product | None = None) -> Array:
+        if product is None:
+            return self.visible_mean(h)
+        return self.visible.mean(
+            self.backend.kernels, product(h, self.weights.T), self.visible_bias
+        )
+
+    def on(self, h: Array) -> Array:
+        return h
+
+    def shades(self, h: Array) -> Array:
+        return h
 
     def reconstruct(self, v: Array) -> Array:
         return self.visible_mean(self.hidden_mean(v))

@@ -8,24 +8,18 @@ from explorer.engine.rbm import centring
 from explorer.engine.rbm.model import RBM
 from explorer.engine.rbm.regularisers import Regulariser, Response
 from explorer.engine.rbm.samplers import REMEMBERED, Memory, Sampler
+from explorer.engine.trainer import Schedule
 
 MEMORY_AXES = {**REMEMBERED, "hidden_centre": 1}
 
 
 @dataclass(frozen=True)
-class Rule:
-    learning_rate: float
-    falls_over: range | None  # the steps over which the rate falls to 0
+class Rule(Schedule):
     momentum: float
     weight_decay: float
     centred: bool
     sampler: Sampler
     regularisers: tuple[Regulariser, ...]
-
-    def rate_at(self, step: int) -> float:
-        if self.falls_over is None:
-            return self.learning_rate
-        return self.learning_rate * max(self.falls_over.stop - step, 0) / len(self.falls_over)
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def read_model(upload: Upload, candidates: Sequence[DatasetRef], host: Host) -> 
     saved = model_file.read(io.BytesIO(content), name, host.limits.data.unpacked_bytes)
     record = saved.layers[0]
     is_long = len(record.history) > MOST_POINTS or len(record.steering.changes) > MOST_CHANGES
-    if saved.kind != "rbm" or record.has_own_targets or is_long:
+    if saved.kind == model_file.STACK or record.has_own_targets or is_long:
         raise UserError(
             f"{name} is a deep network, has its own targets or has a very long past. "
             "Open it in Python, with explorer.load."
@@ -76,7 +76,7 @@ def read_model(upload: Upload, candidates: Sequence[DatasetRef], host: Host) -> 
         )
     data, caution = _data_for(record, fitting, host, owner)
     opened = OpenedModel(hashlib.sha256(content).hexdigest()[:20], name, record.state.steps)
-    host.store.write(opened.key(owner), record, 2 * record.state.parameters.nbytes)
+    host.store.write(opened.key(owner), record, record.state.nbytes)
     return DroppedModel(opened, record.recipe, data, caution)
 
 

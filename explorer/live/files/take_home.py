@@ -22,7 +22,8 @@ from explorer.live.tasks import InlineTasks
 from explorer.live.workspace import Workspace
 from explorer.pictures import signed_bytes, tiled
 from explorer.runs import model_file
-from explorer.runs.recipe import SETTINGS, Recipe
+from explorer.runs.families import family_of
+from explorer.runs.recipe import SETTINGS
 from explorer.runs.record import Record
 
 PAGE_BYTES = 4_900_000
@@ -39,7 +40,7 @@ def take_home(
     workspace.open(Arrival("explore", how="reload"))
     screen = cast(ExploreScreen, workspace.page.screen)
     if suffix == ".rbm":
-        return model_file.to_bytes(model_file.SavedModel("rbm", (record_of(screen.timeline),), {}))
+        return model_file.to_bytes(model_file.SavedModel.of(record_of(screen.timeline)))
     return _page(screen, player) if suffix == ".html" else _gif(screen.timeline)
 
 
@@ -91,14 +92,23 @@ def _listed(settings: dict[str, object]) -> str:
 
 def _settings(timeline: Timeline) -> str:
     [recipe] = timeline.recipes
-    shown = {"mu", "phi", "lam", "bias", "n_components", "seed", *recipe.differences(Recipe())}
+    shown = {
+        "mu",
+        "phi",
+        "lam",
+        "bias",
+        "n_components",
+        "seed",
+        *recipe.differences(type(recipe)()),
+    }
     rows = "".join(
         f"<tr><th>{setting.label}</th><td>{getattr(recipe, name)}</td></tr>"
-        for name, setting in SETTINGS.items()
+        for name, setting in recipe.settings().items()
         if name in shown
     )
     return (
-        f"<p><b>An RBM learns from {escape(timeline.plan.data.name)}</b></p><table>{rows}</table>"
+        f"<p><b>An {family_of(recipe).title} learns from {escape(timeline.plan.data.name)}</b></p>"
+        f"<table>{rows}</table>"
     )
 
 

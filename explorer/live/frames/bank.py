@@ -21,6 +21,13 @@ def feature_name(dataset: Dataset, feature: int) -> str:
     return name if len(name) <= 14 else name[:13] + "…"
 
 
+def _cross(shape: tuple[int, ...]) -> np.ndarray:
+    """A pale tile with a cross on it."""
+    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in shape[:2]), indexing="ij")
+    is_ink = (abs(abs(x) - abs(y)) < max(0.12, 1 / max(shape[:2]))) & (abs(x) < 0.65)
+    return np.where(is_ink, 95, 239).astype(np.uint8).repeat(math.prod(shape[2:]))
+
+
 @dataclass(frozen=True)
 class Bank:
     name: str
@@ -41,16 +48,23 @@ class Bank:
         marked: Iterable[int | None] = (),
         to_bytes: Callable[[np.ndarray], np.ndarray] = signed_bytes,
         headings: Sequence[str] = (),
+        crossed: np.ndarray | None = None,
     ) -> Frame:
+        """`crossed` says of each vector whether to strike it out."""
         vectors = vectors[: (count := self.shown(len(vectors), dataset))]
         marks = [self._cell(n, count, dataset) for n in marked if n is not None and n < count]
         if dataset.image_shape:
             tiles = to_bytes(vectors) | 7  # 32 greys look the same and compress well
+            if crossed is not None and crossed[:count].any():
+                tiles[crossed[:count]] = _cross(dataset.image_shape)
             image = tiled(tiles, dataset.image_shape, self.columns)
             height, width = image.shape[:2]
             frame = self.of_pictures([parts.placed(image, 0, 0, width, height)], width, height)
         else:
-            frame = self._bars(vectors, dataset, headings or [str(n) for n in range(count)])
+            numbers = [
+                f"{n}{' ✗' * bool(crossed is not None and crossed[n])}" for n in range(count)
+            ]
+            frame = self._bars(vectors, dataset, headings or numbers)
         return frame | parts.named(self.name, marks=parts.boxes(*marks))
 
     def of_pictures(

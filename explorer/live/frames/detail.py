@@ -10,6 +10,7 @@ from explorer.live.frames.bank import Bank
 from explorer.live.frames.parts import Frame
 from explorer.live.history.snapshot import Snapshot
 from explorer.pictures import example_bytes, level_bytes, mosaic, signed_bytes, tiled
+from explorer.runs.families import family_of
 
 TOP_EXAMPLES = 6
 _BANK = Bank("detail", most_rows=8)
@@ -23,7 +24,7 @@ def unit_vectors(snapshot: Snapshot, unit: int) -> tuple[np.ndarray, list[str]]:
 
 
 def example_vectors(snapshot: Snapshot, example: int) -> tuple[np.ndarray, list[str]]:
-    reconstruction = snapshot.rbm.visible_mean(snapshot.code[example : example + 1])
+    reconstruction = snapshot.model.decode(snapshot.code[example : example + 1])
     vectors = np.vstack([snapshot.source.examples[example], reconstruction])
     return vectors, ["example", "reconstruction"]
 
@@ -33,14 +34,20 @@ def unit_detail(
 ) -> Frame:
     """`fit` is a picture to show beside the filter, under its name."""
     activity, shape = snapshot.activity, snapshot.source.dataset.image_shape
-    state = "silent" if activity.silent[unit] else "always on" if activity.always_on[unit] else ""
+    state = (
+        family_of(snapshot.record.recipe).silent
+        if activity.silent[unit]
+        else "always on"
+        if activity.always_on[unit]
+        else ""
+    )
     title = f"<b>Unit {unit}</b> · {state or 'lifetime ratio ' + _ratio(activity.lifetime[unit])}"
     vectors, names = unit_vectors(snapshot, unit)
     if not shape:
         return _bars(title, snapshot, vectors[: 3 if shows_examples else 1], names)
     pictures = {"filter": signed_bytes(vectors[:1]).reshape(shape), **fit}
     if shows_examples:
-        tops = example_bytes(vectors[1 : 5 if fit else None], snapshot.rbm.visible.is_binary)
+        tops = example_bytes(vectors[1 : 5 if fit else None], snapshot.source.are_brightnesses)
         pictures["top examples"] = tiled(tops, shape, 2 if fit else 3)
     return side_by_side(title, pictures)
 
@@ -53,8 +60,8 @@ def example_detail(snapshot: Snapshot, example: int) -> Frame:
     vectors, names = example_vectors(snapshot, example)
     if not shape:
         return _bars(title, snapshot, vectors, names)
-    pictures = example_bytes(vectors, snapshot.rbm.visible.is_binary).reshape(2, *shape)
-    code = code_picture(snapshot.code[example], 3)
+    pictures = example_bytes(vectors, snapshot.source.are_brightnesses).reshape(2, *shape)
+    code = code_picture(snapshot.model.shades(snapshot.code[example]), 3)
     return side_by_side(title, {**dict(zip(names, pictures, strict=True)), "code": code})
 
 

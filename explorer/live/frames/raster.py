@@ -29,16 +29,17 @@ def shown_code(
 
 def _code(snapshot: Snapshot, sampled: bool) -> np.ndarray:
     """Computed apart from the whole code, of which it is a twenty-fifth."""
-    rbm, units = snapshot.rbm, slice(RASTER_UNITS)
+    model = snapshot.model
     v = (
         snapshot.below.code[snapshot.source.raster_order]
         if snapshot.below
         else snapshot.source.raster_examples
     )
-    code = rbm.backend.formulas.activate(v @ rbm.weights[:, units], rbm.hidden_bias[units])
+    code = model.encode_first(v, RASTER_UNITS)
     if sampled:
-        code = (np.random.default_rng(snapshot.step).random(code.shape) < code).astype(np.float32)
-    return code
+        draws = np.random.default_rng(snapshot.step).random(code.shape)
+        return (draws < model.on(code)).astype(np.float32)
+    return model.shades(code)
 
 
 def raster_image(name: str, snapshot: Snapshot, sampled: bool) -> Frame:

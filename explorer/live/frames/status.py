@@ -2,28 +2,30 @@
 
 from html import escape
 
-from explorer.engine.ranking import attainable_mean
 from explorer.live.frames.wording import for_page
 from explorer.live.history.snapshot import Snapshot
 from explorer.runs.diagnosis import diagnose
-from explorer.runs.recipe import Recipe
+from explorer.runs.families import family_of
+from explorer.runs.recipe import BaseRecipe, Recipe
 
 JUDGED_AFTER = 300  # steps. Before that, any model looks poor.
 ENOUGH_EXAMPLES = 200  # fewer may not wake a selective unit
+CHANCES = 4  # nor may those among which it should answer fewer than this
 
 
-def warning(snapshot: Snapshot, recipe: Recipe) -> str:
+def _is_few(snapshot: Snapshot, recipe: BaseRecipe) -> bool:
+    return bool(len(snapshot.code) < max(ENOUGH_EXAMPLES, CHANCES / recipe.mu))
+
+
+def warning(snapshot: Snapshot, recipe: BaseRecipe) -> str:
     """Why this model is useless and what to change, or nothing."""
     silent, units = int(snapshot.activity.silent.sum()), snapshot.code.shape[1]
-    is_few = len(snapshot.code) < ENOUGH_EXAMPLES
+    family, is_few = family_of(recipe), _is_few(snapshot, recipe)
     if silent > units / 2 and is_few and not snapshot.run(recipe).dead_units():
         return ""
     if silent > units / 2:
-        cause = "λ is too large" if recipe.lam else "The pull towards silence is too strong"
-        return (
-            f"<b>{silent} of {units} units are silent.</b> {cause}. Lower it, then press Restart: "
-            "silent units rarely recover."
-        )
+        cause = family.cause_of_silence(recipe)
+        return f"<b>{silent} of {units} units are {family.silent}.</b> {cause}"
     if recipe.schedule != Recipe.schedule and (idle := snapshot.run(recipe).idle_steps_notice()):
         return f"<b>{escape(for_page(idle))}</b>"
     if snapshot.step < JUDGED_AFTER:
@@ -32,21 +34,21 @@ def warning(snapshot: Snapshot, recipe: Recipe) -> str:
     return f"<b>{escape(for_page(fault))}</b>" if fault else ""
 
 
-def status_line(snapshot: Snapshot, recipe: Recipe) -> str:
+def status_line(snapshot: Snapshot, recipe: BaseRecipe) -> str:
     if fault := warning(snapshot, recipe):
         return fault
     activity, source = snapshot.activity, snapshot.source
     measured = f"<b>measured {activity.mean:.3f}</b>"
-    if recipe.phi:
-        batch = min(recipe.batch_size, len(source.data.train)), snapshot.code.shape[1]
-        attainable = attainable_mean(batch, recipe.mu, recipe.bias)
+    family, batch = family_of(recipe), min(recipe.batch_size, len(source.data.train))
+    if (attainable := family.attainable(recipe, batch)) is not None:
         measured = f"requested {recipe.mu:g}, attainable {attainable:.3f}, {measured}"
-    elif recipe.penalty == "none":
-        measured += " (μ has no effect while φ = 0)"
-    few = f" on these {len(snapshot.code)} examples" * (len(snapshot.code) < ENOUGH_EXAMPLES)
+    elif reason := family.why_mu_is_idle(recipe):
+        measured += f" (μ has no effect while {reason})"
+    few = f" on these {len(snapshot.code)} examples" * _is_few(snapshot, recipe)
     backend = source.data.backend
     return (
         f"Mean activity: {measured}. "
-        f"Units{few}: {activity.silent.sum()} silent, {activity.always_on.sum()} always on. "
+        f"Units{few}: {activity.silent.sum()} {family.silent}, "
+        f"{activity.always_on.sum()} always on. "
         f"<small>On {backend.name}: {escape(backend.reason[:70])}.</small>"
     )

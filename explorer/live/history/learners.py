@@ -7,7 +7,7 @@ from typing import Protocol
 from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.live.history.plan import Plan
 from explorer.live.history.sources import Source
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe, Recipe
 from explorer.runs.record import Record
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
@@ -20,7 +20,7 @@ class Learner(Protocol):
     @property
     def steps(self) -> int: ...
 
-    def advance(self, recipes: Sequence[Recipe], steps: int) -> None: ...
+    def advance(self, recipes: Sequence[BaseRecipe], steps: int) -> None: ...
 
     def records(self) -> tuple[Record, ...]:
         """One for each run, or for each layer so far."""
@@ -43,7 +43,7 @@ class Lockstep:
     def steps(self) -> int:
         return min(run.steps for run in self._runs)
 
-    def advance(self, recipes: Sequence[Recipe], steps: int) -> None:
+    def advance(self, recipes: Sequence[BaseRecipe], steps: int) -> None:
         for run, recipe in zip(self._runs, recipes, strict=True):
             if run.recipe != recipe:
                 run.steer(recipe)
@@ -68,7 +68,7 @@ class Stack:
     def steps(self) -> int:
         return STEPS_A_LAYER * len(self._finished) + self._run.steps
 
-    def advance(self, recipes: Sequence[Recipe], steps: int) -> None:
+    def advance(self, recipes: Sequence[BaseRecipe], steps: int) -> None:
         while steps:
             if self._run.steps == STEPS_A_LAYER:
                 self._begin_next_layer()

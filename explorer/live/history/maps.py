@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.live.history.cache import DataCache
 from explorer.live.history.sources import Source, SourceRequest, short_hash
 from explorer.live.host import Host
 from explorer.live.store import Key
-from explorer.runs.measures import measure_rbm
-from explorer.runs.recipe import Recipe
+from explorer.runs.measures import measure_model
+from explorer.runs.recipe import BaseRecipe
 from explorer.runs.run import Run
 
 FILTERS_SHOWN = 6
@@ -30,11 +30,11 @@ class Cell(NamedTuple):
 class MapJob:
     request: SourceRequest
     owner: str
-    recipes: tuple[Recipe, ...]
+    recipes: tuple[BaseRecipe, ...]
     steps: int
     share: tuple[int, int] = (0, 1)  # this worker's place, and how many there are
 
-    def key(self, recipe: Recipe) -> Key:
+    def key(self, recipe: BaseRecipe) -> Key:
         """Maps that have a run in common share it."""
         return Key(self.request.data.id, short_hash(recipe, self.steps), CELL_WORTH)
 
@@ -45,7 +45,7 @@ class MapJob:
 @dataclass(eq=False)
 class _Share:
     job: MapJob
-    waiting: list[Recipe]
+    waiting: list[BaseRecipe]
     until: float
     source: Source
     run: Run | None = None
@@ -95,13 +95,13 @@ class MapWork:
         try:
             run.step(steps)
         except DivergenceError:
-            self._report(share, Cell(run.steps, np.zeros((0, run.rbm.shape[0])), {}))
+            self._report(share, Cell(run.steps, np.zeros((0, run.model.shape[0])), {}))
             return
         share.step_seconds = max((self._host.clock() - start) / steps, 1e-6)
         share.unreported += steps * share.step_seconds
         if run.steps == job.steps or share.unreported > REPORT_EVERY:
-            filters = run.data.backend.to_host(run.rbm.weights[:, :FILTERS_SHOWN].T)
-            measures = measure_rbm(run.rbm, run.data.held, share.source.dataset.truth)
+            filters = run.data.backend.to_host(run.model.filters[:FILTERS_SHOWN])
+            measures = measure_model(run.model, run.data.held, share.source.dataset.truth)
             self._report(share, Cell(run.steps, filters, measures))
 
     def _report(self, share: _Share, cell: Cell) -> None:

@@ -103,7 +103,7 @@ class Moments:
         if moment.step > plan.first_step and not self._store.has(key := _key(plan, moment.step)):
             # The first layer's scaling can be large, and is the source's.
             first, *others = moment.records
-            size = sum(2 * each.state.parameters.nbytes for each in moment.records)
+            size = sum(each.state.nbytes for each in moment.records)
             self._store.write(key, (_scaled_by(first, None), *others), size)
 
     def keyframe(self, plan: Plan, source: Source, step: int) -> Moment | None:

@@ -9,7 +9,8 @@ from typing import Annotated, NamedTuple, Self
 
 from explorer.errors import UserError
 from explorer.live.history.sources import DatasetRef, OpenedModel, SourceRequest, short_hash
-from explorer.runs.recipe import Recipe, restarting
+from explorer.runs.families import DEFAULT_FAMILY
+from explorer.runs.recipe import BaseRecipe, restarting
 from explorer.runs.steering import Change, Steering
 
 MOST_CHANGES = 5000
@@ -18,7 +19,7 @@ MOST_CHANGES = 5000
 class Leg(NamedTuple):
     """The stretch of a plan between two changes."""
 
-    recipes: tuple[Recipe, ...]  # one for each run in lockstep
+    recipes: tuple[BaseRecipe, ...]  # one for each run in lockstep
     key: str  # the same for everyone whose run has had the same past
 
 
@@ -32,6 +33,9 @@ class Plan:
     def __post_init__(self) -> None:
         steps = [self.first_step - 1, *self._starts]
         names = {name for change in self.changes for name in change.settings}
+        self.runs[0].first.check_names(names)
+        if self.upper_sizes and self.runs[0].first.family != DEFAULT_FAMILY:
+            raise ValueError("No such model can be stacked.")
         if any(a >= b for a, b in pairwise(steps)) or restarting(names):
             raise ValueError("No run can be steered like this.")
         if len(self.changes) > MOST_CHANGES:
@@ -41,7 +45,7 @@ class Plan:
     def of(
         cls,
         data: DatasetRef,
-        recipes: Sequence[Recipe],
+        recipes: Sequence[BaseRecipe],
         opened: OpenedModel | None = None,
         upper_sizes: tuple[int, ...] = (),
     ) -> Self:
@@ -59,7 +63,7 @@ class Plan:
     def source_request(self) -> SourceRequest:
         return SourceRequest(self.data, self.runs[0].first, self.opened)
 
-    def recipes_at(self, step: int) -> tuple[Recipe, ...]:
+    def recipes_at(self, step: int) -> tuple[BaseRecipe, ...]:
         """Those of the update that follows `step`."""
         return self._leg(bisect_right(self._starts, step)).recipes
 
@@ -80,7 +84,7 @@ class Plan:
         """Without the changes after `step`."""
         return replace(self, runs=tuple(run.until(step) for run in self.runs))
 
-    def steered(self, step: int, recipes: Sequence[Recipe]) -> Self:
+    def steered(self, step: int, recipes: Sequence[BaseRecipe]) -> Self:
         """With `recipes` from `step` on, in place of any later changes."""
         pairs = zip(self.runs, recipes, strict=True)
         return replace(self, runs=tuple(run.steered(step, recipe) for run, recipe in pairs))

@@ -7,10 +7,10 @@ import numpy as np
 
 from explorer.data.truth import Match, match_truth
 from explorer.engine.metrics import Activity, squared_error
-from explorer.engine.rbm import stack
+from explorer.engine.model import Model, activity_of
 from explorer.engine.rbm.model import RBM
 from explorer.live.history.sources import Source
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 from explorer.runs.record import Record
 from explorer.runs.run import Run
 
@@ -22,19 +22,25 @@ class Snapshot:
     below: "Snapshot | None" = None  # in a stack
 
     @cached_property
+    def model(self) -> Model:
+        return self.record.model(self.source.cpu)
+
+    @cached_property
     def rbm(self) -> RBM:
+        """For the pages that are about the RBM."""
         return self.record.rbm(self.source.cpu)
 
     @cached_property
     def code(self) -> np.ndarray:
-        """The held-out examples' hidden probabilities."""
-        rbm, below = self.rbm, self.below
-        inputs = below.code @ rbm.weights if below else self.source.examples_times(rbm.weights)
-        return rbm.backend.kernels.activate(inputs, rbm.hidden_bias)
+        """Of the held-out examples."""
+        if self.below:
+            return self.model.encode(self.below.code, self.source.cpu.kernels.product)
+        times = self.source.examples_times
+        return self.model.encode(self.source.examples, lambda _, weights: times(weights))
 
     @cached_property
     def activity(self) -> Activity:
-        return Activity(self.code)
+        return activity_of(self.model, self.code)
 
     @cached_property
     def match(self) -> Match | None:
@@ -45,14 +51,19 @@ class Snapshot:
     @cached_property
     def error(self) -> float:
         """Of the held-out examples' reconstructions from this layer."""
-        return squared_error(self.source.examples, stack.decode(self.stack, self.code))
+        return squared_error(self.source.examples, self.decoded(self.code))
+
+    def decoded(self, code: np.ndarray) -> np.ndarray:
+        """Down through this layer and any below it."""
+        inputs = self.model.decode(code)
+        return self.below.decoded(inputs) if self.below else inputs
 
     @property
     def stack(self) -> list[RBM]:
         """The layers up to this one."""
         return [*(self.below.stack if self.below else ()), self.rbm]
 
-    def run(self, recipe: Recipe) -> Run:
+    def run(self, recipe: BaseRecipe) -> Run:
         """A run of its own that would go on from here with `recipe`."""
         run = Run.resumed(self.record, self.source.data)
         run.steer(recipe)
@@ -64,4 +75,4 @@ class Snapshot:
 
     @property
     def filters(self) -> np.ndarray:
-        return self.rbm.weights.T
+        return self.model.filters

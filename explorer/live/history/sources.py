@@ -15,15 +15,19 @@ from explorer.errors import UserError
 from explorer.live.host import Host
 from explorer.live.store import Key
 from explorer.runs.defaults import recipe_for
+from explorer.runs.families import DEFAULT_FAMILY, family_named
 from explorer.runs.fingerprint import Origin
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 from explorer.runs.record import Record
 from explorer.runs.training_data import TrainingData
 
 RASTER_EXAMPLES = 80
 SCALED_WORTH = 9
 NAMED_SETS: dict[str, tuple[str, Mapping[str, Any]]] = {  # each id's arguments for `load_data`
-    **{name: (name, {}) for name in ("digits", "photos", "bars", "assemblies", "session")},
+    **{
+        name: (name, {})
+        for name in ("digits", "photos", "bars", "superposition", "assemblies", "session")
+    },
     "colour": ("photos", {"colour": True, "patch_size": 8}),
 }
 
@@ -77,8 +81,10 @@ class DatasetRef:
         width, has_truth = dataset.examples.shape[1], dataset.truth is not None
         return cls(id, dataset.name, width, DataFacts.of(dataset), {}, has_truth)
 
-    def recipe(self, **settings: Any) -> Recipe:
-        return recipe_for(self.facts, **self.settings | settings)
+    def recipe(self, family: str = DEFAULT_FAMILY, **settings: Any) -> Any:
+        return recipe_for(
+            self.facts, family, **family_named(family).known(self.settings) | settings
+        )
 
     @property
     def is_built_in(self) -> bool:
@@ -167,6 +173,10 @@ class Source:
         return self.examples[self.raster_order]
 
     @cached_property
+    def are_brightnesses(self) -> bool:
+        return bool(self.examples.min() >= 0 and self.examples.max() <= 1)
+
+    @cached_property
     def variance(self) -> float:
         return float(self.examples.var(axis=0).mean()) or 1.0
 
@@ -174,7 +184,7 @@ class Source:
 @dataclass(frozen=True)
 class SourceRequest:
     data: DatasetRef
-    recipe: Recipe
+    recipe: BaseRecipe
     opened: OpenedModel | None = None  # whose own scaling applies
     is_long: ClassVar[bool] = False
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.errors import UserError
 from explorer.live.history.moments import Moment, next_keyframe
 from explorer.live.history.plan import Plan
@@ -13,7 +13,7 @@ from explorer.live.history.snapshot import Snapshot
 from explorer.live.history.sources import Source
 from explorer.live.plain import Count
 from explorer.live.tasks import POLL_SECONDS
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 
 FOLLOW_SPEED = 1000  # steps a second, through keyframes that someone else has made
 
@@ -57,7 +57,7 @@ class Timeline:
         return Place(self.plan, self.step, self.end, self._rest_at, self.is_paused)
 
     @property
-    def recipes(self) -> tuple[Recipe, ...]:
+    def recipes(self) -> tuple[BaseRecipe, ...]:
         return self.plan.recipes_at(self.step)
 
     @property
@@ -138,7 +138,7 @@ class Timeline:
         self.retry()
         self._progress.clear()
 
-    def steer(self, recipes: Sequence[Recipe]) -> None:
+    def steer(self, recipes: Sequence[BaseRecipe]) -> None:
         """Go on from this step with `recipes`. Whatever came after it is dropped."""
         self.plan, self.end = self.plan.steered(self.step, recipes), self.step
         self.retry()

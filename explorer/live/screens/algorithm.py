@@ -24,7 +24,7 @@ from explorer.live.screens.components.playback import SLIDERS, Playback, setting
 from explorer.live.screens.components.sketchpad import EDITS, Sketch
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 
 WARM_UP_STEPS = 800
 STAGE_SECONDS, SWEEP_SECONDS = 2.5, 0.15
@@ -183,7 +183,7 @@ class AlgorithmScreen(Screen[Choices]):
         self.choose(is_slow=False)
 
     @property
-    def _sliders(self) -> Recipe:
+    def _sliders(self) -> BaseRecipe:
         aside = self.choices.set_aside if self.choices.part == "dream" else None
         return (aside or self._timeline).plan.runs[0].last
 

@@ -16,12 +16,21 @@ from explorer.live.history.services import Services
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.history.sources import DatasetRef
 from explorer.live.history.timeline import Pace, Place
-from explorer.live.links import Link, recipe_values
-from explorer.live.presets import BUILT_IN, COMPARISONS, CUSTOM, DIGITS, live_recipe
-from explorer.live.screens.components.playback import SLIDERS, Playback, setting_values
+from explorer.live.links import Link, family_values, recipe_values
+from explorer.live.presets import (
+    BUILT_IN,
+    COMPARISONS,
+    CUSTOM,
+    DIGITS,
+    in_family,
+    live_recipe,
+    portable,
+)
+from explorer.live.screens.components.playback import SLIDERS, Playback, family_controls
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
-from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, Recipe
+from explorer.runs.families import FAMILIES, FAMILY, family_of
+from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, BaseRecipe, Recipe
 
 LETTERS = "abcd"
 COUNTS = ("1", "2", "3", "4")
@@ -32,12 +41,12 @@ BUDGET = 4000
 class Choices:
     preset: Annotated[str, COMPARISONS] = "domains"
     edited: Annotated[int, range(len(LETTERS))] = 0
-    unshown: Annotated[tuple[Recipe, ...], range(len(LETTERS))] = ()  # they keep their edits
+    unshown: Annotated[tuple[BaseRecipe, ...], range(len(LETTERS))] = ()  # they keep their edits
 
 
-def titles(recipes: Sequence[Recipe]) -> list[tuple[str, str]]:
+def titles(recipes: Sequence[BaseRecipe]) -> list[tuple[str, str]]:
     """Each run's number and method, and its settings. Runs that differ never read the same."""
-    described = [_described(recipe) for recipe in recipes]
+    described = [family_of(recipe).method(recipe) for recipe in recipes]
     lines = []
     for number, (recipe, (method, names)) in enumerate(zip(recipes, described, strict=True), 1):
         alike = (other for other, each in zip(recipes, described, strict=True) if each[0] == method)
@@ -47,19 +56,6 @@ def titles(recipes: Sequence[Recipe]) -> list[tuple[str, str]]:
             (f"{number}. {method}", ", ".join(each.removesuffix(".0") for each in settings))
         )
     return lines
-
-
-def _described(recipe: Recipe) -> tuple[str, list[str]]:
-    """The regularisers that are on, and the settings that they read."""
-    methods = {}
-    if recipe.phi:
-        domain = "Both" if recipe.bias == "both" else f"{recipe.bias.capitalize()} only"
-        methods[domain] = ["mu", "phi", *["topography"] * bool(recipe.topography)]
-    if recipe.lam:
-        methods["L1"] = ["lam"]
-    if recipe.penalty != "none":
-        methods[recipe.penalty.title()] = ["mu", "eta"]
-    return " + ".join(methods) or "Plain RBM", [name for each in methods.values() for name in each]
 
 
 class CompareScreen(Screen[Choices]):
@@ -81,8 +77,11 @@ class CompareScreen(Screen[Choices]):
         self.choose(preset=link.choice("preset", COMPARISONS, "domains"))
         data = BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
         count, seed = int(link.choice("runs", COUNTS, 4)), link.recipe(Recipe(), ["seed"]).seed
-        usual = zip(self._usual(data, seed), LETTERS, strict=True)
-        self._start(data, [link.recipe(r, REGULARISER_SETTINGS, f"{x}.") for r, x in usual], count)
+        recipes = []
+        for usual, letter in zip(self._usual(data, seed), LETTERS, strict=True):
+            base = in_family(usual, data, link.choice(f"{letter}.family", FAMILIES, usual.family))
+            recipes.append(link.recipe(base, REGULARISER_SETTINGS, f"{letter}."))
+        self._start(data, recipes, count)
 
     def link_values(self) -> dict[str, Any]:
         data, recipes, seed = self.playback.data, self._timeline.recipes, self._recipe.seed
@@ -93,7 +92,8 @@ class CompareScreen(Screen[Choices]):
             "seed": seed,
         }
         for recipe, usual, letter in zip(recipes, self._usual(data, seed), LETTERS, strict=False):
-            values |= recipe_values(recipe, usual, prefix=f"{letter}.")
+            values |= family_values(recipe.family, usual.family, f"{letter}.")
+            values |= recipe_values(recipe, in_family(usual, data, recipe.family), (), f"{letter}.")
         return values
 
     def handlers(self) -> Handlers:
@@ -103,12 +103,13 @@ class CompareScreen(Screen[Choices]):
             "data": lambda name: self._rebuild(BUILT_IN[one_of("The data", name, BUILT_IN)]),
             "runs": lambda n: self._rebuild(self.playback.data, int(one_of("The runs", n, COUNTS))),
             "edit": self._edit,
+            "family": self._use_family,
         }
 
     def controls(self, drawer: str) -> Frame:
         data, recipes = self.playback.data, self._timeline.recipes
         is_edited = list(recipes) != self._usual(data, self._recipe.seed)[: len(recipes)]
-        frame = setting_values(self._recipe, REGULARISER_SETTINGS) | {
+        frame = family_controls(self._recipe, REGULARISER_SETTINGS) | {
             "preset": parts.value(CUSTOM if is_edited else self.choices.preset),
             "data": parts.value(data.id),
             "runs": parts.value(str(len(recipes))),
@@ -147,23 +148,34 @@ class CompareScreen(Screen[Choices]):
         return is_whole and not (plan.upper_sizes or plan.opened or plan.changes)
 
     @property
-    def _recipe(self) -> Recipe:
+    def _recipe(self) -> BaseRecipe:
         """The one that the controls show."""
         return self._timeline.recipes[self.choices.edited]
 
-    def _usual(self, data: DatasetRef, seed: int) -> list[Recipe]:
-        base = self.services.host.limits.fitted(data.n_features, live_recipe(data, seed=seed))
-        return [base.but(**each) for each in COMPARISONS[self.choices.preset][1]]
+    def _usual(self, data: DatasetRef, seed: int) -> list[BaseRecipe]:
+        recipes = (
+            live_recipe(data, seed=seed, **each) for each in COMPARISONS[self.choices.preset][1]
+        )
+        fitted = [self.services.host.limits.fitted(data.n_features, each) for each in recipes]
+        return [each.but(n_components=min(r.n_components for r in fitted)) for each in fitted]
 
-    def _start(self, data: DatasetRef, recipes: Sequence[Recipe], count: int | None = None) -> None:
+    def _start(
+        self, data: DatasetRef, recipes: Sequence[BaseRecipe], count: int | None = None
+    ) -> None:
         count = count or len(self._timeline.recipes)
         self.choose(unshown=tuple(recipes[count:]), edited=min(self.choices.edited, count - 1))
         self.playback.start(Plan.of(data, recipes[:count]))
 
     def _set(self, changes: dict[str, Any]) -> None:
+        self._replace_edited(self._recipe.but(**changes))
+
+    def _use_family(self, name: object) -> None:
+        self._replace_edited(in_family(self._recipe, self.playback.data, FAMILY.checked(name)))
+
+    def _replace_edited(self, recipe: BaseRecipe) -> None:
         """Every run starts again, or they would have different pasts."""
         recipes = list(self._timeline.recipes)
-        if (recipe := self._recipe.but(**changes)) != self._recipe:
+        if recipe != self._recipe:
             recipes[self.choices.edited] = recipe
             self.playback.restart(recipes)
 
@@ -175,21 +187,26 @@ class CompareScreen(Screen[Choices]):
     def _rebuild(self, data: DatasetRef, count: int | None = None) -> None:
         """On other data or with more or fewer runs, keeping the edits."""
         edited = (*self._timeline.recipes, *self.choices.unshown)
-        kept = ({name: getattr(each, name) for name in REGULARISER_SETTINGS} for each in edited)
-        usual = self._usual(data, self._recipe.seed)
-        self._start(data, [r.but(**each) for r, each in zip(usual, kept, strict=True)], count)
+        recipes = []
+        for usual, kept in zip(
+            self._usual(data, self._recipe.seed), map(portable, edited), strict=True
+        ):
+            recipes.append(in_family(usual, data, kept.pop("family")).but(**kept))
+        self._start(data, recipes, count)
 
     def _edit(self, place: object) -> None:
         self.choose(edited=whole_number("The run", place, 0, len(self._timeline.recipes) - 1))
 
 
-def _filters_and_figures(letter: str, snapshot: Snapshot, recipe: Recipe) -> Frame:
+def _filters_and_figures(letter: str, snapshot: Snapshot, recipe: BaseRecipe) -> Frame:
     bank = Bank(f"{letter}.filters", most=32, most_rows=8, columns=8)
-    dataset, lead = snapshot.source.dataset, f"Mean activity <b>{snapshot.activity.mean:.3f}</b>"
+    dataset, lead = snapshot.source.dataset, f"Activity <b>{snapshot.activity.mean:.3f}</b>"
     if match := snapshot.match:
         lead = f"<b>{match.recovered} of {len(match.units)}</b> recovered"
         frame = truth.matched_columns(bank, snapshot.filters, dataset, match)
     else:
-        frame = bank.frame(snapshot.filters, dataset)
+        frame = bank.frame(snapshot.filters, dataset, crossed=snapshot.activity.silent)
+    if silent := snapshot.activity.silent.sum():
+        lead += f" · <b>{silent}</b> {family_of(recipe).silent}"
     figures = warning(snapshot, recipe) or f"{lead} · error <b>{snapshot.error:.4f}</b>"
     return frame | {f"{letter}.figures": parts.html(figures)}

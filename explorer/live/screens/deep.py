@@ -23,7 +23,7 @@ from explorer.live.presets import BUILT_IN, DIGITS
 from explorer.live.screens.components.playback import Playback
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 
 UPPER_SIZES = (64, 36)
 DEPTH = 1 + len(UPPER_SIZES)
@@ -35,7 +35,7 @@ DATA: dict[str, dict[str, Any]] = {  # each one's settings
 _BANKS = [Bank(f"features{depth}") for depth in range(DEPTH)]
 
 
-def stack_recipe(data: DatasetRef, **settings: Any) -> Recipe:
+def stack_recipe(data: DatasetRef, **settings: Any) -> BaseRecipe:
     return data.recipe(**{"phi": 0.0, **DATA[data.id], **settings})
 
 
@@ -123,7 +123,7 @@ class DeepScreen(Screen[Choices]):
         return is_plain and is_ours and place.end <= DEPTH * STEPS_A_LAYER
 
     @property
-    def _recipe(self) -> Recipe:
+    def _recipe(self) -> BaseRecipe:
         return self._timeline.recipes[0]
 
     @property
@@ -134,7 +134,7 @@ class DeepScreen(Screen[Choices]):
     def _unit(self) -> int:
         return min(self.choices.unit, self._size - 1)
 
-    def _usual(self, data: DatasetRef) -> Recipe:
+    def _usual(self, data: DatasetRef) -> BaseRecipe:
         return self.services.host.limits.fitted(data.n_features, stack_recipe(data))
 
     def _set(self, changes: dict[str, Any]) -> None:
@@ -142,7 +142,7 @@ class DeepScreen(Screen[Choices]):
         if (recipe := self._recipe.but(**changes)) != self._recipe:
             self._start(self.playback.data, recipe, plays=False)
 
-    def _start(self, data: DatasetRef, recipe: Recipe, plays: bool) -> None:
+    def _start(self, data: DatasetRef, recipe: BaseRecipe, plays: bool) -> None:
         finished = [each for each in self._timeline.snapshots if each.step == STEPS_A_LAYER]
         if data != self.playback.data:
             self.choose(last_rates=())

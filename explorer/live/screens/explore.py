@@ -13,20 +13,32 @@ from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef
 from explorer.live.history.timeline import Pace, Place
-from explorer.live.links import Link, recipe_values
-from explorer.live.presets import BUILT_IN, CUSTOM, DIGITS, PORTABLE, PRESETS, live_recipe
+from explorer.live.links import Link, family_values, recipe_values
+from explorer.live.presets import (
+    BUILT_IN,
+    CUSTOM,
+    DIGITS,
+    PRESETS,
+    in_family,
+    live_recipe,
+    portable,
+)
 from explorer.live.screens.components.inspector import Inspection, Inspector
-from explorer.live.screens.components.playback import SLIDERS, Playback, setting_values
+from explorer.live.screens.components.playback import SLIDERS, Playback, family_controls
 from explorer.live.screens.components.script import replay_script
 from explorer.live.screens.components.uploads import DroppedModel, Uploads
 from explorer.live.screens.screen import Screen
 from explorer.runs.defaults import CHOSEN_FROM_DATA
-from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, Recipe, SettingError, restarting
+from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY, FAMILIES, FAMILY
+from explorer.runs.recipe import (
+    BaseRecipe,
+    SettingError,
+    restarting,
+)
 from explorer.runs.unit_range import check_suits
 
 MODES = ("continues", "restarts")
 MOST_FUTURES, MOST_LINKED_STEPS = 20, 100_000
-_NEUTRAL = {name: SETTINGS[name].default for name in REGULARISER_SETTINGS}
 
 
 @dataclass(frozen=True)
@@ -37,12 +49,21 @@ class Choices:
     shares_examples: bool = False  # the page to take home may show the visitor's own
 
 
+def _meanings(recipe: BaseRecipe) -> str:
+    return "".join(
+        f"<b>{each.label}.</b> {each.help}{'' if each.live else ' Restarts the run.'}<br>"
+        for name, each in recipe.settings().items()
+        if name not in SLIDERS
+    )
+
+
 class ExploreScreen(Screen[Choices]):
     name = "explore"
-    hideable = ("preset", "data", "bias", *SLIDERS, "more", "play", "timeline")
+    hideable = ("preset", "family", "data", "bias", *SLIDERS, "more", "play", "timeline")
     enlargeable = ("filters", "raster", "detail", "lifetime", "population", "curves")
     drawers = ("Your data", "Share", "Export", "More settings")
     dragged = (*SLIDERS, "topography")
+    families = tuple(FAMILIES)
     playback: Playback
 
     def __init__(self, services: Services, uploads: Uploads) -> None:
@@ -59,28 +80,30 @@ class ExploreScreen(Screen[Choices]):
         )
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> BaseRecipe:
         return self.timeline.recipes[0]
 
     def follow(self, link: Link) -> None:
         data = self.uploads.linked(link) or BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
         self.choose(mode=link.choice("change", MODES, MODES[0]))
-        self._start(
-            Plan.of(data, [link.recipe(self._usual(data), check=partial(self._check, data))])
-        )
+        usual = self._usual(data, family=link.choice("family", FAMILIES, DEFAULT_FAMILY))
+        self._start(Plan.of(data, [link.recipe(usual, check=partial(self._check, data))]))
         if (step := link.count("step", MOST_LINKED_STEPS)) is not None:
             self.playback.seek(step)
 
     def link_values(self) -> dict[str, Any]:
         data, mode = self.playback.data, self.choices.mode
-        values = recipe_values(self.recipe, self._usual(data), (*SLIDERS, "seed"))
+        family = self.recipe.family
+        values = family_values(family)
+        values |= recipe_values(self.recipe, self._usual(data, family=family), (*SLIDERS, "seed"))
         return data.link_values | values | ({} if mode == MODES[0] else {"change": mode})
 
     def handlers(self) -> Handlers:
         return {
-            **self.playback.handlers(tuple(SETTINGS), self._set),
+            **self.playback.handlers(tuple(ANY_SETTINGS), self._set),
             **self.inspector.handlers(),
             "restart": lambda _: self._restart(self.recipe),
+            "family": self._use_family,
             "preset": self._use_preset,
             "data": lambda id: self._train_on(self.uploads.chosen(id, BUILT_IN)),
             "change": lambda mode: self.choose(mode=one_of("A change", mode, MODES)),
@@ -91,17 +114,22 @@ class ExploreScreen(Screen[Choices]):
 
     def controls(self, drawer: str) -> Frame:
         data, choices = self.playback.data, self.choices
-        frame = setting_values(self.recipe, SETTINGS) | self.inspector.controls()
+        spread = getattr(self.recipe, "topography", None)
+        frame = family_controls(self.recipe, ANY_SETTINGS) | self.inspector.controls()
         frame |= {
             "preset": parts.value(self._preset()),
             "data": parts.value(data.id, self.uploads.choices(list(BUILT_IN), data)),
             "change": parts.value(choices.mode),
-            "topography.box": parts.visible(data.facts.are_patches or self.recipe.topography),
+            "topography.slider": parts.visible(
+                spread is not None and (data.facts.are_patches or spread)
+            ),
             "other-future": parts.visible(choices.futures),
             "script.row": parts.visible(self._shows_script),
             "own-examples": parts.value(choices.shares_examples)
             | parts.visible(not data.is_built_in),
         }
+        if drawer == "More settings":
+            frame["meanings"] = parts.html(_meanings(self.recipe))
         if drawer == "Export" and self.timeline.moment:
             frame["script.text"] = parts.value(self.script())
         return frame
@@ -131,10 +159,10 @@ class ExploreScreen(Screen[Choices]):
 
     # Settings and data.
 
-    def _usual(self, data: DatasetRef, **settings: Any) -> Recipe:
+    def _usual(self, data: DatasetRef, **settings: Any) -> BaseRecipe:
         return self.services.host.limits.fitted(data.n_features, live_recipe(data, **settings))
 
-    def _check(self, data: DatasetRef, recipe: Recipe) -> None:
+    def _check(self, data: DatasetRef, recipe: BaseRecipe) -> None:
         check_suits(recipe, data.facts)
         self.playback.check(data, [recipe])
 
@@ -142,7 +170,7 @@ class ExploreScreen(Screen[Choices]):
         self.playback.start(plan, plays)
         self.choose(futures=())
 
-    def _restart(self, recipe: Recipe, plays: bool = False) -> None:
+    def _restart(self, recipe: BaseRecipe, plays: bool = False) -> None:
         self._start(Plan.of(self.playback.data, [recipe]), plays)
 
     def _set(self, changes: dict[str, Any]) -> None:
@@ -159,9 +187,10 @@ class ExploreScreen(Screen[Choices]):
         self.playback.steer(recipe)
         timeline.wake()
 
-    def _suited(self, changes: dict[str, Any]) -> Recipe:
+    def _suited(self, changes: dict[str, Any]) -> BaseRecipe:
         """New units bring a scaling that they can take, and the other way round."""
         facts = self.playback.data.facts
+        self.recipe.check_names(changes)
         if given := {name: changes[name] for name in CHOSEN_FROM_DATA if name in changes}:
             try:
                 check_suits(self.recipe.but(**changes), facts)
@@ -177,7 +206,7 @@ class ExploreScreen(Screen[Choices]):
             name
             for name, preset in PRESETS.items()
             if preset.data in (None, self.playback.data.id)
-            and all(getattr(recipe, n) == v for n, v in (_NEUTRAL | preset.settings).items())
+            and all(getattr(recipe, n, None) == v for n, v in preset.whole.items())
         ]
         return max(fitting, key=lambda name: bool(PRESETS[name].data), default=CUSTOM)
 
@@ -189,11 +218,21 @@ class ExploreScreen(Screen[Choices]):
             data = BUILT_IN[preset.data]
             self._start(Plan.of(data, [self._usual(data, **preset.settings)]))
         else:
-            self._restart(self.recipe.but(**_NEUTRAL | preset.settings), plays=True)
+            settings = preset.whole
+            self._restart(self._in_family(settings.pop("family")).but(**settings), plays=True)
+
+    def _in_family(self, family: str) -> BaseRecipe:
+        data = self.playback.data
+        return self.services.host.limits.fitted(
+            data.n_features, in_family(self.recipe, data, family)
+        )
+
+    def _use_family(self, name: object) -> None:
+        if (family := FAMILY.checked(name)) != self.recipe.family:
+            self._restart(self._in_family(family), plays=True)
 
     def _train_on(self, data: DatasetRef) -> None:
-        kept = {name: getattr(self.recipe, name) for name in PORTABLE}
-        self._start(Plan.of(data, [self._usual(data, **kept)]))
+        self._start(Plan.of(data, [self._usual(data, **portable(self.recipe))]))
 
     def use_upload(self, data: DatasetRef) -> None:
         if data.id != self.playback.data.id or self.timeline.moment:

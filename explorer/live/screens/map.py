@@ -1,5 +1,6 @@
 """The Map page: a grid of small runs over two settings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -12,18 +13,14 @@ from explorer.live.frames.parts import Figure, Frame, Printable
 from explorer.live.history.maps import LEASE_SECONDS, Cell, MapJob
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef, Source, SourceRequest
-from explorer.live.links import Link, query, recipe_values
+from explorer.live.links import Link, family_values, query, recipe_values
 from explorer.live.presets import BUILT_IN, live_recipe
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
+from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, FAMILY
 from explorer.runs.measures import LABELS
 from explorer.runs.recipe import SETTINGS, Recipe
 
-AXES = {
-    "mu": (0.01, 0.02, 0.05, 0.125, 0.3),
-    "phi": (0.0, 0.1, 0.25, 0.5, 1.0),
-    "lam": (0.0, 0.03, 0.1, 0.3, 1.0),
-}
 MEASURES = ("lifetime", "population", "reconstruction_error", "silent", "recovered")
 PLACES = [str(number) for number in range(pictures.SIDE)]
 STEPS, MOST_UNITS = 500, 64
@@ -33,21 +30,30 @@ LOOK_EVERY, LOOK_IN_A_CROWD = 0.15, 1.2  # seconds. Every look takes time from t
 @dataclass(frozen=True)
 class Choices:
     data: DatasetRef = BUILT_IN["bars"]
-    x: Annotated[str, AXES] = "mu"
-    y: Annotated[str, AXES] = "phi"
+    family: Annotated[str, FAMILIES] = DEFAULT_FAMILY
+    x: str = "mu"
+    y: str = "phi"
     seed: Annotated[int, range(2**32)] = 0
     measure: str = ""
     column: Annotated[str, PLACES] = "1"  # of the cell that the keyboard opens
     row: Annotated[str, PLACES] = "3"
 
     def __post_init__(self) -> None:
-        if self.x == self.y:
-            raise ValueError("The axes must differ.")
+        if len({self.x, self.y} & set(self.axes)) < 2:
+            raise ValueError("The axes must be two of the family's.")
+
+    @property
+    def axes(self) -> Mapping[str, tuple[float, ...]]:
+        return FAMILIES[self.family].map_axes
+
+
+def _symbol(name: str) -> str:
+    return SETTINGS[name].label.split()[-1]
 
 
 class MapScreen(Screen[Choices]):
     name = "map"
-    hideable = ("data", "axes", "measure")
+    hideable = ("data", "family", "axes", "measure")
     enlargeable = ("map",)
 
     _source: Source | None
@@ -63,21 +69,24 @@ class MapScreen(Screen[Choices]):
 
     def follow(self, link: Link) -> None:
         data = self.uploads.linked(link) or BUILT_IN[link.choice("data", BUILT_IN, "bars")]
-        x, y = link.choice("x", AXES, "mu"), link.choice("y", AXES, "phi")
+        family = link.choice("family", FAMILIES, DEFAULT_FAMILY)
+        axes = list(FAMILIES[family].map_axes)
+        x, y = link.choice("x", axes, axes[0]), link.choice("y", axes, axes[1])
         if x == y:
             link.problems.append(f"x and y must differ, but both are {x}.")
-            y = next(name for name in AXES if name != x)
+            y = next(name for name in axes if name != x)
         measure, seed = link.choice("measure", MEASURES, ""), link.recipe(Recipe(), ["seed"]).seed
-        self.choose(data=data, x=x, y=y, measure=measure, seed=seed)
+        self.choose(data=data, family=family, x=x, y=y, measure=measure, seed=seed)
 
     def link_values(self) -> dict[str, Any]:
         chosen = self.choices
         values = {"x": chosen.x, "y": chosen.y, "measure": self._measure, "seed": chosen.seed}
-        return chosen.data.link_values | values
+        return chosen.data.link_values | family_values(chosen.family) | values
 
     def handlers(self) -> Handlers:
         return {
             "data": lambda id: self.choose(data=self.uploads.chosen(id, BUILT_IN)),
+            "family": self._use_family,
             "x": partial(self._set_axis, "x", "y"),
             "y": partial(self._set_axis, "y", "x"),
             "measure": lambda name: self.choose(
@@ -93,16 +102,18 @@ class MapScreen(Screen[Choices]):
 
     def controls(self, drawer: str) -> Frame:
         chosen = self.choices
+        named = [(name, SETTINGS[name].label) for name in chosen.axes]
         frame = {
             "data": parts.value(chosen.data.id, self.uploads.choices(list(BUILT_IN), chosen.data)),
-            "x": parts.value(chosen.x),
-            "y": parts.value(chosen.y),
+            "family": parts.value(chosen.family),
+            "x": parts.value(chosen.x, named),
+            "y": parts.value(chosen.y, named),
             "measure": parts.value(
                 self._measure, [(name, LABELS[name]) for name in self._measures]
             ),
         }
         for name, axis in ("column", chosen.x), ("row", chosen.y):
-            labels = (f"{SETTINGS[axis].label} = {value:g}" for value in AXES[axis])
+            labels = (f"{_symbol(axis)} = {value:g}" for value in chosen.axes[axis])
             frame[name] = parts.value(getattr(chosen, name), list(zip(PLACES, labels, strict=True)))
         if self._destination:
             frame["leave"] = {"count": self._destination[0], "for": self._destination[1]}
@@ -111,10 +122,10 @@ class MapScreen(Screen[Choices]):
     def pictures(self, everything: bool) -> Frame:
         job, axes = self._job, (self.choices.x, self.choices.y)
         done, base = sum(map(job.is_finished, self._cells)), job.request.recipe
-        fixed = next(name for name in AXES if name not in axes)
+        fixed = next(name for name in self.choices.axes if name not in axes)
         state = "finished" if self._is_finished else "training" if self._cells else "preparing"
         state = state if self._is_finished or self._look_at is not None else "stopped"
-        frame = pictures.axes(*((SETTINGS[name].label, AXES[name]) for name in axes)) | {
+        frame = pictures.axes(*((_symbol(name), self.choices.axes[name]) for name in axes)) | {
             "progress": parts.html(f"<b>{done} of {len(job.recipes)} runs</b> · {state}"),
             "map.title": parts.html(
                 f"<b>{LABELS[self._measure]}</b> <small>Darker is more. Each run has "
@@ -180,19 +191,26 @@ class MapScreen(Screen[Choices]):
 
     def _job_of(self, chosen: Choices) -> MapJob:
         data, limits = chosen.data, self.services.host.limits
-        base = limits.fitted(data.n_features, live_recipe(data, seed=chosen.seed))
+        base = limits.fitted(data.n_features, live_recipe(data, chosen.family, seed=chosen.seed))
         base = base.but(n_components=min(base.n_components, MOST_UNITS))
-        points = ({chosen.x: x, chosen.y: y} for y in AXES[chosen.y] for x in AXES[chosen.x])
+        points = (
+            {chosen.x: x, chosen.y: y} for y in chosen.axes[chosen.y] for x in chosen.axes[chosen.x]
+        )
         recipes = tuple(base.but(**each) for each in points)
         return MapJob(SourceRequest(data, base), self.services.owner, recipes, STEPS)
 
     def _steps_made(self) -> list[tuple[int, bool] | None]:
         return [cell and (cell.steps, bool(cell.measures)) for cell in self._cells]
 
+    def _use_family(self, name: object) -> None:
+        if (family := FAMILY.checked(name)) != self.choices.family:
+            x, y, *_ = FAMILIES[family].map_axes
+            self.choose(family=family, x=x, y=y)
+
     def _set_axis(self, axis: str, other: str, name: object) -> None:
         """Choosing the other axis's setting swaps the two."""
         name, was, kept = (
-            one_of("An axis", name, AXES),
+            one_of("An axis", name, self.choices.axes),
             *(getattr(self.choices, n) for n in (axis, other)),
         )
         self.choose(**{axis: name, other: was if name == kept else kept})
@@ -201,8 +219,10 @@ class MapScreen(Screen[Choices]):
         """The link leads to exactly what the cell shows: that run, paused at that step."""
         if number is not None:
             data, cell = self.choices.data, self._cells[number] if self._cells else None
-            usual = self.services.host.limits.fitted(data.n_features, live_recipe(data))
-            values = recipe_values(self._job.recipes[number], usual, [*AXES, "seed"])
+            family = self.choices.family
+            usual = self.services.host.limits.fitted(data.n_features, live_recipe(data, family))
+            values = family_values(family)
+            values |= recipe_values(self._job.recipes[number], usual, [*self.choices.axes, "seed"])
             values |= {"step": cell.steps if cell else STEPS}
             self._destination = self.services.news.changes, f"./?{query(data.link_values | values)}"
 

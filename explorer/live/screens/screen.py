@@ -14,6 +14,7 @@ from explorer.live.history.timeline import Place
 from explorer.live.links import Link
 from explorer.live.screens.components.playback import Playback
 from explorer.live.screens.components.uploads import DroppedModel, Uploads
+from explorer.runs.families import DEFAULT_FAMILY
 
 C = TypeVar("C")
 
@@ -28,6 +29,7 @@ class Screen(Generic[C]):
     opens: ClassVar[Mapping[str, str]] = {}  # the commands that open a drawer of its own
     # Commands that come in bursts. Their frames can leave the large pictures for later.
     dragged: ClassVar[Collection[str]] = ()
+    families: ClassVar[Collection[str]] = (DEFAULT_FAMILY,)  # of the models that it can show
 
     choices: C  # a frozen dataclass, which `plain.py` can read and write
     playback: Playback | None = None
@@ -69,7 +71,8 @@ class Screen(Generic[C]):
 
     def can_show(self, place: Place) -> bool:
         """Whether this page could have made `place`."""
-        return len(place.plan.runs) == 1 and not place.plan.upper_sizes
+        [run, *others] = place.plan.runs
+        return run.first.family in self.families and not (others or place.plan.upper_sizes)
 
     def replaced(self, before: C) -> str | None:
         """A line on the work that has gone since `before`. None leaves that to the timeline."""

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_info
 
 from explorer.data.dataset import Dataset
 from explorer.engine.devices import select_backend
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.live.history.sources import DatasetRef
 from explorer.live.host import Files, Host
 from explorer.live.limits import ALONE
@@ -24,7 +24,7 @@ from explorer.live.scheduler import Scheduler
 from explorer.live.screens.explore import ExploreScreen
 from explorer.live.store import MemoryStore
 from explorer.live.tasks import InlineTasks
-from explorer.runs.recipe import SETTINGS, Recipe
+from explorer.runs.recipe import BaseRecipe
 
 T = TypeVar("T")
 _ID = "notebook"
@@ -37,7 +37,7 @@ class NotebookSession:
         self,
         data: DatasetRef,
         dataset: Dataset | None,
-        recipe: Recipe,
+        recipe: BaseRecipe,
         device: str,
         budget: int,
         files: Files,
@@ -64,7 +64,7 @@ class NotebookSession:
         if dataset:
             store.write(data.key(_ID), dataset)
             data = self._workspace.uploads.add(data)
-        settings = {name: getattr(recipe, name) for name in SETTINGS}
+        settings = {name: getattr(recipe, name) for name in ("family", *recipe.settings())}
         self._workspace.open(Arrival("explore", query(data.link_values | settings)))
         self._screen = cast(ExploreScreen, self._workspace.page.screen)
         self._screen.timeline.settle()

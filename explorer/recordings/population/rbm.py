@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.engine.rbm.training import DivergenceError
+from explorer.engine.trainer import DivergenceError
 from explorer.estimators.rbm import SparseRBM
 from explorer.recordings.population.enumeration import MOST_ENUMERATED, log_sum
 from explorer.recordings.progress import Progress

@@ -12,8 +12,8 @@ import param
 from explorer.atomic import write_atomically
 from explorer.data.loading import load_data
 from explorer.engine.devices import select_backend
-from explorer.estimators.files import fitted_rbm
-from explorer.estimators.rbm import SparseRBM, check_count
+from explorer.estimators.base import check_count
+from explorer.estimators.files import fitted
 from explorer.live import host
 from explorer.live.commands import one_of
 from explorer.live.files.installed import InstalledFiles
@@ -23,7 +23,7 @@ from explorer.live.presets import BUILT_IN, live_recipe
 from explorer.live.protocol import Command
 from explorer.live.serving.session import NotebookSession
 from explorer.live.workspace import TAKE_HOME
-from explorer.runs.recipe import SETTINGS
+from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY
 from explorer.ui.hosts import documents
 from explorer.ui.hosts.cells import CELLS
 from explorer.ui.hosts.widget import PageWidget
@@ -32,7 +32,7 @@ from explorer.ui.hosts.widget import PageWidget
 class _Setting(param.Parameter):
     def _validate(self, value: object) -> None:
         if self.name is not None:
-            SETTINGS[self.name].checked(value, on_page=True)
+            ANY_SETTINGS[self.name].checked(value, on_page=True)
 
 
 _Settings: Any = type(
@@ -40,13 +40,13 @@ _Settings: Any = type(
     (param.Parameterized,),
     {
         name: _Setting(each.default, doc=each.help, label=each.label)
-        for name, each in SETTINGS.items()
+        for name, each in ANY_SETTINGS.items()
     },
 )
 
 
 class Explorer(_Settings):
-    """A live, steerable RBM. As a cell's last value it shows the Explore page.
+    """A live, steerable model. As a cell's last value it shows the Explore page.
 
     It trains while it is shown, or after `play`. Running its cell again closes it.
 
@@ -54,7 +54,8 @@ class Explorer(_Settings):
     ----------
     data : anything that `load_data` takes
     mu, phi, lam : float
-        The three sliders.
+        The sliders. Only the RBM has `phi`, which is 0.5 by default.
+    family : {"rbm", "autoencoder"}
     budget : int
         It rests after this many steps, until a setting changes.
     device : {"auto", "cpu", "gpu"}
@@ -75,9 +76,10 @@ class Explorer(_Settings):
         self,
         data: Any = "digits",
         mu: float = 0.05,
-        phi: float = 0.5,
+        phi: float | None = None,
         lam: float = 0.0,
         *,
+        family: str = DEFAULT_FAMILY,
         budget: int = host.STEP_BUDGET,
         device: str = "auto",
         **settings: Any,
@@ -86,34 +88,33 @@ class Explorer(_Settings):
         is_built_in = isinstance(data, str) and data in BUILT_IN
         dataset = None if is_built_in else load_data(data)
         chosen = DatasetRef.of(dataset) if dataset else BUILT_IN[data]
-        recipe = live_recipe(chosen, mu=mu, phi=phi, lam=lam, **settings)
+        settings |= {} if phi is None else {"phi": phi}
+        recipe = live_recipe(chosen, family, mu=mu, lam=lam, **settings)
         super().__init__(**asdict(recipe))
         self._device = device
         self._widgets: list[PageWidget] = []
         budget, files = check_count("budget", budget), InstalledFiles(documents.player)
         self._session = NotebookSession(chosen, dataset, recipe, device, budget, files)
         weakref.finalize(self, self._session.close)
-        self.param.watch(self._steer, list(SETTINGS))
+        self.param.watch(self._steer, list(ANY_SETTINGS))
         CELLS.on_rerun(self.close)
 
     def __setattr__(self, name: str, value: object) -> None:
         if not (name.startswith("_") or name in self.param):
             raise AttributeError(
-                f"An Explorer has no setting {name!r}. For other data, a budget or a device, make "
-                f"a new one. The settings are {', '.join(SETTINGS)}."
+                f"An Explorer has no setting {name!r}. For other data, family, budget or device, "
+                f"make a new one. The settings are {', '.join(ANY_SETTINGS)}."
             )
         super().__setattr__(name, value)
 
     @property
-    def model(self) -> SparseRBM:
+    def model(self) -> Any:
         """A fitted copy of the model at the step that is shown."""
-        return fitted_rbm(
-            self._session.read(lambda screen: record_of(screen.timeline)), self._device
-        )
+        return fitted(self._session.read(lambda screen: record_of(screen.timeline)), self._device)
 
     @property
     def activations(self) -> np.ndarray:
-        """The held-out examples' hidden probabilities at that step, examples × units."""
+        """The held-out examples' code at that step, examples × units."""
         return self._session.read(lambda screen: screen.timeline.settle()[0].code.copy())
 
     @property
@@ -187,7 +188,7 @@ class Explorer(_Settings):
 
     def _steer(self, *events: param.parameterized.Event) -> None:
         recipe = self._session.read(lambda screen: screen.recipe)
-        if changes := {e.name: e.new for e in events if e.new != getattr(recipe, e.name)}:
+        if changes := {e.name: e.new for e in events if e.new != getattr(recipe, e.name, None)}:
             self._apply(Command("settings", changes))
 
     def _follow(self) -> None:
@@ -202,4 +203,6 @@ class Explorer(_Settings):
 
     def __repr__(self) -> str:
         name = self._session.read(lambda screen: screen.playback.data.name)
-        return f"<Explorer of {name}: μ {self.mu:g}, φ {self.phi:g}, λ {self.lam:g}>"
+        own = self._session.read(lambda screen: screen.recipe.settings()).values()
+        sliders = (f"{each.label} {getattr(self, each.name):g}" for each in own if each.slider)
+        return f"<Explorer of {name}: {', '.join(sliders)}>"

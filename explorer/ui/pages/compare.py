@@ -13,7 +13,9 @@ from explorer.ui.views.histogram import KINDS, histogram
 from explorer.ui.widgets import (
     IN_A_DRAWER,
     INLINE,
+    boxed,
     button,
+    family_select,
     field,
     hideable,
     select,
@@ -61,10 +63,14 @@ def _column(place: int) -> pn.Column:
 
 
 def _editor() -> Pieces:
-    sliders = [slider(name) for name in SLIDERS]
+    sliders = [boxed(name, slider(name)) for name in SLIDERS]
     for each in sliders:
         each.styles = {"flex": "1 1 18em"}
-    others = [field(name, **IN_A_DRAWER) for name in REGULARISER_SETTINGS if name not in SLIDERS]
+    others = [family_select(**IN_A_DRAWER)] + [
+        boxed(name, field(name, **IN_A_DRAWER))
+        for name in REGULARISER_SETTINGS
+        if name not in SLIDERS
+    ]
     note = "<small>A change starts every run again, so that they stay comparable.</small>"
     return [
         row(

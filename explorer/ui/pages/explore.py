@@ -13,9 +13,11 @@ from explorer.ui.views.run_cards import run_cards, status
 from explorer.ui.widgets import (
     IN_A_DRAWER,
     bare_slider,
+    boxed,
     button,
     copying,
     counter,
+    family_select,
     field,
     hideable,
     select,
@@ -38,13 +40,18 @@ def explore(is_served: bool = True) -> Page:
     )
     controls = panel_card(
         "controls",
-        hideable("preset", select("Preset", "preset", [*PRESETS, CUSTOM])),
+        row(
+            hideable("preset", select("Preset", "preset", [*PRESETS, CUSTOM])),
+            hideable(
+                "family", family_select(sizing_mode=None, width=None, styles={"flex": "none"})
+            ),
+        ),
         row(
             hideable("data", select("Data", "data", list(BUILT_IN))),
-            hideable("bias", field("bias")),
+            hideable("bias", row(boxed("bias", field("bias")))),
         ),
-        *(hideable(name, slider(name)) for name in SLIDERS),
-        hideable("more", row(tagged(bare_slider("topography", "Topography"), "topography.box"))),
+        *(hideable(name, row(boxed(name, slider(name)))) for name in SLIDERS),
+        hideable("more", row(tagged(bare_slider("topography", "Topography"), "topography.slider"))),
         hideable("more", row(text("A change"), toggle("change", MODES))),
         hideable("more", more),
         is_docked=True,
@@ -57,7 +64,7 @@ def explore(is_served: bool = True) -> Page:
     other_future = button("Bring back the other future", "other-future", visible=False)
     return Page(
         "explore",
-        "Drag μ or φ, and watch the histograms follow. Click a filter, a row or a column's margin.",
+        "Drag a slider, and watch the histograms follow. Click a filter, row or column's margin.",
         [*play_buttons(), *tools, progress()],
         [run_cards(controls, is_tapped=True), timeline(other_future), status()],
         {
@@ -80,11 +87,8 @@ def _export() -> Pieces:
 
 def _more() -> Pieces:
     folded = [setting for name, setting in SETTINGS.items() if name not in (*SLIDERS, "bias")]
-    fields = [field(setting.name, **IN_A_DRAWER) for setting in folded]
+    fields = [boxed(setting.name, field(setting.name, **IN_A_DRAWER)) for setting in folded]
     choosers = [counter(f"Show {name}", name, **IN_A_DRAWER) for name in ("unit", "example")]
-    meanings = "".join(
-        f"<b>{each.label}.</b> {each.help}{'' if each.live else ' Restarts the run.'}<br>"
-        for each in folded
-    )
+    meanings = '<live-text name="meanings"></live-text>'
     about = f"<details><summary>What these mean</summary>{meanings}</details>"
     return [row(*fields, *choosers, flex_wrap="wrap"), text(about)]

@@ -2,23 +2,23 @@
 
 from explorer.live.frames.pages.map import BELOW, CELL_WIDTH, LEFT, SIDE
 from explorer.live.presets import BUILT_IN
-from explorer.live.screens.map import AXES
 from explorer.pictures import INK
-from explorer.runs.recipe import SETTINGS
 from explorer.ui.shell.page import Page, progress
 from explorer.ui.style import card, grid, live_text, panel_card, row, text
 from explorer.ui.views.canvas import Canvas
-from explorer.ui.widgets import button, hideable, select
+from explorer.ui.widgets import button, family_select, hideable, select
 
 _GUIDE = "Each cell is a run of its own, with six of its filters. Click one to open it in Explore."
 
 
 def map_page() -> Page:
-    axes = {SETTINGS[name].label: name for name in AXES}
     controls = panel_card(
         "controls",
-        hideable("data", select("Data", "data", list(BUILT_IN))),
-        hideable("axes", row(select("Across", "x", axes), select("Up", "y", axes))),
+        row(
+            hideable("data", select("Data", "data", list(BUILT_IN))),
+            hideable("family", family_select()),
+        ),
+        hideable("axes", row(select("Across", "x", []), select("Up", "y", []))),
         hideable("measure", select("Colour by", "measure", [])),
         text("<b>One run</b>", margin=(16, 0, 0, 0)),
         row(select("Column", "column", []), select("Row", "row", [])),

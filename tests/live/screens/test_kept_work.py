@@ -75,7 +75,7 @@ def test_after_a_restart_of_the_server_every_page_is_replayed_with_a_progress_ba
 
 def test_a_branch_leaves_the_visitors_own_pin_which_says_what_it_shows(room):
     visitor = room.visit(query=f"{BARS}&seed=4").wait().do("seek", 90).do("pin").do("lam", 0.3)
-    label = "bars, step 90, μ 0.05, φ 0.0, λ 0.0, Seed 4"
+    label = "RBM on bars, step 90, μ 0.05, φ 0.0, λ 0.0, Seed 4"
     assert label in visitor.text("pin.note")
     assert set(table(visitor, "Lifetime histogram").run) == {"this run", f"pinned: {label}"}
 

@@ -13,6 +13,7 @@ from explorer.figures.plates import curves_plate
 from explorer.live.frames.patches import orientations
 from explorer.live.links import Link, recipe_values
 from explorer.live.screens import map as map_screen
+from explorer.runs.families import FAMILIES
 from explorer.runs.recipe import Recipe
 
 
@@ -219,7 +220,7 @@ def test_deep_learns_layer_by_layer_and_its_boxes_follow_a_click(room, monkeypat
 
 def test_a_map_is_trained_once_and_a_cell_opens_the_same_run(room, monkeypatch):
     monkeypatch.setattr(map_screen, "STEPS", 40)
-    monkeypatch.setitem(map_screen.AXES, "lam", (0.0, 0.1, 0.3, 1.0, 2.0))
+    monkeypatch.setitem(FAMILIES["rbm"].map_axes, "lam", (0.0, 0.1, 0.3, 1.0, 2.0))
     visitor = room.visit("map", "y=lam&measure=reconstruction_error").wait()
     runs = table(visitor, "Map")
     assert len(runs) == 25 and set(runs.status) == {"ok"}
@@ -235,7 +236,7 @@ def test_a_map_is_trained_once_and_a_cell_opens_the_same_run(room, monkeypatch):
 
 def test_a_diverged_cell_says_so_and_a_bad_axis_is_named(room, monkeypatch):
     monkeypatch.setattr(map_screen, "STEPS", 2)
-    monkeypatch.setattr("explorer.engine.rbm.training.WEIGHT_LIMIT", 1e-9)
+    monkeypatch.setattr("explorer.engine.trainer.WEIGHT_LIMIT", 1e-9)
     visitor = room.visit("map", "x=eta").wait()
     assert visitor.column("map.notes", "text") == ["diverged"] * 25
     assert "x must be one of mu, phi, lam, not &#x27;eta" in visitor.text("notice")

@@ -1,15 +1,16 @@
 """One update, as the engine's own arrays."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from explorer.engine.rbm.regularisers import ActivationBias
+from explorer.engine.rbm.training import Trainer
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.history.snapshot import Snapshot
 from explorer.pictures import brightness_bytes, level_bytes, mosaic, signed_bytes
-from explorer.runs.recipe import Recipe
+from explorer.runs.recipe import BaseRecipe
 
 EXAMPLES, UNITS = 12, 24  # the corner of the batch that is drawn
 SHAPE = (28, 28)
@@ -25,10 +26,10 @@ class Trace(NamedTuple):
     delta_w: np.ndarray  # units × inputs, before momentum and decay
 
 
-def trace_of(snapshot: Snapshot, recipe: Recipe) -> Trace:
+def trace_of(snapshot: Snapshot, recipe: BaseRecipe) -> Trace:
     """The update that `recipe` would make next."""
     run = snapshot.run(recipe)
-    phases, change = run.trainer.next_update(run.batches)
+    phases, change = cast(Trainer, run.trainer).next_update(run.batches)
     response, delta_w = phases.response, run.rbm.split(change)[0].T
     targets = recipe.regulariser(ActivationBias).targets(response)
     arrays = phases.v_pos, response.h, targets, phases.s, phases.v_neg, phases.h_neg, delta_w

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +21,9 @@ from explorer.live.history.timeline import Timeline
 from explorer.live.host import Files
 from explorer.live.plain import Count
 from explorer.live.screens.components.pin import Pin
+from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, family_of
 
-STATES = ("Probabilities", "Sampled")
+STATES = FAMILIES[DEFAULT_FAMILY].code_views
 MATCHES, ORIENTATIONS = "matches", "orientations"
 REFIT_AFTER = 500  # steps. A Gabor fit costs as much as dozens of them.
 _BANK = Bank("filters")
@@ -33,7 +34,7 @@ class Inspection:
     pin: Pin | None = None
     unit: Count = 0
     example: Count | None = None  # shown in place of the unit
-    states: Annotated[str, STATES] = STATES[0]
+    is_sampled: bool = False  # the raster shows on or off
     view: str = ""  # of the filters
     view_of: str = ""  # the data's id. A view is chosen only for that.
 
@@ -56,7 +57,9 @@ class Inspector:
             "filters": self._tap_filters,
             "raster": self._tap_raster,
             "pin": self._toggle_pin,
-            "states": lambda states: self._choose(states=one_of("The raster", states, STATES)),
+            "states": lambda states: self._choose(
+                is_sampled=one_of("The raster", states, self._states) == self._states[1]
+            ),
             "view": lambda view: self._choose(
                 view=one_of("The view", view, self._views), view_of=self._timeline.plan.data.id
             ),
@@ -73,7 +76,7 @@ class Inspector:
         frame: Frame = {
             "pin": {"label": "Unpin" if pin else "Pin"},
             "pin.note": parts.html(f"<small>Outline: {escape(pin.label)}</small>" if pin else ""),
-            "states": parts.value(self._read().states),
+            "states": parts.value(self._states[self._is_sampled], self._states),
             "view": parts.value(self._view, views) | parts.visible(views[1:]),
         }
         if self._timeline.moment:
@@ -158,6 +161,7 @@ class Inspector:
 
     def _filters(self, snapshot: Snapshot, unit: int | None) -> Frame:
         dataset, units = snapshot.source.dataset, snapshot.code.shape[1]
+        silent = snapshot.activity.silent
         title = f"<b>Filters</b> <small>of {_BANK.shown(units, dataset)} of {units} units</small>"
         if match := snapshot.match:
             title = f"<b>{match.recovered} of {len(match.units)} recovered</b>"
@@ -168,7 +172,9 @@ class Inspector:
             title = f"<b>Filters</b> <small>tinted by orientation</small> {patches.LEGEND}"
             frame = patches.tinted(_BANK, snapshot.filters, dataset, unit)
         else:
-            frame = _BANK.frame(snapshot.filters, dataset, [unit])
+            frame = _BANK.frame(snapshot.filters, dataset, [unit], crossed=silent)
+        if silent.any() and not (match and self._view == MATCHES):
+            title += f" <b>{silent.sum()} {family_of(snapshot.record.recipe).silent}</b>"
         return frame | {"filters.title": parts.html(title)}
 
     def _gabor(self, snapshot: Snapshot, unit: int) -> dict[str, np.ndarray]:
@@ -192,7 +198,11 @@ class Inspector:
 
     @property
     def _is_sampled(self) -> bool:
-        return self._read().states == STATES[1]
+        return self._read().is_sampled
+
+    @property
+    def _states(self) -> tuple[str, str]:
+        return family_of(self._timeline.recipes[0]).code_views
 
     @property
     def _views(self) -> list[str]:

@@ -9,6 +9,7 @@ from explorer.live.history.plan import Plan
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.presets import live_recipe
 from explorer.live.screens.components.playback import SLIDERS
+from explorer.runs.families import family_of
 from explorer.runs.recipe import SETTINGS
 
 MOST_RATIOS = 10_000
@@ -29,13 +30,16 @@ class Pin:
     @classmethod
     def of(cls, snapshot: Snapshot, plan: Plan, is_own: bool) -> Self:
         recipe, activity = snapshot.record.recipe, snapshot.activity
-        names = dict.fromkeys([*SLIDERS, *recipe.differences(live_recipe(plan.data))])
+        sliders = [name for name in SLIDERS if name in recipe.settings()]
+        names = dict.fromkeys(
+            [*sliders, *recipe.differences(live_recipe(plan.data, recipe.family))]
+        )
         settings = ", ".join(f"{SETTINGS[name].label} {getattr(recipe, name)}" for name in names)
         lifetime, population = (
             each[:MOST_RATIOS].astype(np.float32).tobytes()
             for each in (activity.lifetime, activity.population)
         )
-        label = f"{plan.data.name}, step {snapshot.step:,}, {settings}"
+        label = f"{family_of(recipe).title} on {plan.data.name}, step {snapshot.step:,}, {settings}"
         return cls(label, lifetime, population, is_own)
 
     @property

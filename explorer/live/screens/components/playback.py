@@ -14,7 +14,9 @@ from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef
 from explorer.live.history.timeline import Pace, Place, Timeline
-from explorer.runs.recipe import SETTINGS, Recipe
+from explorer.markup import slider_note
+from explorer.runs.families import ANY_SETTINGS, family_of
+from explorer.runs.recipe import SETTINGS, BaseRecipe
 
 SLIDERS = tuple(name for name, each in SETTINGS.items() if each.slider)
 FAR_BEHIND = 300  # steps. A longer replay gets a progress bar.
@@ -40,7 +42,7 @@ class Playback:
     def position(self) -> str:
         return self._position(self.timeline.step)
 
-    def check(self, data: DatasetRef, recipes: Iterable[Recipe]) -> None:
+    def check(self, data: DatasetRef, recipes: Iterable[BaseRecipe]) -> None:
         for recipe in recipes:
             self._host.limits.check(data.n_features, recipe)
 
@@ -51,11 +53,11 @@ class Playback:
         if plays:
             self.timeline.play()
 
-    def restart(self, recipes: Sequence[Recipe] = (), plays: bool = False) -> None:
+    def restart(self, recipes: Sequence[BaseRecipe] = (), plays: bool = False) -> None:
         recipes, sizes = recipes or self.timeline.recipes, self.timeline.plan.upper_sizes
         self.start(Plan.of(self.data, recipes, upper_sizes=sizes), plays)
 
-    def steer(self, recipe: Recipe) -> None:
+    def steer(self, recipe: BaseRecipe) -> None:
         self.check(self.data, [recipe])
         self.timeline.steer([recipe])
 
@@ -71,7 +73,7 @@ class Playback:
             if not isinstance(values, dict):
                 raise UserError("Settings are names with values.")
             names = [one_of("A setting", name, settings) for name in values]
-            set({name: SETTINGS[name].checked(values[name], on_page=True) for name in names})
+            set({name: ANY_SETTINGS[name].checked(values[name], on_page=True) for name in names})
 
         def set_one(name: str, value: object) -> None:
             set_several({name: value})
@@ -100,7 +102,7 @@ class Playback:
             return f"Went another way from step {plan.last_change(now.step):,}."
         return f"Started a new run on {plan.data.name}."
 
-    def progress(self, recipe: Recipe) -> Frame:
+    def progress(self, recipe: BaseRecipe) -> Frame:
         """`recipe` is the one that the controls show."""
         timeline, plan = self.timeline, self.timeline.plan
         action = "pause" if timeline.is_playing else "play"
@@ -111,7 +113,7 @@ class Playback:
                 "step": timeline.moment.step if timeline.moment else -1,
                 "steered_at": plan.last_change(timeline.step),
                 "status": timeline.status,
-                **{name: getattr(recipe, name) for name in SLIDERS},
+                **{name: getattr(recipe, name) for name in SLIDERS if name in recipe.settings()},
             },
         }
 
@@ -140,5 +142,19 @@ class Playback:
                 return self._resting if status == "resting" else status
 
 
-def setting_values(recipe: Recipe, names: Iterable[str]) -> Frame:
+def setting_values(recipe: BaseRecipe, names: Iterable[str]) -> Frame:
     return {name: parts.value(getattr(recipe, name)) for name in names}
+
+
+def family_controls(recipe: BaseRecipe, names: Iterable[str]) -> Frame:
+    """For a page that takes any family: its own settings among `names`, and what they mean."""
+    own, frame = family_of(recipe).settings, {"family": parts.value(recipe.family)}
+    for name in names:
+        frame[f"{name}.box"] = parts.visible(name in own)
+        if setting := own.get(name):
+            frame[name] = parts.value(getattr(recipe, name), setting.choices or None)
+            if setting.slider:
+                frame[f"{name}.meaning"] = parts.html(
+                    slider_note(setting.slider.formula, setting.slider.meaning)
+                )
+    return frame

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from explorer.data.dataset import Dataset
 from explorer.live.history.plan import Plan
+from explorer.runs.families import family_of
 from explorer.runs.recipe import Recipe
 
 # The sliders, and the settings in which the estimator's defaults differ from a recipe's.
@@ -32,8 +33,9 @@ def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: boo
     if plan.opened:
         lines += [f"model = explorer.load({plan.opened.name!a})"]
     else:
+        estimator = family_of(plan.runs[0].first).estimator
         settings = _arguments(_first_settings(plan))
-        lines += ["model = explorer.SparseRBM(", *(f"    {each}," for each in settings), ")"]
+        lines += [f"model = explorer.{estimator}(", *(f"    {each}," for each in settings), ")"]
     done = plan.first_step
     for change in plan.changes:
         lines += [f"model.advance(data, {change.step - done})"] * (change.step > done)
@@ -45,7 +47,7 @@ def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: boo
 
 def _first_settings(plan: Plan) -> dict[str, object]:
     recipe = plan.runs[0].first
-    wanted = {*_ALWAYS, *recipe.differences(Recipe())}
+    wanted = {*_ALWAYS, *recipe.differences(type(recipe)())}
     if recipe.schedule != Recipe.schedule or any("schedule" in c.settings for c in plan.changes):
         wanted.add("schedule_steps")  # or the estimator would count in epochs
     settings = {name: value for name, value in asdict(recipe).items() if name in wanted}

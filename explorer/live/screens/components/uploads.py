@@ -15,7 +15,7 @@ from explorer.live.links import Link
 from explorer.live.presets import BUILT_IN, PORTABLE
 from explorer.live.store import Key
 from explorer.live.tasks import Task
-from explorer.runs.recipe import SETTINGS, Recipe
+from explorer.runs.recipe import SETTINGS, BaseRecipe
 
 MOST_KEPT = 6  # data sets, and as many models. An older one is asked for again if a run needs it.
 
@@ -51,7 +51,7 @@ class Preview:
 @dataclass(frozen=True, eq=False)
 class DroppedModel:
     opened: OpenedModel
-    recipe: Recipe
+    recipe: BaseRecipe
     data: DatasetRef  # that which it goes on with
     caution: str
 

@@ -1,0 +1,1 @@
+"""A sparse autoencoder whose mask is the hard form of Goh's targets."""

@@ -1,0 +1,50 @@
+"""Loops for gradient descent on a sparse code."""
+
+import numpy as np
+from numba import njit
+
+from explorer.engine.kernels.compiled.options import OPTIONS
+from explorer.engine.kernels.generic import ADAM_DECAYS
+
+f4, u8 = np.float32, np.uint64  # an unsigned index spares Numba's check for a negative one
+
+
+@njit(
+    "void(i8[::1], i4[::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], i8, i8)",
+    fastmath={"reassoc", "contract"},
+    **OPTIONS,
+)
+def listed_dots(
+    starts: np.ndarray,
+    where: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    out: np.ndarray,
+    first_row: int,
+    stop_row: int,
+) -> None:
+    """The items of out = left @ right.T that `nonzeros.by_row` has listed, in those rows."""
+    for row in range(first_row, stop_row):
+        for column in where[starts[row] : starts[row + 1]]:
+            one, other, total = left[row], right[column], f4(0)
+            for i in range(len(one)):
+                total += one[i] * other[i]
+            out[row, column] = total
+
+
+@njit("void(f4[::1], f4[::1], f4[::1], f4[::1], f4, f4, i8, i8)", **OPTIONS)
+def adam(
+    values: np.ndarray,
+    mean: np.ndarray,
+    square: np.ndarray,
+    gradient: np.ndarray,
+    rate: float,
+    floor: float,
+    first: int,
+    stop: int,
+) -> None:
+    for i in range(u8(first), u8(stop)):
+        m = mean[i] + f4(1 - ADAM_DECAYS[0]) * (gradient[i] - mean[i])
+        s = square[i] + f4(1 - ADAM_DECAYS[1]) * (gradient[i] * gradient[i] - square[i])
+        mean[i], square[i] = m, s
+        values[i] -= rate * m / (np.sqrt(s) + floor)

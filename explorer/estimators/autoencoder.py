@@ -1,0 +1,130 @@
+"""`SparseAutoencoder`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from explorer.engine.autoencoder.model import Autoencoder
+from explorer.estimators.saelens import write_saelens
+from explorer.estimators.training import Trainable
+from explorer.runs.families.autoencoder import AutoencoderRecipe
+
+DEFAULT = AutoencoderRecipe(holdout=0.0)
+
+
+class SparseAutoencoder(Trainable):
+    """A sparse autoencoder whose code keeps the largest responses in one domain or in both.
+
+    The code is h = relu((x − c)W + b) where a mask allows it, and the reconstruction is hD + c,
+    with c the data's mean. It learns by Adam, in float32. `X` may be an array, a sparse matrix, a
+    DataFrame or the result of `load_data`. If training leaves a useless model, a warning says what
+    to change.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of units.
+    mu : float
+        The share of the units that are active.
+    bias : {"both", "sparsity", "selectivity", "none"}
+        "sparsity" is top-k, with k = mu × n_components. "selectivity" keeps each unit's top
+        examples in a batch. "both" ranks each example's units, and keeps each unit's top ranks.
+        "none" keeps everything, and leaves sparsity to `lam`.
+    lam : float
+        The weight of the code's L1 norm, beside half the squared error.
+    learning_rate : float, optional
+        Adam's step size, by default 0.002.
+    schedule : {"constant", "linear"}
+    schedule_steps : int, optional
+    weight_decay : float
+        An update shrinks W by this × the learning rate × √n_features.
+    batch_size : int, optional
+        By default 100, or 2 / mu if units rank their examples and that is more.
+    scaling : {"auto", "none", "range", "binary", "standardise", "whiten"}
+    whitening, holdout : float
+    n_iter : int, optional
+    verbose : int
+    random_state : int or RandomState, optional
+    device : {"auto", "cpu", "gpu"}
+        These are as for `SparseRBM`.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The decoder D, for scaled data. Its rows have length 1.
+    encoder_ : ndarray of shape (n_components, n_features)
+        W, transposed.
+    intercept_hidden_ : ndarray of shape (n_components,)
+    thresholds_ : ndarray of shape (n_components,)
+        With "both" and "selectivity", `transform` keeps the responses above these.
+    scaling_, learning_rate_, batch_size_, n_steps_, history_, device_
+        As for `SparseRBM`.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> data = explorer.load_data("superposition")
+    >>> explorer.SparseAutoencoder(128, mu=0.025, n_iter=1).fit(data).transform(data).shape
+    (20000, 128)
+    """
+
+    __module__ = "explorer"  # the name under which it is pickled
+    _family = AutoencoderRecipe.family
+
+    def __init__(
+        self,
+        n_components: int = 256,
+        *,
+        mu: float = DEFAULT.mu,
+        bias: str = DEFAULT.bias,
+        lam: float = DEFAULT.lam,
+        learning_rate: float | None = None,
+        schedule: str = DEFAULT.schedule,
+        schedule_steps: int | None = None,
+        weight_decay: float = DEFAULT.weight_decay,
+        batch_size: int | None = None,
+        scaling: str = "auto",
+        whitening: float = DEFAULT.whitening,
+        holdout: float = DEFAULT.holdout,
+        n_iter: int | None = None,
+        verbose: int = 0,
+        random_state: Any = None,
+        device: str = "auto",
+    ) -> None:
+        self._keep_arguments(locals())
+
+    def _views(self, model: Autoencoder) -> dict[str, np.ndarray]:
+        return {
+            "components_": model.decoder,
+            "encoder_": model.encoder,
+            "intercept_hidden_": model.hidden_bias,
+            "thresholds_": model.thresholds,
+        }
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Each row's code, which the other rows do not affect.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+        """
+        return self._map(self._model(), lambda model, v: model.encode(v), self._admitted(X))
+
+    def to_saelens(self, folder: str | os.PathLike[str]) -> None:
+        """Write the model for `sae_lens.SAE.load_from_disk`, with its scaling folded in.
+
+        Parameters
+        ----------
+        folder : str or path
+            It is made if need be, and gets cfg.json and sae_weights.safetensors.
+        """
+        write_saelens(self._current_record(), Path(folder).expanduser())
+
+
+__test__ = {"SparseAutoencoder": SparseAutoencoder.__doc__}  # doctest goes by __module__

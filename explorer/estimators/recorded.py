@@ -1,0 +1,133 @@
+"""An estimator whose fitted state is one run's record, of any family."""
+
+import io
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+from sklearn.utils import check_array, gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from explorer.engine import Array
+from explorer.engine.backend import FORMULAS
+from explorer.engine.devices import select_backend
+from explorer.engine.metrics import refuse_masked
+from explorer.engine.model import Model
+from explorer.errors import UserError
+from explorer.estimators.base import CodeTransformer
+from explorer.estimators.pickles import released_record
+from explorer.runs import model_file
+from explorer.runs.record import Point, Record
+from explorer.runs.unit_range import admitted
+
+_CHUNK_ROWS, _CHUNK_VALUES = 4096, 1 << 22
+M = TypeVar("M", bound=Model)
+
+
+class Recorded(CodeTransformer):
+    # What `_expose` makes from the record besides its views, and a pickle need not hold.
+    _from_record: ClassVar[tuple[str, ...]] = ("_record", "history_", "random_state_")
+
+    components_: np.ndarray
+    device: str
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain values and a model file's bytes, so that no pickle depends on private names."""
+        state = dict(vars(self))
+        if hasattr(self, "_record"):
+            for name in *self._from_record, *self._views(self._record.model(FORMULAS)):
+                del state[name]
+            saved = model_file.SavedModel.of(self._current_record())
+            kind, keys, *rest = self.random_state_.get_state()
+            state["model_file"] = model_file.to_bytes(saved)
+            state["sampling_state"] = (kind, np.asarray(keys).tolist(), *rest)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        content, sampling = state.pop("model_file", None), state.pop("sampling_state", None)
+        super().__setstate__(state)
+        if content is not None:
+            self._expose(model_file.read(io.BytesIO(content), "The pickled model").layers[0])
+        elif "_record" in state:
+            self._expose(released_record(state))
+            sampling = state["random_state_"].get_state()
+        if sampling is not None:
+            self.random_state_.set_state(sampling)
+
+    def _adopt(self, record: Record) -> Self:
+        self._expose(record)
+        backend = select_backend(self.device)
+        self.device_ = f"{backend.name}: {backend.reason}"
+        return self
+
+    def _views(self, model: Any) -> dict[str, np.ndarray]:
+        """Fitted attributes that are views of the parameters, so editing them edits the model."""
+        raise NotImplementedError
+
+    def _expose(self, record: Record) -> None:
+        self._record, recipe = record, record.recipe
+        self.scaling_ = recipe.scaling
+        self.learning_rate_, self.batch_size_ = recipe.learning_rate, recipe.batch_size
+        self.n_features_in_, self._n_features_out = record.shape
+        self.__dict__.update(self._views(record.model(FORMULAS)))
+        self.n_steps_ = record.state.steps
+        columns = np.array(record.history, dtype=float).reshape(-1, len(Point._fields)).T
+        self.history_ = dict(zip(Point._fields, columns, strict=True))
+        self.random_state_ = np.random.RandomState(recipe.seed)
+
+    def _has_learnt(self) -> bool:
+        return getattr(self, "n_steps_", 0) > 0
+
+    def _current_record(self) -> Record:
+        """The record, with any weights that the user has assigned to the fitted attributes."""
+        check_is_fitted(self)
+        for name, own in self._views(self._record.model(FORMULAS)).items():
+            given = getattr(self, name)
+            if not np.may_share_memory(own, given) and not np.array_equal(own, given):
+                own[...] = given
+        return self._record
+
+    def _model(self) -> Model:
+        return self._current_record().model(select_backend(self.device))
+
+    def _admitted(self, X: Any, scored: bool = False) -> Any:
+        """X, validated, and refused or clipped where the visible units cannot take it."""
+        record = self._current_record()
+        return admitted(self._validated(X), record.recipe, record.preprocessing, scored)
+
+    def _map(
+        self,
+        model: M,
+        function: Callable[[M, Array], Array],
+        X: Any,
+        finish: Callable[[np.ndarray], np.ndarray] = lambda result: result,
+    ) -> np.ndarray:
+        """`function` of the scaled X on the device, then `finish` on the host, in chunks."""
+        results = None
+        for rows in gen_batches(X.shape[0], max(1, min(_CHUNK_ROWS, _CHUNK_VALUES // X.shape[1]))):
+            v = model.backend.to_device(self._record.preprocessing.apply(X[rows]))
+            result = finish(model.backend.to_host(function(model, v)))
+            if results is None:
+                results = np.empty((X.shape[0], *result.shape[1:]), result.dtype)
+            results[rows] = result
+        return np.asarray(results)
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        """The example for each code, in the data's units.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_components)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+        """
+        model = self._model()
+        refuse_masked(X)
+        codes = check_array(X)
+        if codes.shape[1] != model.shape[1]:
+            raise UserError(f"Codes must have {model.shape[1]} columns, not {codes.shape[1]}.")
+        means = model.decode(model.backend.to_device(codes))
+        return self._record.preprocessing.invert(model.backend.to_host(means))
