@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from explorer.atomic import write_atomically
+from explorer.figures import tables
 from explorer.pictures import INK, signed_bytes, tiled
 
 MEASURE_LABELS = {
@@ -45,19 +46,13 @@ class Plate:
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """UTF-8 with the mark that Excel needs. Text that it would run gets an apostrophe."""
+    known = table.astype(object).where(table.notna(), None)
+    return tables.csv_bytes(list(known.items()))
 
-    def as_text(value: Any) -> Any:
-        is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{value}" if is_formula else value
 
-    safe = table.apply(
-        lambda column: column if column.dtype.kind in "biuf" else column.map(as_text)
-    )
-    text = safe.rename(columns=as_text).to_csv(
-        index=False, float_format="%.6g", lineterminator="\n"
-    )
-    return text.encode("utf-8-sig")
+def data_frame(table: tables.Table) -> pd.DataFrame:
+    frame = pd.DataFrame({place: values for place, (_, values) in enumerate(table)})
+    return frame.set_axis([name for name, _ in table], axis=1)
 
 
 def panels(rows: int, columns: int, width: float = 3.6, height: float = 3.0) -> tuple[Figure, Any]:

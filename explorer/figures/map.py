@@ -3,28 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
-from explorer.figures.drawing import Plate, panels
+from explorer.figures.drawing import Plate, data_frame, panels
+from explorer.figures.tables import SmallRun, map_table
 from explorer.pictures import measure_text, shades, signed_bytes, tiled
-from explorer.runs.families import family_of
 from explorer.runs.measures import LABELS
-from explorer.runs.recipe import SETTINGS, BaseRecipe
-
-SmallRun = tuple[BaseRecipe, np.ndarray, dict[str, float]]  # no measures if it diverged
+from explorer.runs.recipe import SETTINGS
 
 
 def map_plate(
     runs: Sequence[SmallRun], axes: tuple[str, str], measure: str, shape: tuple[int, ...] | None
 ) -> Plate:
-    table = pd.DataFrame(
-        {
-            name: getattr(recipe, name)
-            for name in (*family_of(recipe).map_axes, "n_components", "seed")
-        }
-        | {"status": "ok" if measures else "diverged", **measures}
-        for recipe, _, measures in runs
-    )
+    table = data_frame(map_table(runs))
     values = np.array([measures.get(measure, np.nan) for *_, measures in runs])
     xs, ys = (sorted(set(table[name])) for name in axes)
     figure, [plot] = panels(1, 1, 8, 5.2)

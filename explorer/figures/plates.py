@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from explorer.data.dataset import Dataset
-from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_filters, panels
+from explorer.figures import tables
+from explorer.figures.drawing import MEASURE_LABELS, Plate, data_frame, draw_filters, panels
 from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares
 from explorer.runs.record import Point
 from explorer.runs.steering import Change
@@ -17,17 +17,12 @@ from explorer.runs.steering import Change
 MAX_NAMED_BARS, MAX_BAR_PANELS = 40, 12
 
 
-def names_of(dataset: Dataset) -> Sequence[str]:
-    return dataset.feature_names or [f"x{i}" for i in range(dataset.examples.shape[1])]
-
-
 def vectors_plate(
     vectors: np.ndarray, titles: Sequence[str], dataset: Dataset, title: str
 ) -> Plate:
     """Filters or examples: as tiles for images, and otherwise as named bars."""
-    names = list(names_of(dataset))
-    table = pd.DataFrame(vectors, columns=names)
-    table.insert(0, "row", list(titles), allow_duplicates=True)
+    names = tables.names_of(dataset)
+    table = data_frame(tables.vectors_table(vectors, titles, dataset))
     if dataset.image_shape:
         figure, [axes] = panels(1, 1, 6, 6.2)
         draw_filters(axes, vectors, dataset.image_shape, title)
@@ -48,13 +43,12 @@ def vectors_plate(
 
 
 def filters_plate(filters: np.ndarray, dataset: Dataset, title: str = "Filters") -> Plate:
-    return vectors_plate(filters, [f"unit {unit}" for unit in range(len(filters))], dataset, title)
+    return vectors_plate(filters, tables.unit_titles(filters), dataset, title)
 
 
 def images_plate(images: np.ndarray, titles: Sequence[str], dataset: Dataset) -> Plate:
     """Images with values from 0 to 1, in the greys that the page shows, each under its title."""
-    table = pd.DataFrame(images, columns=list(names_of(dataset)))
-    table.insert(0, "row", list(titles))
+    table = data_frame(tables.vectors_table(images, titles, dataset))
     figure, all_axes = panels(-(-len(images) // 6), 6, 1.4, 1.55)
     for axes in all_axes:
         axes.set_axis_off()
@@ -86,16 +80,7 @@ def raster_plate(
     below.set(ylim=(0, 1), xlabel="Example", ylabel="Population\nratio")
     ticks = np.arange(0, len(code), 1 + len(code) // 20)
     below.set_xticks(ticks, numbers[ticks], fontsize=8)
-    example, unit = np.indices(code.shape).reshape(2, -1)
-    columns = {
-        "activation": code.ravel(),
-        "lifetime_ratio": lifetime[unit],
-        "population_ratio": population[example],
-    }
-    return Plate(
-        figure,
-        pd.DataFrame({"example": numbers[example], "column": example, "unit": unit, **columns}),
-    )
+    return Plate(figure, data_frame(tables.raster_table(code, lifetime, population, numbers)))
 
 
 def histogram_plate(kind: str, runs: dict[str, np.ndarray]) -> Plate:
@@ -113,14 +98,11 @@ def histogram_plate(kind: str, runs: dict[str, np.ndarray]) -> Plate:
     if len(runs) > 1:
         for label in axes.legend(frameon=False, fontsize=8).get_texts():
             label.set(parse_math=False, wrap=True)  # a pin is named after the user's file
-    tables = {name: pd.DataFrame({f"{kind}_ratio": ratios}) for name, ratios in runs.items()}
-    return Plate(figure, pd.concat(tables, names=["run", item]).reset_index())
+    return Plate(figure, data_frame(tables.histogram_table(kind, runs)))
 
 
 def curves_plate(history: Sequence[Point], changes: Sequence[Change]) -> Plate:
-    table = pd.DataFrame(list(history), columns=Point._fields).rename(
-        columns={"error": "reconstruction_error"}
-    )
+    table = data_frame(tables.curves_table(history, []))
     figure, (ratios, error) = panels(1, 2, 4.2, 3.2)
     # The two are often equal, so the one below is wider.
     for kind, colour, width in ("population", POPULATION, 4), ("lifetime", LIFETIME, 1.5):
@@ -133,17 +115,11 @@ def curves_plate(history: Sequence[Point], changes: Sequence[Change]) -> Plate:
         axes.xaxis.set_major_locator(MaxNLocator(5))
         for change in changes:
             axes.axvline(change.step, color="grey", linewidth=0.6, linestyle=":")
-    noted = [
-        (change.step, "; ".join(f"{k}={v}" for k, v in change.settings.items()))
-        for change in changes
-    ]
-    if noted:
-        table = table.merge(pd.DataFrame(noted, columns=["step", "change"]), how="outer")
-    return Plate(figure, table)
+    return Plate(figure, data_frame(tables.curves_table(history, changes)))
 
 
 def line_plate(x: Any, y: Any, x_label: str, y_label: str) -> Plate:
     figure, [axes] = panels(1, 1, 4.5, 3.4)
     axes.plot(x, y, color=INK)
     axes.set(xlabel=x_label, ylabel=y_label)
-    return Plate(figure, pd.DataFrame({x_label: x, y_label: y}))
+    return Plate(figure, data_frame(tables.line_table(x, y, x_label, y_label)))

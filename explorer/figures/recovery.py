@@ -3,25 +3,13 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 from matplotlib.patches import Rectangle
 
 from explorer.data.dataset import Dataset
-from explorer.data.truth import RECOVERED, match_truth
-from explorer.figures.drawing import Plate, panels
+from explorer.data.truth import RECOVERED
+from explorer.figures.drawing import Plate, data_frame, panels
+from explorer.figures.tables import Matches, matches, recovery_table
 from explorer.pictures import HIGHLIGHT, INK, signed_bytes
-
-Matches = Mapping[str, np.ndarray]
-
-
-def matches(truth: np.ndarray, filters: np.ndarray) -> dict[str, np.ndarray]:
-    """For each planted feature: its unit, their |r|, and that unit's filter (zeros if none)."""
-    match = match_truth(truth, filters)
-    return {
-        "matched_units": match.units,
-        "matched_correlations": match.correlations,
-        "matched_filters": filters[match.units] * match.matched[:, None],
-    }
 
 
 def matches_plate(filters: np.ndarray, dataset: Dataset) -> Plate:
@@ -46,7 +34,7 @@ def recovery_plate(
             axes.imshow(tile.reshape(shape), extent=extent, aspect="auto", **style)
             axes.add_patch(Rectangle((extent[0], row), 0.92, 0.72, fill=False, linewidth=0.6))
 
-    labels, tables = ["planted"], {}
+    labels = ["planted"]
     for row, (name, found) in enumerate(models.items(), start=1):
         correlations = found["matched_correlations"]
         is_recovered = correlations >= RECOVERED
@@ -55,11 +43,8 @@ def recovery_plate(
             colour = HIGHLIGHT if is_found else INK
             axes.text(column + 0.5, row + 0.76, text, color=colour, size=8, ha="center", va="top")
         labels.append(f"{name}\n{is_recovered.sum()} of {count} recovered")
-        tables[name] = pd.DataFrame(
-            {"unit": found["matched_units"], "correlation": correlations, "recovered": is_recovered}
-        )
     axes.set(xlim=(0, count), ylim=(len(labels), -0.02), xticks=[], frame_on=False)
     axes.set_yticks(np.arange(len(labels)) + 0.36, labels, fontsize=9)
     axes.tick_params(length=0)
     axes.set_title(f"Each planted feature, and its match with |r| (✓ from {RECOVERED})", size=10)
-    return Plate(figure, pd.concat(tables, names=["model", "feature"]).reset_index())
+    return Plate(figure, data_frame(recovery_table(models)))
