@@ -3,12 +3,18 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 # NumPy's own wheel for the Pyodide in package.json. It has no final release yet.
 WASM_NUMPY := numpy==2.6.0rc1 --platform pyemscripten_2026_0_wasm32 --python-version 3.14
+KERNELS := explorer/engine/kernels/wasm/kernels
+WASM ?= $(KERNELS).wasm
 HAS_NODE := $(shell npm --version >/dev/null 2>&1 && node -p "parseInt(process.versions.node) >= 20")
 
-.PHONY: run lab test lint test-scripts lint-scripts notebooks bench
+.PHONY: run site lab wasm test lint test-scripts lint-scripts notebooks bench
 
 run: .venv/has-app
 	$(BIN)/rbm-explorer serve $(ARGS)
+
+site: .venv/has-app
+	$(BIN)/rbm-explorer site build/site $(ARGS)
+	$(BIN)/python -m http.server --bind localhost --directory build/site 5006
 
 lab: .venv/has-app
 	$(BIN)/rbm-explorer lab $(ARGS)
@@ -36,6 +42,14 @@ endif
 
 notebooks: .venv/has-dev
 	$(BIN)/python notebooks/source/build.py
+
+# Debian 12's clang and lld (14) give the committed module, byte for byte.
+wasm:
+	mkdir -p build
+	clang-14 --target=wasm32-unknown-emscripten -msimd128 -mbulk-memory -O3 -fPIC -ffreestanding \
+		-fno-strict-aliasing -fvisibility=hidden -Wall -Werror -c $(KERNELS).c -o build/kernels.o
+	wasm-ld-14 --experimental-pic -shared --strip-all build/kernels.o -o $(WASM)
+	chmod -x $(WASM)
 
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/training.py $(ARGS)

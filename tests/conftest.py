@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,17 @@ def need(thing, why):
     if not thing:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
     return thing
+
+
+@pytest.fixture(scope="session")
+def runtime():
+    """The flags that give the site its runtime, with no network."""
+    root, named = Path(__file__).parents[1], os.environ.get("RBM_EXPLORER_RUNTIME")
+    folders = (
+        named.split(os.pathsep) if named else [root / "node_modules/pyodide", root / ".wheels"]
+    )
+    need(all(Path(each).is_dir() for each in folders), "`make test` fetches Pyodide and its NumPy")
+    return [f"--runtime={each}" for each in folders]
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""`serve` and `lab`."""
+"""`serve`, `site` and `lab`."""
 
 import argparse
 import errno
@@ -68,7 +68,18 @@ def add_commands(commands: Any) -> None:
     ):
         add(f"--max-{name}", default=default, help=f"{meaning}; default: %(default)s", **count)
     flags.add_device(serve)
+    add(
+        "--in-browser",
+        action="store_true",
+        help="serve the static site, so that each visitor trains on their own device",
+    )
+    _add_runtime(serve)
     serve.set_defaults(run=_serve)
+
+    site = commands.add_parser("site", help="write a static site that trains in the browser")
+    site.add_argument("folder", type=Path, metavar="DIR", help="a new folder, or the last site's")
+    _add_runtime(site)
+    site.set_defaults(run=_site)
 
     lab = commands.add_parser("lab", help="open the notebooks in JupyterLab")
     lab.add_argument(
@@ -82,6 +93,35 @@ def add_commands(commands: Any) -> None:
     lab.add_argument("--no-browser", action="store_true", help="do not open a browser")
     lab.add_argument("jupyter", nargs="*", metavar="-- FLAG", help="more flags for JupyterLab")
     lab.set_defaults(run=_lab)
+
+
+def _add_runtime(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--runtime",
+        type=Path,
+        action="append",
+        metavar="DIR",
+        help="a folder with Pyodide's files or NumPy's wheel, for the site; or set "
+        "RBM_EXPLORER_RUNTIME; default: fetch them once",
+    )
+
+
+def _site_files(options: argparse.Namespace) -> dict[str, bytes]:
+    from explorer.ui.site.build import site_files
+
+    named = os.environ.get("RBM_EXPLORER_RUNTIME", "").split(os.pathsep)
+    return site_files(options.runtime or [Path(each) for each in named if each])
+
+
+def _site(options: argparse.Namespace) -> None:
+    from explorer.ui.site.build import check_free, write_site
+
+    check_free(folder := options.folder.expanduser())
+    write_site(folder, files := _site_files(options))
+    print(
+        f"Wrote {len(files)} files, {sum(map(len, files.values())) / 1e6:.0f} MB, to {folder}. "
+        "Put them on any web server. To try them, run this in that folder: python -m http.server"
+    )
 
 
 def _door(options: argparse.Namespace) -> "Door":
@@ -109,7 +149,7 @@ def _door(options: argparse.Namespace) -> "Door":
 
 
 def _serve(options: argparse.Namespace) -> None:
-    from explorer.ui.hosts.server import serve
+    from explorer.ui.hosts.server import serve, serve_site
 
     limits = VisitorLimits(
         options.max_visitors,
@@ -119,9 +159,15 @@ def _serve(options: argparse.Namespace) -> None:
         options.max_idle,
     )
     door, open_browser = _door(options), not options.no_browser
+    site = _site_files(options) if options.in_browser else None
     try:
         with stop_requests() as stops:  # to the end, so that a second signal spoils no cleaning up
-            serve(door, limits, options.device, options.workers, open_browser, lambda: bool(stops))
+            if site:
+                serve_site(door, site, open_browser, lambda: bool(stops))
+            else:
+                serve(
+                    door, limits, options.device, options.workers, open_browser, lambda: bool(stops)
+                )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise OSError(

@@ -103,7 +103,10 @@ def line_table(x: Any, y: Any, x_label: str, y_label: str) -> Table:
 
 def map_table(runs: Sequence[SmallRun], *how_it_is_drawn: object) -> Table:
     return _of_rows(
-        {name: getattr(recipe, name) for name in (*family_of(recipe).map_axes, "n_components", "seed")}
+        {
+            name: getattr(recipe, name)
+            for name in (*family_of(recipe).map_axes, "n_components", "seed")
+        }
         | {"status": "ok" if measures else "diverged", **measures}
         for recipe, _, measures in runs
     )

@@ -26,6 +26,10 @@ STEP_BUDGET = 20_000  # before a run rests
 class Files(Protocol):
     """Work that needs more than NumPy, or a disk. Those that end in `host` are tasks' work."""
 
+    @property
+    def can_print(self) -> bool:
+        """Whether `draw` makes pictures. If not, a PNG is taken from the page's own canvas."""
+
     def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset: ...
 
     def scorecard(self, paper: str) -> dict[str, Any]: ...

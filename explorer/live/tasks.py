@@ -56,5 +56,5 @@ class InlineTasks:
         except Exception as error:
             task.finish(error)
 
-    def poll(self) -> None:
+    def poll(self) -> float | None:
         return None

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.browser.driver import Tab, chromium_path, launch, serving
@@ -18,7 +20,8 @@ def browser():
 @pytest.fixture(scope="session")
 def _server():
     need(chromium_path(), _NO_CHROMIUM)
-    with serving("--max-upload=2", "--workers=1") as server:
+    flags = os.environ.get("SERVE_FLAGS", "").split()  # --in-browser tries the site's host
+    with serving("--max-upload=2", "--workers=1", *flags) as server:
         yield server
 
 

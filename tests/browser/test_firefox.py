@@ -55,7 +55,7 @@ class Firefox:
         code = (
             f"(() => {{ {HELPERS}; return JSON.stringify(isReady && ({expression}) || null) }})()"
         )
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 120
         while time.monotonic() < deadline:
             reply = await self.call(
                 "script.evaluate", expression=code, target=self.tab, awaitPromise=False
@@ -66,7 +66,7 @@ class Firefox:
         raise AssertionError(expression)
 
 
-async def visit_every_page(port, site):
+async def visit_every_page(port, site, by_menu):
     firefox = Firefox(await websocket_connect(f"ws://127.0.0.1:{port}/session"))
     await firefox.call("session.new", capabilities={})
     await firefox.call("session.subscribe", events=["log.entryAdded"])
@@ -74,11 +74,16 @@ async def visit_every_page(port, site):
     await firefox.call(
         "browsingContext.setViewport", viewport={"width": 1366, "height": 650}, **firefox.tab
     )
-    for name, route in reversed(ROUTES.items()):
-        await firefox.call(
-            "browsingContext.navigate", url=site + route, wait="complete", **firefox.tab
-        )
-        await firefox.until("all('td').length > 20" if name == "results" else "isDrawn()")
+    for number, (name, route) in enumerate(reversed(ROUTES.items())):
+        if by_menu and number:  # the static site then keeps its Python
+            link = f"all('nav a').find((each) => each.text.toLowerCase() == '{name}')"
+            await firefox.until(f"{link}.click() ?? true")
+            await firefox.until(f"document.title.toLowerCase().startsWith('{name}')")
+        else:
+            url = site + route + ".html" * by_menu
+            await firefox.call("browsingContext.navigate", url=url, wait="complete", **firefox.tab)
+        if not (by_menu and name == "recording"):
+            await firefox.until("all('td').length > 20" if name == "results" else "isDrawn()")
 
     x, y = await firefox.until(
         "all('.noUi-base').map((each) => each.getBoundingClientRect())"
@@ -94,7 +99,7 @@ async def visit_every_page(port, site):
     return firefox.errors
 
 
-def test_every_page_draws_and_a_slider_steers(site, tmp_path):
+def errors_in_firefox(site, tmp_path, by_menu=False):
     firefox = need(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox is not on PATH")
     port, closed = free_port(), free_port()
     preferences = {
@@ -110,4 +115,8 @@ def test_every_page_draws_and_a_slider_steers(site, tmp_path):
         ThreadPoolExecutor(1) as thread,
     ):
         # Playwright has this thread's event loop.
-        assert thread.submit(asyncio.run, visit_every_page(port, site)).result() == []
+        return thread.submit(asyncio.run, visit_every_page(port, site, by_menu)).result()
+
+
+def test_every_page_draws_and_a_slider_steers(site, tmp_path):
+    assert errors_in_firefox(site, tmp_path) == []

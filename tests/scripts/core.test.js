@@ -1,28 +1,40 @@
-// The Python core as it is, under Pyodide, where there is only NumPy and the standard library.
+// The browser's host under Pyodide, where there is only NumPy and the standard library.
 
 import assert from "node:assert/strict"
-import { readdirSync, readFileSync } from "node:fs"
-import { resolve } from "node:path"
+import { readFileSync } from "node:fs"
 import { test } from "node:test"
-import { loadPyodide } from "pyodide"
 import { packCommand, unpack } from "#page/packing.js"
+import { pyodideOnCheckout } from "./pyodide.js"
+
+const pyodide = await pyodideOnCheckout()
+
+test("the WebAssembly kernels give what the formulas give", () => {
+  pyodide.runPython(readFileSync("tests/scripts/wasm_kernels.py", "utf8"))
+})
 
 test("the core opens Explore on bars, hears commands and makes frames", async () => {
-  const pyodide = await loadPyodide()
-  const wheel = readdirSync(".wheels").find((name) => name.endsWith(".whl")) ?? ""
-  await pyodide.loadPackage(resolve(".wheels", wheel), { messageCallback() {} })
-  pyodide.FS.mkdir("/source")
-  pyodide.FS.mount(pyodide.FS.filesystems.NODEFS, { root: "." }, "/source")
-  pyodide.runPython(readFileSync("tests/scripts/pyodide_host.py", "utf8"))
-  const exchange = pyodide.globals.get("exchange")
+  const bars = pyodide.runPython(`
+    from explorer.data.builtin.planted import bars
+    from explorer.live.browser.prepared import packed
+    packed(bars(seed=0))`).toJs()
+  const frames = []
+  const [arrive, hear, turn] = pyodide.pyimport("explorer.live.browser.session").start({
+    budget: 400, kept: [], keep() {}, fetch: () => bars, send: (_, frame) => frames.push(frame.toJs()),
+  })
+  arrive(0, JSON.stringify({ page: "explore", query: "data=bars&mu=0.02&phi=0.1" }))
 
   /** @type {Record<string, any>} */
   const parts = {}
   let sent = 0
   /** @param {string} name @param {unknown} value */
   async function send(name, value = null) {
-    const message = await new Blob([packCommand([name, value, ++sent])]).text()
-    for (const packed of exchange(message).toJs()) Object.assign(parts, (await unpack(packed)).parts)
+    hear(new TextEncoder().encode(packCommand([name, value, ++sent])))
+    while (turn() != undefined || frames.length) {
+      for (const packed of frames.splice(0)) {
+        Object.assign(parts, (await unpack(packed)).parts)
+        hear(new TextEncoder().encode(packCommand(["next", null, 0])))
+      }
+    }
   }
 
   await send("resume")

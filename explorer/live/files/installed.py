@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from explorer.shipped import shipped
 @dataclass(frozen=True)
 class InstalledFiles:
     player: Callable[[bytes], bytes]  # makes a page that plays recorded frames
+    can_print: ClassVar[bool] = True
 
     def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset:
         from explorer.data.loading import load_data

@@ -1,5 +1,6 @@
 """A run as something to keep: a model file, a page that replays it, or a GIF."""
 
+import base64
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -26,6 +27,7 @@ from explorer.runs.families import family_of
 from explorer.runs.recipe import SETTINGS
 from explorer.runs.record import Record
 
+RECORDING = "<recording>"  # its place in the page that plays it
 PAGE_BYTES = 4_900_000
 MOST_PICTURES, GIF_PICTURES, GIF_WIDTH = 60, 28, 700
 
@@ -42,6 +44,10 @@ def take_home(
     if suffix == ".rbm":
         return model_file.to_bytes(model_file.SavedModel.of(record_of(screen.timeline)))
     return _page(screen, player) if suffix == ".html" else _gif(screen.timeline)
+
+
+def with_recording(template: bytes, recording: bytes) -> bytes:
+    return template.replace(RECORDING.encode(), base64.b64encode(recording), 1)
 
 
 def record_of(timeline: Timeline) -> Record:

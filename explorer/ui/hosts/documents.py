@@ -3,7 +3,6 @@
 Panel is imported only by a process that finds none there.
 """
 
-import base64
 import gzip
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,38 +12,45 @@ from typing import TypeVar
 import joblib
 import platformdirs
 
+from explorer.live.files.take_home import RECORDING, with_recording
 from explorer.studies.provenance import source_digest
 
 T = TypeVar("T")
 KEPT_DOCUMENTS = 12  # enough for a few installs side by side
-_RECORDING = "<recording>"
-_SOURCE = source_digest(Path(__file__).parents[2], (".py", ".js", ".html"), ("bokeh", "panel"))
+_SOURCE = source_digest(
+    Path(__file__).parents[2], (".py", ".js", ".html", ".wasm"), ("bokeh", "panel")
+)
 
 
 def served_files() -> dict[str, bytes]:
     """Each route's content, compressed."""
-    return _kept(_served_files)
+    return kept(_served_files)
 
 
 def notebook_page() -> bytes:
-    return _kept(_notebook_page)
+    return kept(_notebook_page)
 
 
 def player(recording: bytes) -> bytes:
     """A page that plays packed frames, with no server and no network."""
-    return _kept(_player).replace(_RECORDING.encode(), base64.b64encode(recording), 1)
+    return with_recording(player_template(), recording)
 
 
-def _kept(build: Callable[[], T]) -> T:
+def player_template() -> bytes:
+    return kept(_player)
+
+
+def kept(build: Callable[[], T], *inputs: object) -> T:
+    """It is built once for each state of the source, and of any other `inputs` that it reads."""
     with suppress(OSError):  # a hub may have no writable home
         memory = joblib.Memory(platformdirs.user_cache_path("rbm-explorer") / "pages", verbose=0)
         memory.reduce_size(items_limit=KEPT_DOCUMENTS)
-        return memory.cache(_built, ignore=["build"])(build.__name__, _SOURCE, build)
+        return memory.cache(_built, ignore=["build"])(build.__name__, (_SOURCE, *inputs), build)
     return build()
 
 
-def _built(name: str, source: str, build: Callable[[], T]) -> T:
-    """`name` and `source` are the cache's key."""
+def _built(name: str, inputs: tuple[object, ...], build: Callable[[], T]) -> T:
+    """`name` and `inputs` are the cache's key."""
     return build()
 
 
@@ -78,5 +84,5 @@ def _player() -> bytes:
     from explorer.ui.pages.replay import replay
     from explorer.ui.shell.document import Scripts, html
 
-    tags = Scripts("player", is_inline=True).tags(_RECORDING)
+    tags = Scripts("player", is_inline=True).tags(RECORDING)
     return html(replay(), "A run · RBM explorer", tags).encode()

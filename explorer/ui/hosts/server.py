@@ -46,23 +46,29 @@ LOOKS_FOR_STOP = 40  # times in between
 IDLE_CONNECTION_SECONDS = 10  # a browser would keep six for each visitor open for minutes
 DESCRIPTORS = 10_240  # the most that every macOS grants
 SILENT_PAGE_SECONDS = 20  # after which the server takes a page to have gone
+_KINDS = {
+    ".js": "text/javascript; charset=utf-8",
+    ".txt": "text/plain; charset=utf-8",
+    ".bin": "application/octet-stream",
+}
+_Route = tuple[str, type[RequestHandler], dict[str, object]]
 
 
 class _Prepared(Guarded):
-    """A page or a script, compressed once for everyone."""
+    """A page, a script or a file of the site's, compressed once for everyone."""
 
-    def initialize(self, packed: bytes, kind: str, etag: str) -> None:
-        self._packed, self._kind, self._etag = packed, kind, etag
+    def initialize(self, packed: bytes, kind: str, etag: str, is_hashed: bool) -> None:
+        self._packed, self._kind, self._etag, self._is_hashed = packed, kind, etag, is_hashed
 
     def compute_etag(self) -> str:
         return self._etag
 
     @authenticated
     def get(self) -> None:
-        self.set_header("Content-Type", f"text/{self._kind}; charset=utf-8")
+        self.set_header("Content-Type", self._kind)
         self.set_header("Vary", "Accept-Encoding")
-        is_script = self._kind == "javascript"  # whose address changes with its content
-        self.set_header("Cache-Control", "max-age=31536000, immutable" if is_script else "no-cache")
+        for_ever = "max-age=31536000, immutable"  # its address changes with its content
+        self.set_header("Cache-Control", for_ever if self._is_hashed else "no-cache")
         if "gzip" in self.request.headers.get("Accept-Encoding", ""):
             self.set_header("Content-Encoding", "gzip")
             self.write(self._packed)
@@ -95,17 +101,22 @@ class _GuardedApplication(Application):
         return super().find_handler(request, **kwargs)
 
 
-def _application(door: Door, admission: Admission, files: dict[str, bytes]) -> Application:
-    routes: list[tuple[str, type[RequestHandler], dict[str, object]]] = [
-        ("/ws", FrameSocket, {"admission": admission}),
+def _application(door: Door, files: dict[str, bytes], *own: _Route) -> Application:
+    """`files` are compressed. The routes in `own` come before all others."""
+    routes: list[_Route] = [
+        *own,
         ("/login", Login, {}),
         ("/logout", Logout, {}),
         ("/figures/(.*)", _Figure, {"path": str(shipped("docs/results"))}),
     ]
     for route, packed in files.items():
-        kind = "javascript" if route.endswith(".js") else "html"
-        etag = f'"{hashlib.sha256(packed).hexdigest()[:16]}"'
-        routes.append((escape(route), _Prepared, {"packed": packed, "kind": kind, "etag": etag}))
+        given: dict[str, object] = {
+            "packed": packed,
+            "kind": _KINDS.get(Path(route).suffix, "text/html; charset=utf-8"),
+            "etag": f'"{hashlib.sha256(packed).hexdigest()[:16]}"',
+            "is_hashed": route.startswith("/static/"),
+        }
+        routes.append((escape(route), _Prepared, given))
     for route in ROUTES.values():
         # Relative, for a proxy that takes its own prefix off.
         moved, path = ("", f"{door.prefix}/") if route == "/" else (f"{route}/", f"..{route}")
@@ -136,6 +147,40 @@ def serve(
         files = InstalledFiles(documents.player)
         config = ServerConfig(Path(root), limits, device, host.STEP_BUDGET, files)
         asyncio.run(_serve(door, sockets, config, workers, open_browser, should_stop))
+
+
+def serve_site(
+    door: Door, site: dict[str, bytes], open_browser: bool, should_stop: Callable[[], bool]
+) -> None:
+    """Only hands out the static site's files. Each visitor's browser does the rest."""
+    files = {
+        f"/{name}": gzip.compress(content, 0 if name.endswith(".bin") else 6, mtime=0)
+        for name, content in site.items()
+        if not name.startswith("figures/")
+    }
+    files["/"] = files["/index.html"]
+    # So that links which were made for the usual server work too.
+    moved: list[_Route] = [(r, _Moved, {"path": f".{r}.html"}) for r in ROUTES.values() if r != "/"]
+
+    async def listen(sockets: list[socket.socket]) -> None:
+        _listen(_application(door, files, *moved), sockets)
+        print("RBM explorer trains in each visitor's browser. Ctrl-C stops it.")
+        _announce(door, open_browser)
+        while not should_stop():
+            await asyncio.sleep(EXPIRE_EVERY / LOOKS_FOR_STOP)
+
+    _raise_descriptor_limit()
+    with _listening(door) as sockets:
+        asyncio.run(listen(sockets))
+
+
+def _listen(application: Application, sockets: list[socket.socket]) -> None:
+    HTTPServer(
+        application,
+        max_body_size=10**5,
+        idle_connection_timeout=IDLE_CONNECTION_SECONDS,
+        body_timeout=IDLE_CONNECTION_SECONDS,
+    ).add_sockets(sockets)
 
 
 def _raise_descriptor_limit() -> None:
@@ -175,12 +220,7 @@ async def _serve(
     try:
         building = asyncio.to_thread(in_another_process, documents.served_files)
         (count, ready), files = await asyncio.gather(admission.start(workers), building)
-        HTTPServer(
-            _application(door, admission, files),
-            max_body_size=10**5,
-            idle_connection_timeout=IDLE_CONNECTION_SECONDS,
-            body_timeout=IDLE_CONNECTION_SECONDS,
-        ).add_sockets(sockets)
+        _listen(_application(door, files, ("/ws", FrameSocket, {"admission": admission})), sockets)
         print(
             f"RBM explorer has {count} worker{'s' * (count > 1)} on {ready.backend} "
             f"({ready.reason}). Ctrl-C stops it."

@@ -75,7 +75,8 @@ def _libraries() -> str:
     return re.sub(r"(?m)^//# sourceMappingURL=.*", "", joined)
 
 
-def html(layout: Viewable, title: str, script_tags: str) -> str:
+def html(layout: Viewable, title: str, script_tags: str, name: str = "") -> str:
+    """`name` is the screen's, for a transport that outlives its page."""
     root = layout.get_root(document := Document())
     _inline_style_sheets(root)
     wire(root)
@@ -83,6 +84,7 @@ def html(layout: Viewable, title: str, script_tags: str) -> str:
     item = {"doc": document.to_json(deferred=False), "root_id": root.id}
     values = {
         "title": title,
+        "name": name,
         "scripts": script_tags,
         "layout": _inside_script(json.dumps(item, separators=(",", ":"))),
     }

@@ -93,7 +93,7 @@ def timeline(*more: Viewable) -> pn.Row:
     return hideable("timeline", row(scrubber(), *more, padding="2px 8px 0"))
 
 
-def layout(page: Page, is_served: bool) -> pn.Column:
+def layout(page: Page, is_served: bool, routes: Mapping[str, str] = ROUTES) -> pn.Column:
     screen = SCREENS[page.name]
     usual = {"Share": share_drawer(screen.hide_words()), "Export": export_drawer()}
     names = [name for name in screen.drawers if is_served or name not in ("Share", "Your data")]
@@ -107,7 +107,7 @@ def layout(page: Page, is_served: bool) -> pn.Column:
         styles={"min-width": "16em", "flex": "1 1 16em"},
     )
     if is_served:
-        menu = row(_menu(page.name), *openers, padding="3px 8px", flex_wrap="wrap")
+        menu = row(page_menu(page.name, routes), *openers, padding="3px 8px", flex_wrap="wrap")
         bars = [menu, _toolbar([*page.tools, guide], padding="0 8px 5px")]
     else:
         bars = [_toolbar([*page.tools, *openers, guide], padding="5px 8px")]
@@ -135,10 +135,10 @@ def _toolbar(tools: Pieces, padding: str) -> pn.Row:
     return bar
 
 
-def _menu(current: str) -> UIElement:
+def page_menu(current: str, routes: Mapping[str, str]) -> UIElement:
     links = "".join(
         f'<a href=".{route}"{" aria-current=page" * (name == current)}>{name.capitalize()}</a>'
-        for name, route in ROUTES.items()
+        for name, route in routes.items()
     )
     return text(f"<nav><b>RBM explorer</b>{links}</nav>", _MENU_CSS)
 

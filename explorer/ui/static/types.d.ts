@@ -11,6 +11,8 @@ export interface Transport {
   send(command: Command): void
   /** For one that has only some steps: go to the next (1) or the one before (-1). */
   skip?(direction: number): void
+  /** For one that outlives its page: go to another page. */
+  go?(address: string): void
   /** Whether the address bar should hold the settings. */
   readonly ownsAddress?: boolean
 }
@@ -29,6 +31,35 @@ export interface Receiver {
   show(frame: Frame): void
   /** Sends a command as a control would, and gives its number. */
   send(name: string, value?: unknown): number
+}
+
+/** What the site's transport sees of the page, since it outlives one layout. */
+export type Shell = import("#page/session.js").Session & {
+  isBuilt: boolean
+  document?: Model["document"]
+  showLayout(layout: unknown): Promise<void>
+}
+
+/** What `ui/site/build.py` tells the site's scripts. */
+export interface Manifest {
+  files: Record<string, { address: string; size: number }>
+  version: string
+  /** The steps before a run rests. */
+  budget: number
+  /** The file that the first page needs. */
+  data: string
+}
+
+export type ToWorker = { number: number; hello: object } | { command: string | Blob }
+
+export interface FromWorker {
+  /** Of the download, from 0 to 1. */
+  progress?: number
+  waiting?: string
+  failure?: string
+  frame?: Uint8Array<ArrayBuffer>
+  /** Of the connection that the frame is for. */
+  number?: number
 }
 
 export interface Frame {
@@ -80,15 +111,24 @@ export interface Tag {
 export interface Model {
   name: string | null
   tags: Tag[]
-  document: { all_models: Iterable<Model> }
+  document: { all_models: Iterable<Model>; clear(): void; get_model_by_name(name: string): Model }
   setv(properties: object): void
   [property: string]: unknown
 }
 
+export interface PlotView {
+  el: HTMLElement
+  ready: Promise<void>
+  export(kind: "png"): { canvas: HTMLCanvasElement }
+}
+
 declare global {
   const Bokeh: {
-    embed: { embed_item(item: unknown, id: string): Promise<Iterable<{ model: Model }>> }
-    index: { roots: { compute_layout?(): void }[] }
+    embed: {
+      embed_item(item: unknown, id: string): Promise<Iterable<{ model: Model }> & { clear(): void }>
+    }
+    documents: Model["document"][]
+    index: { roots: { compute_layout?(): void }[]; find_one(model?: Model): PlotView | null }
     require(name: "core/util/ndarray"): { ndarray(values: Uint32Array, options: object): unknown }
   }
 }

@@ -1,5 +1,6 @@
 """Which drawer is open, and the two that most pages have: Share and Export."""
 
+import itertools
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
@@ -38,15 +39,18 @@ class ExportDrawer:
     ) -> None:
         self._exports, self._files, self._printables = exports, files, printables
         self._plot = ""
+        self._picture: Frame = {}  # asks the page to save a plot from its canvas
+        self._pictures = itertools.count()
         self.asked_format = ""  # it waits until the pictures are those of the step that is named
 
     def handlers(self) -> Handlers:
-        return {"plot": self._choose, "export": self._ask}
+        return {"plot": self._choose, "export": self._ask, "export.unseen": _unseen}
 
     def frame(self, note: str) -> Frame:
         making = ", ".join(self._exports.waiting)
         options = [(name, each.title) for name, each in self._printables().items()]
-        return {
+        picture, self._picture = self._picture, {}
+        return picture | {
             "plot": parts.value(self._chosen, options),
             "export.note": parts.html(f"Making {making}…" if making else note),
         }
@@ -57,9 +61,12 @@ class ExportDrawer:
             raise UserError("There is nothing to export yet.")
         title, figure = self._printables()[self._chosen]
         stem = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
-        self._exports.start(
-            f"{stem}.{file_format}", partial(self._files.draw, figure(), file_format)
-        )
+        name = f"{stem}.{file_format}"
+        if file_format == "png" and not self._files.can_print:
+            wanted = {"plot": self._chosen, "file": name, "count": next(self._pictures)}
+            self._picture = {"picture": wanted}
+        else:
+            self._exports.start(name, partial(self._files.draw, figure(), file_format))
 
     @property
     def _chosen(self) -> str:
@@ -71,3 +78,7 @@ class ExportDrawer:
 
     def _ask(self, file_format: object) -> None:
         self.asked_format = one_of("The format", file_format, FORMATS)
+
+
+def _unseen(_: object) -> None:
+    raise UserError("That plot is not on the screen now. Show it, and press PNG again.")

@@ -6,7 +6,8 @@ const PAUSE = 700 // ms between changes. Safari allows only so many.
 
 /** @param {Session} session */
 export function followAddress(session) {
-  const show = () => history.replaceState(null, "", `?${session.parts.address?.query}`)
+  const show = () => session.parts.address
+    && history.replaceState(null, "", `?${session.parts.address.query}`)
   let isPausing = false
   session.watch("address", () => {
     if (isPausing) return
@@ -15,5 +16,8 @@ export function followAddress(session) {
     setTimeout(() => { isPausing = false; show() }, PAUSE)
   })
   addEventListener("beforeunload", () => isPausing && show()) // so that Back finds the last change
-  session.watch("leave", (part) => location.assign(String(part.for)))
+  session.watch("leave", (part) => {
+    if (session.transport.go) session.transport.go(String(part.for))
+    else location.assign(String(part.for))
+  })
 }

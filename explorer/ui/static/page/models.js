@@ -44,21 +44,27 @@ function showPart(model, tag, { value, options, sends, shows, query, data, ...pr
  * Shows the layout. Gives its document, and what its widgets call when they are used.
  * @param {Session} session
  * @param {unknown} layout
+ * @param {AbortSignal} signal takes it away again
  */
-export async function build(session, layout) {
-  const [{ model: { document } }] = await Bokeh.embed.embed_item(layout, "page")
+export async function build(session, layout, signal) {
+  const views = await Bokeh.embed.embed_item(layout, "page"), [{ model: { document } }] = views
+  signal.onabort = () => {
+    views.clear()
+    document.clear()
+    Bokeh.documents.splice(Bokeh.documents.indexOf(document), 1)
+  }
   /** @type {Map<Model, Control>} */
   const controls = new Map()
   for (const model of document.all_models) {
     const tags = model.tags.filter((tag) => tag?.part)
     if (model.name && !tags.length) tags.push({ part: model.name })
     for (const tag of tags) {
-      session.watch(tag.part, (part) => showPart(model, tag, part))
+      session.watch(tag.part, (part) => showPart(model, tag, part), signal)
       if (tag.kind) controls.set(model, new Control(session, model, tag))
     }
   }
   const follow = () => controls.forEach((control) => control.follow())
-  session.addEventListener("frame", follow)
+  session.addEventListener("frame", follow, { signal })
   follow()
   return {
     document,

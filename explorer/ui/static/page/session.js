@@ -62,12 +62,22 @@ export class Session extends EventTarget {
     this.connections++
     this.#filePieces = []
     for (const command of this.#unheard) this.transport.send(command)
-    this.#setConnection(true, "")
+    this.setConnection(true, "")
   }
 
   /** @param {string} why */
   disconnected(why) {
-    this.#setConnection(false, why)
+    this.setConnection(false, why)
+  }
+
+  /** Drops all that belongs to this page, because another is taking its place. */
+  forget() {
+    this.connections++
+    this.parts = {}
+    this.#unheard = []
+    this.#filePieces = []
+    this.settings.clear()
+    this.setConnection(false, "")
   }
 
   /** @param {BlobPart} packed */
@@ -101,7 +111,7 @@ export class Session extends EventTarget {
    * @param {boolean} isConnected
    * @param {string} banner
    */
-  #setConnection(isConnected, banner) {
+  setConnection(isConnected, banner) {
     this.isConnected = isConnected
     this.banner = banner
     this.dispatchEvent(new Event("connection"))

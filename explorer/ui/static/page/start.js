@@ -18,13 +18,22 @@ const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id))
 export async function start(transport) {
   const session = new Session(transport)
   // The one global. Bokeh's callbacks, which Python writes, can import nothing.
-  const explorer = Object.assign(session, { isBuilt: false, scales: SCALES, copy })
+  const explorer = Object.assign(session, { isBuilt: false, scales: SCALES, copy, showLayout })
   Object.assign(window, { explorer })
 
   // Without a connection the controls wait, so that nothing that is typed is lost.
   function showConnection() {
     element("banner").textContent = session.banner
     element("page").inert = !(session.isConnected && explorer.isBuilt)
+  }
+  let shown = new AbortController()
+  /** @param {unknown} layout takes the place of any before it */
+  async function showLayout(layout) {
+    shown.abort()
+    shown = new AbortController()
+    Object.assign(explorer, { isBuilt: false, changed() {}, clicked() {} }) // Bokeh may call them
+    Object.assign(explorer, await build(session, layout, shown.signal), { isBuilt: true })
+    showConnection()
   }
   session.addEventListener("connection", showConnection)
   session.addEventListener("file", (event) => save(/** @type {CustomEvent} */ (event).detail))
@@ -34,15 +43,12 @@ export async function start(transport) {
   defineEnlarging(session)
   followGestures(session)
   if (transport.ownsAddress) followAddress(session)
-  transport.open(session) // so that training begins while Bokeh loads
+  transport.open(explorer) // so that training begins while Bokeh loads
 
   if (document.readyState == "loading") {
     await new Promise((resolve) => addEventListener("DOMContentLoaded", resolve))
   }
-  Object.assign(explorer, { changed() {}, clicked() {} }) // Bokeh may call them as it builds
-  Object.assign(explorer, await build(session, JSON.parse(element("layout").textContent)))
-  explorer.isBuilt = true
-  showConnection()
+  await showLayout(JSON.parse(element("layout").textContent))
   session.addEventListener("frame", () => askWhenPainted(session))
   askWhenPainted(session)
 }

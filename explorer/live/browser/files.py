@@ -1,0 +1,78 @@
+"""The `Files` of a browser. What needs a library that it lacks says where to get that done."""
+
+import json
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from explorer.data.dataset import Dataset
+from explorer.errors import UserError
+from explorer.figures.tables import TABLES, csv_bytes
+from explorer.live.browser.prepared import unpacked
+from explorer.live.files.take_home import take_home, with_recording
+from explorer.live.frames.pages.recording import Answer
+from explorer.live.frames.parts import Figure
+from explorer.live.history.sources import NAMED_SETS, DatasetRef
+from explorer.live.host import Host
+from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
+from explorer.recordings.periods import Period
+
+INSTALLED = "the installed program: install rbm-explorer, and run “rbm-explorer serve”"
+
+
+@dataclass(frozen=True)
+class BrowserFiles:
+    fetch: Callable[[str], bytes]  # one of the files that the site's builder prepared
+    can_print: ClassVar[bool] = False
+
+    def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset:
+        [id] = [id for id, arguments in NAMED_SETS.items() if arguments == (name, options)]
+        return unpacked(self.fetch(id))
+
+    def scorecard(self, paper: str) -> dict[str, Any]:
+        return json.loads(zlib.decompress(self.fetch("scorecards")))[paper]
+
+    def gabor(self, image: np.ndarray) -> None:
+        return None
+
+    def analyse(
+        self,
+        dataset: Dataset,
+        question: str,
+        periods: tuple[Period, ...],
+        progress: Callable[[float], object],
+    ) -> Answer:
+        raise UserError(f"A recording needs {INSTALLED}.")
+
+    def read_data(self, upload: Upload, texts: Mapping[str, str], host: Host) -> Preview:
+        from explorer.live.files.reading import read_data
+
+        try:
+            return read_data(upload, texts, host)
+        except ImportError as error:
+            raise UserError(
+                f"Save {upload.first_name} as CSV or npy. As it is, it needs {INSTALLED}."
+            ) from error
+
+    def read_model(
+        self, upload: Upload, candidates: Sequence[DatasetRef], host: Host
+    ) -> DroppedModel:
+        from explorer.live.files.reading import read_model
+
+        return read_model(upload, candidates, host)
+
+    def draw(self, figure: Figure, file_format: str, host: Host) -> bytes:
+        if file_format != "csv":
+            raise UserError(f"A figure for print needs {INSTALLED}. PNG and CSV work here.")
+        return csv_bytes(TABLES[figure.kind](*figure.arguments))
+
+    def take_home(self, owner: str, state: str, suffix: str, host: Host) -> bytes:
+        if suffix == ".gif":
+            raise UserError(f"A GIF needs {INSTALLED}. The page to take home works here.")
+        template = zlib.decompress(self.fetch("player")) if suffix == ".html" else b""
+        return take_home(
+            owner, state, suffix, host, lambda packed: with_recording(template, packed)
+        )

@@ -1,0 +1,78 @@
+"""The site's pages: the served ones, with a word wherever the installed program is needed."""
+
+from dataclasses import replace
+
+import panel as pn
+
+from explorer.live.browser.files import INSTALLED
+from explorer.live.screens.catalogue import ROUTES
+from explorer.ui.pages.catalogue import PAGES
+from explorer.ui.shell.document import Scripts, html
+from explorer.ui.shell.drawers import export_drawer
+from explorer.ui.shell.page import layout, page_menu
+from explorer.ui.style import CARD, OWN_HEIGHT, root, row, text
+
+SCRIPTS = Scripts("worker", is_inline=False)
+_ROUTES = {name: route if route == "/" else f"{route}.html" for name, route in ROUTES.items()}
+_NEEDS_INSTALLING = "recording"
+_DATA = (
+    "A table (CSV, TSV), an array (npy, npz) or a saved .rbm model. It never leaves this browser. "
+    f"Other formats, and images, need {INSTALLED}."
+)
+_EXPORT = (
+    "<small>Here, PNG is the plot as it is on the screen. PDF, SVG, GIF and the Gabor fit of a "
+    f"filter need {INSTALLED}.</small>"
+)
+_RECORDING = """<h2>Recordings need the installed program</h2>
+<p>This page analyses a spike recording, with libraries that this site does not have.
+Install rbm-explorer, run this, and choose <b>Recording</b> there:</p>
+<pre>rbm-explorer serve</pre>
+<p>Or write the figures and tables straight to a folder:</p>
+<pre>rbm-explorer assemblies spikes.csv
+rbm-explorer sparseness spikes.csv
+rbm-explorer population spikes.csv</pre>"""
+# A plain script, since it speaks for browsers in which the modules cannot run.
+_CHECK = """<script>
+const say = (why) => { document.getElementById("banner").textContent = why }
+if (location.protocol == "file:") {
+  say("A browser runs this only from a web server. In its folder, run: python -m http.server")
+} else if (!(HTMLScriptElement.supports && HTMLScriptElement.supports("importmap"))) {
+  say("This browser is too old for the explorer. Use a recent Chrome, Edge, Firefox or Safari.")
+} else {
+  say("Loading the explorer…")
+  addEventListener("error", ({ target }) => {
+    if (target.tagName == "SCRIPT") say("A part of this page could not be loaded. Reload it.")
+  }, true)
+}
+</script>"""
+
+
+def pages(manifest: object) -> dict[str, str]:
+    """By their files' names. `manifest` is for `transports/worker.js`."""
+    documents = {}
+    for name, route in _ROUTES.items():
+        needs_python = name != _NEEDS_INSTALLING
+        documents[route.removeprefix("/") or "index.html"] = html(
+            _page(name) if needs_python else _explanation(name),
+            f"{name.capitalize()} · RBM explorer",
+            _CHECK + SCRIPTS.tags(manifest),
+            name=name * needs_python,
+        )
+    return documents
+
+
+def _page(name: str) -> pn.Column:
+    page = PAGES[name]()
+    drawers = {**page.drawers}
+    drawers["Export"] = [*drawers.get("Export", export_drawer()), text(_EXPORT)]
+    if "Your data" in drawers:  # it starts by saying what may be dropped
+        drawers["Your data"] = [text(_DATA), *drawers["Your data"][1:]]
+    return layout(replace(page, drawers=drawers), is_served=True, routes=_ROUTES)
+
+
+def _explanation(name: str) -> pn.Column:
+    styles = {**CARD, **OWN_HEIGHT, "padding": "8px 20px"}
+    return root(
+        row(page_menu(name, _ROUTES), padding="3px 8px"),
+        text(_RECORDING, styles=styles, margin=(0, 8, 8, 8)),
+    )

@@ -1,0 +1,173 @@
+// The static site's connection, to Python in a Web Worker. The worker outlives a change of page,
+// because the document stays, and takes the next page's layout in place of its own.
+
+/** @import { Command, Frame, FromWorker, Manifest, Receiver, Shell, Transport } from "#types.js" */
+import { packCommand, unpack } from "#page/packing.js"
+
+const LOADING = "Python is loading, so that the model can learn on this device."
+const RECORDED = "Until then, here is a recording of its first steps."
+const OPENING_PAUSE = 700 // ms between two of the recording's pictures
+
+/** @param {string} id @param {Document} within */
+const element = (id, within = document) => /** @type {HTMLElement} */ (within.getElementById(id))
+
+/** @implements {Transport} */
+export default class InWorker {
+  ownsAddress = true
+  #manifest
+  #worker
+  /** @type {Shell} */
+  #page = /** @type {any} */ (undefined)
+  #stored = `rbm-explorer site ${new URL(".", location.href).pathname}`
+  #storage = availableStorage()
+  #number = 0 // of the page's connection. Frames for an earlier one are dropped.
+  #hasStarted = false
+  #hasFailed = false
+  #changing = Promise.resolve()
+
+  /** @param {Manifest} manifest */
+  constructor(manifest) {
+    this.#manifest = manifest
+    this.#worker = new Worker(manifest.files.python.address, { type: "module" })
+  }
+
+  /** @param {Receiver} receiver */
+  open(receiver) {
+    const page = (this.#page = /** @type {Shell} */ (receiver))
+    const tab = (this.#storage[`${this.#stored} tab`] ??= String(Math.random()))
+    this.#worker.onmessage = ({ data }) => this.#hear(data)
+    this.#worker.onerror = ({ message }) => this.#fail(message ?? "its script could not be loaded")
+    this.#worker.postMessage({ manifest: this.#manifest, tab })
+    page.watch("state", ({ value }) => { this.#storage[`${this.#stored} state`] = String(value) })
+    page.watch("picture", (part) => part.plot && this.#savePicture(String(part.plot), part.file))
+    addEventListener("click", (event) => this.#clicked(event))
+    addEventListener("popstate", () => this.#change("back_forward"))
+
+    const [entry] = performance.getEntriesByType("navigation")
+    const name = element("page").dataset.name ?? ""
+    const isFirstRun = name == "explore" && !location.search && !this.#state
+    page.disconnected(isFirstRun ? `${LOADING} ${RECORDED}` : LOADING)
+    element("loading").hidden = false
+    this.#arrive(name, /** @type {PerformanceNavigationTiming} */ (entry)?.type ?? "navigate")
+    if (isFirstRun) this.#showOpening().catch(() => {}) // the real run comes all the same
+  }
+
+  /** @param {Command} command */
+  send(command) {
+    this.#worker.postMessage({ command: packCommand(command) })
+  }
+
+  /** @param {string} address of a page of this site */
+  go(address) {
+    const query = this.#page.parts.address?.query
+    if (query != null) history.replaceState(null, "", `?${query}`) // so that Back finds it as it is
+    history.pushState(null, "", address)
+    this.#change("navigate")
+  }
+
+  get #state() {
+    return this.#storage[`${this.#stored} state`] ?? ""
+  }
+
+  /** @param {string} name @param {string} how @param {string} query */
+  #arrive(name, how, query = location.search.slice(1)) {
+    const hello = { page: name, query, how, state: this.#state }
+    this.#worker.postMessage({ number: ++this.#number, hello })
+    if (name) this.#page.send("resume")
+    else this.#show("")
+  }
+
+  /** @param {FromWorker} message */
+  #hear({ progress, waiting, failure, number, frame }) {
+    if (this.#hasFailed) return
+    if (failure) this.#fail(failure)
+    if (progress) element("loading").setAttribute("value", String(0.85 * progress))
+    if (waiting) this.#page.disconnected(waiting) // until the next frame
+    if (frame && number == this.#number) {
+      this.#hasStarted = true
+      this.#page.receive(frame)
+      if (!this.#page.isConnected) this.#show("")
+    }
+  }
+
+  /** @param {string} banner the controls wait while there is one */
+  #show(banner) {
+    element("loading").hidden = true
+    this.#page.setConnection(!banner, banner)
+  }
+
+  /** @param {string} why */
+  #fail(why) {
+    this.#hasFailed = true
+    this.#worker.terminate()
+    this.#show(this.#hasStarted
+      ? `Python has stopped (${why}). Reload the page, and your run goes on from where it was.`
+      : `Python could not start (${why}). Check the connection, and reload the page. If it fails `
+        + "again, use a recent Chrome or Firefox, or install rbm-explorer and run: rbm-explorer serve")
+  }
+
+  async #showOpening() {
+    const reply = await fetch(this.#manifest.files.opening.address)
+    for (const parts of /** @type {Frame["parts"][]} */ (await unpack(await reply.blob()))) {
+      if (this.#hasStarted || this.#number > 1) return
+      this.#page.show({ parts, heard: 0 })
+      do await new Promise((resolve) => setTimeout(resolve, OPENING_PAUSE))
+      while (!this.#page.isBuilt)
+    }
+  }
+
+  /** @param {MouseEvent} event */
+  #clicked(event) {
+    const link = event.composedPath().find((each) => each instanceof HTMLAnchorElement)
+    const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)
+    if (!link?.closest("nav") || !isPlain) return
+    event.preventDefault()
+    this.go(link.href)
+  }
+
+  /**
+   * Shows the page that the address bar now names.
+   * @param {string} how
+   */
+  #change(how) {
+    const { pathname, search } = location, number = ++this.#number
+    this.#page.forget()
+    this.#changing = this.#changing.then(async () => {
+      const reply = await fetch(pathname)
+      const text = await reply.text(), next = new DOMParser().parseFromString(text, "text/html")
+      if (number != this.#number) return // the visitor has gone on
+      if (!text.includes(this.#manifest.version)) throw new Error("It is not of this site.")
+      this.#page.forget()
+      document.title = next.title
+      this.#arrive(element("page", next).dataset.name ?? "", how, search.slice(1))
+      await this.#page.showLayout(JSON.parse(element("layout", next).textContent))
+    }).catch(() => location.reload()) // as when the site has been built again, or wants a password
+  }
+
+  /**
+   * @param {string} name a plot's, with ":view" if it has several
+   * @param {unknown} file
+   */
+  async #savePicture(name, file) {
+    const page = this.#page, [plot, view] = name.split(":")
+    if (view) await page.untilHeard(page.send("view", view))
+    const shown = Bokeh.index.find_one(page.document?.get_model_by_name(plot))
+    await shown?.ready
+    /** @type {Blob | null} */
+    const picture = await new Promise((resolve) => {
+      if (shown?.el.offsetWidth) shown.export("png").canvas.toBlob(resolve)
+      else resolve(null)
+    })
+    if (!picture) return page.send("export.unseen")
+    page.dispatchEvent(new CustomEvent("file", { detail: new File([picture], String(file)) }))
+  }
+}
+
+/** @returns {Record<string, string | undefined>} */
+function availableStorage() {
+  try {
+    return sessionStorage
+  } catch {
+    return {} // with cookies blocked, only a reload is lost
+  }
+}
