@@ -54,6 +54,13 @@ def every(findings: Iterable[Finding]) -> Finding:
     return False if False in found else True if found == {True} else None
 
 
+def explained(guess: str, is_borne_out: Finding, evidence: str) -> str:
+    """A claim's `cause`. The guess is called the cause only if its experiment bears it out."""
+    if is_borne_out:
+        return f"Cause: {guess}. {evidence}"
+    return f"The cause is not known, since we could not show that {guess}. {evidence}"
+
+
 def by_point(table: pd.DataFrame, x: str, measure: str) -> dict[float, np.ndarray]:
     """The seeds' values of `measure` at each `x` that has enough of them, in rising order of x."""
     points = {at: rows.to_numpy() for at, rows in table.groupby(x)[measure]}

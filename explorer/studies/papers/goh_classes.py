@@ -16,7 +16,7 @@ from explorer.figures.drawing import (
 )
 from explorer.pictures import LIFETIME
 from explorer.studies.jobs import Result
-from explorer.studies.papers.claims import Claim, below, every, rising, spread
+from explorer.studies.papers.claims import Claim, below, every, explained, rising, spread
 from explorer.studies.papers.study import SEEDS, Settings, Study, described, listed, tidy
 from explorer.studies.trial import PLAIN
 
@@ -66,11 +66,10 @@ def classification(study: Study) -> Iterator[Claim]:
     best, tried = _tuned(study)
     refined = "learning_rate", "schedule", "weight_decay", "reconstruction", "centred", "n_iter"
     finals = {
-        model: study.run(
+        model: study.repeated(
             f"Headline, {model}",
             study.digits,
-            [{**settings, "random_state": seed} for seed in SEEDS],
-            "test",
+            settings,
             classes={"costs": [tuned["classifier_c"]]},
             filters={},
             strokes={},
@@ -81,18 +80,37 @@ def classification(study: Study) -> Iterator[Claim]:
     study.keep_table("headline", table)
     biased, plain = ([run["error_percent"] for run in runs] for runs in finals.values())
     gain = 1 - np.mean(biased) / np.mean(plain)
+    holds = [below(biased, plain), below(biased, 0.855 * np.array(plain))]
     yield Claim(
         "A biased RBM classifies digits better than a plain one (Figure 7b)",
         "about 3.06% against 4.3%: 29% lower",
         f"Test error {spread(biased)}% against {spread(plain)}% over {len(SEEDS)} seeds: "
         f"{abs(gain):.0%} {'lower' if gain > 0 else 'higher'}.",
         "The error is lower; by at least half of the paper's margin.",
-        [below(biased, plain), below(biased, 0.855 * np.array(plain))],
+        holds,
         f"Best of {tried} settings for each model. "
         f"Biased: {described(best['biased'][0], 'mu', 'phi', *refined)}. "
         f"Plain: {described(best['plain'][0], *refined)}.",
+        cause="" if all(holds) else _why_the_gain_is_small(study, biased),
     )
     yield from _strokes(study, finals)
+
+
+def _untuned_error(study: Study) -> pd.Series:
+    """The test errors of a plain RBM at a cautious rate, which nobody has tuned."""
+    settings = {**PLAIN, "n_components": study.size(1000, 200), "learning_rate": 0.01}
+    found = study.compare("untuned", study.digits, {"plain": settings}, classes={"costs": [1.0]})
+    return found["plain"].error_percent
+
+
+def _why_the_gain_is_small(study: Study, biased: list[float]) -> str:
+    untuned = _untuned_error(study)
+    return explained(
+        "the margin depends on how well the plain RBM is tuned",
+        below(biased, 0.855 * untuned),
+        f"An untuned one, with 10 epochs at a rate of 0.01, gives {spread(untuned)}%, and against "
+        f"it the gain is {1 - np.mean(biased) / untuned.mean():.0%}.",
+    )
 
 
 def _strokes(study: Study, results: dict[str, list[Result]]) -> Iterator[Claim]:
@@ -159,6 +177,12 @@ def against_mu(study: Study) -> Iterator[Claim]:
         "batches of 1/μ or 100."
     )
     least = curve.class_entropy.mean().idxmin()
+    falls = rising(entropy.values())
+    is_lower = every(below(each, plain.class_entropy) for each in entropy.values())
+    causes = [
+        _why_entropy_rises(study, variations[:2]) if falls is False else "",
+        _why_plain_is_specific(biased, plain) if is_lower is False else "",
+    ]
     yield Claim(
         "Class entropy ⟨H⟩ falls steadily with μ (Figure 7a)",
         "monotonic",
@@ -166,14 +190,14 @@ def against_mu(study: Study) -> Iterator[Claim]:
         f"{mus[0]}. Least at μ = {least} ({spread(entropy[least])}). "
         f"Plain: {spread(plain.class_entropy)}.",
         "It falls at every step down in μ; and is below the plain RBM's throughout.",
-        [
-            rising(entropy.values()),
-            every(below(each, plain.class_entropy) for each in entropy.values()),
-        ],
+        [falls, is_lower],
         protocol,
+        " ".join(filter(None, causes)),
     )
     least = curve.error_percent.mean().idxmin()
     lower = [mu for mu in mus if error[mu].mean() < plain.error_percent.mean()]
+    in_range = {mu: error[mu] for mu in mus if 0.01 <= mu <= 0.1}
+    beats_plain = every(below(each, plain.error_percent) for each in in_range.values())
     yield Claim(
         "Error is least at a low μ, but not the lowest (Figure 7b)",
         "better than plain for about 0.01 ≤ μ ≤ 0.1",
@@ -183,7 +207,50 @@ def against_mu(study: Study) -> Iterator[Claim]:
         "The least error is below both ends'; and every μ from 0.01 to 0.1 beats the plain RBM.",
         [
             every(below(error[least], error[end]) for end in (mus[0], mus[-1])),
-            every(below(error[mu], plain.error_percent) for mu in mus if 0.01 <= mu <= 0.1),
+            beats_plain,
         ],
         protocol,
+        _why_the_range_is_narrow(study, in_range) if beats_plain is False else "",
+    )
+
+
+def _why_entropy_rises(study: Study, smallest: list[Settings]) -> str:
+    units = study.size(250, 40)
+    models = {
+        f"mu {each['mu']}, phi {phi}": each | {"phi": phi, "n_components": units}
+        for phi in (smallest[0]["phi"], 1.0)
+        for each in smallest
+    }
+    runs = list(study.compare("smallest-mu", study.digits, models, entropy={}).values())
+    described_runs = [
+        f"from {spread(larger.class_entropy)} to {spread(smaller.class_entropy)} bits, and the "
+        f"activity from {larger.mean_activity.mean():.3f} to {smaller.mean_activity.mean():.3f}"
+        for smaller, larger in (runs[:2], runs[2:])
+    ]
+    return explained(
+        "at the smallest μ, the bias no longer makes the code sparser",
+        below(0.9 * runs[1].mean_activity, runs[0].mean_activity),
+        f"With {units} units, lowering μ from {smallest[1]['mu']} to {smallest[0]['mu']} takes ⟨H⟩ "
+        f"{described_runs[0]}. With φ = 1 it takes ⟨H⟩ {described_runs[1]}.",
+    )
+
+
+def _why_plain_is_specific(biased: pd.DataFrame, plain: pd.DataFrame) -> str:
+    densest = biased[biased.mu == biased.mu.max()]
+    return explained(
+        "the plain RBM's code is already sparser than the largest μ asks for",
+        below(plain.mean_activity, densest.mean_activity),
+        f"Its mean activity is {spread(plain.mean_activity, 3)}, against "
+        f"{spread(densest.mean_activity, 3)} at μ = {biased.mu.max()}.",
+    )
+
+
+def _why_the_range_is_narrow(study: Study, errors: dict[float, pd.Series]) -> str:
+    untuned = _untuned_error(study)
+    beating = [mu for mu, error in errors.items() if below(error, untuned)]
+    return explained(
+        "the range depends on how well the plain RBM is tuned",
+        len(beating) == len(errors),
+        f"An untuned one gives {spread(untuned)}%, which is beaten at μ = "
+        f"{listed(beating) or 'none'}.",
     )

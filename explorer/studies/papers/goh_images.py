@@ -11,7 +11,7 @@ from explorer.figures.drawing import Plate, draw_filters, panels
 from explorer.pictures import INK, LIFETIME
 from explorer.studies.gabor import GOOD_FIT, Gabor
 from explorer.studies.jobs import Result
-from explorer.studies.papers.claims import Claim, below, every, spread
+from explorer.studies.papers.claims import Claim, below, every, explained, spread
 from explorer.studies.papers.study import SEEDS, Settings, Study, described, tidy
 from explorer.studies.splits import Part, Splits
 from explorer.studies.transfer_trial import Transfer, transfer_trial
@@ -19,6 +19,7 @@ from explorer.studies.trial import PLAIN
 
 ORIENTED = 0.4  # a round dot also fits a Gabor function, so these are counted apart
 WHITENED = {"n_components": 144, "visible": "gaussian", "scaling": "whiten", "batch_size": 200}
+_GABORS: dict[str, Any] = {"filters": {}, "gabors": {}}
 
 
 def _fits(result: Result) -> pd.DataFrame:
@@ -53,12 +54,10 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
             for decay in study.size((2e-4, 1e-2), (2e-4,))
         ],
     }
-    measures: dict[str, Any] = {"filters": {}, "gabors": {}}
-    best = study.tune("tuning-gabor", study.patches, candidates, _unlike_gabors, **measures)
+    best = study.tune("tuning-gabor", study.patches, candidates, _unlike_gabors, **_GABORS)
     results = {}
     for model, (settings, _) in best.items():
-        seeded = [{**settings, "random_state": seed} for seed in SEEDS]
-        results[model] = study.run(f"Figure 4, {model}", study.patches, seeded, "test", **measures)
+        results[model] = study.repeated(f"Figure 4, {model}", study.patches, settings, **_GABORS)
     _draw_gabors(study, results)
 
     biased, plain = (100 * np.array([*map(_good_share, runs)]) for runs in results.values())
@@ -83,9 +82,8 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
     good = [each[each.good] for each in fits]
     bands = min(np.unique(each.orientation // 30).size for each in good)
     x, y = ([each[axis].std() for each in good] for axis in "xy")
-    # With under half a cycle in its envelope a filter is one edge, which any low frequency fits.
-    waves = [each.frequency[4 * each.width * each.frequency >= 0.5] for each in good]
-    low, high = np.transpose([each.quantile([0.1, 0.9]) for each in waves])
+    low, high = _frequencies(results["biased"])
+    is_varied = below(1.5 * low, high)
     yield Claim(
         "They vary in orientation, position and frequency (Figure 4)",
         "shown by eye",
@@ -94,7 +92,32 @@ def gabor_filters(study: Study) -> Iterator[Claim]:
         f"Of those with half a cycle or more in their envelope, the middle 80% span "
         f"{spread(low, 3)} to {spread(high, 3)} cycles a pixel.",
         "All 6 bands; over 2 pixels each way; a frequency range of over 1.5 times.",
-        [bands == 6, every([below(2, x), below(2, y)]), below(1.5 * low, high)],
+        [bands == 6, every([below(2, x), below(2, y)]), is_varied],
+        cause="" if is_varied else _why_frequencies_agree(study, best["biased"][0]),
+    )
+
+
+def _frequencies(results: list[Result]) -> np.ndarray:
+    """The 10th percentile of the good fits' frequencies in each run, and the 90th."""
+    good = [each[each.good] for each in map(_fits, results)]
+    # With under half a cycle in its envelope a filter is one edge, which any low frequency fits.
+    waves = [each.frequency[4 * each.width * each.frequency >= 0.5] for each in good]
+    return np.transpose([each.quantile([0.1, 0.9]) for each in waves])
+
+
+def _why_frequencies_agree(study: Study, settings: Settings) -> str:
+    ranges = {}
+    for alpha in settings["whitening"] / 10, settings["whitening"], settings["whitening"] * 10:
+        changed = settings | {"whitening": round(alpha, 6)}
+        low, high = _frequencies(study.repeated("Whitening", study.patches, changed, **_GABORS))
+        ranges[alpha] = high / low
+    _, chosen, least_whitened = ranges.values()
+    return explained(
+        "whitening narrows the range of frequencies",
+        below(chosen, least_whitened),
+        "From most to least whitening, the highest frequency is "
+        + ", ".join(f"{spread(each)} times the lowest at α = {a:g}" for a, each in ranges.items())
+        + ".",
     )
 
 
@@ -191,4 +214,16 @@ def transfer(study: Study) -> Iterator[Claim]:
         holds,
         "Gaussian units on whitened patches and Bernoulli units on raw ones, "
         f"best of {len(strengths)} settings each.",
+        cause="" if holds[0] else _why_whitened_fails(table),
+    )
+
+
+def _why_whitened_fails(table: pd.DataFrame) -> str:
+    biased, plain = (table[table.model == f"whitened, {each}"] for each in ("biased", "plain"))
+    return explained(
+        "a sparser code reconstructs any whitened patch less well, so it has no lead to transfer",
+        below(plain.natural_error, biased.natural_error),
+        f"On held-out photographs, its error is {spread(biased.natural_error, 3)} against "
+        f"{spread(plain.natural_error, 3)}, with a mean activity of "
+        f"{biased.mean_activity.mean():.2f} against {plain.mean_activity.mean():.2f}.",
     )

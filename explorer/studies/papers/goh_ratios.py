@@ -24,7 +24,7 @@ def _base(study: Study) -> Settings:
 
 
 def ratios(study: Study) -> Iterator[Claim]:
-    mus = study.size((0.005, 0.01, 0.02, 0.05, 0.1, 0.2), (0.01, 0.05, 0.2))
+    mus = study.size((0.005, 0.02, 0.05, 0.2), (0.01, 0.05, 0.2))
     runs = [
         {**_base(study), **batch_for(mu), "mu": mu, "bias": bias} for bias in DOMAINS for mu in mus
     ]

@@ -97,7 +97,7 @@ def _scored(paper: str, study: Study, command: str) -> dict[str, Any]:
         "command": command,
         "commit": made_at,
         "hardware": describe_machine(study.runner.device),
-        "minutes": round(study.job_seconds / 60, 1),
+        "minutes": round(sum(study.job_seconds) / 60, 1),
         "rule": RULE,
         "claims": [
             {

@@ -10,6 +10,10 @@ from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_filters, filter
 from explorer.pictures import INK, LIFETIME, SERIES
 from explorer.studies.jobs import Result
 from explorer.studies.papers.claims import Claim, below, every, spread
+from explorer.studies.papers.srdbn_causes import (
+    why_layer_2_is_not_specific,
+    why_other_stacks_keep_up,
+)
 from explorer.studies.papers.study import SEEDS, Settings, Study, described, tidy
 from explorer.studies.splits import Splits
 from explorer.studies.stack_trials import (
@@ -88,14 +92,15 @@ def _mean_error(result: Result) -> float:
 
 def three_claims(study: Study) -> Iterator[Claim]:
     for task in tasks(study):
-        results, tried = _compare(study, task)
+        results, chosen = _compare(study, task)
         table = pd.concat(tidy(runs, model=[model] * len(runs)) for model, runs in results.items())
         yield _rate(task, table)
         yield _levels(study, task)
-        yield _discrimination(study, task, table, tried)
+        yield _discrimination(study, task, table, chosen)
 
 
-def _compare(study: Study, task: Task) -> tuple[dict[str, list[Result]], str]:
+def _compare(study: Study, task: Task) -> tuple[dict[str, list[Result]], dict[str, Settings]]:
+    """Each model's test results, and the settings that validation chose for it."""
     base = task.stack
     plain = [
         {**base, "learning_rate": [rate * factor for rate in task.rates], "weight_decay": decay}
@@ -130,15 +135,10 @@ def _compare(study: Study, task: Task) -> tuple[dict[str, list[Result]], str]:
         )
         for model, (settings, tuned) in best.items():
             costs = {str(b): [tuned[f"c_{b}"]] for b in LABEL_BUDGETS if f"c_{b}" in tuned}
-            seeded = [{**settings, "random_state": seed} for seed in SEEDS]
-            results[model] = study.run(
-                f"{model} on {task.name}", task.data, seeded, "test", work, costs=costs
-            )
+            title = f"{model} on {task.name}"
+            results[model] = study.repeated(title, task.data, settings, work, costs=costs)
             chosen[model] = settings
-    return (
-        results,
-        f"Best of {count} settings for each stack. {OURS}: {described(chosen[OURS], 'lam')}.",
-    )
+    return results, chosen
 
 
 def _rate(task: Task, table: pd.DataFrame) -> Claim:
@@ -176,8 +176,7 @@ def _levels(study: Study, task: Task) -> Claim:
         _rate_for_each_distinct_unit,
         features_trial,
     ).values()
-    seeded = [{**settings, "random_state": seed} for seed in SEEDS]
-    results = study.run(f"Features of {task.name}", task.data, seeded, "test", features_trial)
+    results = study.repeated(f"Features of {task.name}", task.data, settings, features_trial)
 
     banks = {f"layer {depth}": results[0][f"features_{depth}"] for depth in (1, 2)}
     figure, axes = panels(1, 2, 5, 5.5)
@@ -205,10 +204,13 @@ def _levels(study: Study, task: Task) -> Claim:
         [*higher, any(higher) and below(task.sizes[1] / 2, ours.distinct_2)],
         f"Of {len(task.sparser)} settings, the one with the least activity for each distinct unit: "
         f"{described(settings, 'lam')}.",
+        "" if higher[1] else why_layer_2_is_not_specific(study, task.name, task.data, settings),
     )
 
 
-def _discrimination(study: Study, task: Task, table: pd.DataFrame, tried: str) -> Claim:
+def _discrimination(
+    study: Study, task: Task, table: pd.DataFrame, chosen: dict[str, Settings]
+) -> Claim:
     budgets = [budget for budget in LABEL_BUDGETS if f"error_{budget}" in table]
     errors = table.groupby("model", sort=False)[[f"error_{budget}" for budget in budgets]]
     means, spreads = errors.mean(), errors.std()
@@ -232,12 +234,18 @@ def _discrimination(study: Study, task: Task, table: pd.DataFrame, tried: str) -
     listed = "; ".join(
         f"{model} {', '.join(spread(each, 1) for each in found)}" for model, found in runs.items()
     )
+    holds = [every(map(below, runs[OURS], runs[rival])) for rival in runs if rival != OURS]
+    stacks = {model: settings for model, settings in chosen.items() if "layer_sizes" in settings}
     return Claim(
         f"Its code is more discriminative than pixels, PCA and other DBNs ({task.name})",
         NO_FIGURE,
         f"Test error in % with {', '.join(f'{b:,}' for b in budgets)} labels a class: {listed}.",
         "At every number of labels, a lower error than pixels; "
         "than PCA; than a plain DBN; than Lee's DBN.",
-        [every(map(below, runs[OURS], runs[rival])) for rival in runs if rival != OURS],
-        tried,
+        holds,
+        f"Best of {len(task.lams)} settings for each stack. "
+        f"{OURS}: {described(chosen[OURS], 'lam')}.",
+        ""
+        if all(holds[2:])
+        else why_other_stacks_keep_up(study, task.name, task.data, stacks, budgets[-1]),
     )

@@ -10,12 +10,13 @@ from explorer.figures.drawing import MEASURE_LABELS, Plate, panels
 from explorer.pictures import INK
 from explorer.studies.papers.claims import Claim, below, by_point, rising, spread
 from explorer.studies.papers.srdbn import NO_FIGURE, tasks
+from explorer.studies.papers.srdbn_causes import why_likelihood_rises
 from explorer.studies.papers.study import Study, listed
 from explorer.studies.trial import PLAIN
 
 
 def rate_distortion(study: Study) -> Iterator[Claim]:
-    lams = study.size((0, 0.03, 0.1, 0.2, 0.3, 0.5, 0.8), (0, 0.1, 0.3, 0.6))
+    lams = study.size((0, 0.1, 0.3, 0.5, 0.8), (0, 0.1, 0.3, 0.6))
     temperatures = study.size(10_000, 1000)
     for task in tasks(study):
         base = {
@@ -25,9 +26,10 @@ def rate_distortion(study: Study) -> Iterator[Claim]:
             "learning_rate": task.rates[0],
             "n_iter": task.epochs,
         }
+        data = study.binary_digits if task.name == "digits" else task.data
         table = study.curve(
             f"Rate on {task.name}",
-            study.binary_digits if task.name == "digits" else task.data,
+            data,
             [{**base, "lam": lam} for lam in lams],
             seeded=lambda run: run["lam"] in (lams[0], lams[-1]),
             rate={"temperatures": temperatures},
@@ -43,6 +45,7 @@ def rate_distortion(study: Study) -> Iterator[Claim]:
             for measure in ("l1_rate", "reconstruction_error", "log_likelihood")
         )
         first, last = lams[0], lams[-1]
+        rises = task.name == "patches" and below(likelihood[first], likelihood[last])
         yield Claim(
             f"λ trades rate against distortion ({task.name})",
             NO_FIGURE,
@@ -58,6 +61,7 @@ def rate_distortion(study: Study) -> Iterator[Claim]:
             ],
             f"Judged where there are three seeds: λ = {listed(rate)}. CD-1. Annealed importance "
             f"sampling with 100 chains and {temperatures:,} temperatures.",
+            why_likelihood_rises(study, data, base, last, temperatures) if rises else "",
         )
 
 

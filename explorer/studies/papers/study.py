@@ -33,7 +33,7 @@ class Study:
     all_seeds: bool = False  # at every point of every curve
     captions: dict[str, str] = field(default_factory=dict)
     tables: list[str] = field(default_factory=list)
-    job_seconds: float = 0.0
+    job_seconds: set[float] = field(default_factory=set)  # a job that is used twice counts once
 
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full
@@ -82,8 +82,30 @@ class Study:
             for each in seeded
         ]
         results = self.runner.run(title, work, data, jobs)
-        self.job_seconds += sum(result["seconds"] for result in results)
+        self.job_seconds |= {result["seconds"] for result in results}
         return [each | result for each, result in zip(seeded, results, strict=True)]
+
+    def repeated(
+        self, title: str, data: Any, settings: Settings, work: Work = trial, **measures: Any
+    ) -> list[Result]:
+        """Test scores of one choice of settings, with each of the SEEDS."""
+        seeded = [{**settings, "random_state": seed} for seed in SEEDS]
+        return self.run(title, data, seeded, "test", work, **measures)
+
+    def compare(
+        self,
+        name: str,
+        data: Any,
+        models: Mapping[str, Settings],
+        work: Work = trial,
+        **measures: Any,
+    ) -> dict[str, pd.DataFrame]:
+        """Each model's test scores, with a row for each seed. All of them go in a CSV file."""
+        runs = [{**each, "random_state": seed} for each in models.values() for seed in SEEDS]
+        results = self.run(name, data, runs, "test", work, **measures)
+        table = tidy(results, model=np.repeat(list(models), len(SEEDS)))
+        self.keep_table(name, table)
+        return {model: table[table.model == model] for model in models}
 
     def curve(
         self,
@@ -143,7 +165,7 @@ class Study:
 
     def keep_table(self, name: str, table: pd.DataFrame) -> None:
         write_atomically(self.out / f"{name}.csv", csv_bytes(table))
-        self.tables.append(name)
+        self.tables += [name] * (name not in self.tables)
 
 
 def tidy(results: Sequence[Result], **columns: Any) -> pd.DataFrame:
