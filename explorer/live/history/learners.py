@@ -13,7 +13,11 @@ from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
 
 STEPS_A_LAYER = 1500
-UPPER_COST = 0.2  # of λ. A sparse code drives a layer weakly, and the whole cost would silence it.
+# The upper layers' share of λ. A sparse code drives them weakly, so all of it would silence them.
+UPPER_COST = 0.2
+# A code for photographs is sparser still. It needs bolder steps, and its samples are mostly noise.
+UPPER_COST_ON_PHOTOS = 0.02
+ABOVE_PHOTOS = {"learning_rate": 0.5, "weight_decay": 2e-5, "reconstruction": "mean"}
 
 
 class Learner(Protocol):
@@ -81,10 +85,10 @@ class Stack:
 
     def _begin_next_layer(self) -> None:
         below = self._run.record()
+        is_of_digits = VISIBLE_UNITS[self._first.visible].is_binary
         recipe = self._first.but(
-            lam=UPPER_COST * self._first.lam,
-            # Samples of a code for photographs are mostly noise, and teach the next layer nothing.
-            reconstruction="auto" if VISIBLE_UNITS[self._first.visible].is_binary else "mean",
+            **({} if is_of_digits else ABOVE_PHOTOS),
+            lam=(UPPER_COST if is_of_digits else UPPER_COST_ON_PHOTOS) * self._first.lam,
             n_components=self._sizes[len(self._finished)],
             visible="bernoulli",
             scaling="none",

@@ -30,7 +30,7 @@ DEPTH = 1 + len(UPPER_SIZES)
 LAYERS = tuple(str(depth + 1) for depth in range(DEPTH))
 DATA: dict[str, dict[str, Any]] = {  # each one's settings
     "digits": {"lam": 0.1},
-    "photos": {"lam": 1.0, "whitening": 10.0, "learning_rate": 0.02},
+    "photos": {"lam": 1.0, "whitening": 3.0, "learning_rate": 0.06},  # which give edges
 }
 _BANKS = [Bank(f"features{depth}") for depth in range(DEPTH)]
 

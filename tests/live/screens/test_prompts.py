@@ -175,10 +175,16 @@ def test_the_promised_outcome_happens(page, prompt, seed):
     globals()[f"{page}_{prompt.name.replace('-', '_')}"](seed, **prompt.controls)
 
 
-def test_the_stack_on_photographs_stays_alive_and_its_second_layer_learns():
+def test_the_stack_on_photographs_learns_edges_and_stays_alive():
     layers = deep("photos")
     assert all(each.activity.silent.mean() < 0.5 for each in layers)
-    assert error(*layers[:2]) < 0.8
+    assert error(*layers[:2]) < 0.95 * layers[0].source.variance
+    plain = deep("photos", lam=0.0)[0]
+    fits = [
+        np.median([fit_gabor(w.reshape(14, 14)).r_squared for w in each.filters[:20]])
+        for each in (layers[0], plain)
+    ]
+    assert fits[0] > 0.6 and fits[1] < 0.4
 
 
 def test_a_trained_model_fills_in_an_erased_band():
