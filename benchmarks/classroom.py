@@ -28,7 +28,7 @@ from tests.client import Client
 CLASS, LESSON, MOVE_EVERY = 30, 30, 5
 ROUNDS, ROUND = 3, 20
 IDLE = 3  # seconds for a workspace to expire, in place of ten minutes
-RELEASED_JOIN = 26.3  # seconds until everyone had a picture at a465594, on the manual's machine
+LONGEST_JOIN = 13  # seconds
 clock = time.perf_counter
 
 
@@ -118,9 +118,7 @@ async def lesson(targets):
     frames, steps, megabits = map(np.array, zip(*rounds, strict=True))
     shares = steps.sum(axis=1) / np.convolve(rates, [0.5, 0.5], "valid")
     targets.note("The machine's rate, steps/s", np.mean(rates))
-    targets.at_most(
-        "30 join: seconds until everyone has a picture", last_picture, RELEASED_JOIN / 2
-    )
+    targets.at_most("30 join: seconds until everyone has a picture", last_picture, LONGEST_JOIN)
     targets.at_least("30 steer: all runs' steps, as a share of that rate", shares.mean(), 0.6)
     targets.note("The same, in the worst round", shares.min())
     targets.note("The same, in the best round", shares.max())
@@ -205,7 +203,7 @@ async def browsers(targets):
         busy = asyncio.create_task(steering(await joined(server, CLASS - 1), LESSON))
         first, rate, delay = await asyncio.to_thread(in_chromium, server.url)
         await busy
-    targets.at_most("Chromium among 29: seconds to its first picture", first, RELEASED_JOIN / 2)
+    targets.at_most("Chromium among 29: seconds to its first picture", first, LONGEST_JOIN)
     targets.at_least("Chromium among 29: painted frames/s", rate, 4)
     targets.at_most("Chromium among 29: slider to painted effect, worst of 10, s", delay, 1)
 

@@ -12,7 +12,6 @@ from explorer.studies.hardware import describe_machine
 from tests.browser.driver import COMMAND, launch, serving
 
 VISITS = 3
-RELEASED_MEDIAN = 303  # ms from slider to painted effect at a465594, on the manual's machine
 STROKE_CORRELATION = 0.75  # between a weight and its neighbour: about 0 for noise, 0.85 for strokes
 
 _SHOWS_STROKES = """() => {
@@ -65,9 +64,7 @@ def main():
         )
     targets.at_most(f"Seconds from opening to strokes, worst of {VISITS} visits", max(strokes), 3)
     targets.at_least("Painted frames a second, worst visit", min(rates), 8)
-    targets.at_most(
-        "Slider to painted effect, median ms", 1000 * np.median(delays), 0.8 * RELEASED_MEDIAN
-    )
+    targets.at_most("Slider to painted effect, median ms", 1000 * np.median(delays), 240)
     targets.at_most(
         f"Slider to painted effect, worst of {np.size(delays)}, ms", 1000 * np.max(delays), 250
     )

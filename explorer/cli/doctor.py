@@ -50,7 +50,7 @@ def _doctor(options: argparse.Namespace) -> int:
     print(
         "\nFix what failed before the class."
         if failures
-        else "\nReady. No page or notebook needs the internet."
+        else "\nReady. The pages and their built-in data need no internet."
     )
     return int(failures > 0)
 
