@@ -24,8 +24,6 @@ COSTS = [0.3, 1.0]
 _REFINEMENTS: list[Callable[[Settings], Settings]] = [
     lambda best: {"schedule": "linear", "learning_rate": 2 * best["learning_rate"]},
     lambda _: {"weight_decay": 6e-4},
-    lambda _: {"reconstruction": "mean"},
-    lambda _: {"centred": True},
     lambda _: {"n_iter": 40},
 ]
 
@@ -44,8 +42,8 @@ def _tuned(study: Study) -> tuple[dict[str, tuple[Settings, Result]], int]:
         "learning_rate": 0.05,
         "weight_decay": 2e-4,
     }
-    strengths = study.size([(0.05, 0.1), (0.05, 0.2), (0.08, 0.2)], [(0.05, 0.5), (0.1, 0.2)])
-    rates = study.size((0.05, 0.1, 0.15), (0.05, 0.1))
+    strengths = study.size([(0.05, 0.1), (0.05, 0.2)], [(0.05, 0.5), (0.1, 0.2)])
+    rates = 0.05, 0.1
     refinements = study.size(_REFINEMENTS, [])
     candidates: dict[str, list[Settings]] = {
         "biased": [{**base, "mu": mu, "phi": phi} for mu, phi in strengths],
@@ -64,7 +62,7 @@ def _tuned(study: Study) -> tuple[dict[str, tuple[Settings, Result]], int]:
 
 def classification(study: Study) -> Iterator[Claim]:
     best, tried = _tuned(study)
-    refined = "learning_rate", "schedule", "weight_decay", "reconstruction", "centred", "n_iter"
+    refined = "learning_rate", "schedule", "weight_decay", "n_iter"
     finals = {
         model: study.repeated(
             f"Headline, {model}",
@@ -139,7 +137,7 @@ def _strokes(study: Study, results: dict[str, list[Result]]) -> Iterator[Claim]:
 
 
 def against_mu(study: Study) -> Iterator[Claim]:
-    mus = study.size((0.001, 0.003, 0.01, 0.02, 0.05, 0.08, 0.12), (0.001, 0.01, 0.05, 0.12))
+    mus = study.size((0.001, 0.003, 0.01, 0.02, 0.05, 0.12), (0.001, 0.01, 0.05, 0.12))
     epochs = {"n_iter": study.size(10, 20)}
 
     def scored(model: str, variations: list[Settings]) -> pd.DataFrame:
