@@ -33,6 +33,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (UserError, OSError, DeviceError, DivergenceError) as error:
         print(f"rbm-explorer: {error}", file=sys.stderr)
         return 1
+    except MemoryError as error:
+        advice = "Try fewer units or smaller batches, or on a GPU, --device cpu."
+        print(f"rbm-explorer: Memory ran out. {advice} {error}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print(f"\nStopped. {getattr(options, 'after_interrupt', '')}", file=sys.stderr)
         return 130

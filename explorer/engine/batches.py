@@ -16,10 +16,11 @@ class Batches:
     """
 
     def __init__(self, backend: Backend, examples: Array, size: int, seed: int) -> None:
-        """`examples` is a device array, or stays on the host and has `dense(rows)`."""
+        """`examples` is an array on the device or the host, or has `dense(rows)`."""
         self._backend = backend
         self._examples = examples
         self._is_sparse = hasattr(examples, "dense")
+        self._is_on_host = self._is_sparse or isinstance(examples, np.ndarray)
         self._seed = seed
         self._skipped = 0
         self._epoch = -1
@@ -36,14 +37,14 @@ class Batches:
         epoch, position = divmod(step + self._skipped, self.per_epoch)
         if epoch != self._epoch:
             self._shuffle(epoch)
-        rows = self._order[position]
-        if self._is_sparse:
-            batch = self._backend.to_device(self._examples.dense(rows))
-            return batch, self._backend.xp.asarray(rows)
-        return self._examples.take(rows, axis=0), rows
+        examples, rows = self._examples, self._order[position]
+        batch = examples.dense(rows) if self._is_sparse else examples.take(rows, axis=0)
+        if self._is_on_host:
+            return self._backend.to_device(batch), self._backend.to_device(rows, np.int64)
+        return batch, rows
 
     def _shuffle(self, epoch: int) -> None:
         order = np.random.default_rng([self._seed, 1, epoch]).permutation(self._examples.shape[0])
         order = np.resize(order, (self.per_epoch, self.size))
-        self._order = order if self._is_sparse else self._backend.xp.asarray(order)
+        self._order = order if self._is_on_host else self._backend.to_device(order, np.int64)
         self._epoch = epoch

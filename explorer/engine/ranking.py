@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.engine import Array
+from explorer.engine.caching import cached_on_each_device
 from explorer.engine.metrics import refuse_masked
 from explorer.errors import UserError
 
@@ -66,9 +67,9 @@ def target_table(count: int, mu: float) -> np.ndarray:
     return np.where(table < NEGLIGIBLE, 0, table)
 
 
-@lru_cache(maxsize=256)
+@cached_on_each_device
 def summed_targets(xp: Any, count: int, mu: float) -> Array:
-    """Running totals of the table, from 0, kept on the device so that a step uploads nothing."""
+    """Running totals of the table, from 0."""
     return xp.asarray(np.concatenate([[0], np.cumsum(target_table(count, mu))]))
 
 

@@ -4,12 +4,12 @@ Ranking a response that is blurred over the torus follows Goh et al. (2011).
 """
 
 import math
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from explorer.engine import Array
+from explorer.engine.caching import cached_on_each_device
 
 
 def torus_shape(units: int) -> tuple[int, int]:
@@ -33,9 +33,9 @@ def _blurred(xp: Any, h: Array, down: Array, across: Array) -> Array:
     return (down @ grid).reshape(count, -1)[:, :units]
 
 
-@lru_cache(maxsize=64)
+@cached_on_each_device
 def _weights(xp: Any, units: int, width: float) -> tuple[Array, Array, Array]:
-    """The two blurs and each unit's total weight, kept on the device."""
+    """The two blurs and each unit's total weight."""
     down, across = (_ring(size, width) for size in torus_shape(units))
     totals = _blurred(np, np.ones((1, units), np.float32), down, across)
     return xp.asarray(down), xp.asarray(across), xp.asarray(totals)

@@ -30,11 +30,11 @@ def holdout_split(count: int, share: float) -> tuple[np.ndarray | None, np.ndarr
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """Examples split, scaled and on the device. Runs only read it, so they can share one."""
+    """Examples split and scaled. Runs only read it, so they can share one."""
 
     backend: Backend
     preprocessing: Preprocessing
-    train: Array  # or SparseExamples
+    train: Array  # on the device if it fits there, or SparseExamples
     held: Array  # the first of `held_rows`
     train_rows: np.ndarray | None  # None if nothing is held out
     held_rows: np.ndarray
@@ -72,7 +72,7 @@ class TrainingData:
             train = SparseExamples(rows, preprocessing)
             measured = min(measured, max(2, MEASURED_SPARSE_VALUES // examples.shape[1]))
         else:
-            train = backend.to_device(preprocessing.apply(examples, train_rows))
+            train = backend.stored(preprocessing.apply(examples, train_rows))
         held = backend.to_device(preprocessing.apply(examples, held_rows[:measured]))
         return cls(backend, preprocessing, train, held, train_rows, held_rows, Origin.of(data))
 
@@ -85,7 +85,7 @@ class TrainingData:
         if isinstance(self.train, SparseExamples):
             return self.train.mean()
         # Sums of a few rows are exact enough in float32, and three times as fast.
-        sums = (self.train[at : at + 500].sum(axis=0) for at in range(0, len(self.train), 500))
+        sums = (piece.sum(axis=0) for piece in self.backend.in_pieces(self.train, 500))
         return self.backend.to_host(sum(each.astype(np.float64) for each in sums) / len(self.train))
 
     def given_rows(self, rows: np.ndarray) -> np.ndarray:

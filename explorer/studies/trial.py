@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from explorer.data.dataset import Dataset
+from explorer.engine.devices import select_backend
 from explorer.engine.metrics import Activity, activity_ratio, class_entropy, code_entropy
 from explorer.estimators.files import estimator_for
 from explorer.figures.recovery import matches
@@ -53,9 +54,9 @@ def trial(splits: Splits, job: Job) -> Result:
 
 def measured(model: Any, examples: np.ndarray, truth: np.ndarray | None = None) -> dict[str, float]:
     """`measure_model`, for an estimator and examples that are not yet scaled."""
-    own = model._model()
-    scaled = own.backend.to_device(model._record.preprocessing.apply(examples))
-    return measure_model(own, scaled, truth)
+    record = model._current_record()
+    on_cpu = record.model(select_backend("cpu"))  # all the examples at once may not fit on a card
+    return measure_model(on_cpu, record.preprocessing.apply(examples), truth)
 
 
 def error_rates(

@@ -91,3 +91,13 @@ def test_doctor_passes_here_and_fails_without_its_device(capsys, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     result = subprocess.run([*COMMAND, "doctor", "--device=gpu"], capture_output=True, text=True)
     assert (result.returncode, "FAILED Device" in result.stdout) == (1, True)
+
+
+def test_a_model_that_does_not_fit_in_memory_is_explained(tmp_path, capsys, monkeypatch):
+    def step(*_):
+        raise MemoryError("Out of memory allocating 512 bytes.")  # as CuPy's subclass says
+
+    monkeypatch.setattr("explorer.runs.run.Run.step", step)
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", "bars", "--out=bars.rbm"]) == 1
+    assert "Memory ran out. Try fewer units" in capsys.readouterr().err

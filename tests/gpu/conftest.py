@@ -7,7 +7,7 @@ from explorer.engine import devices as backends
 from explorer.engine.kernels.cuda import CudaKernels
 from explorer.engine.kernels.generic import Kernels
 from tests.conftest import need
-from tests.gpu.stand_in import StandIn
+from tests.gpu import stand_in
 
 
 @pytest.fixture(params=["stand-in", "stand-in kernels", "gpu", "gpu kernels"])
@@ -21,7 +21,8 @@ def device(request, monkeypatch):
             pytest.skip(f"no GPU: {real.reason}")
         xp = real.xp
     else:
-        xp = StandIn()
+        xp = stand_in.StandIn()
+        monkeypatch.setattr(stand_in, "card", stand_in.Card())
         if "kernels" in request.param:
             need(shutil.which("g++"), "g++ is needed to run the CUDA source on the CPU")
     backend = backends.Backend(

@@ -1,7 +1,8 @@
 """A strict stand-in for CuPy, on NumPy.
 
-It offers only functions that CuPy has, never mixes with host arrays, and counts each crossing
-between host and device. Its kernels are the real CUDA source, compiled as C++ and run on threads.
+It offers only functions that CuPy has, never mixes with host arrays or another card's, and counts
+each crossing between host and device. Its kernels are the real CUDA source, compiled as C++ and run
+on threads.
 """
 
 import ctypes
@@ -10,6 +11,7 @@ import re
 import subprocess
 import tempfile
 from collections import Counter
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,6 +19,20 @@ from types import SimpleNamespace
 import numpy as np
 
 crossings = Counter()
+
+
+@dataclass
+class Card:
+    """The card in use. The `device` fixture gives each test a new one."""
+
+    number: int = 0
+    free: int = 1 << 30  # as the driver reports it
+    largest: int = 1 << 30  # the bytes of the largest array that can be made
+    pool_limit: int = 0
+    pinned: int = 0  # of the host's memory, which CuPy keeps after `asarray` has staged in it
+
+
+card = Card()
 
 FUNCTIONS = """allclose arange argsort ascontiguousarray cos cumsum divide dot empty empty_like exp
 log logaddexp matmul maximum minimum multiply negative put_along_axis searchsorted sqrt stack
@@ -27,6 +43,8 @@ BINARY = ["add", "sub", "mul", "truediv", "pow", "matmul", "rshift", "xor", "or"
 
 def _unwrapped(value):
     if isinstance(value, DeviceArray):
+        if value.card != card.number:
+            raise ValueError("The device where the array resides is not the current device")
         return value.memory
     if isinstance(value, np.ndarray | list):
         raise TypeError(f"Unsupported type {type(value)}: CuPy takes no host arrays")
@@ -45,7 +63,12 @@ class DeviceArray:
     __array_ufunc__ = None
 
     def __init__(self, memory):
-        self.memory = memory
+        if memory.nbytes > card.largest:
+            raise MemoryError(f"Out of memory allocating {memory.nbytes:,} bytes")
+        self.memory, self.card = memory, card.number
+
+    def __reduce__(self):
+        raise TypeError("Reading this pickle would open the device")
 
     def __array__(self, *args, **kwargs):
         raise TypeError("Implicit conversion to a NumPy array is not allowed")
@@ -67,6 +90,11 @@ class DeviceArray:
     def get(self):
         crossings["to host"] += 1
         return self.memory.copy()
+
+    def set(self, array):
+        assert (type(array), array.shape, array.dtype) == (np.ndarray, self.shape, self.dtype)
+        crossings["to device"] += 1
+        self.memory[...] = array
 
     def __float__(self):
         return float(self.get())
@@ -96,6 +124,7 @@ def _asarray(array):
     if isinstance(array, DeviceArray):
         return array
     crossings["to device"] += 1
+    card.pinned = max(card.pinned, array.nbytes)
     return DeviceArray(np.array(array))
 
 
@@ -182,13 +211,26 @@ def _raw_module(code):
 def _kernel_argument(value):
     if isinstance(value, DeviceArray):
         assert value.flags.c_contiguous, "a kernel reads its arrays as flat memory"
-        return np.uintp(value.memory.ctypes.data)
+        return np.uintp(_unwrapped(value).ctypes.data)
     assert isinstance(value, np.generic), "a Python number has no fixed width"
     return value
 
 
 class StandIn:
     asarray, RawModule = staticmethod(_asarray), staticmethod(_raw_module)
+    cuda = SimpleNamespace(
+        runtime=SimpleNamespace(
+            getDevice=lambda: card.number, memGetInfo=lambda: (card.free, 1 << 30)
+        )
+    )
+
+    def get_default_memory_pool(self):
+        return SimpleNamespace(
+            free_bytes=lambda: 0, used_bytes=lambda: 0, get_limit=lambda: card.pool_limit
+        )
+
+    def __reduce__(self):
+        raise TypeError("Reading this pickle would open the device")
 
     def __getattr__(self, name):
         if name not in FUNCTIONS:

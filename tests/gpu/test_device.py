@@ -91,13 +91,44 @@ def test_the_estimator_works_and_its_file_opens_on_a_cpu(device, bars, tmp_path)
     assert on_cpu.advance(bars, 1).n_steps_ == 53
 
 
+@pytest.mark.parametrize("device", ["stand-in"], indirect=True)
+@pytest.mark.parametrize("short_of", ["free", "pool_limit", "largest"])
+def test_data_that_does_not_fit_is_streamed_with_the_same_result(device, short_of):
+    examples = np.random.default_rng(0).random((3000, 17), np.float32)
+    recipe = Recipe(n_components=13, batch_size=11, centred=True)
+
+    def trained():
+        run = Run(recipe, TrainingData.of(examples, recipe, device))
+        run.step(50)
+        return run
+
+    whole = trained()
+    assert isinstance(whole.data.train, stand_in.DeviceArray)
+    assert stand_in.card.pinned < 1000  # a table, and neither the data nor the weights
+    setattr(stand_in.card, short_of, examples.nbytes // 2)
+    streamed = trained()
+    assert isinstance(streamed.data.train, np.ndarray)
+    np.testing.assert_array_equal(*(run.record().state.parameters for run in (streamed, whole)))
+    assert (streamed.history, streamed.diagnosis()) == (whole.history, whole.diagnosis())
+
+
+@pytest.mark.parametrize("device", ["stand-in", "stand-in kernels"], indirect=True)
+def test_each_card_has_its_own_tables(device):
+    results = []
+    for stand_in.card.number in 0, 1, 0:
+        run = run_on(device, topography=1)
+        run.step(2)
+        results.append(run.record().state.parameters)
+    np.testing.assert_array_equal(results[1:], results[:-1])
+
+
 def test_divergence_is_caught(device):
     with pytest.raises(explorer.DivergenceError):
         run_on(device, visible="gaussian", learning_rate=50).step(30)
 
 
 @pytest.mark.parametrize("device", ["stand-in kernels", "gpu kernels"], indirect=True)
-def test_a_kernel_that_disagrees_is_not_used(device):
+def test_if_one_kernel_disagrees_none_is_used(device):
     assert type(checked_kernels(device.xp)) is CudaKernels
     wrong = SOURCE.replace("ranks[at] = first;", "ranks[at] = count - first;")
     with pytest.warns(RuntimeWarning, match="rank_rows disagrees"):

@@ -27,12 +27,14 @@ def bare_player(recording):
 
 
 class Room:
-    def __init__(self, store=None, budget=200, tasks=None, is_fatal=Host.is_fatal, **limits):
+    def __init__(
+        self, store=None, budget=200, tasks=None, is_fatal=Host.is_fatal, backend=None, **limits
+    ):
         cpu, self.waited, self.visitors = select_backend("cpu"), 0.0, {}
         self.store, self._numbers = store or MemoryStore(10**9), itertools.count()
         files, limits = InstalledFiles(bare_player), replace(VisitorLimits(), **limits)
         host = Host(self.store, tasks or InlineTasks(), self.clock, cpu, cpu, files, limits, budget)
-        host = replace(host, is_fatal=is_fatal)
+        host = replace(host, is_fatal=is_fatal, backend=backend or cpu)
         self.scheduler = Scheduler(host, lambda n, frame: self.visitors[n].receive(unpack(frame)))
 
     def clock(self):

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
+
+from explorer.engine import Array
 from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.live.history.plan import Plan
 from explorer.live.history.sources import Source
@@ -18,6 +21,7 @@ UPPER_COST = 0.2
 # A code for photographs is sparser still. It needs bolder steps, and its samples are mostly noise.
 UPPER_COST_ON_PHOTOS = 0.02
 ABOVE_PHOTOS = {"learning_rate": 0.5, "weight_decay": 2e-5, "reconstruction": "mean"}
+_CODED_ROWS = 8192  # at a time, since all of them may not fit on a card
 
 
 class Learner(Protocol):
@@ -100,7 +104,11 @@ class Stack:
 
     def _data_above(self, data: TrainingData, record: Record) -> TrainingData:
         """`record`'s code, with the same examples held out."""
-        rbm, to_host = record.rbm(data.backend), data.backend.to_host
-        train, held = to_host(rbm.hidden_mean(data.train)), to_host(rbm.hidden_mean(data.held))
-        above = TrainingData.of(train, Recipe(holdout=0.0), data.backend)
-        return replace(above, held=data.backend.to_device(held))
+        rbm, backend = record.rbm(data.backend), data.backend
+
+        def code(examples: Array) -> np.ndarray:
+            pieces = backend.in_pieces(examples, _CODED_ROWS)
+            return np.concatenate([backend.to_host(rbm.hidden_mean(each)) for each in pieces])
+
+        above = TrainingData.of(code(data.train), Recipe(holdout=0.0), backend)
+        return replace(above, held=backend.to_device(code(data.held)))

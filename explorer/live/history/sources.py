@@ -154,7 +154,7 @@ class Source:
         self.dataset, self.labels = scaled.dataset, scaled.labels
         self.examples = np.asarray(scaled.held)  # held out and scaled
         self.cpu = cpu
-        train, held = backend.to_device(scaled.train), backend.to_device(scaled.held)
+        train, held = backend.stored(scaled.train), backend.to_device(scaled.held)
         rows = scaled.train_rows, scaled.held_rows
         self.data = TrainingData(backend, scaled.preprocessing, train, held, *rows, scaled.origin)
 
