@@ -7,8 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
 from itertools import pairwise
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
 
 
 class _OneBlasThread:
@@ -41,13 +44,18 @@ def in_parts(work: Callable[[int, int], object], count: int, most_parts: int) ->
         return
     # Helpers start late, so the larger part stays here.
     own, *others = pairwise(-(-count * part // parts) for part in range(parts + 1))
-    handed_on = [_helpers(os.getpid()).submit(work, *bounds) for bounds in others]
+    futures = [_helpers(os.getpid()).submit(work, *bounds) for bounds in others]
     work(*own)
-    for bounds, future in zip(others, handed_on, strict=True):
+    for bounds, future in zip(others, futures, strict=True):
         if future.cancel():  # the other cores are busy
             work(*bounds)
         else:
             future.result()
+
+
+def handed_on(work: Callable[[], T]) -> Callable[[], T] | None:
+    """Start `work` on a helper, and give what waits for its result. None if there may be none."""
+    return _helpers(os.getpid()).submit(work).result if _allowed_threads() > 1 else None
 
 
 def _allowed_threads() -> int:

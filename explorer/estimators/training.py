@@ -8,6 +8,7 @@ from typing import Any, Self
 from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
+from explorer.data.preprocessing import DataFacts
 from explorer.engine.devices import select_backend
 from explorer.engine.rbm.regularisers import TargetFunction
 from explorer.estimators.base import DEFAULT, check_count, warn_of
@@ -99,9 +100,10 @@ class Trainable(Recorded):
         before = record.recipe if record else None
         backend = select_backend(self.device)
         X = self._to_train_on(X, reset=record is None)
-        recipe = self._recipe(X, before)
+        facts = None if record else DataFacts.of(X)
+        recipe = self._recipe(facts, before)
         check_size(self.n_features_in_, recipe.n_components)
-        data = TrainingData.of(X, recipe, backend, record.preprocessing if record else None)
+        data = TrainingData.of(X, recipe, backend, record.preprocessing if record else None, facts)
         if misfit := misfit_of(backend.to_host(data.held), recipe):
             warnings.warn(misfit, PoorModelWarning, stacklevel=3 if carry_on else 4)
         if self.schedule_steps is None and recipe.schedule != (before or DEFAULT).schedule:
@@ -112,13 +114,13 @@ class Trainable(Recorded):
         run.steer(recipe)
         return run
 
-    def _recipe(self, data: Any, before: BaseRecipe | None) -> BaseRecipe:
+    def _recipe(self, facts: DataFacts | None, before: BaseRecipe | None) -> BaseRecipe:
         """The arguments as a recipe. `before` is that of the run which is being carried on."""
         settings = {
             name: getattr(self, name) for name in FAMILIES[self._family].settings if name != "seed"
         }
         if before is None:
-            recipe: BaseRecipe = recipe_for(data, self._family, **settings, seed=self._new_seed())
+            recipe: BaseRecipe = recipe_for(facts, self._family, **settings, seed=self._new_seed())
         else:
             recipe = carried_on(before, **settings)
         if self.batch_size is None and self.targets is None:

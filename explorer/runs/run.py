@@ -40,7 +40,8 @@ class Run:
         model: Model | None = None,
     ) -> None:
         check_size(data.train.shape[1], recipe.n_components)
-        self.data, self.origin = data, data.origin
+        self.data = data
+        self._earlier_columns: tuple[str, ...] | None = None  # for data that names none
         self.history: list[Point] = []
         self._targets = targets and (lambda h, rows: targets(h, data.given_rows(rows)))
         family = self.family = family_of(recipe)
@@ -65,7 +66,7 @@ class Run:
         run = cls(record.steering.first, data, targets, model)
         run.trainer.restore(_converted(record.state, data.backend.to_device))
         run.history = list(record.history)
-        run.origin = replace(data.origin, columns=data.origin.columns or record.origin.columns)
+        run._earlier_columns = record.origin.columns
         run._use(record.steering)
         return run
 
@@ -87,7 +88,7 @@ class Run:
         return self.steering.last
 
     def record(self) -> Record:
-        trainer = self.trainer
+        trainer, origin = self.trainer, self.data.origin()
         in_use = State(trainer.steps, self.model.parameters, trainer.velocity, trainer.memory)
         state = _converted(in_use, self.data.backend.to_host)  # which copies
         return Record(
@@ -97,7 +98,7 @@ class Run:
             state,
             self.model.data_mean,
             bool(self._targets),
-            self.origin,
+            replace(origin, columns=origin.columns or self._earlier_columns),
         )
 
     def steer(self, recipe: BaseRecipe) -> None:

@@ -1,7 +1,8 @@
 """Examples made ready for training."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -38,7 +39,7 @@ class TrainingData:
     held: Array  # the first of `held_rows`
     train_rows: np.ndarray | None  # None if nothing is held out
     held_rows: np.ndarray
-    origin: Origin = field(default_factory=Origin)
+    origin: Callable[[], Origin]  # it waits for the digest, which is made while training starts
 
     @classmethod
     def of(
@@ -47,18 +48,19 @@ class TrainingData:
         recipe: BaseRecipe,
         backend: Backend,
         preprocessing: Preprocessing | None = None,
+        facts: DataFacts | None = None,
     ) -> Self:
         """From a `Dataset`, or a bare array or sparse matrix, which counts as a table.
 
         `preprocessing` is that of a model which is carried on. Values that the recipe's visible
-        units cannot take are refused.
+        units cannot take are refused. `facts` spare a pass over the data, if they are known.
         """
         examples: Any = data.examples if isinstance(data, Dataset) else data
         if is_sparse := hasattr(examples, "toarray"):
             examples = data = examples.tocsr()
         train_rows, held_rows = holdout_split(examples.shape[0], recipe.holdout)
         if preprocessing is None:
-            facts = DataFacts.of(data)
+            facts = facts or DataFacts.of(data)
             check_suits(recipe, facts)
             preprocessing = fit_preprocessing(
                 recipe.scaling, examples, train_rows, recipe.whitening, facts.are_images
@@ -74,7 +76,11 @@ class TrainingData:
         else:
             train = backend.stored(preprocessing.apply(examples, train_rows))
         held = backend.to_device(preprocessing.apply(examples, held_rows[:measured]))
-        return cls(backend, preprocessing, train, held, train_rows, held_rows, Origin.of(data))
+        # SciPy tidies a matrix in place as it is read, so only one thread may read it.
+        origin = (backend.formulas if is_sparse else backend.kernels).meanwhile(
+            partial(Origin.of, data)
+        )
+        return cls(backend, preprocessing, train, held, train_rows, held_rows, origin)
 
     @property
     def is_held_out(self) -> bool:

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ random = np.random.default_rng(0)
 
 
 @pytest.mark.parametrize(
-    "shape", [(1, 1, 80), (100, 784, 144), (37, 131, 81), (5, 1000, 161), (300, 17, 1000)]
+    "shape", [(1, 1, 72), (100, 784, 144), (37, 107, 73), (5, 1000, 161), (300, 17, 1000)]
 )
 @pytest.mark.parametrize("density", [0, 0.15, 1])
 @pytest.mark.parametrize("order", "CF")
@@ -39,7 +40,9 @@ def test_the_sparse_product_is_the_dense_one(shape, density, order, monkeypatch)
         np.testing.assert_allclose(result, left.astype(float) @ right, atol=3e-4)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1), (100, 100, 784), (13, 50, 131), (8, 3, 17)])
+@pytest.mark.parametrize(
+    "shape", [(1, 1, 1), (100, 100, 784), (13, 50, 131), (8, 3, 17), (210, 105, 19)]
+)
 @pytest.mark.parametrize("density", [0, 0.15, 0.4, 1])
 def test_the_fast_gradient_is_the_formula_for_phases_of_any_size(shape, density, monkeypatch):
     monkeypatch.setattr(cpu, "SMALL", 0)
@@ -57,6 +60,22 @@ def test_the_fast_gradient_is_the_formula_for_phases_of_any_size(shape, density,
     np.testing.assert_allclose(means, 0.3 * (v_pos.mean(axis=0) - v_neg.mean(axis=0)), atol=1e-6)
 
 
+@pytest.mark.parametrize("density", [0.05, 0.3, 1])
+def test_an_autoencoders_products_are_the_formulas(density):
+    code = np.float32(random.random((109, 250)) * (random.random((109, 250)) < density))
+    residuals, decoder = (random.normal(size=(n, 75)).astype(np.float32) for n in code.shape)
+    FAST.transposed_product(code, residuals, out := np.full_like(decoder, np.nan))
+    np.testing.assert_allclose(out, code.T @ residuals, atol=1e-4)
+    wanted = FAST.product_where(code, residuals, decoder)
+    np.testing.assert_allclose(wanted, residuals @ decoder.T * (code > 0), atol=1e-4)
+
+
+def test_work_on_the_side_takes_a_thread_only_if_one_is_allowed():
+    for count in 1, 2:
+        with threadpool_limits(count):
+            assert (FAST.meanwhile(threading.get_ident)() == threading.get_ident()) == (count == 1)
+
+
 def test_the_number_of_threads_changes_no_bit():
     left = (random.random((200, 784)) < 0.2).astype(np.float32)
     right = random.normal(size=(784, 1001)).astype(np.float32)
@@ -64,7 +83,9 @@ def test_the_number_of_threads_changes_no_bit():
     for count in 1, 2, 3:
         with threadpool_limits(count):
             inputs = FAST.product(left, right)
-            results.append([inputs, FAST.rank_targets(inputs, 0.05, (1, 0))])
+            targets, change = FAST.rank_targets(inputs, 0.05, (1, 0)), np.empty_like(right)
+            FAST.contrast_products(left, targets, left[::-1].copy(), inputs, 0.1, change)
+            results.append(np.concatenate([inputs, targets, change]))
     np.testing.assert_array_equal(results[0], results[1])
     np.testing.assert_array_equal(results[0], results[2])
 
@@ -138,7 +159,7 @@ def test_fused_sampling_draws_the_formulas_states(order):
 
 
 def test_a_product_narrower_than_a_tile_is_right():
-    left, right = np.eye(100, dtype=np.float32), random.random((100, 79), np.float32)
+    left, right = np.eye(100, dtype=np.float32), random.random((100, 71), np.float32)
     np.testing.assert_array_equal(FAST.product(left, right), right)
 
 

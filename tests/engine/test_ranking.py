@@ -3,6 +3,7 @@ import pytest
 
 from explorer import activity_ratio, rank_targets
 from explorer.engine.kernels.cpu import CpuKernels
+from explorer.engine.kernels.cpu_ranking import sorting_network
 from explorer.engine.metrics import Activity, class_entropy, code_entropy
 from explorer.engine.ranking import DOMAINS, attainable_mean, ranked_axes
 from tests.engine import oracles
@@ -26,6 +27,15 @@ def test_both_paths_match_counting(shape, decimals, bias):
     )
 
 
+@pytest.mark.parametrize("count", range(1, 14))
+def test_the_network_sorts_every_row_of_bits_and_so_sorts_anything(count):
+    bits = np.arange(2**count) >> np.arange(count)[:, None] & 1
+    expected = np.sort(bits, axis=0)
+    for low, high in sorting_network(count):
+        bits[low], bits[high] = bits[low] & bits[high], bits[low] | bits[high]
+    np.testing.assert_array_equal(bits, expected)
+
+
 AWKWARD = {
     "all equal": lambda x: 0 * x,
     "probabilities": lambda x: np.exp(-abs(20 * x)),
@@ -45,7 +55,7 @@ def test_values_that_share_a_coarse_key_are_still_ranked_exactly(kind, bias):
 
 
 @every_domain
-@pytest.mark.parametrize("shape", [(2, 1 << 15), (1 << 15, 2), (1, 5000)])
+@pytest.mark.parametrize("shape", [(2, 1 << 15), (1 << 15, 2), (1, 5000), (9, 1025)])
 def test_the_longest_rows_fit_their_keys(shape, bias):
     x = values(shape, 3)
     fast = CpuKernels().rank_targets(x, 0.3, ranked_axes(shape, bias))

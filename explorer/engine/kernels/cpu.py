@@ -4,13 +4,18 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.kernels import cpu_ranking
-from explorer.engine.kernels.generic import Kernels
-from explorer.engine.threads import ONE_BLAS_THREAD, in_parts
+from explorer.engine.kernels.generic import Kernels, T
+from explorer.engine.threads import ONE_BLAS_THREAD, handed_on, in_parts
+
+if TYPE_CHECKING:
+    from explorer.engine.kernels.compiled.nonzeros import Listed
+    from explorer.engine.kernels.compiled.product import Term
 
 # The choice of path depends on the arrays alone, never on timing, so that runs repeat exactly.
 SMALL = 2048  # an array with fewer items is not worth loading Numba for
@@ -42,15 +47,23 @@ def _may_skip_zeros(v: Array, right: Array) -> bool:
     )
 
 
-def _sparse_product(left: tuple[Array, Array, Array], right: Array, out: Array) -> Array:
-    loops, width = compiled_loops().product, right.shape[1]
-    starts, where, _ = left
-    out = np.empty((len(starts) - 1, width), np.float32) if out is None else out
+def _listed(left: Array, most: float, is_transposed: bool = False) -> "Listed | None":
+    """None if `left` has more than `most` non-zeros."""
+    return compiled_loops().nonzeros.listed(left, is_transposed, int(most))
+
+
+def _sparse_product(left: "Listed", right: Array, out: Array) -> Array:
+    out = np.empty((left[0].shape[1] - 1, right.shape[1]), np.float32) if out is None else out
     is_transposed = not right.flags.c_contiguous
-    work = partial(loops.multiply, *left, right.T if is_transposed else right, is_transposed, out)
-    multiplications = len(where) * width + 4 * right.size
-    in_parts(work, -(-width // loops.TILE), multiplications // THREAD_PRODUCTS)
+    _sum_products(((*left, right.T if is_transposed else right, 1.0),), is_transposed, out)
     return out
+
+
+def _sum_products(terms: tuple["Term", ...], is_transposed: bool, out: Array) -> None:
+    loops, width = compiled_loops().product, out.shape[1]
+    multiplications = sum(len(where) * width + 4 * right.size for _, where, _, right, _ in terms)
+    work = partial(loops.multiply, terms, is_transposed, out)
+    in_parts(work, -(-width // loops.TILE), multiplications // THREAD_PRODUCTS)
 
 
 class CpuKernels(Kernels):
@@ -60,6 +73,9 @@ class CpuKernels(Kernels):
     def threads_for(self, multiplications: int) -> AbstractContextManager[None]:
         """Beside a browser or another kernel, waiting makes a small step many times slower."""
         return ONE_BLAS_THREAD if multiplications < BLAS_THREAD_PRODUCTS else nullcontext()
+
+    def meanwhile(self, work: Callable[[], T]) -> Callable[[], T]:
+        return handed_on(work) or super().meanwhile(work)
 
     def activate(self, inputs: Array, bias: Array) -> Array:
         if inputs.size < SMALL:
@@ -85,45 +101,51 @@ class CpuKernels(Kernels):
         return out
 
     def product(self, v: Array, right: Array, out: Array = None) -> Array:
-        if _may_skip_zeros(v, right) and (
-            left := compiled_loops().nonzeros.by_row(v, int(SPARSE * v.size))
-        ):
+        if _may_skip_zeros(v, right) and (left := _listed(v, SPARSE * v.size)):
             return _sparse_product(left, right, out)
         return super().product(v, right, out)
 
     def lone_product(self, left: Array, right: Array) -> Array:
         """Avoids the BLAS, whose threads would spin beside ours for the next twenty steps."""
-        if not _may_skip_zeros(left, right):
-            return super().product(left, right)
-        return _sparse_product(compiled_loops().nonzeros.by_row(left, left.size), right, None)
+        if _may_skip_zeros(left, right) and (listed := _listed(left, left.size)):
+            return _sparse_product(listed, right, None)
+        return super().product(left, right)
 
     def multiplier(self, left: Array) -> Callable[[Array], Array]:
-        listed = left.size >= SMALL and compiled_loops().nonzeros.by_row(
-            left, int(SPARSE * left.size)
-        )
+        listed = left.size >= SMALL and _listed(left, SPARSE * left.size)
 
         def times(right: Array) -> Array:
-            is_sparse = listed and _may_skip_zeros(left, right)
-            return _sparse_product(listed, right, None) if is_sparse else left @ right
+            if listed and _may_skip_zeros(left, right):
+                return _sparse_product(listed, right, None)
+            return left @ right
 
         return times
 
-    def stacked_product(self, top: Array, bottom: Array, right: Array, out: Array) -> None:
-        most = int(SPARSE * (top.size + bottom.size))
-        if _may_skip_zeros(top, right) and (
-            left := compiled_loops().nonzeros.by_column(top, bottom, most)
+    def contrast_products(
+        self, v_pos: Array, s: Array, v_neg: Array, h_neg: Array, rate: float, out: Array
+    ) -> None:
+        most = SPARSE * (v_pos.size + v_neg.size)
+        if (
+            _may_skip_zeros(v_pos, s)
+            and (plus := _listed(v_pos, most, is_transposed=True))
+            and (minus := _listed(v_neg, most - len(plus[1]), is_transposed=True))
         ):
-            _sparse_product(left, right, out)
+            s, h_neg = np.ascontiguousarray(s), np.ascontiguousarray(h_neg)
+            terms = (*plus, s, rate / len(s)), (*minus, h_neg, -rate / len(h_neg))
+            _sum_products(terms, False, out)
         else:
-            super().stacked_product(top, bottom, right, out)
+            super().contrast_products(v_pos, s, v_neg, h_neg, rate, out)
 
     def transposed_product(self, left: Array, right: Array, out: Array) -> None:
-        self.stacked_product(left, left[:0], right, out)
+        if _may_skip_zeros(left, right) and (
+            listed := _listed(left, SPARSE * left.size, is_transposed=True)
+        ):
+            _sparse_product(listed, right, out)
+        else:
+            super().transposed_product(left, right, out)
 
     def product_where(self, wanted: Array, left: Array, right: Array) -> Array:
-        listed = wanted.size >= SMALL and compiled_loops().nonzeros.by_row(
-            wanted, int(FEW_WANTED * wanted.size)
-        )
+        listed = wanted.size >= SMALL and _listed(wanted, FEW_WANTED * wanted.size)
         if not listed:
             return super().product_where(wanted, left, right)
         (starts, where, _), out = listed, np.zeros(wanted.shape, np.float32)
@@ -149,16 +171,17 @@ class CpuKernels(Kernels):
     def bernoulli(self, probabilities: Array, key: int) -> Array:
         if probabilities.size < SMALL:
             return super().bernoulli(probabilities, key)
-        halves = self.random_words((probabilities.size + 1) // 2, key).view(np.uint32)
         states = np.empty(probabilities.shape, np.float32)
-        compiled_loops().elementwise.bernoulli(halves, probabilities.ravel(), states.ravel())
+        compiled_loops().elementwise.bernoulli(
+            np.uint64(key), probabilities.ravel(), states.ravel()
+        )
         return states
 
     def random_words(self, count: int, key: int) -> Array:
         if count < SMALL:
             return super().random_words(count, key)
         words = np.empty(count, np.uint64)
-        compiled_loops().elementwise.split_mix(np.uint64(key), words)
+        compiled_loops().elementwise.split_mix(np.uint64(key), 0, words)
         return words
 
     def rank_targets(self, values: Array, mu: float, axes: tuple[int, ...]) -> Array:

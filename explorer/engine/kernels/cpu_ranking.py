@@ -1,7 +1,6 @@
 """Eq. 11 on the CPU, exactly: the passes round the loops of `compiled/ranking.py`."""
 
-import math
-from functools import partial
+from functools import lru_cache, partial
 from types import ModuleType
 
 import numpy as np
@@ -10,63 +9,40 @@ from explorer.engine.ranking import summed_targets, target_table
 from explorer.engine.threads import in_parts
 
 MAX_RANKED = 1 << 15  # a rank and an index must fit one key
-MAX_VALUE_BITS = 22  # a float32 counts this far exactly
 THREAD_ITEMS = 30_000  # items to sort that are worth waking a thread for
+CACHED_RUN = 512  # the items of a line that are sorted at a time, within the fastest cache
+_NO_RANKS, _NO_TOTALS = np.empty((0, 0), np.float32), np.empty(0)
 
 
 def ranked_targets(
     loops: ModuleType, values: np.ndarray, mu: float, axes: tuple[int, ...]
 ) -> np.ndarray:
-    ranking, ranks = _Ranking(loops, np.ascontiguousarray(values)), None
+    values = np.ascontiguousarray(values)
+
+    def along(axis: int, ranks: np.ndarray, table: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        out, network = np.empty(values.shape, np.float32), sorting_network(len(table))
+        work = partial(loops.rank_lines, values, ranks, axis == 1, network, table, totals, out)
+        in_parts(work, -(-values.shape[1 - axis] // loops.LANES), values.size // THREAD_ITEMS)
+        return out
+
+    ranks, count = _NO_RANKS, values.shape[axes[-1]]
     if len(axes) == 2:
-        ranks = ranking.along(1, np.arange(values.shape[1], dtype=np.float32), np.empty(0))
-    count = values.shape[axes[-1]]
+        ranks = along(1, ranks, np.arange(values.shape[1], dtype=np.float32), _NO_TOTALS)
     table = target_table(count, mu).astype(np.float32)
-    return ranking.along(axes[-1], table, summed_targets(np, count, mu), ranks)
+    return along(axes[-1], ranks, table, summed_targets(np, count, mu))
 
 
-class _Ranking:
-    def __init__(self, loops: ModuleType, values: np.ndarray) -> None:
-        self._loops, self._values = loops, values
-        self._keys = np.empty(values.shape, np.uint32)
-        self._parts = values.size // THREAD_ITEMS
-        # Probabilities crowd near 0. Their bits, read as integers, spread out like logarithms.
-        self._spread = values
-        self._lowest = float(values.min())
-        if self._lowest > 0:
-            self._spread = values.view(np.int32).astype(np.float32)
-            self._lowest = float(self._spread.min())
-        self._range = float(self._spread.max()) - self._lowest
-
-    def along(
-        self, axis: int, table: np.ndarray, totals: np.ndarray, ranks: np.ndarray | None = None
-    ) -> np.ndarray:
-        """Each item's entry in `table`. `ranks` decide before the values, and are overwritten."""
-        loops, values, keys = self._loops, self._values, self._keys
-        index_bits = (values.shape[axis] - 1).bit_length()
-        rank_bits = 0 if ranks is None else (values.shape[1] - 1).bit_length()
-        top = 2 ** min(32 - index_bits - rank_bits, MAX_VALUE_BITS) - 1
-        scale = top / self._range if 1e-30 < self._range < math.inf else 0
-        loops.pack(self._spread, self._lowest, scale, top, index_bits, axis == 0, keys)
-        if ranks is not None:
-            loops.add_ranks(ranks, 32 - rank_bits, keys)
-        out = np.empty(values.shape, np.float32) if ranks is None else ranks
-
-        rows, exact, results = keys, values, out
-        if axis == 0:
-            rows, exact = np.empty(values.shape[::-1], np.uint32), values.T
-            results = out.reshape(rows.shape)
-
-        def rank(first: int, stop: int) -> None:
-            if axis == 0:
-                loops.transpose(keys, rows, first, stop)
-            part = slice(first, stop)
-            rows[part].sort(axis=1)
-            loops.unpack(rows[part], index_bits, exact[part], table, totals, results[part])
-
-        in_parts(rank, len(rows), self._parts)
-        if axis == 1:
-            return results
-        # The keys are spent, so their memory takes the results the right way round.
-        in_parts(partial(loops.transpose, results.view(np.uint32), keys), len(keys), self._parts)
-        return keys.view(np.float32)
+@lru_cache(maxsize=16)
+def sorting_network(count: int) -> np.ndarray:
+    """Batcher's odd–even merge sort: putting each pair of places in order sorts any items."""
+    levels = [np.empty((0, 3), np.int32)]
+    for power in range((count - 1).bit_length()):
+        run = 1 << power  # sorted runs of this length are merged, two by two
+        for gap in (run >> halvings for halvings in range(power + 1)):
+            low = np.arange(count - gap, dtype=np.int32)
+            is_in_one_merge = low // (2 * run) == (low + gap) // (2 * run)
+            low = low[is_in_one_merge & (low // gap % 2 == (gap < run))]
+            end_of_merge = low | (max(2 * run, CACHED_RUN) - 1)
+            levels.append(np.stack([low, low + gap, end_of_merge], axis=1))
+    pairs = np.concatenate(levels)
+    return np.ascontiguousarray(pairs[np.argsort(pairs[:, 2], kind="stable"), :2], np.uint16)

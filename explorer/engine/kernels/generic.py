@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from explorer.engine.ranking import ranked_targets
 # Below this input a sigmoid is 1e-13. Stopping there keeps products clear of subnormal numbers.
 SIGMOID_FLOOR = -30.0
 ADAM_DECAYS = 0.9, 0.999
+T = TypeVar("T")
 
 
 class Kernels:
@@ -25,6 +26,11 @@ class Kernels:
     def threads_for(self, multiplications: int) -> AbstractContextManager[None]:
         """Surrounds a series of steps whose products are of that size."""
         return nullcontext()
+
+    def meanwhile(self, work: Callable[[], T]) -> Callable[[], T]:
+        """Start `work`, beside the steps if a core is free. Call what is given for its result."""
+        result = work()
+        return lambda: result
 
     def activate(self, inputs: Array, bias: Array) -> Array:
         """Add `bias` to `inputs` in place, and give the sigmoid of the sum."""

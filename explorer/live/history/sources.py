@@ -144,7 +144,7 @@ class Scaled(NamedTuple):
         labels = None if dataset.labels is None else dataset.labels[rows]
         arrays = data.train, data.held, data.train_rows, rows
         bare = outline(dataset, dataset.examples[:0].copy())
-        return cls(bare, labels, data.preprocessing, *arrays, data.origin)
+        return cls(bare, labels, data.preprocessing, *arrays, data.origin())
 
 
 class Source:
@@ -156,7 +156,9 @@ class Source:
         self.cpu = cpu
         train, held = backend.stored(scaled.train), backend.to_device(scaled.held)
         rows = scaled.train_rows, scaled.held_rows
-        self.data = TrainingData(backend, scaled.preprocessing, train, held, *rows, scaled.origin)
+        self.data = TrainingData(
+            backend, scaled.preprocessing, train, held, *rows, lambda: scaled.origin
+        )
 
     @cached_property
     def examples_times(self) -> Callable[[np.ndarray], np.ndarray]:

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from explorer.engine.kernels.compiled.nonzeros import BLOCK
 from explorer.engine.kernels.compiled.options import OPTIONS
 from explorer.engine.kernels.generic import ADAM_DECAYS
 
@@ -10,7 +11,7 @@ f4, u8 = np.float32, np.uint64  # an unsigned index spares Numba's check for a n
 
 
 @njit(
-    "void(i8[::1], i4[::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], i8, i8)",
+    "void(i8[:, ::1], u1[::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], i8, i8)",
     fastmath={"reassoc", "contract"},
     **OPTIONS,
 )
@@ -23,13 +24,15 @@ def listed_dots(
     first_row: int,
     stop_row: int,
 ) -> None:
-    """The items of out = left @ right.T that `nonzeros.by_row` has listed, in those rows."""
-    for row in range(first_row, stop_row):
-        for column in where[starts[row] : starts[row + 1]]:
-            one, other, total = left[row], right[column], f4(0)
-            for i in range(len(one)):
-                total += one[i] * other[i]
-            out[row, column] = total
+    """The items of out = left @ right.T that `nonzeros` has listed, in those rows."""
+    for block in range(len(starts)):  # whose rows of `right` stay in the cache
+        for row in range(first_row, stop_row):
+            for k in range(starts[block, row], starts[block, row + 1]):
+                column, total = block * BLOCK + where[k], f4(0)
+                one, other = left[row], right[column]
+                for i in range(len(one)):
+                    total += one[i] * other[i]
+                out[row, column] = total
 
 
 @njit("void(f4[::1], f4[::1], f4[::1], f4[::1], f4, f4, i8, i8)", **OPTIONS)

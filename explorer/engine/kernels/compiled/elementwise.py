@@ -7,6 +7,7 @@ from explorer.engine.kernels.compiled.options import OPTIONS
 from explorer.engine.kernels.generic import SIGMOID_FLOOR
 
 f4 = np.float32
+DRAWS = 2048  # random numbers that are made at a time, within the fastest cache
 
 
 @njit("f4(f4)", fastmath={"contract"}, **OPTIONS)
@@ -28,13 +29,6 @@ def activate(inputs: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
             x = floor if x < floor else x
             x = -floor if x > -floor else x
             out[row, i] = f4(1) / (f4(1) + exp(-x))
-
-
-@njit("void(u4[::1], f4[::1], f4[::1])", **OPTIONS)
-def bernoulli(half_words: np.ndarray, probabilities: np.ndarray, states: np.ndarray) -> None:
-    for i in range(len(states)):
-        uniform = f4(np.int32(half_words[i] >> 8)) * f4(2.0**-24)
-        states[i] = f4(1) if uniform < probabilities[i] else f4(0)
 
 
 @njit("void(f4[::1], f4[::1], f4[::1], f4, f4)", **OPTIONS)
@@ -75,10 +69,22 @@ def contrast_means(
         out[i] = (plus[i] - minus[i]) * rate
 
 
-@njit("void(u8, u8[::1])", **OPTIONS)
-def split_mix(key: int, words: np.ndarray) -> None:
+@njit("void(u8, i8, u8[::1])", **OPTIONS)
+def split_mix(key: int, first: int, words: np.ndarray) -> None:
     for i in range(len(words)):
-        word = key + np.uint64(i + 1) * np.uint64(0x9E3779B97F4A7C15)
+        word = key + np.uint64(first + i + 1) * np.uint64(0x9E3779B97F4A7C15)
         word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
         words[i] = word ^ (word >> np.uint64(31))
+
+
+@njit("void(u8, f4[::1], f4[::1])", **OPTIONS)
+def bernoulli(key: int, probabilities: np.ndarray, states: np.ndarray) -> None:
+    words = np.empty(DRAWS // 2, np.uint64)
+    halves = words.view(np.uint32)
+    for first in range(0, len(states), DRAWS):
+        split_mix(key, first // 2, words)
+        chances, drawn = probabilities[first : first + DRAWS], states[first : first + DRAWS]
+        for i in range(len(drawn)):
+            uniform = f4(np.int32(halves[i] >> 8)) * f4(2.0**-24)
+            drawn[i] = f4(1) if uniform < chances[i] else f4(0)

@@ -1,49 +1,73 @@
-"""A matrix product that skips the zeros of its left side, which `nonzeros` has listed."""
+"""Matrix products that skip the zeros of their left sides, which `nonzeros` has listed.
+
+Each non-zero reads a row of the right side, so the speed is that of the cache which holds those
+rows. They are copied a tile at a time, BLOCK × TILE, which is small enough for the fastest cache.
+Every sum runs in the order of its terms, so the sizes of the tiles change no bit of a result.
+"""
 
 import numpy as np
 from numba import njit
 
+from explorer.engine.kernels.compiled.blocks import copy_block
+from explorer.engine.kernels.compiled.nonzeros import BLOCK
 from explorer.engine.kernels.compiled.options import OPTIONS
-from explorer.engine.kernels.compiled.vectors import TILE, transpose_block, weighted_sum
+from explorer.engine.kernels.compiled.vectors import LANES, TILE, add_rows, copy_scaled
 
-_ROWS = "i8[::1], i4[::1], f4[::1]"
-u8 = np.uint64  # an unsigned index spares Numba's check for a negative one
-
-
-@njit("void(f4[:, ::1], b1, i8, f4[::1])", **OPTIONS)
-def _fill_tile(right: np.ndarray, transpose: bool, column: int, tile: np.ndarray) -> None:
-    if not transpose:
-        for i in range(len(right)):
-            for j in range(TILE):
-                tile[u8(i * TILE + j)] = right[u8(i), u8(column + j)]
-        return
-    inner = right.shape[1]
-    for j in range(0, TILE, 8):
-        for i in range(0, inner - 7, 8):
-            transpose_block(right, (column + j) * inner + i, inner, tile, i * TILE + j, TILE)
-    for i in range(inner - inner % 8, inner):
-        for j in range(TILE):
-            tile[i * TILE + j] = right[column + j, i]
+# A left side's starts, where and what, then the right side and its weight.
+Term = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, float]
+_TERM = "Tuple((i8[:, ::1], u1[::1], f4[::1], f4[:, ::1], f8))"
 
 
-@njit(f"void({_ROWS}, f4[:, ::1], b1, f4[:, ::1], i8, i8)", **OPTIONS)
-def multiply(
-    starts: np.ndarray,
-    where: np.ndarray,
-    what: np.ndarray,
-    right: np.ndarray,
-    transpose: bool,
+@njit("f4[:, ::1](i8)", **OPTIONS)
+def _aligned_rows(count: int) -> np.ndarray:
+    space = np.empty(count * TILE + 16, np.float32)
+    return space[16 - np.int64(space.ctypes.data % 64) // 4 :][: count * TILE].reshape(count, TILE)
+
+
+@njit(f"void({_TERM}, b1, i8, f4[:, ::1], f4[:, ::1], b1, b1, f4[:, ::1])", **OPTIONS)
+def _add_term(
+    term: Term,
+    is_transposed: bool,
+    column: int,
+    tile: np.ndarray,
+    sums: np.ndarray,
+    is_first: bool,
+    is_last: bool,
     out: np.ndarray,
-    first_tile: int,
-    stop_tile: int,
 ) -> None:
-    """Those tiles of out = left @ right, or of left @ right.T. `out` has at least TILE columns."""
-    # A copy of TILE columns, aligned to a cache line, stays close while every row is summed.
-    space = np.empty(right.shape[1 if transpose else 0] * TILE + 16, np.float32)
-    tile = space[16 - np.int64(space.ctypes.data % 64) // 4 :]
+    """For the TILE columns from `column`. `sums` holds the rows so far, and then one of zeros."""
+    starts, where, what, right, weight = term
+    rows, inner = len(out), right.shape[1 if is_transposed else 0]
+    for block in range(len(starts)):
+        top, height = block * BLOCK, min(BLOCK, inner - block * BLOCK)
+        if is_transposed:
+            copy_block(right, (column, top), (TILE, height), True, tile, (0, 0))
+        else:
+            for i in range(height):
+                start = (top + i) * right.shape[1] + column
+                for j in range(0, TILE, LANES):
+                    copy_scaled(tile, i * TILE + j, right, start + j, weight)
+        begins, ends = is_first and block == 0, is_last and block == len(starts) - 1
+        into, at, stride = (out, column, out.shape[1]) if ends else (sums, 0, TILE)
+        for row in range(rows):
+            span = starts[block, row], starts[block, row + 1]
+            if begins or ends or span[0] < span[1]:
+                so_far = (rows if begins else row) * TILE
+                add_rows(into, at + row * stride, sums, so_far, tile, where, what, span)
+
+
+@njit([f"void(UniTuple({_TERM}, {count}), b1, f4[:, ::1], i8, i8)" for count in (1, 2)], **OPTIONS)
+def multiply(
+    terms: tuple[Term, ...], is_transposed: bool, out: np.ndarray, first_tile: int, stop_tile: int
+) -> None:
+    """Those tiles of out = Σ left @ (weight × right), or of Σ left @ right.T with no weights.
+
+    `out` has at least TILE columns, and no side is empty.
+    """
+    tile, sums = _aligned_rows(BLOCK), _aligned_rows(len(out) + 1)
+    sums[-1] = 0
     for number in range(first_tile, stop_tile):
         column = min(number * TILE, out.shape[1] - TILE)  # the last overlaps the one before
-        _fill_tile(right, transpose, column, tile)
-        for row in range(len(out)):
-            first, count = starts[row], starts[row + 1] - starts[row]
-            weighted_sum(out[row, column:], tile, where[first:], what[first:], count)
+        for i in range(len(terms)):
+            is_first, is_last = i == 0, i == len(terms) - 1
+            _add_term(terms[i], is_transposed, column, tile, sums, is_first, is_last, out)

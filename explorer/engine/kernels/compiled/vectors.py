@@ -1,6 +1,6 @@
-"""The innermost steps of products and transposes, as LLVM vectors: twice as fast as Numba's.
+"""The innermost steps of products, copies and sorts, as LLVM vectors: twice as fast as Numba's.
 
-Numba's cache misses edits here: clear __pycache__ after one.
+Arrays are read as flat memory. Numba's cache misses edits here: clear __pycache__ after one.
 """
 
 from typing import Any
@@ -10,102 +10,148 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-TILE = 80  # columns summed at once; they fit the vector registers of AVX2, AVX-512 and NEON
-_LANES = 16
+LANES = 8
+TILE = 72  # columns summed at once; they fit the vector registers of AVX2 and NEON
 _FUSE = ["contract"]
-_INT32, _FLOAT = ir.IntType(32), ir.FloatType()
+_INT32 = ir.IntType(32)
 
 
-def _pointers(context: Any, build: Any, signature: Any, arguments: Any) -> list[Any]:
-    """Where the items of each array among the arguments start."""
+def _values(context: Any, build: Any, signature: Any, arguments: Any) -> list[Any]:
+    """The arguments, with each array as a pointer to its items."""
     return [
         context.make_array(kind)(context, build, value).data
-        for kind, value in zip(signature.args, arguments, strict=True)
         if isinstance(kind, types.Array)
+        else value
+        for kind, value in zip(signature.args, arguments, strict=True)
     ]
 
 
-def _vector_at(build: Any, items: Any, at: Any, lanes: int, kind: Any = _FLOAT) -> Any:
-    return build.bitcast(build.gep(items, [at]), ir.VectorType(kind, lanes).as_pointer())
+def _vector_at(build: Any, items: Any, at: Any, further: int = 0) -> Any:
+    vector = ir.VectorType(items.type.pointee, LANES)
+    return build.bitcast(build.gep(build.gep(items, [at]), [_INT32(further)]), vector.as_pointer())
 
 
-def _repeated(build: Any, value: Any, lanes: int) -> Any:
-    zeros = ir.VectorType(value.type, lanes)(None)
-    first = build.insert_element(zeros, value, _INT32(0))
-    return build.shuffle_vector(first, zeros, ir.VectorType(_INT32, lanes)(None))
-
-
-@intrinsic
-def nonzero_byte(_typing: Any, values: Any, start: Any) -> Any:
-    """A byte whose bit k says whether values[start + k] is not zero."""
-
-    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
-        [values] = _pointers(context, build, signature, arguments)
-        vector = build.load(_vector_at(build, values, arguments[1], 8), align=4)
-        return build.bitcast(build.fcmp_unordered("!=", vector, vector.type(None)), ir.IntType(8))
-
-    return types.uint8(values, start), generate
+def _vector_of(build: Any, items: list[Any]) -> Any:
+    vector = ir.VectorType(items[0].type, len(items))(None)
+    for lane, item in enumerate(items):
+        vector = build.insert_element(vector, item, _INT32(lane))
+    return vector
 
 
 @intrinsic
-def store_positions(_typing: Any, out: Any, at: Any, table: Any, row: Any, offset: Any) -> Any:
-    """out[at + k] = table[8 × row + k] + offset, for k below 8."""
+def append_nonzeros(
+    _typing: Any, values: Any, start: Any, offset: Any, table: Any, where: Any, what: Any, at: Any
+) -> Any:
+    """List the non-zeros of the 8 values from `start`, at `at`, and give their number.
 
-    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
-        out, table = _pointers(context, build, signature, arguments)
-        _, at, _, row, offset = arguments
-        entries = _vector_at(build, table, build.mul(row, row.type(8)), 8, _INT32)
-        positions = build.add(build.load(entries, align=4), _repeated(build, offset, 8))
-        build.store(positions, _vector_at(build, out, at, 8, _INT32), align=4)
-        return context.get_dummy_value()
+    Row b of `table` has the positions of the bits of b. Each gets `offset` added.
+    """
 
-    return types.void(out, types.int64, table, types.int64, types.int32), generate
+    def generate(context: Any, build: Any, *call: Any) -> Any:
+        values, start, offset, table, where, what, at = _values(context, build, *call)
+        vector = build.load(_vector_at(build, values, start), align=4)
+        bits = build.bitcast(build.fcmp_unordered("!=", vector, vector.type(None)), ir.IntType(8))
+        byte = build.zext(bits, at.type)
+        positions = build.load(_vector_at(build, table, build.mul(byte, byte.type(8))), align=1)
+        wide = build.zext(positions, ir.VectorType(_INT32, LANES))
+        lanes = [build.extract_element(wide, _INT32(lane)) for lane in range(LANES)]
+        picked = _vector_of(build, [build.extract_element(vector, lane) for lane in lanes])
+        build.store(picked, _vector_at(build, what, at), align=4)
+        positions = build.add(positions, _vector_of(build, [offset] * LANES))
+        build.store(positions, _vector_at(build, where, at), align=1)
+        return build.ctpop(byte)
+
+    return types.int64(values, types.int64, types.uint8, table, where, what, types.int64), generate
 
 
 @intrinsic
-def transpose_block(
+def transpose_square(
     _typing: Any, source: Any, start: Any, width: Any, out: Any, at: Any, out_width: Any
 ) -> Any:
     """out[at + i × out_width + k] = source[start + k × width + i], for i and k below 8."""
 
-    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
-        source, out = _pointers(context, build, signature, arguments)
-        _, start, width, _, at, out_width = arguments
-        starts = [build.add(start, build.mul(width, width.type(k))) for k in range(8)]
-        rows = [build.load(_vector_at(build, source, each, 8), align=4) for each in starts]
+    def generate(context: Any, build: Any, *call: Any) -> Any:
+        source, start, width, out, at, out_width = _values(context, build, *call)
+        starts = [build.add(start, build.mul(width, width.type(k))) for k in range(LANES)]
+        rows = [build.load(_vector_at(build, source, each), align=4) for each in starts]
         for bit in 1, 2, 4:  # swap this bit between the row's number and the column's
-            low = [i + (8 - bit if i & bit else 0) for i in range(8)]
+            low = [i + (8 - bit if i & bit else 0) for i in range(LANES)]
             masks = [ir.VectorType(_INT32, 8)([i + shift for i in low]) for shift in (0, bit)]
             rows = [
                 build.shuffle_vector(rows[k & ~bit], rows[k | bit], masks[bool(k & bit)])
-                for k in range(8)
+                for k in range(LANES)
             ]
         for i, row in enumerate(rows):
             place = build.add(at, build.mul(out_width, at.type(i)))
-            build.store(row, _vector_at(build, out, place, 8), align=4)
+            build.store(row, _vector_at(build, out, place), align=4)
         return context.get_dummy_value()
 
     return types.void(source, types.int64, types.int64, out, types.int64, types.int64), generate
 
 
 @intrinsic
-def weighted_sum(_typing: Any, out: Any, tile: Any, where: Any, what: Any, count: Any) -> Any:
-    """out[:TILE] = Σₖ what[k] × tile[where[k]], over k < count."""
+def copy_scaled(_typing: Any, out: Any, at: Any, source: Any, start: Any, weight: Any) -> Any:
+    """out[at:][:8] = weight × source[start:][:8]"""
 
-    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
-        out, tile, where, what = _pointers(context, build, signature, arguments)
-        zeros = ir.VectorType(_FLOAT, _LANES)(None)
-        totals = {at: cgutils.alloca_once_value(build, zeros) for at in range(0, TILE, _LANES)}
-        with cgutils.for_range(build, arguments[4]) as loop:
-            index, weight = (build.load(build.gep(array, [loop.index])) for array in (where, what))
-            row = build.gep(tile, [build.mul(index, _INT32(TILE))])
-            weights = _repeated(build, weight, _LANES)
-            for at, total in totals.items():
-                values = build.load(_vector_at(build, row, _INT32(at), _LANES), align=4)
-                term = build.fmul(weights, values, flags=_FUSE)
-                build.store(build.fadd(build.load(total), term, flags=_FUSE), total)
-        for at, total in totals.items():
-            build.store(build.load(total), _vector_at(build, out, _INT32(at), _LANES), align=4)
+    def generate(context: Any, build: Any, *call: Any) -> Any:
+        out, at, source, start, weight = _values(context, build, *call)
+        values = build.load(_vector_at(build, source, start), align=4)
+        scaled = build.fmul(values, _vector_of(build, [weight] * LANES))
+        build.store(scaled, _vector_at(build, out, at), align=4)
         return context.get_dummy_value()
 
-    return types.void(out, tile, where, what, count), generate
+    return types.void(out, types.int64, source, types.int64, types.float32), generate
+
+
+@intrinsic
+def put_in_order(_typing: Any, keys: Any, low: Any, high: Any) -> Any:
+    """keys[low + k] gets the smaller and keys[high + k] the larger of the two, for k below 8."""
+
+    def generate(context: Any, build: Any, *call: Any) -> Any:
+        keys, *starts = _values(context, build, *call)
+        low, high = (_vector_at(build, keys, start) for start in starts)
+        one, other = build.load(low, align=4), build.load(high, align=4)
+        is_less = build.icmp_unsigned("<", one, other)
+        build.store(build.select(is_less, one, other), low, align=4)
+        build.store(build.select(is_less, other, one), high, align=4)
+        return context.get_dummy_value()
+
+    return types.void(keys, types.int64, types.int64), generate
+
+
+@intrinsic
+def add_rows(
+    _typing: Any,
+    out: Any,
+    at: Any,
+    sums: Any,
+    start: Any,
+    tile: Any,
+    where: Any,
+    what: Any,
+    span: Any,
+) -> Any:
+    """out[at:][:TILE] = sums[start:][:TILE] + Σₖ what[k] × tile[where[k]], for k in the span."""
+
+    def generate(context: Any, build: Any, *call: Any) -> Any:
+        out, at, sums, start, tile, where, what, span = _values(context, build, *call)
+        totals = {
+            column: cgutils.alloca_once_value(
+                build, build.load(_vector_at(build, sums, start, column), align=4)
+            )
+            for column in range(0, TILE, LANES)
+        }
+        first, stop = cgutils.unpack_tuple(build, span)
+        with cgutils.for_range(build, stop, start=first) as loop:
+            row, weight = (build.load(build.gep(array, [loop.index])) for array in (where, what))
+            row = build.mul(build.zext(row, at.type), at.type(TILE))
+            weights = _vector_of(build, [weight] * LANES)
+            for column, total in totals.items():
+                values = build.load(_vector_at(build, tile, row, column), align=4)
+                term = build.fmul(weights, values, flags=_FUSE)
+                build.store(build.fadd(build.load(total), term, flags=_FUSE), total)
+        for column, total in totals.items():
+            build.store(build.load(total), _vector_at(build, out, at, column), align=4)
+        return context.get_dummy_value()
+
+    return types.void(out, types.int64, sums, types.int64, tile, where, what, span), generate
