@@ -193,9 +193,10 @@ class Tab:
     def tap(self, plot, x, y):
         self.page.mouse.click(*self.point(plot, x, y))
 
-    def drag(self, plot, start, end):
+    def drag(self, plot, start, end, hesitation=0):
         self.page.mouse.move(*self.point(plot, *start))
         self.page.mouse.down()
+        self.page.wait_for_timeout(1000 * hesitation)
         self.page.mouse.move(*self.point(plot, *end), steps=40)
         self.page.mouse.up()
 

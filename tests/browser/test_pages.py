@@ -164,10 +164,11 @@ def test_results_shows_verdicts_and_figures(tab, site, paper):
 
 
 def test_a_period_is_dragged_out_on_the_recordings_time_axis(tab, site):
-    opened(tab, site, "recording", "?question=reactivation&find=0+to+20&test=400+to+420")
-    tab.until(lambda: "come back" in tab.text("report"), seconds=180)
-    tab.drag("periods", (50, 0.5), (250, 0.5))
-    tab.until(lambda: "press Run" in tab.text("report"))
-    edges = [tab.column("periods.find", side)[0] for side in ("left", "right")]
-    assert edges == pytest.approx([50, 250], abs=10)
+    opened(tab, site, "recording", "?question=reactivation&find=0+to+1")  # too short to search
+    tab.until(lambda: "at least 200 bins" in tab.text("report"))
+    for name, period, hesitation in ("find", (50, 250), 0), ("test", (450, 550), 0.5):
+        tab.drag("periods", (period[0], 0.5), (period[1], 0.5), hesitation)
+        tab.until(lambda: tab.frame()["status"] == "finished")
+        edges = [tab.column(f"periods.{name}", side)[0] for side in ("left", "right")]
+        assert edges == pytest.approx(period, abs=10)
     assert tab.column("periods.gaps", "right") == [pytest.approx(400, abs=2)]

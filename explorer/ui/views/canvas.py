@@ -21,10 +21,13 @@ const [spare_x, spare_y] = [(across / scale - width) / 2, (down / scale - height
 plot.x_range.setv({start: -spare_x, end: width + spare_x})
 plot.y_range.setv({start: -height - spare_y, end: spare_y})
 """
+# A pointer that rests for 0.3 s before it moves makes a press, and Bokeh then sends no pan events.
 _DRAG = """
-const {x, y} = cb_obj.event_name == "panstart" ? {x: [], y: []} : trail.data
+const begins = ["panstart", "press"].includes(cb_obj.event_name)
+if (!begins && !trail.data.x.length) return
+const {x, y} = begins ? {x: [], y: []} : trail.data
 trail.data = {x: [...x, cb_obj.x], y: [...y, cb_obj.y]}
-if (cb_obj.event_name == "panend") {
+if (["panend", "pressup"].includes(cb_obj.event_name)) {
   explorer.send(command, trail.data.x.map((x, i) => [x, -trail.data.y[i]]))
   trail.data = {x: [], y: []}
 }"""
@@ -72,7 +75,7 @@ class Canvas:
             "trail", HIGHLIGHT, 10, line_cap="round", line_join="round", line_alpha=0.6
         )
         drag = models.CustomJS(args={"trail": trail, "command": f"{self._name}.stroke"}, code=_DRAG)
-        for event in "panstart", "pan", "panend":
+        for event in "panstart", "press", "mousemove", "panend", "pressup":
             self.plot.js_on_event(event, drag)
         self.plot.styles = {**self.plot.styles, "touch-action": "none"}
 
