@@ -4,6 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.recordings.haste import hasten
+
 
 def need(thing, why):
     """Skip without `thing`, except in CI, where nothing that it installs may be missing."""
@@ -28,6 +30,11 @@ def digits():
     from explorer import load_data
 
     return load_data("digits")
+
+
+@pytest.fixture
+def haste(monkeypatch):
+    hasten(monkeypatch)
 
 
 @pytest.fixture

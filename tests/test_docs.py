@@ -24,7 +24,7 @@ def read(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(read(page))], ids=lambda page: page.name
 )
-def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch, haste):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for language, code in EXAMPLE.findall(read(page)):

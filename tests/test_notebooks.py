@@ -15,9 +15,14 @@ from scipy.special import expit
 import explorer
 from explorer.lessons.checks import EXERCISES
 from tests.browser.driver import THRIFT
+from tests.recordings.haste import SHORTER
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 NOTEBOOKS = sorted([*FOLDER.glob("*.ipynb"), *FOLDER.glob("solutions/*.ipynb")])
+HASTE = f"""import pytest
+for name, value in {SHORTER}.items():
+    pytest.MonkeyPatch().setattr("explorer.recordings." + name, value)
+"""
 
 
 def test_the_notebooks_are_built_from_their_sources_and_have_no_outputs():
@@ -60,7 +65,7 @@ def test_a_notebook_runs_with_no_warning_and_only_its_solution_passes(path, kern
     if solution != path and solution.exists():
         solved = nbformat.read(solution, 4).cells
         notebook.cells = as_far_as_the_answers_matter(notebook.cells, solved)
-    afresh = f"{THRIFT}%reset -f\n__import__('os').chdir({str(tmp_path)!r})"
+    afresh = f"{THRIFT}{HASTE}%reset -f\n__import__('os').chdir({str(tmp_path)!r})"
     notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
     NotebookClient(notebook, kernel, timeout=120).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

@@ -95,7 +95,7 @@ def test_bursty_units_that_are_independent_give_no_assembly_and_a_reason(method)
 
 
 @pytest.mark.parametrize("method", ["rbm", "ica"])
-def test_one_unit_is_no_assembly(method, monkeypatch):
+def test_one_unit_is_no_assembly(method, monkeypatch, haste):
     def only_unit_0(correlations, n_bins):
         return np.arange(correlations.shape[1]) == np.zeros((len(correlations), 1))
 
@@ -108,7 +108,7 @@ def test_one_unit_is_no_assembly(method, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["rbm", "ica"])
-def test_a_rate_that_all_units_share_is_no_assembly(method):
+def test_a_rate_that_all_units_share_is_no_assembly(method, haste):
     random = np.random.default_rng(0)
     counts = random.poisson(np.where(random.random((600, 1)) < 0.2, 1, 0.05), (600, 12))
     found = find_assemblies(counts, method)
@@ -258,7 +258,7 @@ def test_what_cannot_be_analysed_is_refused_with_the_reason(given, options, mess
         find_assemblies(given, **options)
 
 
-def test_the_command_goes_from_spike_times_to_tables_and_figures(counts, tmp_path, capsys):
+def test_the_command_goes_from_spike_times_to_tables_and_figures(counts, tmp_path, capsys, haste):
     bins, units = np.repeat(np.indices(counts.shape).reshape(2, -1), counts.ravel(), axis=1)
     spikes = pd.DataFrame({"time": 4397 + (bins + 0.5) * 0.025, "unit": units + 100})
     spikes.to_csv(tmp_path / "spikes.csv", index=False)

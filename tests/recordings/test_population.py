@@ -11,6 +11,7 @@ from explorer import SparseRBM, cli, fit_population, load, plot_population
 from explorer.errors import UserError
 from explorer.recordings.population import pairwise, rbm
 from explorer.recordings.population.enumeration import log_sum
+from tests.recordings.haste import hasten
 
 UNITS = 8
 STATES = np.array(list(itertools.product([0.0, 1.0], repeat=UNITS)))
@@ -29,7 +30,9 @@ def counts():
 
 @pytest.fixture(scope="module")
 def fit(counts):
-    return fit_population(counts)
+    with pytest.MonkeyPatch.context() as patch:
+        hasten(patch)
+        return fit_population(counts)
 
 
 def joint_log_weights(model, states):

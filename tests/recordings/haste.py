@@ -1,0 +1,19 @@
+"""Shorter searches and fits, for tests that check what is done with an answer."""
+
+import pytest
+
+SHORTER = {
+    "assemblies.rbm.SEEDS": 1,
+    "assemblies.rbm.SHIFTED_COPIES": 1,
+    "population.fitting.BURN_IN": 30,
+    "population.pairwise.LEARNING_STEPS": 50,
+    "population.pairwise.TEMPERATURES": 50,
+    "population.rbm.LEAST_STEPS": 200,
+    "population.rbm.TRIAL_EPOCHS": 1,
+    "population.rbm.TEMPERATURES": 50,
+}
+
+
+def hasten(patch: pytest.MonkeyPatch) -> None:
+    for name, value in SHORTER.items():
+        patch.setattr(f"explorer.recordings.{name}", value)
