@@ -15,6 +15,12 @@ TINY_TILE, _BLUE_GAP = 8, (150, 190, 225)
 RATIO_BINS = np.linspace(0, 1, 41)
 
 
+def shortened(name: str, most: int) -> str:
+    """Cut in the middle, since units' names tend to differ at the end."""
+    head = most // 4
+    return name if len(name) <= most else f"{name[:head]}…{name[head + 1 - most :]}"
+
+
 def signed_bytes(rows: np.ndarray) -> np.ndarray:
     """Each row scaled by its own largest magnitude, with zero as mid-grey."""
     peaks = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]

@@ -31,11 +31,11 @@ def check_bins(recording: Dataset, least: int, question: str) -> None:
     """Refuse a recording that is too short. `question` ends in a verb, as in "assemblies need"."""
     n_bins, n_units = recording.examples.shape
     if n_bins < least:
-        advice = (
-            "If its rows are the units, transpose it (transpose=True, or --transpose)."
-            if n_units > n_bins and not recording.bin_width
-            else "Use narrower bins or a longer recording."
-        )
+        advice = "Use narrower bins or a longer recording."
+        if not recording.bin_width and recording.labels is not None:
+            advice = "If its rows are trials, count the spikes in bins of time instead."
+        elif not recording.bin_width and n_units > n_bins:
+            advice = "If its rows are the units, transpose it (transpose=True, or --transpose)."
         raise UserError(
             f"{recording.name} has {n_bins:,} bins of {n_units:,} units, and {question} at "
             f"least {least:,} bins. {advice}"

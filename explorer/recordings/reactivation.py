@@ -1,4 +1,4 @@
-"""Do assemblies come back? Their strength in another period, against two nulls.
+"""Do assemblies come back? Their strength in another period, against three nulls.
 
 Shifting each unit in time asks whether the members fire together at all. A rate that all units
 share passes that test. Shuffling the weights asks whether these units do so more than others.
@@ -42,12 +42,13 @@ def reactivation_table(
         "p_identity": _p_values(strength, by_identity),
         "p_rate": by_chance.sf(strength),
     }
-    worst = np.max(list(p_values.values()), axis=0)
+    q = stats.false_discovery_control(np.max(list(p_values.values()), axis=0))
     return pd.DataFrame(
         {
             "strength": strength,
             **p_values,
-            "reactivated": stats.false_discovery_control(worst) <= FALSE_DISCOVERIES,
+            "q": q,
+            "reactivated": q <= FALSE_DISCOVERIES,
             "shift_95": np.quantile(by_shift, 0.95, axis=0),
             "identity_95": np.quantile(by_identity, 0.95, axis=0),
             "rate_95": by_chance.ppf(0.95),

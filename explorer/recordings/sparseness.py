@@ -101,7 +101,8 @@ def summary(table: pd.DataFrame) -> str:
     null = {"shift": "labels shifted in time", "shuffle": "shuffled labels"}[table.null.iloc[0]]
     return (
         f"The median sparseness over {tuning_curves(table).shape[1]:,} stimuli or places is "
-        f"{firing.sparseness.median():.2f}. Of {len(firing):,} units that fire, "
+        f"{firing.sparseness.median():.2f}, and the median activity ratio is "
+        f"{firing.ratio.median():.2f}. Of {len(firing):,} units that fire, "
         f"{(firing.p < SIGNIFICANT).sum():,} are sparser than with {null} (p < {SIGNIFICANT})."
     )
 

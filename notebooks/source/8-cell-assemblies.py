@@ -96,10 +96,11 @@ _ = figure.supylabel("Position along the track, pixels")
 # An assembly's strength is how much its members fire together. Beating units that are shifted in
 # time is not enough, because in rest all the units rise and fall together. So it must also beat
 # the same weights shuffled across units, and what that shared rate gives its own members.
+# The largest of those three p-values, corrected for the number of assemblies, is `q`.
 
 # %%
 returns = found.reactivation(rest)
-returns[["strength", "p_shift", "p_identity", "p_rate", "reactivated", "members"]].round(3)
+returns[["strength", "p_shift", "p_identity", "p_rate", "q", "reactivated", "members"]].round(3)
 
 # %%
 explorer.plot_reactivation(returns)

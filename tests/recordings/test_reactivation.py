@@ -36,6 +36,8 @@ def test_a_shared_rate_does_not_pass_for_reactivation_even_among_busy_units(foun
     assert table.reactivated.to_dict() == {"0; 1; 2; 3; 4": True, "5; 6; 7; 8; 9": False}
     gone = table.loc["5; 6; 7; 8; 9"]
     assert gone.p_shift < 0.01 and gone.p_identity < 0.01 and gone.p_rate > 0.05
+    worst = table.filter(regex="^p_").max(axis=1).sort_values()
+    assert table.q[worst.index].tolist() == pytest.approx([2 * worst.iloc[0], worst.iloc[1]])
 
 
 def test_strength_is_the_mean_squared_projection_less_each_units_own_square(found, rest):
@@ -70,7 +72,7 @@ def test_a_short_period_is_refused(found, rest):
         found.reactivation(rest[:50])
 
 
-def test_the_command_keeps_the_two_periods_apart(rest, tmp_path, capsys):
+def test_the_command_keeps_the_two_periods_apart(rest, tmp_path, capsys, haste):
     counts = np.vstack([spikes(0, GROUPS), rest])
     bins, units = np.repeat(np.indices(counts.shape).reshape(2, -1), counts.ravel(), axis=1)
     table = pd.DataFrame({"time": 100 + (bins + 0.5) / 10, "unit": [f"u{n:02}" for n in units]})

@@ -104,11 +104,11 @@ def test_what_cannot_be_measured_is_refused_with_the_reason(counts, options, mes
 
 def test_the_figure_puts_the_sparsest_unit_first():
     counts = np.column_stack([np.ones(72), STIMULI == "b", np.isin(STIMULI, ["a", "b"]), [0] * 72])
-    names = ["flat", r"$\one$", "two", "silent"]
+    names = ["flat", r"$\one$", "left_hippocampus_tt3_cell12", "silent"]
     figure = plot_tuning(sparseness(pd.DataFrame(counts, columns=names), by=STIMULI))
     figure.draw_without_rendering()
     shown = [label.get_text() for label in figure.axes[0].get_yticklabels()]
-    assert shown == [r"$\one$", "two", "flat"]
+    assert shown == [r"$\one$", "left_…pus_tt3_cell12", "flat"]
 
 
 def test_the_command_takes_labels_from_the_table_or_an_array(tmp_path, capsys):

@@ -108,10 +108,10 @@ def _periods(options: argparse.Namespace) -> tuple[Dataset, Dataset | None]:
 
 def _returns(table: "pd.DataFrame", later: Dataset) -> list[str]:
     said = f"In {later.name}, {table.reactivated.sum()} of {len(table)} come back."
-    shown = table[["strength", "p_shift", "p_identity", "p_rate", "reactivated"]].reset_index()
-    return [said, shown.to_string(index=False, float_format="{:.4f}".format)][
-        : 1 + bool(len(table))
-    ]
+    if table.empty:
+        return [said]
+    shown = table.drop(columns=["shift_95", "identity_95", "rate_95", "members"]).reset_index()
+    return [said, shown.to_string(index=False, float_format="{:.4f}".format)]
 
 
 def _assemblies_of(found: "Assemblies") -> str:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from explorer.data.dataset import Dataset
 from explorer.figures.drawing import MEASURE_LABELS, Plate, panels
-from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares
+from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS, SERIES, ratio_shares, shortened
 from explorer.recordings.assemblies.results import Assemblies, Sparseness
 from explorer.recordings.counts import unit_names
 
@@ -40,7 +40,7 @@ def patterns_plate(found: Assemblies, recording: Dataset) -> Plate:
     axes.set(xlabel="Unit, sorted by assembly. Dots mark members.", ylabel="Assembly", xticks=[])
     axes.set_yticks(range(0, len(found), 1 + len(found) // 50))
     if len(names) <= MOST_NAMED_UNITS:
-        labels = [name[:12] for name in names[order]]
+        labels = [shortened(name, 16) for name in names[order]]
         axes.set_xticks(range(len(names)), labels, fontsize=6, rotation=90, parse_math=False)
     return Plate(figure, table)
 

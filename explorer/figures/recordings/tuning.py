@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from explorer.figures.drawing import Plate
-from explorer.pictures import LIFETIME, MUTED
+from explorer.pictures import LIFETIME, MUTED, shortened
 from explorer.recordings.sparseness import SIGNIFICANT, tuning_curves
 
 MOST_NAMED_UNITS, MOST_NAMED_LABELS = 80, 24
@@ -28,11 +28,12 @@ def plot_tuning(table: pd.DataFrame) -> Figure:
         image, ax=left, location="top", shrink=0.6, label="Mean response, over its peak"
     )
     named = np.arange(0, curves.shape[1], -(-curves.shape[1] // MOST_NAMED_LABELS))
-    labels = [name[:16] for name in curves.columns[named]]
+    labels = [shortened(name, 20) for name in curves.columns[named]]
     left.set_xticks(named, labels, fontsize=8, rotation=90, parse_math=False)
     left.set(xlabel="Stimulus or place", ylabel="Unit, sparsest first", yticks=[])
     if len(rows) <= MOST_NAMED_UNITS:
-        left.set_yticks(rows, [name[:16] for name in shown.index], fontsize=7, parse_math=False)
+        names = [shortened(name, 20) for name in shown.index]
+        left.set_yticks(rows, names, fontsize=7, parse_math=False)
 
     is_sparse = (shown.p < SIGNIFICANT).to_numpy()
     test = f"p < {SIGNIFICANT} by {shown.null.iloc[0]}"

@@ -148,9 +148,10 @@ class Assemblies:
             A row for each assembly. `strength` is the mean squared projection of the z-scored
             counts, less each unit's own square. `p_shift` tests it against units shifted in time,
             `p_identity` against the weights shuffled across units, and `p_rate` against what a
-            rate shared by all gives these units. `reactivated` says that it passes all three, at
-            a false discovery rate of 5%. `shift_95`, `identity_95` and `rate_95` are the nulls'
-            95th percentiles, and `members` names its units.
+            rate shared by all gives these units. `q` is the largest of the three, corrected for
+            the number of assemblies, and `reactivated` says that it is at most 0.05. `shift_95`,
+            `identity_95` and `rate_95` are the nulls' 95th percentiles, and `members` names its
+            units.
         """
         from explorer.recordings.reactivation import reactivation_table
 

@@ -95,7 +95,8 @@ def _reactivation() -> pn.Column:
     bars.words(align="left", colour=INK, text_font_size="0.85em")
     controls = _controls(
         "Do the assemblies come back?",
-        row(typed("Find them in", "find", "0 to 300"), typed("Test them in", "test", "400 to 600")),
+        row(typed("Find them in", "find", "0 to 300")),
+        row(typed("Test them in", "test", "400 to 600")),
         row(
             text("Next drag:"),
             toggle("marking", {"Find": "find", "Test": "test"}),
@@ -107,8 +108,7 @@ def _reactivation() -> pn.Column:
         "units, and △ from a rate that all units share.",
     )
     find, test = (coloured(name, colour) for name, colour in _PERIODS.items())
-    how = f"Drag to mark where to {find} assemblies, then where to {test} them."
-    how += " Yellow was not recorded."
+    how = f"Drag where to {find} assemblies, then where to {test} them. Gaps are yellow."
     return grid(
         controls,
         card("periods", _title("The whole recording", how), periods.plot),
@@ -116,16 +116,16 @@ def _reactivation() -> pn.Column:
         card("reactivation", _title("Reactivation", "assembly (members)"), bars.plot),
         wide="""'controls periods reactivation' minmax(0, 1.3fr)
             'controls returns reactivation' minmax(0, 1fr) / 20em minmax(0, 2fr) minmax(0, 1fr)""",
-        tablet="""'periods periods' 240px 'controls reactivation' 400px 'returns returns' 200px
+        tablet="""'periods periods' 240px 'controls reactivation' 480px 'returns returns' 200px
             / repeat(2, minmax(0, 1fr))""",
-        phone="""'periods' 220px 'controls' 390px 'reactivation' 380px 'returns' 200px
+        phone="""'periods' 220px 'controls' 480px 'reactivation' 380px 'returns' 200px
             / minmax(0, 1fr)""",
     )
 
 
 def _selectivity() -> pn.Column:
     tuning, intervals = Canvas("tuning"), _chart("selectivity", "Sparseness")
-    tuning.set_extent(1.01, 1.06, left=-0.17, top=-0.015)
+    tuning.set_extent(1.01, 1.06, left=-0.21, top=-0.015)
     tuning.images()
     tuning.words(align="right", text_font_size="0.8em")
     tuning.words("labels", colour=INK)
@@ -149,7 +149,7 @@ def _selectivity() -> pn.Column:
         wide="'controls tuning selectivity' minmax(0, 1fr) / 20em minmax(0, 1.6fr) minmax(0, 1fr)",
         tablet="""'controls controls' 190px 'tuning selectivity' 520px
             / minmax(0, 1.6fr) minmax(0, 1fr)""",
-        phone="'controls' 230px 'tuning' 500px 'selectivity' 500px / minmax(0, 1fr)",
+        phone="'controls' 250px 'tuning' 500px 'selectivity' 500px / minmax(0, 1fr)",
     )
 
 

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import explorer
-from explorer.recordings.population import rbm
 from tests.live.conftest import Room
 from tests.live.screens.test_screens import picture, table
 from tests.live.test_properties import room as shared_room  # noqa: F401
 
+pytestmark = pytest.mark.usefixtures("haste")
 NAMES = [f"cell{unit:02}" for unit in range(20)]
 
 
@@ -64,9 +64,7 @@ def test_periods_are_dragged_out_and_then_tested(visitor):
         assert message in visitor.do("test", period).do("test-periods").text("report")
 
 
-def test_the_population_is_scored_and_exported(visitor, monkeypatch):
-    monkeypatch.setattr(rbm, "TRIED", ())
-    monkeypatch.setattr(rbm, "FINAL_LENGTH", 1)
+def test_the_population_is_scored_and_exported(visitor):
     assert "beats independent units" in visitor.do("question", "population").text("report")
     written = table(visitor, "active_units")
     assert f"{written.rbm[0]:.3f}" in visitor.text("report")
@@ -84,15 +82,13 @@ def test_selectivity_asks_for_labels_and_then_uses_them(visitor):
     assert visitor.column("selectivity.called.dots", "x") == [1]
     assert table(visitor, "tuning").unit.tolist() == ["flat", "tuned"]
     report = visitor.do("question", "assemblies").text("report")
-    assert "need at least 200 bins" in report and visitor.column("own.images", "image") == []
+    assert "If its rows are trials" in report and visitor.column("own.images", "image") == []
 
 
 def test_the_page_opens_on_the_simulated_session(shared_room):  # noqa: F811
     visitor = shared_room.visit("recording").wait()
-    assert "<b>8 of 8</b> planted" in visitor.text("report")
-    assert "<b>8 assemblies</b>" in visitor.text("report") and "shared rate" in visitor.text(
-        "report"
-    )
+    for words in "<b>8 assemblies</b>", "<b>8 of 8</b> planted", "shared rate":
+        assert words in visitor.text("report")
     counts = explorer.load_data("session").examples
     shown = picture(visitor.do("seek", 1234), "own")
     np.testing.assert_array_equal(shown < 255, counts[1234:1634].T > 0)

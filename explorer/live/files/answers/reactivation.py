@@ -14,6 +14,7 @@ from explorer.recordings.assemblies import finding
 from explorer.recordings.assemblies.results import check_later
 from explorer.recordings.periods import Period, period, usual_periods, without
 from explorer.recordings.progress import Progress
+from explorer.recordings.reactivation import FALSE_DISCOVERIES
 
 MOST_LABELLED = 16  # assemblies
 
@@ -30,13 +31,15 @@ def reactivation(dataset: Dataset, find: Period, test: Period, progress: Progres
     searched = without(period(dataset, *find), *test)
     found = finding.analyse(searched, progress=lambda done: progress(0.8 * done)).found
     table, rasters = found.reactivation(later), rasters_of(dataset, found)
-    back = ", ".join(map(str, table.index[table.reactivated]))
     lines = [
         f"<b>{table.reactivated.sum()} of {len(table)}</b> assemblies come back, at a false "
-        f"discovery rate of 5%{': ' + back if back else ''}.",
+        "discovery rate of 5%.",
         f"They were sought in {len(searched.examples):,} bins from {find} {rasters.unit}, and "
         f"tested in {len(later.examples):,} other bins from {test} {rasters.unit}.",
     ]
+    passes = (table.filter(regex="^p_") < FALSE_DISCOVERIES).all(axis=1)
+    if (passes & ~table.reactivated).any():
+        lines[0] += " A grey bar that passes its marks failed the correction for testing several."
     frame = window(rasters, rasters.levels[-1], 0, activity="returns") | _bars(table)
     figures = {"reactivation": ("Reactivation", Figure("reactivation", (table,)))}
     return answered(lines, frame, figures, () if len(found) else found.notes)

@@ -8,11 +8,11 @@ from explorer.live.files.answers.drawing import answered
 from explorer.live.frames import parts
 from explorer.live.frames.pages.recording import Answer, fewer_rows, in_colour
 from explorer.live.frames.parts import Figure, Frame
-from explorer.pictures import level_bytes
+from explorer.pictures import level_bytes, shortened
 from explorer.recordings.progress import Progress
 from explorer.recordings.sparseness import SIGNIFICANT, sparseness, summary, tuning_curves
 
-MOST_NAMED_UNITS, MOST_NAMED_LABELS = 32, 6
+MOST_NAMED_UNITS, MOST_NAMED_LABELS, LONGEST_NAME = 32, 6, 9
 
 
 def selectivity(dataset: Dataset, progress: Progress) -> Answer:
@@ -31,8 +31,9 @@ def selectivity(dataset: Dataset, progress: Progress) -> Answer:
     middles, n_labels = (np.arange(len(shown)) + 0.5) * height, curves.shape[1]
     peaked = level_bytes(curves.div(curves.max(axis=1), axis=0).to_numpy())
     image = fewer_rows(in_colour(peaked, np.zeros(len(shown), int)))
-    units = [parts.word(-0.01, y, name[:8]) for y, name in zip(middles, shown.index, strict=True)]
-    labels = [parts.word((n + 0.5) / n_labels, 1.03, name[:8]) for n, name in enumerate(curves)]
+    down, across = ([shortened(name, LONGEST_NAME) for name in axis] for axis in curves.axes)
+    units = [parts.word(-0.01, y, name) for y, name in zip(middles, down, strict=True)]
+    labels = [parts.word((n + 0.5) / n_labels, 1.03, name) for n, name in enumerate(across)]
     frame: Frame = parts.named(
         "tuning",
         images=parts.images(parts.placed(image, 0, 0, 1, 1)),

@@ -113,6 +113,8 @@ class DataDrawer:
             for problem in filter(None, (uploads.model_problem, uploads.problem))
         )
         facts = {**(preview.facts if preview else {}), **uploads.layout.facts}
+        if not self._scaling_fields:
+            facts.pop("Proposed", None)  # the page takes the counts as they are
         listing = "".join(f"<li><b>{name}</b> {escape(fact)}</li>" for name, fact in facts.items())
         if preview is None:
             return problems + "Reading…" * uploads.is_busy + (listing and f"<ul>{listing}</ul>")
