@@ -41,7 +41,8 @@ def plot_reactivation(table: pd.DataFrame) -> Figure:
     corrected.tick_params(length=0)
     corrected.spines["right"].set_visible(False)
     axes.set_title(
-        f"{is_back.sum()} of {len(table)} come back, at a false discovery rate (q) of 5%", fontsize=11
+        f"{is_back.sum()} of {len(table)} come back, at a false discovery rate (q) of 5%",
+        fontsize=11,
     )
     figure.legend(loc="outside lower center", ncols=5, frameon=False, fontsize=9)
     return figure
