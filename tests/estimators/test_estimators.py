@@ -11,14 +11,24 @@ from sklearn.neural_network import BernoulliRBM
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from explorer import DivergenceError, SparseDBN, SparseRBM, activity_ratio, load_data, rank_targets
+from explorer import (
+    DivergenceError,
+    SparseAutoencoder,
+    SparseDBN,
+    SparseRBM,
+    activity_ratio,
+    load_data,
+    rank_targets,
+)
 from explorer.runs.recipe import SETTINGS
 
 # Tiny models are often useless. test_diagnosis.py checks when that is said.
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.runs.diagnosis.PoorModelWarning")
 
 
-@parametrize_with_checks([SparseRBM(n_iter=10), SparseDBN((6, 3), n_iter=10)])
+@parametrize_with_checks(
+    [SparseRBM(n_iter=10), SparseDBN((6, 3), n_iter=10), SparseAutoencoder(20, mu=0.2, n_iter=10)]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -34,11 +34,11 @@ class Card:
 
 card = Card()
 
-FUNCTIONS = """allclose arange argsort ascontiguousarray cos cumsum divide dot empty empty_like exp
-log logaddexp matmul maximum minimum multiply negative put_along_axis searchsorted sqrt stack
-take_along_axis where zeros zeros_like""".split()  # noqa: SIM905
+FUNCTIONS = """allclose arange argsort ascontiguousarray cos cumsum divide dot einsum empty
+empty_like exp log logaddexp matmul maximum minimum multiply negative put_along_axis searchsorted
+sqrt stack take_along_axis where zeros zeros_like""".split()  # noqa: SIM905
 METHODS = ["astype", "copy", "max", "mean", "min", "ravel", "reshape", "sum", "take", "view"]
-BINARY = ["add", "sub", "mul", "truediv", "pow", "matmul", "rshift", "xor", "or"]
+BINARY = ["add", "sub", "mul", "truediv", "mod", "pow", "matmul", "rshift", "xor", "or"]
 
 
 def _unwrapped(value):

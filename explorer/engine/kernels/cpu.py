@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
+from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -34,11 +35,9 @@ def compiled_loops() -> ModuleType:
 
 
 @cache
-def _descent_loops() -> ModuleType:
+def _autoencoder_loops(name: str) -> ModuleType:
     """Apart from the others, since an RBM never needs them."""
-    from explorer.engine.kernels.compiled import descent
-
-    return descent
+    return import_module(f"explorer.engine.kernels.compiled.{name}")
 
 
 def _may_skip_zeros(v: Array, right: Array) -> bool:
@@ -149,7 +148,7 @@ class CpuKernels(Kernels):
         if not listed:
             return super().product_where(wanted, left, right)
         (starts, where, _), out = listed, np.zeros(wanted.shape, np.float32)
-        work = partial(_descent_loops().listed_dots, starts, where, left, right, out)
+        work = partial(_autoencoder_loops("descent").listed_dots, starts, where, left, right, out)
         in_parts(work, len(out), len(where) * left.shape[1] // THREAD_PRODUCTS)
         return out
 
@@ -159,7 +158,9 @@ class CpuKernels(Kernels):
         if values.size < SMALL:
             super().adam(values, mean, square, gradient, rate, floor)
         else:
-            work = partial(_descent_loops().adam, values, mean, square, gradient, rate, floor)
+            work = partial(
+                _autoencoder_loops("descent").adam, values, mean, square, gradient, rate, floor
+            )
             in_parts(work, values.size, 8 * values.size // THREAD_PRODUCTS)
 
     def contrast_means(self, positive: Array, negative: Array, rate: float, out: Array) -> None:
@@ -213,3 +214,22 @@ class CpuKernels(Kernels):
             compiled_loops().elementwise.ascend(
                 values[part], velocity[part], change[part], momentum, rate
             )
+
+    def winners(self, z: Array, counts: Array | int, axes: tuple[int, ...]) -> Array:
+        if z.size < SMALL or axes == (0,):
+            return super().winners(z, counts, axes)
+        ordered, mask = np.empty(z.shape, np.float32), np.zeros(z.shape, bool)
+
+        def order(first: int, stop: int) -> None:
+            rows = ordered[first:stop]
+            rows[...] = z[first:stop]
+            rows.sort(axis=1)
+
+        in_parts(order, len(z), parts := z.size // cpu_ranking.THREAD_ITEMS)
+        if axes == (1,):
+            np.greater_equal(z, ordered[:, -counts, None], out=mask)
+        else:
+            arrays = np.ascontiguousarray(z), ordered, np.asarray(counts, np.int64), mask
+            in_parts(partial(_autoencoder_loops("winners").mark, *arrays), z.shape[1], parts)
+        has_ties = np.count_nonzero(mask) != np.sum(counts) * (len(z) if axes == (1,) else 1)
+        return super().winners(z, counts, axes) if has_ties else mask

@@ -158,3 +158,11 @@ class Kernels:
         mean += (1 - ADAM_DECAYS[0]) * (gradient - mean)
         square += (1 - ADAM_DECAYS[1]) * (gradient * gradient - square)
         values -= rate * mean / (self.xp.sqrt(square) + floor)
+
+    def winners(self, z: Array, counts: Array | int, axes: tuple[int, ...]) -> Array:
+        """Which items are among the `counts` largest, when ranked along `axes` as in Eq. 11.
+
+        Equal items share their mean place, so they all win or all lose.
+        """
+        ranks = self.rank_targets(z, 0.5, axes)  # at μ = ½, a target is a rank from 0 to 1
+        return ranks > 1 - (counts - 0.25) / max(z.shape[axes[-1]] - 1, 1e-9)

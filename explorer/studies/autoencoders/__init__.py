@@ -1,0 +1,1 @@
+"""Goh's bias against the usual ways to make an autoencoder sparse."""
