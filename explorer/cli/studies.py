@@ -45,13 +45,16 @@ def add_commands(commands: Any) -> None:
     reproduce = commands.add_parser(
         "reproduce", help="run a paper's experiments or our own, and score the claims"
     )
-    reproduce.add_argument("paper", choices=("goh2010", "sr-dbn", "sparsity-cost"))
+    reproduce.add_argument("paper", choices=("goh2010", "sr-dbn", "sparsity-cost", "autoencoders"))
     reproduce.add_argument("--quick", action="store_true", help="small models on the built-in data")
     reproduce.add_argument(
         "--all-seeds", action="store_true", help="three seeds at every point of every curve"
     )
     reproduce.add_argument(
         "--folder", metavar="DIR", help="holds mnist/ and kyoto/; by default they are downloaded"
+    )
+    reproduce.add_argument(
+        "--text", type=Path, metavar="FILE", help="for the language model; default: Python's manual"
     )
     reproduce.add_argument("--out", type=Path, metavar="DIR", help="default: results/PAPER")
     reproduce.set_defaults(run=_reproduce, after_interrupt=_RESUMES)
@@ -118,7 +121,9 @@ def _reproduce(options: argparse.Namespace) -> None:
     out = options.out or Path("results", options.paper + "-quick" * options.quick)
     out = out.expanduser()
     runner = Runner(out / "runs", options.workers, options.scheduler, options.device)
-    card = reproduce(options.paper, out, runner, options.quick, options.folder, options.all_seeds)
+    card = reproduce(
+        options.paper, out, runner, options.quick, options.folder, options.all_seeds, options.text
+    )
     print(f"\n{card['title']}\n{card['data']}\n")
     for claim in card["claims"]:
         print(f"{claim['verdict']:<19}{claim['claim']}")

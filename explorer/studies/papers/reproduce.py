@@ -13,6 +13,7 @@ from explorer.outputs import reserved
 from explorer.studies.hardware import describe_machine
 from explorer.studies.jobs import Runner
 from explorer.studies.papers import (
+    autoencoders,
     goh_classes,
     goh_images,
     goh_ratios,
@@ -55,6 +56,13 @@ PAPERS = {
         "The first 10,000 MNIST training digits and all test digits, with pixels above 0.5 as 1.",
         ("digits",),
     ),
+    "autoencoders": Target(
+        "Our own experiment: Goh's bias in a sparse autoencoder",
+        (autoencoders.contest,),
+        "Superposition, the first 20,000 MNIST training digits, and the residual stream in the "
+        "middle of distilgpt2. The runs are short, so they rank the methods early in training.",
+        ("digits",),
+    ),
 }
 _ALL_SEEDS = " --all-seeds"
 _QUICK_DATA = (
@@ -64,15 +72,27 @@ _QUICK_DATA = (
 
 
 def reproduce(
-    paper: str, out: Path, runner: Runner, quick: bool, folder: str | None, all_seeds: bool = False
+    paper: str,
+    out: Path,
+    runner: Runner,
+    quick: bool,
+    folder: str | None,
+    all_seeds: bool = False,
+    text: Path | None = None,
 ) -> dict[str, Any]:
     command = f"rbm-explorer reproduce {paper}" + " --quick" * quick
+    if text:
+        if quick or paper != "autoencoders":
+            raise UserError("Only `reproduce autoencoders`, without --quick, reads --text.")
+        command += f" --text {text.name}"
     if not runner.scheduler:  # a cluster's jobs may share a process
         runner = replace(runner, clock=time.process_time)
     with reserved(out / "scorecard.json"):
         _spare_other_results(out, command)
         return _scored(
-            paper, Study(out, runner, quick, folder, all_seeds), command + _ALL_SEEDS * all_seeds
+            paper,
+            Study(out, runner, quick, folder, all_seeds, text),
+            command + _ALL_SEEDS * all_seeds,
         )
 
 

@@ -31,6 +31,7 @@ class Study:
     quick: bool
     folder: str | None = None
     all_seeds: bool = False  # at every point of every curve
+    text: Path | None = None  # for a language model
     captions: dict[str, str] = field(default_factory=dict)
     tables: list[str] = field(default_factory=list)
     job_seconds: set[float] = field(default_factory=set)  # a job that is used twice counts once
