@@ -198,6 +198,38 @@ EXERCISES: dict[str, Callable[[object], Feedback]] = {
              lambda labels, units, _: np.arange(units) == labels[:, None]),
         ],
     ),
+    "top_k": Formula(
+        [(h - 0.1, k) for h, k in zip(_H, (2, 3), strict=True)],
+        lambda z, k: z >= np.sort(z, axis=1)[:, [-k]],
+        "Compare each row of z with its own k-th largest value.",
+        [
+            ("That keeps one too few. The k-th largest must be kept too.",
+             lambda z, k: z > np.sort(z, axis=1)[:, [-k]]),
+            ("That keeps each unit's top examples. Units are axis 1.",
+             lambda z, k: z >= np.sort(z, axis=0)[-k]),
+            ("That keeps the smallest. Sorting puts the largest last.",
+             lambda z, k: z <= np.sort(z, axis=1)[:, [k - 1]]),
+            ("argsort gives the order, not the ranks. Apply it twice.",
+             lambda z, k: (-z).argsort(axis=1) < k),
+            ("Return the mask of True and False, not the values that it keeps.",
+             lambda z, k: z * (z >= np.sort(z, axis=1)[:, [-k]])),
+        ],
+    ),
+    "unexplained": Formula(
+        list(zip(_V, _V2, strict=True)),
+        lambda x, y: ((x - y) ** 2).sum() / ((x - x.mean(axis=0)) ** 2).sum(),
+        "Divide the summed squared error by that of always guessing the mean example.",
+        [
+            ("Guess each feature's own mean: take it along axis 0.",
+             lambda x, y: ((x - y) ** 2).mean() / x.var()),
+            ("Take the mean example away below the line, so that guessing it scores 1.",
+             lambda x, y: ((x - y) ** 2).sum() / (x**2).sum()),
+            ("That is the explained share. Give 1 minus it.",
+             lambda x, y: 1 - ((x - y) ** 2).mean() / x.var(axis=0).mean()),
+            ("Sum over all the examples first, and divide once.",
+             lambda x, y: (((x - y) ** 2).sum(1) / ((x - x.mean(0)) ** 2).sum(1)).mean()),
+        ],
+    ),
 }
 # fmt: on
 

@@ -44,6 +44,18 @@ PROMPTS = {
             "Choose the preset Plain RBM to compare.",
             {"data": "bars", "mu": 0.02, "phi": 0.1},
         ),
+        Prompt(
+            "top-k",
+            "An autoencoder keeps each digit's top 4 of 256 units. Will all of them be used?",
+            "No. About half die and are crossed out. Set the bias domain to both, and they return.",
+            {"family": "autoencoder", "n_components": 256, "mu": 0.016, "bias": "sparsity"},
+        ),
+        Prompt(
+            "superposition",
+            "These data mix 96 features in only 32 dimensions. How many can an autoencoder find?",
+            "Nearly all 96, within 2,000 steps, because only about three are present at a time.",
+            {"family": "autoencoder", "data": "superposition", "mu": 0.025},
+        ),
     ),
     "concepts": (
         Prompt(

@@ -30,6 +30,8 @@ RIGHT = [
     ("contrast", lambda v, h, v2, h2: np.dot(v.T / len(v), h) - np.dot(v2.T / len(h), h2)),
     ("targets", lambda h, mu: ((rankdata(h) - 1) / (h.size - 1)) ** ((1 - mu) / mu)),
     ("targets", lambda h, mu: [(sum(h < x) / (len(h) - 1)) ** (1 / mu - 1) for x in h]),
+    ("top_k", lambda z, k: rankdata(-z, axis=1) <= k),
+    ("unexplained", lambda x, y: np.mean((x - y) ** 2) / np.var(x, axis=0).mean()),
     ("batch_size", 571),
     ("batch_size", np.float64(571)),
 ]  # fmt: skip
@@ -71,6 +73,9 @@ WRONG = [
     ("batch_size", 571.5, "whole number"),
     ("remove_means", lambda x: x - x.mean(axis=1), "raised ValueError.*keepdims"),
     ("remove_means", lambda x: x.T - x.mean(axis=1), "transposed"),
+    ("top_k", lambda z, k: rankdata(-z, axis=0) <= k, "axis 1"),
+    ("top_k", lambda z, k: np.argsort(-z) < k, "twice"),
+    ("unexplained", lambda x, y: np.mean((x - y) ** 2) / np.var(x), "axis 0"),
     ("l1_rate", np.mean, "mean activity"),
     ("sparse_response", lambda h, lam: h - lam, "chain rule"),
     ("sparse_response", lambda h, lam: h - lam * h * 1 - h, "brackets"),

@@ -103,6 +103,18 @@ def explore_bars(seed, **controls):
     assert error(biased) < 1.1 * error(plain)
 
 
+def explore_top_k(seed, **controls):
+    snapshot = trained(100, seed=seed, **controls)
+    assert (snapshot.code > 0).sum(axis=1).max() == 4
+    assert 0.4 < snapshot.activity.silent.mean() < 0.65
+    (run := snapshot.run(snapshot.record.recipe.but(bias="both"))).step(250)
+    assert run.model.encode(run.data.held).any(axis=0).mean() > 0.95
+
+
+def explore_superposition(seed, **controls):
+    assert trained(2000, seed=seed, **controls).match.recovered >= 94
+
+
 def concepts_selective_only(seed, grid):
     np.testing.assert_allclose(activity_ratio(toy_grid(grid), 0), 0.2)
     assert (activity_ratio(toy_grid(grid), 1) == 1).sum() == 2
