@@ -62,8 +62,8 @@ def test_a_plot_fills_the_window_and_a_phone_keeps_the_sliders_with_the_picture(
 
     tab.open(f"{site}/?enlarge=lifetime").until(lambda: height("lifetime") > 350)
     assert height("filters") == 0
-    tab.slide("phi", 0)
-    tab.until(lambda: tab.histogram_mean("lifetime") > 0.2)
+    tab.slide("mu", 0.95)
+    tab.until(lambda: tab.histogram_mean("lifetime") > 0.3)
     tab.page.keyboard.press("Escape")
     tab.page.get_by_label("Enlarge filters").click()
     tab.until(lambda: height("filters") > 400 and "enlarge=filters" in tab.page.url)
