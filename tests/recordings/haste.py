@@ -7,10 +7,14 @@ SHORTER = {
     "assemblies.rbm.SHIFTED_COPIES": 1,
     "population.fitting.BURN_IN": 30,
     "population.pairwise.LEARNING_STEPS": 50,
+    "population.pairwise.MOST_ENUMERATED": 12,
     "population.pairwise.TEMPERATURES": 50,
     "population.rbm.LEAST_STEPS": 200,
+    "population.rbm.MOST_ENUMERATED": 12,
     "population.rbm.TRIAL_EPOCHS": 1,
     "population.rbm.TEMPERATURES": 50,
+    "reactivation.SHUFFLES": 999,
+    "sparseness.DRAWS": 199,
 }
 
 

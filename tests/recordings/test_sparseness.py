@@ -68,7 +68,7 @@ def test_one_pass_through_each_place_is_shifted_if_the_counts_run_on():
     assert (sparseness(drifts, by=np.repeat(range(10), 20)).null == "shift").all()
 
 
-def test_positions_are_cut_into_places_and_untracked_rows_are_left_out():
+def test_positions_are_cut_into_places_and_untracked_rows_are_left_out(haste):
     random = np.random.default_rng(7)
     along = laps(random)
     counts = random.poisson(2.0 * (along < 2))[:, None]
@@ -111,7 +111,7 @@ def test_the_figure_puts_the_sparsest_unit_first():
     assert shown == [r"$\one$", "left_…pus_tt3_cell12", "flat"]
 
 
-def test_the_command_takes_labels_from_the_table_or_an_array(tmp_path, capsys):
+def test_the_command_takes_labels_from_the_table_or_an_array(tmp_path, capsys, haste):
     frame = pd.DataFrame({"tuned": 3 * (STIMULI == "d"), "flat": 2, "shown": STIMULI})
     frame.to_csv(tmp_path / "trials.csv", index=False)
     np.save(tmp_path / "by.npy", STIMULI)
