@@ -7,6 +7,7 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
+from importlib.util import find_spec
 
 import numpy as np
 from contenders import CONTENDERS, WORKLOADS, examples_for
@@ -84,19 +85,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", help="holds MNIST; by default it is downloaded")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only-speed", action="store_true", help="skip the time to a test error")
     options, targets = parser.parse_args(), Targets()
     warnings.simplefilter("ignore")
-    print(
-        describe_machine("cpu"),
-        *(f"{n} {version(n)}" for n in ("scikit-learn", "learnergy", "torch")),
-        sep="; ",
-    )
+    libraries = ["scikit-learn", "learnergy", "torch"]
+    if not find_spec("learnergy"):
+        del CONTENDERS["learnergy"], libraries[1:]
+    print(describe_machine("cpu"), *(f"{name} {version(name)}" for name in libraries), sep="; ")
     print(
         "\n| Workload | Trainer | ms a step: median (range) | Speed | Peak MB "
         "|\n|---|---|---|---|---|"
     )
     for workload in WORKLOADS:
         speed(workload, options, targets)
+    if options.only_speed:
+        return targets.report()
 
     print(f"\n| Trainer | Seconds to {GOAL_ERROR}% | Epochs | Test error |\n|---|---|---|---|")
     splits = (
