@@ -1,6 +1,7 @@
 """The machine's rate: the steps a second of one bare training process on each core, added up."""
 
 import multiprocessing
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 
@@ -24,6 +25,11 @@ def _bare_rate(name, recipes, steps, together):
         for recipe in recipes:
             Run(recipe, ready).step(steps)
         return len(recipes) * steps / (time.perf_counter() - start)
+
+
+def thread_rate(name="digits", steps=1500):
+    """Of one thread, with the other cores idle."""
+    return _bare_rate(name, [live_recipe(BUILT_IN[name])], steps, threading.Barrier(1))
 
 
 def machine_rate(name="digits", recipes=None, steps=3000):

@@ -14,7 +14,7 @@ from explorer.runs.recipe import SETTINGS
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-NEVER_ENDS_OR_IS_LONG = ("serve", "lab", "reproduce")
+NEVER_ENDS_OR_IS_LONG = ("serve", "site", "lab", "reproduce")
 
 
 def read(page):

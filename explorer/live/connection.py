@@ -17,6 +17,7 @@ STALLED_AFTER = 1.5
 URGENT_INTERVAL = 0.04  # the least time between frames, even while a slider is dragged
 STATE_INTERVALS = 2.0, 0.4  # between a moving page's copies of its state; after a change
 MEASURES_SHARE, LARGE_SHARE = 0.04, 0.06  # of a worker's time, whatever the machine and the model
+FRAMES_SHARE, LONGEST_INTERVAL = 0.25, 0.6  # a slow device draws less often, so that it learns
 FILE_PIECE = 64_000  # bytes. On a slow link, pieces that keep coming show that it is alive.
 
 
@@ -42,7 +43,7 @@ class Connection:
         self._room = 1  # one frame goes unasked, to be there when the page has been built
         self._has_asked = False
         self._sent_at = self._measured_at = self._everything_at = self._saved_at = -math.inf
-        self._measures_cost = self._everything_cost = 0.0
+        self._measures_cost = self._everything_cost = self._cost = 0.0
         self._heard = self._answered = 0
         self._changes = self._redraws = self._advances = -1  # the news that it has been shown
         self._is_partial = self._is_unsaved = False
@@ -78,7 +79,8 @@ class Connection:
         if is_old or self._is_partial or status.is_quick:
             # On one beat for everyone: frames that go together cost each process one waking.
             interval = frame_interval(crowd)
-            return max((self._sent_at // interval + 1) * interval, self._sent_at + 1e-6)
+            rest = min(self._cost / FRAMES_SHARE, LONGEST_INTERVAL) if crowd == 1 else 0
+            return max((self._sent_at // interval + 1) * interval, self._sent_at + rest + 1e-6)
         return None
 
     def show(self, now: float, crowd: int) -> None:
@@ -105,14 +107,15 @@ class Connection:
         changed = {name: part for name, part in frame.items() if self._shown.get(name) != part}
         self._shown |= changed
         self._send(pack({"heard": self._heard, "parts": changed}))
+        self._cost = self._clock() - start
         if is_measured:
             self._measured_at = now
         if everything:
-            self._everything_cost = self._clock() - start
+            self._everything_cost = self._cost
             # An untrained model's picture is soon out of date.
             self._everything_at = now if status.has_learnt else -math.inf
         elif is_measured:
-            self._measures_cost = self._clock() - start
+            self._measures_cost = self._cost
 
     def _frame(self, is_measured: bool, is_changed: bool, everything: bool) -> Frame:
         page = self._workspace.page

@@ -80,7 +80,7 @@ async def visit_every_page(port, site, by_menu):
             await firefox.until(f"{link}.click() ?? true")
             await firefox.until(f"document.title.toLowerCase().startsWith('{name}')")
         else:
-            url = site + route + ".html" * by_menu
+            url = site + route
             await firefox.call("browsingContext.navigate", url=url, wait="complete", **firefox.tab)
         if not (by_menu and name == "recording"):
             await firefox.until("all('td').length > 20" if name == "results" else "isDrawn()")

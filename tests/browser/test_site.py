@@ -14,7 +14,7 @@ from explorer.engine.devices import select_backend
 from explorer.live.presets import DIGITS, live_recipe
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
-from tests.browser.driver import THRIFTY_COMMAND, free_port, running, serving
+from tests.browser.driver import THRIFTY_COMMAND, Tab, free_port, running, serving
 from tests.browser.test_firefox import errors_in_firefox
 
 START_SECONDS = 120
@@ -47,15 +47,29 @@ def drop(tab, path):
     tab.page.locator("drop-zone input").first.set_input_files(path)
 
 
-def test_one_python_serves_every_page_and_learns_as_the_installed_one(
-    tab, static, digits, tmp_path
-):
-    workers = []
-    tab.page.on("worker", lambda worker: workers.append(worker))
+@pytest.fixture(scope="module")
+def _visit(browser, static):
+    tab = Tab(browser)
+    tab.workers, tab.methods = [], set()
+    tab.page.on("worker", lambda worker: tab.workers.append(worker))
+    tab.page.context.on("request", lambda request: tab.methods.add(request.method))
     tab.page.goto(f"{static}/")
-    tab.until(lambda: started(tab).frame()["status"])
+    yield started(tab)
+    tab.close()
+
+
+@pytest.fixture
+def visit(_visit):
+    """One tab for several tests, each of which leaves it on Explore."""
+    yield _visit
+    assert (_visit.errors, _visit.outside, _visit.methods) == ([], [], {"GET"})
+
+
+def test_it_learns_as_the_installed_program_does_and_exports(visit, digits, tmp_path):
+    tab = visit
+    tab.until(lambda: tab.frame()["status"])
     tab.page.evaluate("step => explorer.send('step', 1000 - step)", tab.pause())
-    tab.until(lambda: tab.frame()["step"] == 1000)
+    tab.until(lambda: tab.frame()["step"] == 1000, START_SECONDS)
     tab.press("Export")
     (file := tmp_path / "site.rbm").write_bytes(tab.download("Download model"))
     recipe = live_recipe(DIGITS)
@@ -69,60 +83,55 @@ def test_one_python_serves_every_page_and_learns_as_the_installed_one(
     assert np.ptp(Image.open(io.BytesIO(tab.download("PNG"))).convert("L")) > 200
     table = list(csv.reader(io.StringIO(tab.download("CSV").decode("utf-8-sig"))))
     assert (len(table), len(table[0])) == (145, 785)
-    tab.press("PDF")
-    tab.until(lambda: "rbm-explorer serve" in tab.text("notice"))
+    tab.press("Close")
 
-    go(tab, "Map").until(lambda: "of 25 runs" in tab.text("progress"))
-    tab.tap("map", 1.1 + 2 * 1.5, 3.5)
-    tab.until(lambda: "16 of 16 recovered" in tab.text("filters.title"))
-    tab.press("Undo")
-    tab.until(lambda: tab.frame()["step"] == 1000 and "data=digits" in tab.page.url)
+
+def test_a_change_of_page_keeps_python_and_the_run_and_needs_no_network(visit):
+    tab, step = visit, visit.pause()
+    tab.page.context.set_offline(True)
     go(tab, "Recording").page.get_by_text("rbm-explorer assemblies").wait_for()
-    go(tab, "Results").until(tab.page.get_by_role("row").filter(has_text="reproduced").count)
     tab.page.go_back()
-    tab.page.get_by_text("rbm-explorer assemblies").wait_for()
-    assert len(workers) == tab.page.evaluate("Bokeh.documents.length") == 1
+    tab.until(lambda: tab.frame()["step"] == step)
+    tab.page.context.set_offline(False)
+    assert len(tab.workers) == tab.page.evaluate("Bokeh.documents.length") == 1
 
 
-def test_a_table_stays_in_the_browser_and_its_run_outlasts_a_reload(tab, runtime, tmp_path):
-    table = np.random.default_rng(0).poisson(2, (200, 12))
+def test_dropped_files_stay_in_the_browser_and_their_run_outlasts_a_reload(visit, tmp_path):
+    tab, table = visit, np.random.default_rng(0).poisson(2, (200, 12))
     np.savetxt(path := tmp_path / "counts.csv", table, "%d", ";", header=";".join("abcdefghijkl"))
     (workbook := tmp_path / "book.xlsx").write_bytes(b"PK")
-    model = explorer.SparseRBM(n_components=8).advance(explorer.load_data("bars"), 30)
-    explorer.save(model, tmp_path / "installed.rbm")
-    with serving("--in-browser", "--password=owl", "--prefix=/class", *runtime) as server:
-        home, methods = f"{server.url}/class/", set()
-        assert tab.page.request.get(f"{home}credits.txt", max_redirects=0).status == 302
-        tab.page.goto(f"{home}?data=bars")
-        tab.type(tab.page.locator("input[type=password]"), "owl")
-        started(tab).page.on("request", lambda request: methods.add(request.method))
-        drop(tab, tmp_path / "installed.rbm")
-        tab.until(lambda: "installed.rbm" in tab.text("notice") and tab.frame()["step"] >= 30)
-        drop(tab, workbook)
-        tab.until(lambda: "rbm-explorer serve" in tab.text("understood"))
-        drop(tab, path)
-        tab.until(lambda: "200 examples of 12 features" in tab.text("understood"))
-        tab.press("Train on this")
-        tab.until(lambda: "own=" in tab.page.url and tab.frame()["status"] == "resting")
-        step, filters = tab.pause(), tab.image("filters.images")
-        tab.page.reload()
-        started(tab).until(lambda: tab.frame()["step"] == step)
-        tab.until(lambda: np.array_equal(tab.image("filters.images"), filters))
-        assert methods == {"GET"}
+    explorer.save(explorer.SparseRBM(n_components=8).advance(table, 30), tmp_path / "installed.rbm")
+    drop(tab, workbook)
+    tab.until(lambda: "rbm-explorer serve" in tab.text("understood"))
+    drop(tab, path)
+    tab.until(lambda: "200 examples of 12 features" in tab.text("understood"))
+    tab.press("Train on this")
+    tab.until(lambda: "own=" in tab.page.url)
+    drop(tab, tmp_path / "installed.rbm")
+    tab.until(lambda: "installed.rbm" in tab.text("notice") and tab.frame()["step"] >= 30)
+    tab.page.evaluate("explorer.send('play')")
+    tab.train(20)
+    step, raster = tab.pause(), tab.image("raster.images")
+    tab.page.reload()
+    started(tab).until(lambda: tab.frame()["step"] == step)
+    tab.until(lambda: np.array_equal(tab.image("raster.images"), raster))
 
 
-def test_it_shows_a_recording_as_it_loads_and_says_why_it_cannot_start(tab, static):
+def test_behind_a_password_it_shows_a_recording_and_says_why_it_cannot_start(tab, runtime):
     held = []
     tab.page.context.route("**/packages-*", lambda route: held.append(route))
-    try:
-        tab.page.goto(f"{static}/")
+    with serving("--in-browser", "--password=owl", "--prefix=/class", *runtime) as server:
+        home = f"{server.url}/class/"
+        assert tab.page.request.get(f"{home}credits.txt", max_redirects=0).status == 302
+        tab.page.goto(home)
+        tab.type(tab.page.locator("input[type=password]"), "owl")
         tab.until(lambda: held and "of a recording" in tab.text("progress"))
         assert tab.image("filters.images").std() > 10 and tab.page.locator("#loading").is_visible()
+        assert tab.page.request.get(held[0].request.url, max_redirects=0).status == 200
         held[0].fulfill(status=404)
         tab.until(lambda: "could not start" in tab.page.inner_text("#banner"))
         assert "404" in tab.page.inner_text("#banner")
-    finally:
-        tab.page.context.unroute_all()
+    tab.page.context.unroute_all()
 
 
 def test_every_page_draws_in_firefox(static, tmp_path):

@@ -33,6 +33,20 @@ def test_a_flood_of_slow_commands_takes_only_its_share(monkeypatch):
     assert max(later - earlier for earlier, later in pairwise(seen)) < 0.2
 
 
+def test_a_device_that_draws_slowly_still_spends_most_of_its_time_learning(monkeypatch):
+    room, pictures = Room(budget=10**9), ExploreScreen.pictures
+
+    def slowly(*given):
+        room.waited += 0.09
+        return pictures(*given)
+
+    monkeypatch.setattr(ExploreScreen, "pictures", slowly)
+    room.visit(query=BARS)
+    start, steps = room.clock(), room.steps_computed
+    room.until(lambda: room.clock() > start + 1.5)
+    assert 0.001 * (room.steps_computed - steps) / (room.clock() - start) > 0.6
+
+
 @pytest.mark.parametrize("page", sorted(set(SCREENS) - {"recording"}))
 def test_every_page_opens_with_fewer_units_under_a_low_limit(caplog, page):
     visitor = Room(weights=90_000).visit(page)

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from explorer.engine.backend import Backend
@@ -54,12 +55,9 @@ class BrowserSession:
         budget: int = host.STEP_BUDGET,
     ) -> None:
         self._store, files = KeptStore(LIMITS.memory_mb * 10**6, kept, keep), BrowserFiles(fetch)
-        self._scheduler = Scheduler(
-            host.Host(
-                self._store, _Tasks(), time.monotonic, backend, backend, files, LIMITS, budget
-            ),
-            send,
-        )
+        here = host.Host(self._store, _Tasks(), time.monotonic, backend, backend, files, LIMITS)
+        # No count of threads makes an installed script round its sums as a browser does.
+        self._scheduler = Scheduler(replace(here, budget=budget, is_on_one_thread=False), send)
         self._number, self._page, self._keep_at = -1, "", 0.0
 
     def arrive(self, number: int, hello: str) -> None:

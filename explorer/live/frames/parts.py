@@ -33,6 +33,7 @@ class Printable(NamedTuple):
 
     title: str
     figure: Callable[[], Figure]
+    plots: tuple[str, ...] = ()  # all that show it on the page, if there are several
 
 
 def columns(**named: Iterable[object]) -> Part:

@@ -134,7 +134,7 @@ class AlgorithmScreen(Screen[Choices]):
             return {"chains": Printable("Dreams", partial(self._dreams.figure, snapshot))}
         if self.choices.part == "draw":
             figure = partial(self.choices.sketch.figure, snapshot)
-            return {"repaired": Printable("Drawn and repaired", figure)}
+            return {"repaired": Printable("Drawn and repaired", figure, ("sketch", "repaired"))}
         return {
             name: Printable(f"Stage {n}: {symbol}", partial(self._stage_figure, snapshot, name))
             for n, (name, (symbol, *_)) in enumerate(STAGES.items(), 1)

@@ -136,7 +136,8 @@ class CompareScreen(Screen[Choices]):
         for kind in KINDS if runs else ():
             ratios = {name: getattr(each.activity, kind) for name, each in runs.items()}
             figure = partial(Figure, "histogram", (kind, ratios))
-            found[f"a.{kind}"] = Printable(f"{kind.capitalize()} histograms", figure)
+            plots = tuple(f"{letter}.{kind}" for letter in LETTERS[: len(runs)])
+            found[f"a.{kind}"] = Printable(f"{kind.capitalize()} histograms", figure, plots)
         for number, (name, each) in enumerate(runs.items()):
             figure = partial(Figure, "filters", (each.filters, each.source.dataset, name))
             found[f"{LETTERS[number]}.filters"] = Printable(f"Filters of run {number + 1}", figure)

@@ -156,7 +156,7 @@ def serve_site(
     files = {
         f"/{name}": gzip.compress(content, 0 if name.endswith(".bin") else 6, mtime=0)
         for name, content in site.items()
-        if not name.startswith("figures/")
+        if not name.startswith("figures/") and not name.endswith("/index.html")
     }
     files["/"] = files["/index.html"]
     # So that links which were made for the usual server work too.

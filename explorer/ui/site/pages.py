@@ -20,8 +20,8 @@ _DATA = (
     f"Other formats, and images, need {INSTALLED}."
 )
 _EXPORT = (
-    "<small>Here, PNG is the plot as it is on the screen. PDF, SVG, GIF and the Gabor fit of a "
-    f"filter need {INSTALLED}.</small>"
+    "<small>Here, PNG is the plot as it is on the screen: enlarge it first for a larger picture. "
+    f"PDF, SVG, GIF and the Gabor fit of a filter need {INSTALLED}.</small>"
 )
 _RECORDING = """<h2>Recordings need the installed program</h2>
 <p>This page analyses a spike recording, with libraries that this site does not have.
@@ -45,11 +45,14 @@ if (location.protocol == "file:") {
   }, true)
 }
 </script>"""
+# The links of `serve` have no ".html". Every plain server takes such an address for a folder's.
+_ONWARD = """<!DOCTYPE html>
+<script>location.replace("..{}" + location.search)</script>"""
 
 
-def pages(manifest: object) -> dict[str, str]:
+def pages(manifest: dict[str, object]) -> dict[str, str]:
     """By their files' names. `manifest` is for `transports/worker.js`."""
-    documents = {}
+    documents, manifest = {}, manifest | {"pages": [f".{route}" for route in _ROUTES.values()]}
     for name, route in _ROUTES.items():
         needs_python = name != _NEEDS_INSTALLING
         documents[route.removeprefix("/") or "index.html"] = html(
@@ -58,6 +61,8 @@ def pages(manifest: object) -> dict[str, str]:
             _CHECK + SCRIPTS.tags(manifest),
             name=name * needs_python,
         )
+        if route != "/":
+            documents[f"{name}/index.html"] = _ONWARD.format(route)
     return documents
 
 

@@ -48,6 +48,8 @@ export interface Manifest {
   budget: number
   /** The file that the first page needs. */
   data: string
+  /** Their addresses. */
+  pages: string[]
 }
 
 export type ToWorker = { number: number; hello: object } | { command: string | Blob }
@@ -86,6 +88,7 @@ export interface Part {
   shows?: string
   query?: string
   html?: string
+  plots?: string[]
   data?: { image?: Picture[] }
   [property: string]: unknown
 }

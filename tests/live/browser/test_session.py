@@ -64,7 +64,7 @@ def test_a_reload_goes_on_from_a_keyframe(monkeypatch):
 
 def test_png_is_left_to_the_page_and_print_to_the_installed_program():
     tab = Tab({}, query="data=bars", budget=20).send("drawer", "Export").send("plot", "raster")
-    assert tab.send("export", "png").parts["picture"]["plot"] == "raster"
+    assert tab.send("export", "png").parts["picture"]["plots"] == ["raster"]
     for command in ("export", "pdf"), ("export", "svg"), ("take-home", ".gif"):
         assert "rbm-explorer serve" in tab.send(*command).parts["notice"]["html"]
     assert list(tab.send("export", "csv").files) == ["raster.csv"]

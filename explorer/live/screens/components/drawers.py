@@ -59,12 +59,12 @@ class ExportDrawer:
         file_format, self.asked_format = self.asked_format, ""
         if not self._chosen:
             raise UserError("There is nothing to export yet.")
-        title, figure = self._printables()[self._chosen]
+        title, figure, plots = self._printables()[self._chosen]
         stem = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
         name = f"{stem}.{file_format}"
         if file_format == "png" and not self._files.can_print:
-            wanted = {"plot": self._chosen, "file": name, "count": next(self._pictures)}
-            self._picture = {"picture": wanted}
+            wanted = {"plots": list(plots or [self._chosen]), "file": name}
+            self._picture = {"picture": wanted | {"count": next(self._pictures)}}
         else:
             self._exports.start(name, partial(self._files.draw, figure(), file_format))
 

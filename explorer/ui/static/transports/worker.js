@@ -3,6 +3,7 @@
 
 /** @import { Command, Frame, FromWorker, Manifest, Receiver, Shell, Transport } from "#types.js" */
 import { packCommand, unpack } from "#page/packing.js"
+import { savePicture } from "#page/picture.js"
 
 const LOADING = "Python is loading, so that the model can learn on this device."
 const RECORDED = "Until then, here is a recording of its first steps."
@@ -24,6 +25,8 @@ export default class InWorker {
   #hasStarted = false
   #hasFailed = false
   #changing = Promise.resolve()
+  /** @type {Map<string, string>} */
+  #fetched = new Map()
 
   /** @param {Manifest} manifest */
   constructor(manifest) {
@@ -39,7 +42,7 @@ export default class InWorker {
     this.#worker.onerror = ({ message }) => this.#fail(message ?? "its script could not be loaded")
     this.#worker.postMessage({ manifest: this.#manifest, tab })
     page.watch("state", ({ value }) => { this.#storage[`${this.#stored} state`] = String(value) })
-    page.watch("picture", (part) => part.plot && this.#savePicture(String(part.plot), part.file))
+    page.watch("picture", (part) => savePicture(page, part))
     addEventListener("click", (event) => this.#clicked(event))
     addEventListener("popstate", () => this.#change("back_forward"))
 
@@ -84,6 +87,7 @@ export default class InWorker {
     if (progress) element("loading").setAttribute("value", String(0.85 * progress))
     if (waiting) this.#page.disconnected(waiting) // until the next frame
     if (frame && number == this.#number) {
+      if (!this.#hasStarted) for (const each of this.#manifest.pages) this.#html(each).catch(() => {})
       this.#hasStarted = true
       this.#page.receive(frame)
       if (!this.#page.isConnected) this.#show("")
@@ -133,10 +137,8 @@ export default class InWorker {
     const { pathname, search } = location, number = ++this.#number
     this.#page.forget()
     this.#changing = this.#changing.then(async () => {
-      const reply = await fetch(pathname)
-      const text = await reply.text(), next = new DOMParser().parseFromString(text, "text/html")
+      const next = new DOMParser().parseFromString(await this.#html(pathname), "text/html")
       if (number != this.#number) return // the visitor has gone on
-      if (!text.includes(this.#manifest.version)) throw new Error("It is not of this site.")
       this.#page.forget()
       document.title = next.title
       this.#arrive(element("page", next).dataset.name ?? "", how, search.slice(1))
@@ -145,21 +147,15 @@ export default class InWorker {
   }
 
   /**
-   * @param {string} name a plot's, with ":view" if it has several
-   * @param {unknown} file
+   * The pages are fetched ahead, so that one who loses the network can still go between them.
+   * @param {string} address
    */
-  async #savePicture(name, file) {
-    const page = this.#page, [plot, view] = name.split(":")
-    if (view) await page.untilHeard(page.send("view", view))
-    const shown = Bokeh.index.find_one(page.document?.get_model_by_name(plot))
-    await shown?.ready
-    /** @type {Blob | null} */
-    const picture = await new Promise((resolve) => {
-      if (shown?.el.offsetWidth) shown.export("png").canvas.toBlob(resolve)
-      else resolve(null)
-    })
-    if (!picture) return page.send("export.unseen")
-    page.dispatchEvent(new CustomEvent("file", { detail: new File([picture], String(file)) }))
+  async #html(address) {
+    const { pathname } = new URL(address, location.href)
+    const html = this.#fetched.get(pathname) ?? await (await fetch(pathname)).text()
+    if (!html.includes(this.#manifest.version)) throw new Error("It is not of this site.")
+    this.#fetched.set(pathname, html)
+    return html
   }
 }
 
