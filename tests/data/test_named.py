@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from imagecodecs import png_encode
 from PIL import Image
 from scipy.io import savemat
 
@@ -106,11 +107,15 @@ def test_a_users_folder_may_hold_unpacked_files_but_not_other_ones(mirror):
         load_data("mnist", folder=mirror.folder)
 
 
-def test_kyoto_in_colour(mirror):
-    Image.new("RGB", (80, 30), (255, 0, 51)).save(scene := mirror.folder / "scene.png")
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])  # the real thumbnails have 16 bits
+def test_kyoto_runs_from_0_to_1_in_colour_and_in_grey(mirror, dtype):
+    pixels = np.tile([1, 0, 0.2], (30, 80, 1)) * np.iinfo(dtype).max
+    (scene := mirror.folder / "scene.png").write_bytes(png_encode(pixels.round().astype(dtype)))
     named.kyoto_checksums()["scene.png"] = hashlib.sha256(scene.read_bytes()).hexdigest()
     data = load_data("kyoto", colour=True, patch_size=2, n_patches=3)
     np.testing.assert_allclose(data.examples, [[1, 0, 0.2] * 4] * 3)
+    grey = load_data("kyoto", patch_size=2, n_patches=3).examples
+    np.testing.assert_allclose(grey, 0.299 + 0.114 * 0.2, rtol=1e-6)
 
 
 def test_the_linear_track_has_a_position_for_each_bin(mirror, monkeypatch):

@@ -17,7 +17,7 @@ from explorer.data.builtin.linear_track import linear_track
 from explorer.data.builtin.session import session
 from explorer.data.builtin.superposition import superposition
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
-from explorer.data.images.decoding import frames_of, grey
+from explorer.data.images.decoding import frames_of, grey, white_of
 from explorer.data.images.examples import LUMA, patches_of
 
 PHOTOGRAPHS = ("camera", "grass", "gravel", "astronaut", "chelsea", "coffee", "rocket")
@@ -66,7 +66,8 @@ def photos(options: ReadOptions) -> Dataset:
         images = {name: image for name, image in images.items() if image.ndim == 3}
     else:
         images = {name: im @ LUMA if im.ndim == 3 else im for name, im in images.items()}
-    return _scene_patches("photos", list(images.values()), np.array(list(images)), options)
+    scenes = [image / np.float32(255) for image in images.values()]
+    return _scene_patches("photos", scenes, np.array(list(images)), options)
 
 
 def mnist(options: ReadOptions) -> Dataset:
@@ -94,6 +95,7 @@ def kyoto(options: ReadOptions) -> Dataset:
     for name, checksum in checksums.items():
         file = fetch("kyoto", KYOTO_URL, (name,), f"sha256:{checksum}", options.folder)
         (image,) = frames_of(file)
+        image = image / np.float32(white_of(image.dtype))
         images.append(image if options.colour else grey(image))
     options = replace(options, n_patches=options.n_patches or 100_000)
     return _scene_patches("kyoto", images, np.arange(len(images)), options)
@@ -104,7 +106,7 @@ def _scene_patches(
 ) -> Dataset:
     # Test patches come from each image's right-hand quarter, so none overlaps a training patch.
     halves = (np.hsplit(image, [image.shape[1] * 3 // 4]) for image in images)
-    parts = (both[options.split == "test"] / np.float32(255) for both in halves)
+    parts = (both[options.split == "test"] for both in halves)
     return patches_of(name, parts, len(images), labels, options, Limits())
 
 

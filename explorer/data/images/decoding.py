@@ -64,7 +64,7 @@ def grey(frame: np.ndarray) -> np.ndarray:
     return total
 
 
-def _white(dtype: np.dtype) -> float:
+def white_of(dtype: np.dtype) -> float:
     return np.iinfo(dtype).max if dtype.kind in "iu" else 1.0
 
 
@@ -72,7 +72,7 @@ def _opaque(frame: np.ndarray) -> np.ndarray:
     if frame.ndim == 2 or frame.shape[2] == 3:
         return frame
     ink = frame[..., 0] if frame.shape[2] < 3 else frame[..., :3]
-    white = _white(frame.dtype)
+    white = white_of(frame.dtype)
     if frame.shape[2] == 1 or frame[..., -1].min() >= white:
         return ink
     opacity = frame[..., -1] / np.float32(white)
@@ -202,7 +202,7 @@ def _as_seen(frame: np.ndarray, page: "tifffile.TiffPage") -> np.ndarray:
     if page.photometric == _WHITE_IS_ZERO:
         frame = frame.copy()
         ink = frame if frame.ndim == 2 else frame[..., 0]
-        ink[:] = _white(frame.dtype) - ink
+        ink[:] = white_of(frame.dtype) - ink
     return _upright(frame, page.tags.valueof(_ORIENTATION, 1))
 
 
