@@ -109,7 +109,8 @@ def download(connection, paths):
     total = 0
     for path in paths:
         connection.request("GET", path, headers={"Accept-Encoding": "gzip"})
-        assert (reply := connection.getresponse()).status == 200, path
+        reply = connection.getresponse()
+        assert reply.status == 200, path
         total += len(reply.read())
     return total
 

@@ -22,7 +22,7 @@ def ranked_targets(
     def along(axis: int, ranks: np.ndarray, table: np.ndarray, totals: np.ndarray) -> np.ndarray:
         out, network = np.empty(values.shape, np.float32), sorting_network(len(table))
         work = partial(loops.rank_lines, values, ranks, axis == 1, network, table, totals, out)
-        in_parts(work, -(-values.shape[1 - axis] // loops.LANES), values.size // THREAD_ITEMS)
+        in_parts(work, -(-values.shape[1 - axis] // loops.WIDE), values.size // THREAD_ITEMS)
         return out
 
     ranks, count = _NO_RANKS, values.shape[axes[-1]]

@@ -12,7 +12,7 @@ from explorer.engine.kernels.compiled.options import OPTIONS
 from explorer.engine.kernels.compiled.vectors import append_nonzeros
 
 Listed = tuple[np.ndarray, np.ndarray, np.ndarray]  # starts, where and what
-BLOCK = 104  # the rows of a product's tile, which must fit a first-level cache of 32 kB
+BLOCK = 104  # the rows of a product's tile
 BAND = 16  # rows that are transposed together
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
@@ -21,7 +21,12 @@ _POSITIONS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint8).ravel
 
 @njit("(f4[:, ::1], b1, i8)", **OPTIONS)
 def listed(matrix: np.ndarray, is_transposed: bool, most: int) -> Listed | None:
-    """Of `matrix` or its transpose. None if there are more than `most` non-zeros."""
+    """Of `matrix` or its transpose. None if there are more than `most` non-zeros.
+
+    A first row with no zeros counts as that too, so that real-valued data is turned away at once.
+    """
+    if most < matrix.size and matrix.shape[1] >= BLOCK and matrix[0].all():
+        return None
     rows, width = (matrix.shape[1], len(matrix)) if is_transposed else matrix.shape
     starts = np.empty((-(-width // BLOCK), rows + 1), np.int64)
     room = most + BAND * BLOCK + 8

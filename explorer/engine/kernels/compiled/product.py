@@ -1,7 +1,7 @@
 """Matrix products that skip the zeros of their left sides, which `nonzeros` has listed.
 
 Each non-zero reads a row of the right side, so the speed is that of the cache which holds those
-rows. They are copied a tile at a time, BLOCK × TILE, which is small enough for the fastest cache.
+rows. They are copied a tile at a time, BLOCK × TILE, which is about the size of the fastest cache.
 Every sum runs in the order of its terms, so the sizes of the tiles change no bit of a result.
 """
 
@@ -11,7 +11,7 @@ from numba import njit
 from explorer.engine.kernels.compiled.blocks import copy_block
 from explorer.engine.kernels.compiled.nonzeros import BLOCK
 from explorer.engine.kernels.compiled.options import OPTIONS
-from explorer.engine.kernels.compiled.vectors import LANES, TILE, add_rows, copy_scaled
+from explorer.engine.kernels.compiled.vectors import LANES, TILE, add_rows, copy_scaled, prefetch
 
 # A left side's starts, where and what, then the right side and its weight.
 Term = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, float]
@@ -22,6 +22,12 @@ _TERM = "Tuple((i8[:, ::1], u1[::1], f4[::1], f4[:, ::1], f8))"
 def _aligned_rows(count: int) -> np.ndarray:
     space = np.empty(count * TILE + 16, np.float32)
     return space[16 - np.int64(space.ctypes.data % 64) // 4 :][: count * TILE].reshape(count, TILE)
+
+
+@njit(inline="always", **OPTIONS)
+def _ask_for(matrix: np.ndarray, row: int, column: int, count: int) -> None:
+    for j in range(column, column + count, 16):  # a line of the cache
+        prefetch(matrix, row * matrix.shape[1] + j)
 
 
 @njit(f"void({_TERM}, b1, i8, f4[:, ::1], f4[:, ::1], b1, b1, f4[:, ::1])", **OPTIONS)
@@ -49,7 +55,13 @@ def _add_term(
                     copy_scaled(tile, i * TILE + j, right, start + j, weight)
         begins, ends = is_first and block == 0, is_last and block == len(starts) - 1
         into, at, stride = (out, column, out.shape[1]) if ends else (sums, 0, TILE)
+        # The processor cannot foresee a tile's strided rows, so ask for the next tile's in passing.
+        down, across = (column + TILE, top) if is_transposed else (top, column + TILE)
         for row in range(rows):
+            if row < (TILE if is_transposed else height):
+                _ask_for(right, down + row, across, height if is_transposed else TILE)
+            if ends:
+                _ask_for(out, row + 8, column, TILE)
             span = starts[block, row], starts[block, row + 1]
             if begins or ends or span[0] < span[1]:
                 so_far = (rows if begins else row) * TILE

@@ -1,7 +1,7 @@
 """Ranking by sorting one 32-bit key for each item.
 
-A line is a row or a column that is ranked. Eight lie side by side in a band, one in each lane of a
-vector. A sorting network makes the same comparisons for any keys, so it sorts all eight at once.
+A line is a row or a column that is ranked. Lines lie side by side in a band, one in each lane of a
+vector. A sorting network makes the same comparisons for any keys, so it sorts them all at once.
 
 From the top, a key's bits are the first pass's rank (if any), the value made coarse, and the
 item's index. Items whose keys differ only in the index are then ordered by their exact values,
@@ -13,7 +13,7 @@ from numba import njit
 
 from explorer.engine.kernels.compiled.blocks import copy_block
 from explorer.engine.kernels.compiled.options import OPTIONS
-from explorer.engine.kernels.compiled.vectors import LANES, put_in_order
+from explorer.engine.kernels.compiled.vectors import WIDE, put_in_order
 
 u4, u8, f4 = np.uint32, np.uint64, np.float32  # unsigned indices spare the check for negatives
 MAX_VALUE_BITS = 22  # a float32 counts this far exactly
@@ -63,7 +63,7 @@ def _pack(
         level = ((f4(_bits_of(values[i])) if by_bits else values[i]) - low) * scale
         level = level if level < top else top
         rank = u4(u4(np.int32(ranks[i])) << rank_shift)
-        keys[i] = rank | u4(u4(np.int32(level)) << index_bits) | u4(u4(i) // u4(LANES))
+        keys[i] = rank | u4(u4(np.int32(level)) << index_bits) | u4(u4(i) // u4(WIDE))
 
 
 @njit(inline="always", **OPTIONS)
@@ -95,17 +95,17 @@ def _unpack(
     count, mask = len(table), u4((1 << index_bits) - 1)
     for position in range(count):
         entry = table[position]
-        for lane in range(LANES):
-            out[u8((sorted_keys[u8(position * LANES + lane)] & mask) * LANES + lane)] = entry
+        for lane in range(WIDE):
+            out[u8((sorted_keys[u8(position * WIDE + lane)] & mask) * WIDE + lane)] = entry
 
-    clashes = np.zeros((count, LANES), np.bool_)  # with the next key in the line
-    flags, nexts = clashes.reshape(-1), sorted_keys[LANES:]
+    clashes = np.zeros((count, WIDE), np.bool_)  # with the next key in the line
+    flags, nexts = clashes.reshape(-1), sorted_keys[WIDE:]
     for i in range(len(nexts)):
         flags[i] = u4(sorted_keys[i] ^ nexts[i]) <= mask
-    in_any_lane = flags.view(np.uint64)
+    eights = flags.view(np.uint64).reshape(count, WIDE // 8)
     items, exact = np.empty(count, np.int64), np.empty(count, np.float32)
     for start in range(count):
-        for lane in range(lines if in_any_lane[start] else 0):
+        for lane in range(lines if eights[start, 0] | eights[start, -1] else 0):
             if not clashes[start, lane]:
                 continue
             first, stop = start, start + 1
@@ -113,7 +113,7 @@ def _unpack(
                 clashes[stop - 1, lane] = False
                 stop += 1
             for position in range(first, stop):
-                item = (sorted_keys[position * LANES + lane] & mask) * LANES + lane
+                item = (sorted_keys[position * WIDE + lane] & mask) * WIDE + lane
                 items[position], exact[position] = item, values[item]
             _sort_together(items, exact, first, stop)
             for end in range(first + 1, stop + 1):
@@ -148,18 +148,18 @@ def rank_lines(
     """
     count, all_lines = len(table), values.shape[0 if by_row else 1]
     index_bits, rank_bits = _bits_for(count), _bits_for(ranks.shape[1])
-    space = np.zeros(4 * count * LANES + LANES, np.float32)
-    aligned = space[LANES - np.int64(space.ctypes.data // 4 % LANES) :][: 4 * count * LANES]
-    bands, flat = aligned.reshape(4, count, LANES), aligned.reshape(4, -1)
+    space = np.zeros(4 * count * WIDE + WIDE, np.float32)
+    aligned = space[WIDE - np.int64(space.ctypes.data // 4 % WIDE) :][: 4 * count * WIDE]
+    bands, flat = aligned.reshape(4, count, WIDE), aligned.reshape(4, -1)
     keys = flat[3].view(np.uint32)
-    for first in range(first_band * LANES, stop_band * LANES, LANES):
-        lines = min(LANES, all_lines - first)
+    for first in range(first_band * WIDE, stop_band * WIDE, WIDE):
+        lines = min(WIDE, all_lines - first)
         corner, shape = ((first, 0), (lines, count)) if by_row else ((0, first), (count, lines))
         copy_block(values, corner, shape, by_row, bands[0], (0, 0))
         if rank_bits:
             copy_block(ranks, corner, shape, by_row, bands[1], (0, 0))
         _pack(flat[0], flat[1], rank_bits, index_bits, keys)
         for pair in range(len(network)):
-            put_in_order(keys, network[pair, 0] * LANES, network[pair, 1] * LANES)
+            put_in_order(keys, network[pair, 0] * WIDE, network[pair, 1] * WIDE)
         _unpack(keys, index_bits, lines, flat[0], table, totals, flat[2])
         copy_block(bands[2], (0, 0), (count, lines), by_row, out, corner)

@@ -5,13 +5,14 @@ Arrays are read as flat memory. Numba's cache misses edits here: clear __pycache
 
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 8
-TILE = 72  # columns summed at once; they fit the vector registers of AVX2 and NEON
+LANES = 8  # for copies
+WIDE = 16 if binding.get_host_cpu_features().get("avx512f") else 8  # for sums and sorts
+TILE = 9 * WIDE  # columns summed at once, which fit the vector registers
 _FUSE = ["contract"]
 _INT32 = ir.IntType(32)
 
@@ -26,8 +27,8 @@ def _values(context: Any, build: Any, signature: Any, arguments: Any) -> list[An
     ]
 
 
-def _vector_at(build: Any, items: Any, at: Any, further: int = 0) -> Any:
-    vector = ir.VectorType(items.type.pointee, LANES)
+def _vector_at(build: Any, items: Any, at: Any, lanes: int = LANES, further: int = 0) -> Any:
+    vector = ir.VectorType(items.type.pointee, lanes)
     return build.bitcast(build.gep(build.gep(items, [at]), [_INT32(further)]), vector.as_pointer())
 
 
@@ -104,12 +105,26 @@ def copy_scaled(_typing: Any, out: Any, at: Any, source: Any, start: Any, weight
 
 
 @intrinsic
+def prefetch(_typing: Any, source: Any, start: Any) -> Any:
+    """Ask for source[start] in the second-level cache, and do not wait. It may be out of bounds."""
+
+    def generate(context: Any, build: Any, *call: Any) -> Any:
+        source, start = _values(context, build, *call)
+        kind = ir.FunctionType(ir.VoidType(), [source.type, *[_INT32] * 3])
+        function = cgutils.get_or_insert_function(build.module, kind, "llvm.prefetch.p0")
+        build.call(function, [build.gep(source, [start]), _INT32(0), _INT32(2), _INT32(1)])
+        return context.get_dummy_value()
+
+    return types.void(source, types.int64), generate
+
+
+@intrinsic
 def put_in_order(_typing: Any, keys: Any, low: Any, high: Any) -> Any:
-    """keys[low + k] gets the smaller and keys[high + k] the larger of the two, for k below 8."""
+    """keys[low + k] gets the smaller and keys[high + k] the larger of the two, for k < WIDE."""
 
     def generate(context: Any, build: Any, *call: Any) -> Any:
         keys, *starts = _values(context, build, *call)
-        low, high = (_vector_at(build, keys, start) for start in starts)
+        low, high = (_vector_at(build, keys, start, WIDE) for start in starts)
         one, other = build.load(low, align=4), build.load(high, align=4)
         is_less = build.icmp_unsigned("<", one, other)
         build.store(build.select(is_less, one, other), low, align=4)
@@ -137,21 +152,21 @@ def add_rows(
         out, at, sums, start, tile, where, what, span = _values(context, build, *call)
         totals = {
             column: cgutils.alloca_once_value(
-                build, build.load(_vector_at(build, sums, start, column), align=4)
+                build, build.load(_vector_at(build, sums, start, WIDE, column), align=4)
             )
-            for column in range(0, TILE, LANES)
+            for column in range(0, TILE, WIDE)
         }
         first, stop = cgutils.unpack_tuple(build, span)
         with cgutils.for_range(build, stop, start=first) as loop:
             row, weight = (build.load(build.gep(array, [loop.index])) for array in (where, what))
             row = build.mul(build.zext(row, at.type), at.type(TILE))
-            weights = _vector_of(build, [weight] * LANES)
+            weights = _vector_of(build, [weight] * WIDE)
             for column, total in totals.items():
-                values = build.load(_vector_at(build, tile, row, column), align=4)
+                values = build.load(_vector_at(build, tile, row, WIDE, column), align=4)
                 term = build.fmul(weights, values, flags=_FUSE)
                 build.store(build.fadd(build.load(total), term, flags=_FUSE), total)
         for column, total in totals.items():
-            build.store(build.load(total), _vector_at(build, out, at, column), align=4)
+            build.store(build.load(total), _vector_at(build, out, at, WIDE, column), align=4)
         return context.get_dummy_value()
 
     return types.void(out, types.int64, sums, types.int64, tile, where, what, span), generate
