@@ -12,6 +12,7 @@ MUTED, RULE, PAPER, WARNING = "#52606D", "#D9DEE4", "#F3F5F7", "#FFF3D6"
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 TABLET, PHONE = "@container (max-width: 880px)", "@container (max-width: 600px)"
 DOCK, TOOLBAR = "176px", "46px"  # on a phone: the controls at the bottom, and Play at the top
+DOCKED_FIRST = "docked-first"  # the class of what the dock shows without scrolling
 
 _ROOT_CSS = f"""
 :host {{
@@ -55,6 +56,7 @@ _DOCKED_CSS = f"""{PHONE} {{
     grid-area: 1 / 1 / -1 / -1 !important; align-self: end !important; height: {DOCK} !important;
     position: sticky !important; bottom: 0; z-index: 4; box-shadow: 0 -2px 8px #0003;
   }}
+  :host > .{DOCKED_FIRST} {{ order: -1; }}
 }}"""
 _TEXT_CSS = f"""
 .bk-clearfix, live-text {{ display: block !important; }}
@@ -107,7 +109,7 @@ def card(area: str, *parts: UIElement, name: str | None = None) -> Column:
 
 def enlargeable(plot: Plot) -> Column:
     """For a plot that shares its card with others."""
-    styles = {"min-height": "0", "padding-right": "16px", "box-sizing": "border-box"}
+    styles = {"min-height": "0", "padding-right": "24px", "box-sizing": "border-box"}
     parts = plot, _enlarger(plot)
     return Column(*parts, sizing_mode="stretch_both", styles=styles, css_classes=["shared"])
 

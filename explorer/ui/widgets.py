@@ -17,7 +17,7 @@ from explorer.engine.settings import Slider
 from explorer.pictures import LIFETIME
 from explorer.runs.families import ANY_SETTINGS, FAMILIES, FAMILY
 from explorer.runs.recipe import SETTINGS
-from explorer.ui.style import MUTED, PHONE, live_text, row, text
+from explorer.ui.style import DOCKED_FIRST, MUTED, PHONE, live_text, row, text
 
 W = TypeVar("W", bound=Viewable)
 
@@ -211,7 +211,7 @@ def slider(name: str) -> pn.Column:
         sizing_mode="stretch_width",
         margin=(3, 0),
         styles={"flex": "none"},
-        stylesheets=[f"{PHONE} {{ :host {{ order: -1; }} }}"],
+        css_classes=[DOCKED_FIRST],
     )
 
 

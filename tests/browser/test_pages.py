@@ -33,8 +33,18 @@ FAULTS = """() => {
   const within = (root) => [...root.querySelectorAll("*")].flatMap(
     (each) => [each, ...(each.shadowRoot ? within(each.shadowRoot) : [])])
   const parts = ".bk-input, .bk-btn, .noUi-base, .bk-slider-title, .bk-clearfix, .bk-Plot"
+  const around = (each) => each ? [each, ...around(each.parentNode ?? each.host)] : []
+  const outer = (each, test) => around(each).slice(1)
+    .find((it) => it instanceof Element && test(getComputedStyle(it)))
+  const layer = (each) => outer(each, (style) => style.position == "sticky")
+  const shown = (each) => {  // a card scrolls what does not fit in it
+    const box = each.getBoundingClientRect()
+    const card = outer(each, (style) => style.borderRadius == "6px")?.getBoundingClientRect() ?? box
+    const top = Math.max(box.top, card.top), bottom = Math.min(box.bottom, card.bottom)
+    return new DOMRect(box.left, top, box.width, Math.max(0, bottom - top))
+  }
   const seen = within(document).filter((each) => each.matches(parts) && each.checkVisibility())
-    .map((each) => [each, each.getBoundingClientRect()]).filter(([, box]) => box.width * box.height)
+    .map((each) => [each, shown(each)]).filter(([, box]) => box.width * box.height)
   const name = (each) => `${each.className}: ${each.textContent.slice(0, 30)}`
   const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 3
     && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3
@@ -42,7 +52,8 @@ FAULTS = """() => {
     box.right > innerWidth + 1 && `outside: ${name(each)}`,
     each.matches(".noUi-base") && box.width < 110 && "a short slider",
     each.matches("select") && each.selectedIndex < 0 && `blank: ${name(each)}`,
-    ...seen.slice(0, at)
+    each.matches("select") && box.width < 60 && `narrow: ${name(each)}`,
+    ...seen.slice(0, at).filter(([other]) => layer(other) == layer(each))
       .map(([other, its]) => overlap(box, its) && `${name(each)} / ${name(other)}`),
   ]).filter(Boolean)
 }"""

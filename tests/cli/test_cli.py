@@ -82,7 +82,7 @@ def test_lab_never_overwrites_a_students_notebook(tmp_path):
     (tmp_path / "1-tour.ipynb").write_text("mine")
     copy_notebooks(tmp_path)
     assert (tmp_path / "1-tour.ipynb").read_text() == "mine"
-    assert len(list(tmp_path.glob("*.ipynb"))) == 8
+    assert len(list(tmp_path.glob("*.ipynb"))) == 9
 
 
 def test_doctor_passes_here_and_fails_without_its_device(capsys, monkeypatch):

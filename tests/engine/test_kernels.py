@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limi
 
 from explorer.engine import threads
 from explorer.engine.kernels import cpu
+from explorer.engine.kernels.compiled.vectors import TILE
 from explorer.engine.kernels.cpu import CpuKernels
 from explorer.engine.kernels.generic import Kernels
 from explorer.engine.noise import Noise
@@ -23,7 +24,7 @@ random = np.random.default_rng(0)
 
 
 @pytest.mark.parametrize(
-    "shape", [(1, 1, 72), (100, 784, 144), (37, 107, 73), (5, 1000, 161), (300, 17, 1000)]
+    "shape", [(1, 1, TILE), (100, 784, 144), (37, 107, TILE + 1), (5, 1000, 161), (300, 17, 1000)]
 )
 @pytest.mark.parametrize("density", [0, 0.15, 1])
 @pytest.mark.parametrize("order", "CF")

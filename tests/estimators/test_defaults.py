@@ -181,4 +181,4 @@ SparseRBM()
 
 def test_a_new_regulariser_is_told_which_argument_to_add():
     ran = subprocess.run([sys.executable, "-c", NEW_REGULARISER], capture_output=True, text=True)
-    assert "Add `kappa=DEFAULT.kappa` to the __init__ of both" in ran.stderr
+    assert "Add `kappa=DEFAULT.kappa` to the __init__ of each" in ran.stderr

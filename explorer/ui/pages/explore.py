@@ -1,5 +1,7 @@
 """The Explore page: one run, its sliders and its live plots."""
 
+from panel.viewable import Viewable
+
 from explorer.live.presets import BUILT_IN, CUSTOM, PRESETS
 from explorer.live.screens.components.inspector import STATES
 from explorer.live.screens.components.playback import SLIDERS
@@ -48,9 +50,9 @@ def explore(is_served: bool = True) -> Page:
         ),
         row(
             hideable("data", select("Data", "data", list(BUILT_IN))),
-            hideable("bias", row(boxed("bias", field("bias")))),
+            _setting("bias", field("bias"), flex="1 1 0", min_width="0"),
         ),
-        *(hideable(name, row(boxed(name, slider(name)))) for name in SLIDERS),
+        *(_setting(name, slider(name)) for name in SLIDERS),
         hideable("more", row(tagged(bare_slider("topography", "Topography"), "topography.slider"))),
         hideable("more", row(text("A change"), toggle("change", MODES))),
         hideable("more", more),
@@ -73,6 +75,13 @@ def explore(is_served: bool = True) -> Page:
             "More settings": _more(),
         },
     )
+
+
+def _setting(name: str, control: Viewable, **styles: str) -> Viewable:
+    """A link hides the outer box, and a model that lacks the setting hides the inner one."""
+    outer = row(boxed(name, control), **styles)
+    outer.css_classes = control.css_classes
+    return hideable(name, outer)
 
 
 def _export() -> Pieces:

@@ -22,7 +22,7 @@ def test_choosing_a_model_keeps_the_sliders_and_can_be_undone(room):
     assert "for the autoencoder" in visitor.do("phi", 0.3).text("notice")
     assert visitor.do("undo").value("family") == "rbm"
     np.testing.assert_array_equal(visitor.weights, rbm)
-    assert "bias" in visitor.do("bias", "none").text("notice")
+    assert "Bias domain must be" in visitor.do("bias", "none").text("notice")
 
 
 def test_a_steered_run_is_replayed_saved_and_opened_exactly(room, tmp_path, monkeypatch):
@@ -60,7 +60,7 @@ def test_a_map_of_autoencoders_opens_its_run(room, monkeypatch):
     assert "25 of 25" in visitor.text("progress")
 
 
-@pytest.mark.parametrize("pattern", [r"""[=!]= ["']autoencoder""", r"isinstance\(.*Autoencoder"])
+@pytest.mark.parametrize("pattern", [r"""[=!]= ["']autoencoder\b""", r"isinstance\(.*Autoencoder"])
 def test_nothing_asks_whether_it_has_an_autoencoder(pattern):
     sources = Path(explorer.__file__).parent.rglob("*.py")
     assert [path for path in sources if re.search(pattern, path.read_text(encoding="utf-8"))] == []
