@@ -155,8 +155,9 @@ def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):
 
 
 def test_after_a_restart_of_the_kernel_a_view_says_that_it_is_closed(lab):
+    earlier = lab.page.frames
     lab.run("explorer.Explorer(")
-    lab.until(lambda: lab.frame()["step"] > 0)
+    lab.until(lambda: lab.app not in earlier and lab.frame()["step"] > 0)
     lab.page.get_by_role("button", name="Restart the kernel", exact=False).first.click()
     lab.page.locator(".jp-Dialog button", has_text="Restart").click()
     lab.until(lambda: "kernel has stopped" in lab.app.locator("#banner").inner_text())

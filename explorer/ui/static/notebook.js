@@ -35,6 +35,7 @@ export default {
     }
     // The kernel has gone. If it turns out to be there after all, it answers with a frame.
     function onLoss() {
+      frame.srcdoc ||= RESTARTED // the page itself never came
       frame.contentWindow?.postMessage({ closed: RESTARTED }, "*")
       model.send({ view, opened: true })
     }
