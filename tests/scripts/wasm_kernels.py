@@ -54,6 +54,11 @@ def gradient():
     FAST.ascend(*fast, 0.9, 0.1, 61)
     PLAIN.ascend(*plain, 0.9, 0.1, 61)
     check(np.array(fast), np.array(plain), "ascend", 1e-6)
+    fast = [numbers(103), numbers(103), numbers(103) ** 2, numbers(103, density=0.5)]
+    plain = [each.copy() for each in fast]
+    FAST.adam(*fast, 0.1, 0.01)
+    PLAIN.adam(*plain, 0.1, 0.01)
+    check(np.array(fast), np.array(plain), "adam", 1e-6)
 
 
 def ranking():

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from explorer.engine import Array
-from explorer.engine.kernels.generic import SIGMOID_FLOOR, Kernels
+from explorer.engine.kernels.generic import ADAM_DECAYS, SIGMOID_FLOOR, Kernels
 from explorer.engine.ranking import summed_targets
 
 MAX_RANKED = 2048  # counting takes the square of this, so past it sorting wins
@@ -18,7 +18,7 @@ _REPLACE_LOOP = 30  # the place of PyUFunc_ReplaceLoopBySignature in NumPy's C A
 @cache
 def _module() -> ctypes.CDLL:
     module = ctypes.CDLL(str(Path(__file__).with_name("kernels.wasm")))
-    for name in "rank", "activate", "bernoulli", "add_rows", "ascend":
+    for name in "rank", "activate", "bernoulli", "add_rows", "ascend", "adam":
         getattr(module, name).restype = None
     _lend_products_to_numpy(module)
     return module
@@ -110,3 +110,13 @@ class WasmKernels(Kernels):
             return
         rates = map(ctypes.c_float, (momentum, decay))
         self._loops.ascend(*map(_at, arrays), values.size, int(decayed), *rates)
+
+    def adam(
+        self, values: Array, mean: Array, square: Array, gradient: Array, rate: float, floor: float
+    ) -> None:
+        arrays = values, mean, square, gradient
+        if not _are_plain(*arrays):
+            super().adam(*arrays, rate, floor)
+            return
+        rates = map(ctypes.c_float, (rate, floor, *(1 - decay for decay in ADAM_DECAYS)))
+        self._loops.adam(*map(_at, arrays), values.size, *rates)

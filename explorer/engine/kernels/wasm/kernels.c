@@ -132,3 +132,16 @@ EXPORTED void ascend(float *restrict values, float *restrict velocity, const flo
     values[i] += velocity[i] = momentum * velocity[i] + change[i] - decay * values[i];
   for (int i = decayed; i < count; i++) values[i] += velocity[i] = momentum * velocity[i] + change[i];
 }
+
+// A dead unit's moments decay into denormal numbers, which are very slow, so they stop at 0.
+static float flushed(float value) { return __builtin_fabsf(value) < 1e-30f ? 0 : value; }
+
+EXPORTED void adam(float *restrict values, float *restrict mean, float *restrict square,
+                   const float *restrict gradient, int count, float rate, float floor,
+                   float mean_rate, float square_rate) {
+  for (int i = 0; i < count; i++) {
+    mean[i] = flushed(mean[i] + mean_rate * (gradient[i] - mean[i]));
+    square[i] = flushed(square[i] + square_rate * (gradient[i] * gradient[i] - square[i]));
+    values[i] -= rate * mean[i] / (__builtin_sqrtf(square[i]) + floor);
+  }
+}
