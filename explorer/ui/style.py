@@ -32,7 +32,8 @@ CARD = {
 _CARD_CSS = f"""
 :host(.lit) {{ outline: 3px solid {HIGHLIGHT}; outline-offset: -3px; }}
 :host(.faded) {{ opacity: 0.15; }}
-.bk-Div:first-of-type {{ padding-right: 1.2em; box-sizing: border-box; }}"""
+.bk-Div:first-of-type {{ padding-right: 1.2em; box-sizing: border-box; }}
+:host([data-big]) .bk-Div:first-of-type {{ padding-right: 4em; }}"""
 _ENLARGE_CSS = f"""
 :host {{ position: absolute !important; top: 0; right: 0; z-index: 2; }}
 button {{

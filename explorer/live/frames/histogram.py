@@ -9,7 +9,8 @@ from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.pictures import RATIO_BINS, ratio_shares
 
-KINDS = {"lifetime": "silent or stuck", "population": "unanswered"}  # why some have no ratio
+# What to call those with no ratio. A unit that these examples leave silent need not be dead.
+KINDS = {"lifetime": "left out", "population": "unanswered"}
 
 
 def tallest(activities: Iterable[Activity]) -> float:

@@ -11,7 +11,7 @@ from explorer.live.frames.bank import Bank
 from explorer.live.frames.parts import Frame
 from explorer.pictures import signed_bytes
 
-PAIRS_A_ROW, MOST_PAIRS = 4, 32
+PAIRS_A_ROW, MOST_PAIRS = 4, 24
 _WIDTH, _HEIGHT = 2.3, 1.55  # of a pair of tiles with its caption
 _LIGHTEST = 225  # so that a bar on the edge shows against the white page
 

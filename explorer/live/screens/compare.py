@@ -52,6 +52,9 @@ def titles(recipes: Sequence[BaseRecipe]) -> list[tuple[str, str]]:
         alike = (other for other, each in zip(recipes, described, strict=True) if each[0] == method)
         shown = dict.fromkeys([*names, *(n for other in alike for n in recipe.differences(other))])
         settings = (f"{SETTINGS[name].label.split()[-1]} {getattr(recipe, name)}" for name in shown)
+        family = family_of(recipe).title
+        if len({each.family for each in recipes}) > 1 and family.lower() not in method.lower():
+            method = f"{family}: {method}"
         lines.append(
             (f"{number}. {method}", ", ".join(each.removesuffix(".0") for each in settings))
         )

@@ -40,14 +40,10 @@ def explore(is_served: bool = True) -> Page:
     more = button(
         "More settings…", "drawer", "More settings", margin=(4, 0), sizing_mode="stretch_width"
     )
+    model = hideable("family", family_select(sizing_mode=None, width=None, styles={"flex": "none"}))
     controls = panel_card(
         "controls",
-        row(
-            hideable("preset", select("Preset", "preset", [*PRESETS, CUSTOM])),
-            hideable(
-                "family", family_select(sizing_mode=None, width=None, styles={"flex": "none"})
-            ),
-        ),
+        hideable("preset", row(select("Preset", "preset", [*PRESETS, CUSTOM]), model)),
         row(
             hideable("data", select("Data", "data", list(BUILT_IN))),
             _setting("bias", field("bias"), flex="1 1 0", min_width="0"),

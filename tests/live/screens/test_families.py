@@ -49,6 +49,7 @@ def test_compare_counts_the_units_that_top_k_loses():
     visitor = Room(budget=100).visit("compare", "preset=autoencoders").wait()
     titles = [visitor.text(f"{letter}.title") for letter in "abcd"]
     assert ["Autoencoder" in title for title in titles] == [True, True, True, False]
+    assert "RBM" in titles[3]
     top_k, both = (re.search(r"(\d+)\D+dead", visitor.text(f"{x}.figures")) for x in "ac")
     assert int(top_k[1]) > 100 and (not both or int(both[1]) < 25)
 

@@ -33,7 +33,10 @@ def axes(across: tuple[str, Sequence[float]], up: tuple[str, Sequence[float]]) -
         word(_corner(n)[0] + CELL_WIDTH / 2, SIDE + 0.16, f"{v:g}") for n, v in enumerate(across[1])
     ]
     ticks += [word(LEFT - 0.33, SIDE - 0.5 - n, f"{v:g}") for n, v in enumerate(up[1])]
-    titles = word(LEFT + SIDE * CELL_WIDTH / 2, SIDE + 0.43, across[0]), word(0.2, SIDE / 2, up[0])
+    titles = (
+        word(LEFT + SIDE * CELL_WIDTH / 2, SIDE + 0.43, across[0]),
+        word(0.2, SIDE / 2 - 0.5, up[0]),
+    )
     return parts.named("map", ticks=parts.words(*ticks), titles=parts.words(*titles))
 
 

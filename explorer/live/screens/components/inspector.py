@@ -166,7 +166,8 @@ class Inspector:
         if match := snapshot.match:
             title = f"<b>{match.recovered} of {len(match.units)} recovered</b>"
         if match and self._view == MATCHES:
-            title += " <small>planted, learnt, |r|</small>"
+            which = f"first {truth.MOST_PAIRS}: " * (len(match.units) > truth.MOST_PAIRS)
+            title += f" <small>{which}planted, learnt, |r|</small>"
             frame = truth.matched_pairs(_BANK, snapshot.filters, dataset, match)
         elif self._view == ORIENTATIONS:
             title = f"<b>Filters</b> <small>tinted by orientation</small> {patches.LEGEND}"
