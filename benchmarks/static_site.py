@@ -73,11 +73,12 @@ def speed(playwright, site, targets):
 
 
 def tab_megabytes(tab):
-    """What the largest renderer has resident. The worker is one of its threads."""
+    """What the largest renderer has resident, and has to itself. The worker is its thread."""
     tab.page.wait_for_timeout(2000)
     children = psutil.Process().children(recursive=True)
     renderers = [each for each in children if "--type=renderer" in " ".join(each.cmdline())]
-    return max(each.memory_info().rss for each in renderers) / 1e6
+    largest = max((each.memory_full_info() for each in renderers), key=lambda each: each.rss)
+    return largest.rss / 1e6, largest.uss / 1e6
 
 
 def memory(playwright, site, targets):
@@ -98,9 +99,11 @@ def memory(playwright, site, targets):
             if seed % (RESTARTS // 2) == 0:
                 tab.pause()
                 sizes.append(tab_megabytes(tab))
+    sizes, own = zip(*sizes, strict=True)
     targets.note("The tab's memory after 20,000 steps, MB", sizes[0])
     targets.note(f"After {RESTARTS // 2} restarts more, MB", sizes[1])
     targets.at_most(f"After {RESTARTS} restarts, MB", sizes[2], 500)
+    targets.note("Of which shared with no other process, MB", own[2])
     targets.at_most("Growth over the later half of them, as a share", sizes[2] / sizes[1] - 1, 0.03)
 
 

@@ -17,7 +17,7 @@ from explorer.studies.autoencoders.language import MODEL, LanguageModel
 from explorer.studies.autoencoders.rivals import METHODS, RIVALS
 from explorer.studies.autoencoders.scores import attempt
 from explorer.studies.jobs import Job, Result
-from explorer.studies.papers.claims import Claim, below, spread
+from explorer.studies.papers.claims import Claim, below, explained, spread
 from explorer.studies.papers.study import SEEDS, Settings, Study, listed, tidy
 from explorer.studies.splits import Splits
 
@@ -93,13 +93,13 @@ def contest(study: Study) -> Iterator[Claim]:
         if not all(claim.holds):
             claim = replace(claim, cause=_cause(study, task, settings, results, rival))
         yield claim
-        yield _activity_claim(task, runs)
+        yield _activity_claim(study, task, settings[OURS], runs)
     caption = "Every method on test examples: mean ± SD over three seeds."
     study.keep("methods", caption, _plate(pd.concat(tables)))
 
 
-def _finals(study: Study, task: Task) -> tuple[Settings, list[Result]]:
-    """Our best settings, and every method's test scores with its own."""
+def _finals(study: Study, task: Task) -> tuple[dict[str, Settings], list[Result]]:
+    """Each method's best settings, and its test scores with them."""
 
     def loss(result: Result) -> float:
         """A try does not win by using more units than it was given."""
@@ -117,7 +117,7 @@ def _finals(study: Study, task: Task) -> tuple[Settings, list[Result]]:
         if task.language:
             reconstruct = partial(_reconstruction, task, result)
             result["loss_recovered"] = task.language.loss_recovered(reconstruct)
-    return best[OURS][0], results
+    return {method: settings for method, (settings, _) in best.items()}, results
 
 
 def _reconstruction(task: Task, result: Result, rows: np.ndarray) -> np.ndarray:
@@ -149,10 +149,17 @@ def _error_claim(task: Task, runs: dict[str, pd.DataFrame], rival: str) -> Claim
     )
 
 
-def _activity_claim(task: Task, runs: dict[str, pd.DataFrame]) -> Claim:
+def _activity_claim(
+    study: Study, task: Task, settings: Settings, runs: dict[str, pd.DataFrame]
+) -> Claim:
     low, high = (bound * task.active for bound in ACTIVITY)
     is_as_asked = bool(runs[OURS].active_units.between(low, high).all())
     fitted = spread(runs[OURS].active_in_training, 1)
+    are_alive = bool((runs[OURS].dead <= MOST_DEAD * task.units).all())
+    causes = [
+        "" if are_alive else _why_units_die(study, task, settings),
+        "" if is_as_asked else f"Its thresholds give {fitted} on the training examples.",
+    ]
     return _claim(
         f'{task.name}: "both" keeps its units alive, at the activity that was asked for',
         ours=f"Dead: {_each(runs, 'dead', 1)}. Active: {_each(runs, 'active_units', 1)}. "
@@ -160,12 +167,25 @@ def _activity_claim(task: Task, runs: dict[str, pd.DataFrame]) -> Claim:
         f"Population ratio: {_each(runs, 'population', 3)}.",
         test=f"At most {MOST_DEAD:.0%} of its units answer no example; and {low:.3g} to {high:.3g} "
         "are active on test examples, with every seed.",
-        holds=[bool((runs[OURS].dead <= MOST_DEAD * task.units).all()), is_as_asked],
-        cause="" if is_as_asked else f"Its thresholds give {fitted} on the training examples.",
+        holds=[are_alive, is_as_asked],
+        cause=" ".join(filter(None, causes)),
     )
 
 
-def _cause(study: Study, task: Task, settings: Settings, results: list[Result], rival: str) -> str:
+def _why_units_die(study: Study, task: Task, settings: Settings) -> str:
+    gentle = settings | {"learning_rate": min(task.rates)}
+    runs = study.repeated(f"{task.name}, gently", task.data, gentle, attempt, shares={})
+    dead = [each["dead"] for each in runs]
+    return explained(
+        "tuning chose a learning rate for the error alone, and it is high enough to kill units",
+        max(dead) <= MOST_DEAD * task.units,
+        f"At {min(task.rates)} in place of {settings['learning_rate']}, {spread(dead, 1)} die.",
+    )
+
+
+def _cause(
+    study: Study, task: Task, settings: dict[str, Settings], results: list[Result], rival: str
+) -> str:
     """Is it that every unit must answer equally often? Give ours the rival's shares, and see."""
     ours, theirs = ([each for each in results if each["method"] == name] for name in (OURS, rival))
     errors = [[each["unexplained"] for each in side] for side in (theirs, ours)]
@@ -174,7 +194,7 @@ def _cause(study: Study, task: Task, settings: Settings, results: list[Result], 
     best, even = np.mean(errors, axis=1)
     shares = [each["unit_shares"] for each in theirs]
     runs = [
-        settings | {"random_state": seed, "shares": each.tolist()}
+        settings[OURS] | {"random_state": seed, "shares": each.tolist()}
         for seed, each in zip(SEEDS, shares, strict=True)
     ]
     title = f"{task.name}, uneven shares"
@@ -192,6 +212,22 @@ def _cause(study: Study, task: Task, settings: Settings, results: list[Result], 
         f'"both" gives every unit an equal share of the examples, while the busiest tenth of the '
         f"units of {rival} give {busiest:.0%} of its responses. With those shares in place of μ, "
         f'"both" leaves {spread(uneven, 3)} unexplained, {verdict}.'
+    ) + (
+        "" if closed > 0.1 else _with_larger_batches(study, task, settings, rival, even / best - 1)
+    )
+
+
+def _with_larger_batches(
+    study: Study, task: Task, settings: dict[str, Settings], rival: str, gap: float
+) -> str:
+    """A unit must fill its share of every batch, even one in which its feature is missing."""
+    larger = {name: settings[name] | {"batch_size": 4 * task.batch_size} for name in (OURS, rival)}
+    runs = study.compare(f"batches-{task.name.lower()}", task.data, larger, attempt)
+    after = runs[OURS].unexplained.mean() / runs[rival].unexplained.mean() - 1
+    return (
+        " A unit must also fill its share of every single batch, whether or not its feature is "
+        f"there. With batches four times as large for both methods, the gap goes from {gap:.1%} "
+        f"to {after:.1%}."
     )
 
 
