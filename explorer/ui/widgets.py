@@ -33,7 +33,7 @@ _FILLING: dict[str, Any] = {
     "sizing_mode": "stretch_width",
     "margin": (2, 0),
     "styles": {"min-width": "0"},
-    "stylesheets": [".bk-input { font-size: inherit; }"],
+    "stylesheets": [".bk-input { font-size: inherit; text-overflow: ellipsis; }"],
 }
 # For a row that wraps. With a width in pixels, Panel would keep the row as wide as all its fields.
 IN_A_DRAWER: dict[str, Any] = {

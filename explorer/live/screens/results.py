@@ -14,6 +14,7 @@ PAPERS = {
     "Goh, Thome and Cord": "goh2010",
     "Sparse-response DBN": "sr-dbn",
     "Ours: what sparsity costs": "sparsity-cost",
+    "Ours: autoencoders": "autoencoders",
 }
 _SIGNS = {"reproduced": "✓", "holds": "✓", "partly": "◐", "not settled": "?"}
 
