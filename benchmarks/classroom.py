@@ -13,6 +13,7 @@ import re
 import sys
 import time
 from contextlib import contextmanager, suppress
+from urllib.parse import urljoin
 
 import numpy as np
 from machine import machine_rate
@@ -38,8 +39,8 @@ class Student(Client):
         fetch = AsyncHTTPClient(max_clients=100).fetch
         packed = {"decompress_response": False, "headers": {"Accept-Encoding": "gzip"}}
         page = gzip.decompress((await fetch(f"{self.url}/?{query}", **packed)).body).decode()
-        for script in re.findall(r'<script src="([^"]+)"', page):
-            await fetch(f"{self.url}/{script}", **packed)
+        for script in re.findall(r'(?:<script src|"modulepreload" href)="([^"]+)"', page):
+            await fetch(urljoin(self.url, script), **packed)
         await self.open(query=query)
         await self.until(lambda: "filters.images" in self.parts)
         self.pictured_at, self.moves = clock(), []
