@@ -158,4 +158,6 @@ def test_algorithm_keeps_its_sliders_and_exports_what_it_shows(room, monkeypatch
 def test_results_marks_each_part_that_failed_of_a_claim_that_partly_holds(room, paper):
     card = json.loads((shipped("docs/results") / paper / "scorecard.json").read_bytes())
     failed = sum(claim["holds"].count(False) for claim in card["claims"] if any(claim["holds"]))
-    assert room.visit("results", f"paper={paper}").text("report").count("<mark>") == failed
+    report = room.visit("results", f"paper={paper}").text("report")
+    assert report.count("<mark><b>✗") == failed
+    assert report.count("<p><mark>") == sum(bool(claim.get("cause")) for claim in card["claims"])
