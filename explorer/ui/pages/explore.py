@@ -34,16 +34,21 @@ _KINDS = (
     "A table (CSV, TSV, xlsx), an array (npy, npz, mat, HDF5, IDX), spike times (also NWB or phy), "
     "a folder or zip of images, or a saved .rbm model."
 )
+# Saves a line, so that the controls fit a projector's height.
+_LABEL_BESIDE = """
+.bk-input-group { flex-direction: row; align-items: center; gap: 8px; }
+.bk-input { font-size: inherit; }
+"""
 
 
 def explore(is_served: bool = True) -> Page:
     more = button(
         "More settings…", "drawer", "More settings", margin=(4, 0), sizing_mode="stretch_width"
     )
-    model = hideable("family", family_select(sizing_mode=None, width=None, styles={"flex": "none"}))
     controls = panel_card(
         "controls",
-        hideable("preset", row(select("Preset", "preset", [*PRESETS, CUSTOM]), model)),
+        hideable("preset", row(select("Preset", "preset", [*PRESETS, CUSTOM]))),
+        hideable("preset", row(hideable("family", family_select(stylesheets=[_LABEL_BESIDE])))),
         row(
             hideable("data", select("Data", "data", list(BUILT_IN))),
             _setting("bias", field("bias"), flex="1 1 0", min_width="0"),
