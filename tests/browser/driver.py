@@ -1,6 +1,7 @@
 """Starts the product's servers and drives its pages in Chromium. Benchmarks use this too."""
 
 import os
+import re
 import shutil
 import socket
 import sys
@@ -13,7 +14,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
-from playwright.sync_api import Error
+from playwright.sync_api import Error, expect
 
 COMMAND = [sys.executable, "-m", "explorer"]
 # Full-speed painting and training each take a core. In tests, runs rest sooner.
@@ -132,6 +133,11 @@ class Tab:
         self.page.locator("#page:not([inert])").wait_for()
         self.until(lambda: not steps or self.frame()["step"] >= steps)
         return self
+
+    def follow(self, name):
+        """Waits for the linked page, since reading the old one as it goes raises an error."""
+        self.page.get_by_role("link", name=name, exact=True).click()
+        expect(self.page).to_have_title(re.compile(f"^{name}"), timeout=60_000)
 
     def pause(self):
         """Gives the step. Not by the button, which says Play if the run has begun to rest."""

@@ -72,7 +72,7 @@ def test_binders_launcher_opens_the_app_under_a_base_url(browser, tmp_path):
         tab.until(lambda: tab.frame()["step"] > 0)
         tab.type(tab.page.locator(".typed-phi input"), 0.3)
         tab.until(lambda: tab.frame()["phi"] == 0.3)
-        tab.page.get_by_role("link", name="Concepts").click()
+        tab.follow("Concepts")
         tab.until(lambda: tab.text("worked"))
         assert tab.page.url.startswith(f"{server.url}/user/jos%C3%A9/rbm-explorer/concepts")
         tab.open(f"{server.url}/user/jos%C3%A9/rbm-explorer/concepts/", steps=0)

@@ -46,12 +46,12 @@ def test_a_run_outlives_its_server_while_the_tab_is_on_another_page(tab):
     command = [*THRIFTY_COMMAND, "serve", "--no-browser", f"--port={port}", "--workers=1"]
     with running(command, port) as server:
         step, filters = steered(tab, server.url)
-        tab.page.get_by_role("link", name="Concepts").click()
+        tab.follow("Concepts")
         tab.until(lambda: tab.text("worked"))
     tab.page.locator("#page[inert]").wait_for()
     with running(command, port):
         tab.page.locator("#page:not([inert])").wait_for(timeout=90_000)
-        tab.page.get_by_role("link", name="Explore", exact=True).click()
+        tab.follow("Explore")
         tab.until(lambda: tab.frame()["step"] == step)
         assert np.array_equal(tab.image("filters.images"), filters)
 

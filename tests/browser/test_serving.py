@@ -32,9 +32,9 @@ def test_a_run_outlives_a_reload_and_a_duplicate_is_a_copy(tab, site):
     tab.open(site, steps=30).type(tab.page.locator(".typed-lam input"), 0.25)
     tab.until(lambda: "lam=0.25" in tab.page.url)
     step, filters = tab.pause(), tab.image("filters.images")
-    tab.page.get_by_role("link", name="Concepts").click()
+    tab.follow("Concepts")
     tab.until(lambda: tab.text("worked"))
-    tab.page.get_by_role("link", name="Explore", exact=True).click()
+    tab.follow("Explore")
     tab.until(lambda: tab.frame()["step"] == step)
     tab.page.reload()
     tab.until(lambda: tab.frame()["step"] == step)
@@ -79,13 +79,13 @@ def test_behind_nginx_with_a_prefix_a_password_and_a_silent_connection(tab, tmp_
             tab.page.get_by_role("alert").wait_for()
             tab.type(tab.page.get_by_label("Class password"), "sparse")
             tab.until(lambda: tab.frame().get("phi") == 0.3)
-            tab.page.get_by_role("link", name="Results").click()
+            tab.follow("Results")
             tab.until(
                 lambda: tab.page.locator("figure img").first.evaluate(
                     "image => (image.scrollIntoView(), image.naturalWidth)"
                 )
             )
-            tab.page.get_by_role("link", name="Explore", exact=True).click()
+            tab.follow("Explore")
             tab.until(lambda: tab.frame()["step"] > 0)
             tab.type(tab.page.locator(".typed-mu input"), 0.2)
             tab.until(lambda: "mu=0.2" in tab.page.url)

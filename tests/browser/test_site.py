@@ -36,8 +36,7 @@ def started(tab):
 
 
 def go(tab, name):
-    tab.page.get_by_role("link", name=name, exact=True).click()
-    tab.until(lambda: tab.page.title().startswith(name))
+    tab.follow(name)
     return started(tab)
 
 
