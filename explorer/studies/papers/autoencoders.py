@@ -201,20 +201,17 @@ def _cause(
     uneven = [each["unexplained"] for each in study.run(title, task.data, runs, "test", attempt)]
     busiest = np.mean([np.sort(each)[-task.units // 10 :].sum() / each.sum() for each in shares])
     closed = (even - np.mean(uneven)) / (even - best)
-    verdict = (
-        "so equal shares are the cause"
-        if closed >= 0.9
-        else f"so equal shares explain {closed:.0%} of the gap"
-        if closed > 0.1
-        else "so equal shares are not the cause"
-    )
-    return (
+    evidence = (
         f'"both" gives every unit an equal share of the examples, while the busiest tenth of the '
         f"units of {rival} give {busiest:.0%} of its responses. With those shares in place of μ, "
-        f'"both" leaves {spread(uneven, 3)} unexplained, {verdict}.'
-    ) + (
-        "" if closed > 0.1 else _with_larger_batches(study, task, settings, rival, even / best - 1)
+        f'"both" leaves {spread(uneven, 3)} unexplained'
     )
+    if closed >= 0.9:
+        return f"{evidence}, so equal shares are the cause."
+    if closed > 0.1:
+        return f"{evidence}, so equal shares explain {closed:.0%} of the gap."
+    batches = _with_larger_batches(study, task, settings, rival, even / best - 1)
+    return f"{evidence}, so equal shares are not the cause. {batches}"
 
 
 def _with_larger_batches(
@@ -225,7 +222,7 @@ def _with_larger_batches(
     runs = study.compare(f"batches-{task.name.lower()}", task.data, larger, attempt)
     after = runs[OURS].unexplained.mean() / runs[rival].unexplained.mean() - 1
     return (
-        " A unit must also fill its share of every single batch, whether or not its feature is "
+        "A unit must also fill its share of every single batch, whether or not its feature is "
         f"there. With batches four times as large for both methods, the gap goes from {gap:.1%} "
         f"to {after:.1%}."
     )
