@@ -5,10 +5,12 @@ import os
 import signal
 import socket
 import sys
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
+from explorer.live.serving import admission
 from tests.browser.driver import THRIFTY_COMMAND, serving
 from tests.client import Client
 
@@ -81,3 +83,26 @@ signal.signal(signal.{name}, signal.SIG_DFL)"""
         status = server.process.wait(30)
         assert (status, list(tmp_path.glob("rbm-explorer-*"))) == (0, [])
         assert "Traceback" not in server.log()
+
+
+def test_a_worker_that_dies_as_the_server_stops_is_not_replaced(monkeypatch):
+    """A signal to the whole group does both at once. A new worker would keep it from exiting."""
+    workers = []
+
+    def start(config, on_message, on_death):
+        on_message(admission.Ready("NumPy", ""))
+        workers.append(Mock(die=on_death))
+        return workers[-1]
+
+    async def serve():
+        door = admission.Admission(Mock())
+        await door.start(1)
+        workers[0].die()
+        await asyncio.sleep(0)
+        workers[1].die()
+        door.stop()
+        await asyncio.sleep(0)
+
+    monkeypatch.setattr(admission, "WorkerProcess", start)
+    asyncio.run(serve())
+    assert [worker.stop.called for worker in workers] == [False, True]

@@ -56,7 +56,7 @@ class Admission:
         self._numbers = itertools.count()
         self._workers: list[WorkerProcess] = []
         self._readiness: list[asyncio.Future[Ready]] = []
-        self._is_cache_used = False
+        self._is_cache_used = self._is_stopped = False
 
     async def start(self, workers: int | None) -> tuple[int, Ready]:
         """By default, one worker for each core, or one for a GPU."""
@@ -66,6 +66,7 @@ class Admission:
         return workers, ready
 
     def stop(self) -> None:
+        self._is_stopped = True
         for worker in self._workers:
             worker.stop()
 
@@ -173,6 +174,8 @@ class Admission:
 
     def _replace(self, number: int) -> None:
         """Uploads stay where they are, and each tab brings its workspace's state back."""
+        if self._is_stopped:  # one signal may end the workers and stop the server
+            return
         if not (readiness := self._readiness[number]).done():
             readiness.set_exception(OSError("A worker could not start. Its error is above."))
         if readiness.exception():
