@@ -47,7 +47,7 @@ PROMPTS = {
         Prompt(
             "top-k",
             "An autoencoder keeps each digit's top 4 of 256 units. Will all of them be used?",
-            "No. About half die and are crossed out. Set the bias domain to both, and they return.",
+            "No. About half die and are crossed out. Set the bias domain to both, and most return.",
             {"family": "autoencoder", "n_components": 256, "mu": 0.016, "bias": "sparsity"},
         ),
         Prompt(

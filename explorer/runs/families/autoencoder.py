@@ -146,5 +146,5 @@ class AutoencoderFamily(Family):
         if recipe.lam:
             return "λ is too large. Lower it, then press Restart."
         if recipe.bias == "sparsity":
-            return "Top-k gives them no turn. Set the bias domain to both, and they return."
+            return "Top-k gives them no turn. Set the bias domain to both, and most return."
         return "Raise μ or lower the learning rate, then press Restart."
