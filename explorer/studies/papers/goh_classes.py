@@ -21,17 +21,24 @@ from explorer.studies.papers.study import SEEDS, Settings, Study, described, lis
 from explorer.studies.trial import PLAIN
 
 COSTS = [0.3, 1.0]
+_MEANS = {"reconstruction": "mean"}  # as in the paper's section 1.2
 _REFINEMENTS: list[Callable[[Settings], Settings]] = [
     lambda best: {"schedule": "linear", "learning_rate": 2 * best["learning_rate"]},
     lambda _: {"weight_decay": 6e-4},
+    lambda _: _MEANS,
+    lambda _: {"centred": True},
+    lambda _: {"gibbs_steps": 3},
+    lambda best: {**_MEANS, "learning_rate": best["learning_rate"] / 2},
     lambda _: {"n_iter": 40},
+    lambda best: {**_MEANS, "schedule": "linear", "learning_rate": 2 * best["learning_rate"]},
+    lambda best: {"weight_decay": 2 * best["weight_decay"]},
 ]
 
 
-def batch_for(mu: float) -> Settings:
+def batch_for(mu: float, rate: float = 0.05) -> Settings:
     """A batch of 1/μ or more, or the targets cannot average μ. Fewer updates get a higher rate."""
     size = max(100, round(1 / mu))
-    return {"batch_size": size, "learning_rate": 0.05 if size < 300 else 0.1}
+    return {"batch_size": size, "learning_rate": rate if size < 300 else 2 * rate}
 
 
 def _tuned(study: Study) -> tuple[dict[str, tuple[Settings, Result]], int]:
@@ -62,7 +69,7 @@ def _tuned(study: Study) -> tuple[dict[str, tuple[Settings, Result]], int]:
 
 def classification(study: Study) -> Iterator[Claim]:
     best, tried = _tuned(study)
-    refined = "learning_rate", "schedule", "weight_decay", "n_iter"
+    refined = "learning_rate", "schedule", "weight_decay", "reconstruction", "n_iter"
     finals = {
         model: study.repeated(
             f"Headline, {model}",
@@ -139,22 +146,22 @@ def _strokes(study: Study, results: dict[str, list[Result]]) -> Iterator[Claim]:
 def against_mu(study: Study) -> Iterator[Claim]:
     mus = study.size((0.001, 0.003, 0.01, 0.02, 0.05, 0.12), (0.001, 0.01, 0.05, 0.12))
     epochs = {"n_iter": study.size(10, 20)}
+    tuned = {model: settings | epochs for model, (settings, _) in _tuned(study)[0].items()}
 
-    def scored(model: str, variations: list[Settings]) -> pd.DataFrame:
-        base = {"n_components": study.size(1000, 200), **epochs}
-        runs = [base | each for each in variations]
+    def scored(model: str, runs: list[Settings]) -> pd.DataFrame:
         classes = {"costs": [1.0]}
-        # A point costs up to two minutes, so only --all-seeds repeats them.
+        # A point costs up to four minutes, so only --all-seeds repeats them.
         return study.curve(
             f"Figure 7, {model}", study.digits, runs, lambda _: False, classes=classes
         )
 
     least_updates = study.size(3000, 300)
-    variations = [{"mu": mu, "phi": 0.2, **batch_for(mu)} for mu in mus]
+    rate = tuned["biased"]["learning_rate"]
+    variations = [{**tuned["biased"], "mu": mu, **batch_for(mu, rate)} for mu in mus]
     for each in variations:  # large batches would otherwise leave the smallest μ under-trained
         needed = math.ceil(least_updates * each["batch_size"] / len(study.digits.known.examples))
         each["n_iter"] = max(epochs["n_iter"], needed)
-    biased, plain = scored("biased", variations), scored("plain", [PLAIN | {"learning_rate": 0.1}])
+    biased, plain = scored("biased", variations), scored("plain", [tuned["plain"]])
     curve = biased.groupby("mu")
     figure, axes = panels(1, 2, 4.2, 3.2)
     for each, measure in zip(axes, ("class_entropy", "error_percent"), strict=True):
@@ -171,8 +178,8 @@ def against_mu(study: Study) -> Iterator[Claim]:
     entropy, error = (dict(iter(curve[measure])) for measure in ("class_entropy", "error_percent"))
     seeds = "Three seeds" if study.all_seeds else "One seed (--all-seeds gives three)"
     protocol = (
-        f"{seeds}, {epochs['n_iter']} epochs or {least_updates:,} updates if that is more, "
-        "batches of 1/μ or 100."
+        f"{seeds}. Each model has its best settings, but trains for {epochs['n_iter']} epochs, or "
+        f"{least_updates:,} updates if that is more, in batches of 1/μ or 100."
     )
     least = curve.class_entropy.mean().idxmin()
     falls = rising(entropy.values())
