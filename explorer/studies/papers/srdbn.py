@@ -236,6 +236,8 @@ def _discrimination(
     )
     holds = [every(map(below, runs[OURS], runs[rival])) for rival in runs if rival != OURS]
     stacks = {model: settings for model, settings in chosen.items() if "layer_sizes" in settings}
+    last = means[f"error_{budgets[-1]}"]
+    lead = last[OURS] - last[list(stacks)].drop(OURS).min()
     return Claim(
         f"Its code is more discriminative than pixels, PCA and other DBNs ({task.name})",
         NO_FIGURE,
@@ -247,5 +249,5 @@ def _discrimination(
         f"{OURS}: {described(chosen[OURS], 'lam')}.",
         ""
         if all(holds[2:])
-        else why_other_stacks_keep_up(study, task.name, task.data, stacks, budgets[-1]),
+        else why_other_stacks_keep_up(study, task.name, task.data, stacks, budgets[-1], lead),
     )

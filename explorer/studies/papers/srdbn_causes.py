@@ -54,9 +54,12 @@ def why_layer_2_is_not_specific(study: Study, name: str, data: Splits, stack: Se
 
 
 def why_other_stacks_keep_up(
-    study: Study, name: str, data: Splits, stacks: dict[str, Settings], budget: int
+    study: Study, name: str, data: Splits, stacks: dict[str, Settings], budget: int, lead: float
 ) -> str:
-    """`stacks` has the plain DBN's best settings, then Lee's, then the SR-DBN's."""
+    """`stacks` has the plain DBN's best settings, then Lee's, then the SR-DBN's.
+
+    `lead` is how far the better rival's error is below the SR-DBN's, with `budget` labels a class.
+    """
     costs = {str(budget): [1.0 if name == "digits" else 10.0]}
     title, measure = f"rivals-{name}", f"error_{budget}"
     plain, lee, ours = stacks
@@ -70,8 +73,8 @@ def why_other_stacks_keep_up(
         found = study.compare(title, data, models, stack_trial, costs=costs)
         without, with_cost, both, tuned = (runs[measure] for runs in found.values())
         return explained(
-            "λ gives no more than a well-chosen learning rate does",
-            not below(with_cost, tuned) and not below(both, tuned),
+            "even the best λ changes the error by no more than the seeds do",
+            not below(with_cost, without) and not below(both, tuned),
             f"With {budget:,} labels a class, λ takes an untuned stack's error from "
             f"{spread(without, 1)}% to {spread(with_cost, 1)}%, and the tuned plain DBN's from "
             f"{spread(tuned, 1)}% to {spread(both, 1)}%.",
@@ -79,25 +82,26 @@ def why_other_stacks_keep_up(
     equalised = _changed(data, _with_equal_contrast)
     found = study.compare(title, equalised, stacks, stack_trial, costs=costs)
     errors = {model: runs[measure] for model, runs in found.items()}
+    left = errors[ours] - min(errors[plain].mean(), errors[lee].mean())
     return explained(
-        "the other stacks' lead comes from keeping a patch's contrast, which tells scenes apart",
-        not any(below(errors[rival], errors[ours]) for rival in (plain, lee)),
-        f"Once all patches have the same contrast, the errors with {budget:,} labels a class are: "
-        + ", ".join(f"{model} {spread(error, 1)}%" for model, error in errors.items())
-        + ".",
+        "most of the other stacks' lead comes from a patch's contrast, which tells scenes apart",
+        below(left, lead / 2),
+        f"Once all patches have the same contrast, their lead with {budget:,} labels a class goes "
+        f"from {lead:.1f} points to {spread(left, 1)}.",
     )
 
 
 def why_likelihood_rises(
-    study: Study, data: Splits, base: Settings, lam: float, temperatures: int
+    study: Study, data: Splits, base: Settings, lam: float, temperatures: int, gain: float
 ) -> str:
+    """`gain` is what `lam` adds to the log-likelihood of the real patches."""
     models = {"plain": base | {"lam": 0}, "with λ": base | {"lam": lam}}
     noise = _changed(data, _as_gaussian_noise)
     found = study.compare("gaussian-noise", noise, models, rate={"temperatures": temperatures})
-    plain, sparse = (runs.log_likelihood for runs in found.values())
+    plain, sparse = (runs.log_likelihood.to_numpy() for runs in found.values())
     return explained(
-        "natural patches really are sparse, so a sparse code is the better model of them",
-        below(sparse, plain),
-        f"On Gaussian noise with the same covariance, λ = {lam} takes the log-likelihood from "
-        f"{spread(plain, 1)} to {spread(sparse, 1)} nats.",
+        "most of the gain needs patches that are not Gaussian, which a sparse code suits",
+        below(sparse - plain, gain / 2),
+        f"λ = {lam} adds {gain:.1f} nats on natural patches, but {spread(sparse - plain, 1)} on "
+        "Gaussian noise with the same covariance.",
     )

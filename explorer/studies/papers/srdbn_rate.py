@@ -46,6 +46,7 @@ def rate_distortion(study: Study) -> Iterator[Claim]:
         )
         first, last = lams[0], lams[-1]
         rises = task.name == "patches" and below(likelihood[first], likelihood[last])
+        gain = likelihood[last].mean() - likelihood[first].mean()
         yield Claim(
             f"λ trades rate against distortion ({task.name})",
             NO_FIGURE,
@@ -61,7 +62,7 @@ def rate_distortion(study: Study) -> Iterator[Claim]:
             ],
             f"Judged where there are three seeds: λ = {listed(rate)}. CD-1. Annealed importance "
             f"sampling with 100 chains and {temperatures:,} temperatures.",
-            why_likelihood_rises(study, data, base, last, temperatures) if rises else "",
+            why_likelihood_rises(study, data, base, last, temperatures, gain) if rises else "",
         )
 
 
