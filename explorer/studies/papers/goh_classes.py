@@ -101,15 +101,16 @@ def classification(study: Study) -> Iterator[Claim]:
     yield from _strokes(study, finals)
 
 
-def _untuned_error(study: Study) -> pd.Series:
-    """The test errors of a plain RBM at a cautious rate, which nobody has tuned."""
+def _untuned(study: Study) -> pd.DataFrame:
+    """The test scores of a plain RBM at a cautious rate, which nobody has tuned."""
     settings = {**PLAIN, "n_components": study.size(1000, 200), "learning_rate": 0.01}
-    found = study.compare("untuned", study.digits, {"plain": settings}, classes={"costs": [1.0]})
-    return found["plain"].error_percent
+    return study.compare(
+        "untuned", study.digits, {"plain": settings}, classes={"costs": [1.0]}, strokes={}
+    )["plain"]
 
 
 def _why_the_gain_is_small(study: Study, biased: list[float]) -> str:
-    untuned = _untuned_error(study)
+    untuned = _untuned(study).error_percent
     return explained(
         "the margin depends on how well the plain RBM is tuned",
         below(biased, 0.855 * untuned),
@@ -131,6 +132,7 @@ def _strokes(study: Study, results: dict[str, list[Result]]) -> Iterator[Claim]:
     study.keep("figure-5", caption, Plate(figure, filter_table(shown)))
     biased, plain = ([100 * run["stroke_share"] for run in runs] for runs in results.values())
     extent = np.mean([run["extent"] for run in results["biased"]])
+    has_more = below(plain, biased)
     yield Claim(
         "Digits give localised, stroke-like filters (Figure 5)",
         "shown by eye",
@@ -139,7 +141,20 @@ def _strokes(study: Study, results: dict[str, list[Result]]) -> Iterator[Claim]:
         "A stroke is one patch, twice as long as wide, "
         "that holds 70% of the weights above half the peak. "
         "There must be more than the plain RBM has; and over a third of the filters.",
-        [below(plain, biased), below(100 / 3, biased)],
+        [has_more, below(100 / 3, biased)],
+        cause="" if has_more else _why_plain_has_strokes(study, tidy(results["plain"])),
+    )
+
+
+def _why_plain_has_strokes(study: Study, tuned: pd.DataFrame) -> str:
+    untuned = _untuned(study)
+    return explained(
+        "tuning makes the plain RBM sparse too",
+        below(tuned.mean_activity, untuned.mean_activity)
+        and below(untuned.stroke_share, tuned.stroke_share),
+        f"Its mean activity is {spread(tuned.mean_activity)}. An untuned one's is "
+        f"{spread(untuned.mean_activity)}, and {spread(100 * untuned.stroke_share, 0)}% of its "
+        "filters are strokes.",
     )
 
 
@@ -251,7 +266,7 @@ def _why_plain_is_specific(biased: pd.DataFrame, plain: pd.DataFrame) -> str:
 
 
 def _why_the_range_is_narrow(study: Study, errors: dict[float, pd.Series]) -> str:
-    untuned = _untuned_error(study)
+    untuned = _untuned(study).error_percent
     beating = [mu for mu, error in errors.items() if below(error, untuned)]
     return explained(
         "the range depends on how well the plain RBM is tuned",

@@ -11,8 +11,8 @@ from explorer.figures.drawing import Plate, draw_filters, panels
 from explorer.pictures import INK, LIFETIME
 from explorer.studies.gabor import GOOD_FIT, Gabor
 from explorer.studies.jobs import Result
-from explorer.studies.papers.claims import Claim, below, every, explained, spread
-from explorer.studies.papers.study import SEEDS, Settings, Study, described, tidy
+from explorer.studies.papers.claims import Claim, below, every, explained, rising, spread
+from explorer.studies.papers.study import SEEDS, Settings, Study, described, listed, tidy
 from explorer.studies.splits import Part, Splits
 from explorer.studies.transfer_trial import Transfer, transfer_trial
 from explorer.studies.trial import PLAIN
@@ -106,18 +106,22 @@ def _frequencies(results: list[Result]) -> np.ndarray:
 
 
 def _why_frequencies_agree(study: Study, settings: Settings) -> str:
-    ranges = {}
-    for alpha in settings["whitening"] / 10, settings["whitening"], settings["whitening"] * 10:
-        changed = settings | {"whitening": round(alpha, 6)}
-        low, high = _frequencies(study.repeated("Whitening", study.patches, changed, **_GABORS))
-        ranges[alpha] = high / low
-    _, chosen, least_whitened = ranges.values()
+    def varied(name: str, values: list[float]) -> tuple[list[np.ndarray], str]:
+        """For each value, the highest frequency as a multiple of the lowest."""
+        runs = (
+            study.repeated(name, study.patches, settings | {name: v}, **_GABORS) for v in values
+        )
+        ranges = [high / low for low, high in map(_frequencies, runs)]
+        return ranges, ", ".join(map(spread, ranges))
+
+    alphas = [round(settings["whitening"] * factor, 6) for factor in (0.1, 1, 10)]
+    units = [round(settings["n_components"] * factor) for factor in (0.5, 1, 2)]
+    (_, by_alpha), (ranges, by_units) = varied("whitening", alphas), varied("n_components", units)
     return explained(
-        "whitening narrows the range of frequencies",
-        below(chosen, least_whitened),
-        "From most to least whitening, the highest frequency is "
-        + ", ".join(f"{spread(each)} times the lowest at α = {a:g}" for a, each in ranges.items())
-        + ".",
+        "the more units there are, the more of them crowd at the finest scale",
+        rising(reversed(ranges)),
+        f"With {listed(units)} units, the range is {by_units} times. From most whitening to least "
+        f"(α = {listed(alphas)}), it is {by_alpha}.",
     )
 
 
