@@ -30,7 +30,7 @@ def test_a_short_contest_holds_every_method_to_the_same_activity_and_tries(tmp_p
     )
     assert "QUICK" not in full["data"] and len(full["claims"]) == 6
     assert [c["claim"] for c in quick["claims"]] == [c["claim"] for c in full["claims"][:2]]
-    for claim in quick["claims"][0], *full["claims"][::2]:
+    for claim in quick["claims"][0], *full["claims"]:
         assert all(claim["holds"]) or claim["cause"]
     np.testing.assert_allclose(tables[0].active_units, 3, rtol=0.25)
     tries = (tmp_path / "tuning-superposition.csv").read_text().splitlines()[1:]
