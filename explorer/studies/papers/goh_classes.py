@@ -215,7 +215,7 @@ def against_mu(study: Study) -> Iterator[Claim]:
         " ".join(filter(None, causes)),
     )
     least = curve.error_percent.mean().idxmin()
-    lower = [mu for mu in mus if error[mu].mean() < plain.error_percent.mean()]
+    lower = [mu for mu in mus if below(error[mu], plain.error_percent)]
     in_range = {mu: error[mu] for mu in mus if 0.01 <= mu <= 0.1}
     beats_plain = every(below(each, plain.error_percent) for each in in_range.values())
     yield Claim(
