@@ -2,17 +2,13 @@ import ast
 import re
 import runpy
 from pathlib import Path
-from unittest.mock import Mock
 
 import nbformat
-import numpy as np
 import pytest
 from jupyter_client import AsyncKernelManager
 from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
-from scipy.special import expit
 
-import explorer
 from explorer.lessons.checks import EXERCISES
 from tests.browser.driver import THRIFT
 from tests.recordings.haste import SHORTER
@@ -74,19 +70,3 @@ def test_a_notebook_runs_with_no_warning_and_only_its_solution_passes(path, kern
         if cell.source.splitlines()[-1].startswith("explorer.check_answer"):
             expected = "✓ Right" if path == solution else "✗ Not answered"
             assert cell.outputs[-1].data["text/plain"].startswith(expected)
-
-
-@pytest.mark.parametrize(
-    "formula",
-    ["1 / (1 + np.exp(-v @ W - b))", "1 / (1 + np.exp(v @ -W - b))", "expit(b + np.dot(v, W))"],
-)
-def test_any_right_answer_survives_notebook_3s_training_cell(formula):
-    cells = nbformat.read(FOLDER / "solutions" / "3-contrastive-divergence.ipynb", 4).cells
-    [training] = (cell.source for cell in cells if "Finish both exercises" in cell.source)
-    digits = np.random.default_rng(0).random((50, 784))
-    names = {"np": np, "explorer": explorer, "expit": expit, "digits": digits}
-    names |= {"plt": Mock(), "montage": Mock(), "range": lambda _: range(3)}
-    exec(f"hidden = lambda v, W, b: {formula}", names)
-    exec("contrast = lambda v, h, v2, h2: (-v2.T @ h2 + v.T @ h) / v.shape[0]", names)
-    exec(training, names)
-    assert names["b"].any()

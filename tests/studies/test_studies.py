@@ -130,6 +130,17 @@ def test_a_quick_run_on_less_data_scores_every_claim(
         assert (shipped("docs/results") / paper / f"{name}.{kind}").stat().st_size > 100
 
 
+def test_the_papers_cards_come_from_one_commit_and_settle_or_explain_every_claim():
+    goh, dbn = (
+        json.loads((shipped("docs/results") / paper / "scorecard.json").read_bytes())
+        for paper in ("goh2010", "sr-dbn")
+    )
+    assert goh["commit"] and goh["commit"] == dbn["commit"]
+    for claim in goh["claims"] + dbn["claims"]:
+        assert None not in claim["holds"]
+        assert all(claim["holds"]) or claim["cause"]
+
+
 def test_silent_units_and_copies_are_not_distinct_but_opposites_are():
     a, b = np.random.default_rng(0).normal(size=(2, 50))
     features = np.array([a, b, 3 * a + 1, -a, b])

@@ -63,7 +63,7 @@ def _report(card: dict[str, Any], folder: str) -> str:
     rows = "".join(
         f"<tr><td><b>{escape(c['claim'])}</b></td><td>{escape(c['paper'])}</td>"
         f"<td>{escape(c['ours'])}<br><small>Test: {_test(c)} {escape(c['tried'])}</small>"
-        + (f"<p><mark>{escape(c['cause'])}</mark></p>" if c.get("cause") else "")
+        + (f"<p><mark>{escape(c['cause'])}</mark></p>" if c["cause"] else "")
         + f"</td><td>{_verdict(c['verdict'])}</td></tr>"
         for c in card["claims"]
     )
@@ -77,7 +77,7 @@ def _report(card: dict[str, Any], folder: str) -> str:
         f"<h2>{escape(card['title'])}</h2><p>{escape(card['data'])} From "
         f"<code>{escape(card['command'])}</code> on {escape(card['hardware'])}: "
         f"{card['minutes']:g} minutes of processor time"
-        + (f", with the code of commit {escape(card['commit'])}" if card.get("commit") else "")
+        + (f", with the code of commit {escape(card['commit'])}" if card["commit"] else "")
         + f".</p><p><small>{escape(card['rule'])}</small></p><table><tr><th>Claim</th>"
         f"<th>Paper</th><th>Ours</th><th>Verdict</th></tr>{rows}</table>{figures}"
     )
