@@ -5,9 +5,11 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 WASM_NUMPY := numpy==2.6.0rc1 --platform pyemscripten_2026_0_wasm32 --python-version 3.14
 KERNELS := explorer/engine/kernels/wasm/kernels
 WASM ?= $(KERNELS).wasm
+# The tests start many Pythons, and each would compile the source again if none may save the result.
+PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 HAS_NODE := $(shell npm --version >/dev/null 2>&1 && node -p "parseInt(process.versions.node) >= 20")
 
-.PHONY: run site lab wasm test lint test-scripts lint-scripts notebooks bench
+.PHONY: run site lab wasm test test-slow lint test-scripts lint-scripts notebooks bench
 
 run: .venv/has-app
 	$(BIN)/rbm-explorer serve $(ARGS)
@@ -20,7 +22,10 @@ lab: .venv/has-app
 	$(BIN)/rbm-explorer lab $(ARGS)
 
 test: .venv/has-dev test-scripts
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: .venv/has-dev $(if $(filter true,$(HAS_NODE)),node_modules/.installed .wheels/.fetched)
+	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/has-dev lint-scripts
 	$(BIN)/ruff check .

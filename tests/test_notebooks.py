@@ -54,6 +54,7 @@ def as_far_as_the_answers_matter(cells, solution):
     return cells[: code[-1] + 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.relative_to(FOLDER).as_posix())
 def test_a_notebook_runs_with_no_warning_and_only_its_solution_passes(path, kernel, tmp_path):
     notebook, solution = nbformat.read(path, 4), FOLDER / "solutions" / path.name

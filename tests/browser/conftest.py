@@ -14,7 +14,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        yield launch(playwright, is_light=True)
 
 
 @pytest.fixture(scope="session")

@@ -27,11 +27,13 @@ def chromium_path():
     return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
-def launch(playwright):
-    """A browser that can reach only loopback."""
+def launch(playwright, is_light=False):
+    """A browser that can reach only loopback. A light one is the same engine with no window."""
+    shell = is_light and not os.environ.get("CHROMIUM") and shutil.which("chromium-headless-shell")
     no_internet = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     return playwright.chromium.launch(
-        executable_path=chromium_path(), args=["--disable-gpu", "--disable-quic", no_internet]
+        executable_path=shell or chromium_path(),
+        args=["--disable-gpu", "--disable-quic", no_internet],
     )
 
 

@@ -8,6 +8,7 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from tornado.websocket import websocket_connect
 
 from explorer.live.screens.catalogue import ROUTES
@@ -118,5 +119,6 @@ def errors_in_firefox(site, tmp_path, by_menu=False):
         return thread.submit(asyncio.run, visit_every_page(port, site, by_menu)).result()
 
 
+@pytest.mark.slow
 def test_every_page_draws_and_a_slider_steers(site, tmp_path):
     assert errors_in_firefox(site, tmp_path) == []

@@ -8,6 +8,8 @@ import pytest
 
 from tests.browser.driver import COMMAND, THRIFT, Tab, free_port, running
 
+pytestmark = pytest.mark.slow
+
 
 class Lab(Tab):
     @property

@@ -1,6 +1,7 @@
 """What only a browser shows of work that is kept, of true texts, and of reading from afar."""
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import THRIFTY_COMMAND, free_port, running
@@ -41,6 +42,7 @@ def test_undo_the_wheel_and_the_back_button_keep_a_run(tab, site):
     tab.until(lambda: "seed=5" in tab.page.url and tab.frame()["lam"] == 0)
 
 
+@pytest.mark.slow
 def test_a_run_outlives_its_server_while_the_tab_is_on_another_page(tab):
     port = free_port()
     command = [*THRIFTY_COMMAND, "serve", "--no-browser", f"--port={port}", "--workers=1"]

@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pytest
 
 from tests.browser.driver import Tab, free_port, running, serving
 from tests.conftest import need
@@ -49,6 +50,7 @@ def test_a_run_outlives_a_reload_and_a_duplicate_is_a_copy(tab, site):
     assert tab.frame()["step"] == step and not tab.page.locator("#banner").inner_text()
 
 
+@pytest.mark.slow
 def test_a_page_whose_origin_is_refused_says_why(tab, site, tmp_path):
     nginx = need(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx is not installed")
     port, app = free_port(), site.rpartition(":")[2]
@@ -63,6 +65,7 @@ def test_a_page_whose_origin_is_refused_says_why(tab, site, tmp_path):
         tab.page.get_by_text(f"start it with --origin {proxy.url}").wait_for()
 
 
+@pytest.mark.slow
 def test_behind_nginx_with_a_prefix_a_password_and_a_silent_connection(tab, tmp_path):
     nginx = need(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx is not installed")
     port = free_port()

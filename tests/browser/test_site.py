@@ -17,6 +17,7 @@ from explorer.runs.training_data import TrainingData
 from tests.browser.driver import THRIFTY_COMMAND, Tab, free_port, running, serving
 from tests.browser.test_firefox import errors_in_firefox
 
+pytestmark = pytest.mark.slow
 START_SECONDS = 120
 
 

@@ -85,6 +85,7 @@ def test_lab_never_overwrites_a_students_notebook(tmp_path):
     assert len(list(tmp_path.glob("*.ipynb"))) == 9
 
 
+@pytest.mark.slow
 def test_doctor_passes_here_and_fails_without_its_device(capsys, monkeypatch):
     assert main(["doctor"]) == 0
     assert "steps/s" in capsys.readouterr().out

@@ -102,12 +102,12 @@ def test_a_quick_run_on_less_data_scores_every_claim(
     train, test = (explorer.load_data("photos", n_patches=1500, split=s) for s in ("train", "test"))
     monkeypatch.setattr(Study, "digits", splits)
     monkeypatch.setattr(Study, "patches", Splits.of(train, 500, test))
-    # Fewer units, least updates and annealing temperatures.
-    fewer = {200: 40, 300: 30, 1000: 50}
+    # Fewer epochs, units, least updates and annealing temperatures.
+    fewer = {25: 5, 200: 40, 300: 30, 1000: 50}
     monkeypatch.setattr(
         Study, "size", lambda _, full, few: fewer.get(few, few) if isinstance(few, int) else few
     )
-    monkeypatch.setitem(goh_images.WHITENED, "n_components", 10)
+    monkeypatch.setitem(goh_images.WHITENED, "n_components", 4)
     # Each figure is drawn once, small. The sweeps' tests save all three formats.
     monkeypatch.setattr(
         Plate,

@@ -180,6 +180,7 @@ def kills_its_worker_once(data, job):
     return {"square": job["number"] ** 2}
 
 
+@pytest.mark.slow
 def test_a_cluster_gets_the_data_once_a_worker_and_survives_a_death(bars, tmp_path):
     from distributed import LocalCluster
 

@@ -14,7 +14,10 @@ from explorer.live.serving import admission
 from tests.browser.driver import THRIFTY_COMMAND, serving
 from tests.client import Client
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads another process's limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="reads another process's limits"),
+]
 
 
 def started_after(code):

@@ -12,6 +12,7 @@ from tornado.httpclient import HTTPClientError
 from tests.browser.driver import serving
 from tests.client import Client
 
+pytestmark = pytest.mark.slow
 BARS = "data=bars&phi=0"
 
 
