@@ -86,7 +86,9 @@ def test_the_number_of_threads_changes_no_bit():
             inputs = FAST.product(left, right)
             targets, change = FAST.rank_targets(inputs, 0.05, (1, 0)), np.empty_like(right)
             FAST.contrast_products(left, targets, left[::-1].copy(), inputs, 0.1, change)
-            results.append(np.concatenate([inputs, targets, change]))
+            weights, velocity = right.copy(), -right
+            FAST.ascend(weights.ravel(), velocity.ravel(), change.ravel(), 0.9, 0.1, 783 * 1001)
+            results.append(np.concatenate([inputs, targets, change, weights, velocity]))
     np.testing.assert_array_equal(results[0], results[1])
     np.testing.assert_array_equal(results[0], results[2])
 

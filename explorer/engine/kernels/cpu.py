@@ -210,10 +210,13 @@ class CpuKernels(Kernels):
         if values.size < SMALL:
             super().ascend(values, velocity, change, momentum, decay, decayed)
             return
-        for part, rate in (slice(decayed), decay), (slice(decayed, None), 0):
-            compiled_loops().elementwise.ascend(
-                values[part], velocity[part], change[part], momentum, rate
-            )
+
+        def work(first: int, stop: int, rate: float = decay) -> None:
+            arrays = (each[first:stop] for each in (values, velocity, change))
+            compiled_loops().elementwise.ascend(*arrays, momentum, rate)
+
+        in_parts(work, decayed, 16 * decayed // THREAD_PRODUCTS)
+        work(decayed, len(values), 0)
 
     def winners(self, z: Array, counts: Array | int, axes: tuple[int, ...]) -> Array:
         if z.size < SMALL or axes == (0,):
