@@ -63,7 +63,7 @@ def _report(card: dict[str, Any], folder: str) -> str:
     rows = "".join(
         f"<tr><td><b>{escape(c['claim'])}</b></td><td>{escape(c['paper'])}</td>"
         f"<td>{escape(c['ours'])}<br><small>Test: {_test(c)} {escape(c['tried'])}</small>"
-        + (f"<p><mark>{escape(c['cause'])}</mark></p>" if c["cause"] else "")
+        + (f"<blockquote>{escape(c['cause'])}</blockquote>" if c["cause"] else "")
         + f"</td><td>{_verdict(c['verdict'])}</td></tr>"
         for c in card["claims"]
     )

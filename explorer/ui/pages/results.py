@@ -9,7 +9,8 @@ _CSS = f"""
 table {{ border-collapse: collapse; }}
 td, th {{ border-top: 1px solid {RULE}; padding: 6px 12px 6px 0; vertical-align: top; }}
 td {{ overflow-wrap: normal; }} h2 {{ margin: 0.4em 0; }} figure {{ margin: 2em 0; }}
-img {{ max-width: 100%; max-height: 80vh; }}
+img {{ max-width: 100%; max-height: 80vh; }} mark {{ background: #fff0b3; }}
+blockquote {{ margin: 6px 0 0; padding-left: 8px; border-left: 3px solid #e0b000; }}
 {PHONE} {{
   th {{ display: none; }} td {{ display: block; border: 0; padding: 2px 0; }}
   tr {{ display: block; border-top: 1px solid {RULE}; padding: 6px 0; }}
