@@ -121,6 +121,7 @@ def test_a_quick_run_on_less_data_scores_every_claim(
     )
     assert "QUICK" in quick["data"]
     assert "QUICK" not in full["data"]
+    assert not any("Lower than plain" in claim["ours"] for claim in quick["claims"])  # one seed
     assert [claim["claim"] for claim in quick["claims"]] == [
         claim["claim"] for claim in full["claims"]
     ]

@@ -69,7 +69,8 @@ def _tuned(study: Study) -> tuple[dict[str, tuple[Settings, Result]], int]:
 
 def classification(study: Study) -> Iterator[Claim]:
     best, tried = _tuned(study)
-    refined = "learning_rate", "schedule", "weight_decay", "reconstruction", "n_iter"
+    refined = ["learning_rate", "schedule", "weight_decay", "reconstruction", "n_iter"]
+    refined += ["centred", "gibbs_steps"]
     finals = {
         model: study.repeated(
             f"Headline, {model}",
@@ -216,14 +217,18 @@ def against_mu(study: Study) -> Iterator[Claim]:
     )
     least = curve.error_percent.mean().idxmin()
     lower = [mu for mu in mus if below(error[mu], plain.error_percent)]
+    against_plain = (
+        f"Lower than plain ({spread(plain.error_percent)}%) at μ = {listed(lower) or 'none'}."
+        if study.all_seeds
+        else f"Plain: {spread(plain.error_percent)}%."
+    )
     in_range = {mu: error[mu] for mu in mus if 0.01 <= mu <= 0.1}
     beats_plain = every(below(each, plain.error_percent) for each in in_range.values())
     yield Claim(
         "Error is least at a low μ, but not the lowest (Figure 7b)",
         "better than plain for about 0.01 ≤ μ ≤ 0.1",
         f"Least at μ = {least} ({spread(error[least])}%), and {spread(error[mus[0]])}% at μ = "
-        f"{mus[0]}. Lower than plain ({spread(plain.error_percent)}%) at μ = "
-        f"{listed(lower) or 'none'}.",
+        f"{mus[0]}. {against_plain}",
         "The least error is below both ends'; and every μ from 0.01 to 0.1 beats the plain RBM.",
         [
             every(below(error[least], error[end]) for end in (mus[0], mus[-1])),
