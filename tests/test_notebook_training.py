@@ -15,6 +15,7 @@ NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "3-contrastive-divergence.i
 
 HIDDEN = [
     lambda v, W, b: 1 / (1 + np.exp(-v @ W - b)),
+    lambda v, W, b: 1 / (1 + np.exp(v @ -W - b)),
     lambda v, W, b: expit(np.dot(v, W) + b),
     lambda v, W, b: (1 + np.tanh((W.T @ v.T).T / 2 + b / 2)) / 2,
     lambda v, W, b: np.array([1 / (1 + np.e ** (-b - row @ W)) for row in v]),
