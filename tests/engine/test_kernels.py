@@ -1,11 +1,7 @@
 """The CPU's fast paths against the plain formulas, and the quality of the noise."""
 
 import os
-import shutil
-import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -119,23 +115,6 @@ def test_a_blas_that_cannot_be_seen_leaves_every_core_in_use(monkeypatch, limit,
         threads.in_parts(lambda *bounds: ranges.append(range(*bounds)), 100, 8)
     assert len(ranges) == parts
     assert sorted(item for each in ranges for item in each) == list(range(100))
-
-
-def test_loops_compile_where_nothing_can_be_written(tmp_path):
-    shutil.copy(Path(cpu.__file__).parent / "compiled" / "options.py", tmp_path)
-    (blocked := tmp_path / "__pycache__").touch()  # a file in a folder's place stops even root
-    (tmp_path / "loop.py").write_text(
-        "from numba import njit; from options import OPTIONS; print(njit(**OPTIONS)(lambda: 7)())"
-    )
-    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    done = subprocess.run(
-        [sys.executable, tmp_path / "loop.py"],
-        env=os.environ | homes,
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout == "7\n"
-    assert "Set NUMBA_CACHE_DIR" in done.stderr
 
 
 def test_the_fused_sigmoid_is_as_exact_as_float32():

@@ -131,7 +131,7 @@ def test_divergence_is_caught(device):
 def test_if_one_kernel_disagrees_none_is_used(device):
     assert type(checked_kernels(device.xp)) is CudaKernels
     wrong = SOURCE.replace("ranks[at] = first;", "ranks[at] = count - first;")
-    with pytest.warns(RuntimeWarning, match="rank_rows disagrees"):
+    with pytest.warns(RuntimeWarning, match="rank_targets disagrees"):
         assert type(checked_kernels(device.xp, wrong)) is Kernels
 
 

@@ -12,6 +12,13 @@ import numpy as np
 from explorer.engine import Array
 from explorer.engine.kernels import cpu_ranking
 from explorer.engine.kernels.generic import Kernels, T
+from explorer.engine.kernels.trials import (
+    Trials,
+    autoencoder_trials,
+    free_energy_trials,
+    rbm_trials,
+    verified,
+)
 from explorer.engine.threads import ONE_BLAS_THREAD, handed_on, in_parts
 
 if TYPE_CHECKING:
@@ -35,15 +42,20 @@ def compiled_loops() -> ModuleType:
 
 
 @cache
-def _autoencoder_loops(name: str) -> ModuleType:
-    """Apart from the others, since an RBM never needs them."""
+def _further_loops(name: str) -> ModuleType:
+    """Return a module of loops that training an RBM does not need, compiled on first use."""
     return import_module(f"explorer.engine.kernels.compiled.{name}")
 
 
-def _may_skip_zeros(v: Array, right: Array) -> bool:
-    return (
-        v.size >= SMALL and v.flags.c_contiguous and right.shape[1] >= compiled_loops().product.TILE
-    )
+@cache
+def loops_agree(trials: Trials) -> bool:
+    """Load the loops that `trials` runs, and return whether they match the plain formulas."""
+    return bool(verified(partial(CpuKernels, is_on_trial=True), trials, "compiled"))
+
+
+def _writable_rows(matrix: Array) -> Array:
+    """Return the matrix, or a copy of it, in the one layout that the loops are compiled for."""
+    return np.require(matrix, np.float32, ["C_CONTIGUOUS", "WRITEABLE"])
 
 
 def _listed(left: Array, most: float, is_transposed: bool = False) -> "Listed | None":
@@ -66,8 +78,21 @@ def _sum_products(terms: tuple["Term", ...], is_transposed: bool, out: Array) ->
 
 
 class CpuKernels(Kernels):
-    def __init__(self) -> None:
+    def __init__(self, is_on_trial: bool = False) -> None:
+        """Kernels that are on trial use the loops unchecked, so that those can be checked."""
         super().__init__(np)
+        self._is_on_trial = is_on_trial
+
+    def _uses_loops(self, items: int, trials: Trials = rbm_trials) -> bool:
+        """Return whether so many items are worth the loops of `trials`, and those are right."""
+        return items >= SMALL and (self._is_on_trial or loops_agree(trials))
+
+    def _may_skip_zeros(self, v: Array, right: Array) -> bool:
+        return (
+            self._uses_loops(v.size)
+            and v.flags.c_contiguous
+            and right.shape[1] >= compiled_loops().product.TILE
+        )
 
     def threads_for(self, multiplications: int) -> AbstractContextManager[None]:
         """Beside a browser or another kernel, waiting makes a small step many times slower."""
@@ -77,21 +102,22 @@ class CpuKernels(Kernels):
         return handed_on(work) or super().meanwhile(work)
 
     def activate(self, inputs: Array, bias: Array) -> Array:
-        if inputs.size < SMALL:
+        if not self._uses_loops(inputs.size):
             return super().activate(inputs, bias)
         result = np.empty_like(inputs)
         compiled_loops().elementwise.activate(inputs, bias, result)
         return result
 
     def softplus_sums(self, inputs: Array, scale: float) -> Array:
-        if inputs.size < SMALL:
+        if not self._uses_loops(inputs.size, free_energy_trials):
             return super().softplus_sums(inputs, scale)
-        return compiled_loops().softplus.row_sums(np.ascontiguousarray(inputs), np.float32(scale))
+        return _further_loops("softplus").row_sums(_writable_rows(inputs), scale)
 
     def flipped_softplus_sums(self, inputs: Array, v: Array, weights: Array) -> Array:
-        if len(v) * weights.size < 100 * SMALL:
+        if not self._uses_loops(len(v) * weights.size // 100, free_energy_trials):
             return super().flipped_softplus_sums(inputs, v, weights)
-        loop, out = compiled_loops().softplus.flipped_sums, np.empty(v.shape)
+        loop, out = _further_loops("softplus").flipped_sums, np.empty(v.shape)
+        inputs, v, weights = (_writable_rows(each) for each in (inputs, v, weights))
 
         def work(first: int, stop: int) -> None:
             loop(inputs[first:stop], v[first:stop], weights, out[first:stop])
@@ -100,21 +126,21 @@ class CpuKernels(Kernels):
         return out
 
     def product(self, v: Array, right: Array, out: Array = None) -> Array:
-        if _may_skip_zeros(v, right) and (left := _listed(v, SPARSE * v.size)):
+        if self._may_skip_zeros(v, right) and (left := _listed(v, SPARSE * v.size)):
             return _sparse_product(left, right, out)
         return super().product(v, right, out)
 
     def lone_product(self, left: Array, right: Array) -> Array:
         """Avoids the BLAS, whose threads would spin beside ours for the next twenty steps."""
-        if _may_skip_zeros(left, right) and (listed := _listed(left, left.size)):
+        if self._may_skip_zeros(left, right) and (listed := _listed(left, left.size)):
             return _sparse_product(listed, right, None)
         return super().product(left, right)
 
     def multiplier(self, left: Array) -> Callable[[Array], Array]:
-        listed = left.size >= SMALL and _listed(left, SPARSE * left.size)
+        listed = self._uses_loops(left.size) and _listed(left, SPARSE * left.size)
 
         def times(right: Array) -> Array:
-            if listed and _may_skip_zeros(left, right):
+            if listed and self._may_skip_zeros(left, right):
                 return _sparse_product(listed, right, None)
             return left @ right
 
@@ -125,7 +151,7 @@ class CpuKernels(Kernels):
     ) -> None:
         most = SPARSE * (v_pos.size + v_neg.size)
         if (
-            _may_skip_zeros(v_pos, s)
+            self._may_skip_zeros(v_pos, s)
             and (plus := _listed(v_pos, most, is_transposed=True))
             and (minus := _listed(v_neg, most - len(plus[1]), is_transposed=True))
         ):
@@ -136,7 +162,7 @@ class CpuKernels(Kernels):
             super().contrast_products(v_pos, s, v_neg, h_neg, rate, out)
 
     def transposed_product(self, left: Array, right: Array, out: Array) -> None:
-        if _may_skip_zeros(left, right) and (
+        if self._may_skip_zeros(left, right) and (
             listed := _listed(left, SPARSE * left.size, is_transposed=True)
         ):
             _sparse_product(listed, right, out)
@@ -144,33 +170,34 @@ class CpuKernels(Kernels):
             super().transposed_product(left, right, out)
 
     def product_where(self, wanted: Array, left: Array, right: Array) -> Array:
-        listed = wanted.size >= SMALL and _listed(wanted, FEW_WANTED * wanted.size)
+        is_fast = self._uses_loops(wanted.size, autoencoder_trials)
+        listed = is_fast and _listed(wanted, FEW_WANTED * wanted.size)
         if not listed:
             return super().product_where(wanted, left, right)
         (starts, where, _), out = listed, np.zeros(wanted.shape, np.float32)
-        work = partial(_autoencoder_loops("descent").listed_dots, starts, where, left, right, out)
+        work = partial(_further_loops("descent").listed_dots, starts, where, left, right, out)
         in_parts(work, len(out), len(where) * left.shape[1] // THREAD_PRODUCTS)
         return out
 
     def adam(
         self, values: Array, mean: Array, square: Array, gradient: Array, rate: float, floor: float
     ) -> None:
-        if values.size < SMALL:
+        if not self._uses_loops(values.size, autoencoder_trials):
             super().adam(values, mean, square, gradient, rate, floor)
         else:
             work = partial(
-                _autoencoder_loops("descent").adam, values, mean, square, gradient, rate, floor
+                _further_loops("descent").adam, values, mean, square, gradient, rate, floor
             )
             in_parts(work, values.size, 8 * values.size // THREAD_PRODUCTS)
 
     def contrast_means(self, positive: Array, negative: Array, rate: float, out: Array) -> None:
-        if positive.size < SMALL or not positive.flags.c_contiguous:
+        if not self._uses_loops(positive.size) or not positive.flags.c_contiguous:
             super().contrast_means(positive, negative, rate, out)
         else:
             compiled_loops().elementwise.contrast_means(positive, negative, rate, out)
 
     def bernoulli(self, probabilities: Array, key: int) -> Array:
-        if probabilities.size < SMALL:
+        if not self._uses_loops(probabilities.size):
             return super().bernoulli(probabilities, key)
         states = np.empty(probabilities.shape, np.float32)
         compiled_loops().elementwise.bernoulli(
@@ -179,19 +206,19 @@ class CpuKernels(Kernels):
         return states
 
     def random_words(self, count: int, key: int) -> Array:
-        if count < SMALL:
+        if not self._uses_loops(count):
             return super().random_words(count, key)
         words = np.empty(count, np.uint64)
         compiled_loops().elementwise.split_mix(np.uint64(key), 0, words)
         return words
 
     def rank_targets(self, values: Array, mu: float, axes: tuple[int, ...]) -> Array:
-        if values.size < SMALL or max(values.shape) > cpu_ranking.MAX_RANKED:
+        if not self._uses_loops(values.size) or max(values.shape) > cpu_ranking.MAX_RANKED:
             return super().rank_targets(values, mu, axes)
         return cpu_ranking.ranked_targets(compiled_loops().ranking, values, mu, axes)
 
     def add_difference(self, base: Array, weight: float, plus: Array, minus: Array) -> Array:
-        if base.size < SMALL:
+        if not self._uses_loops(base.size):
             return super().add_difference(base, weight, plus, minus)
         result = np.empty(base.shape, np.float32)
         flat = (each.ravel() for each in (base, plus, minus, result))
@@ -207,7 +234,7 @@ class CpuKernels(Kernels):
         decay: float,
         decayed: int,
     ) -> None:
-        if values.size < SMALL:
+        if not self._uses_loops(values.size):
             super().ascend(values, velocity, change, momentum, decay, decayed)
             return
 
@@ -219,7 +246,7 @@ class CpuKernels(Kernels):
         work(decayed, len(values), 0)
 
     def winners(self, z: Array, counts: Array | int, axes: tuple[int, ...]) -> Array:
-        if z.size < SMALL or axes == (0,):
+        if axes == (0,) or not self._uses_loops(z.size, autoencoder_trials):
             return super().winners(z, counts, axes)
         ordered, mask = np.empty(z.shape, np.float32), np.zeros(z.shape, bool)
 
@@ -233,6 +260,6 @@ class CpuKernels(Kernels):
             np.greater_equal(z, ordered[:, -counts, None], out=mask)
         else:
             arrays = np.ascontiguousarray(z), ordered, np.asarray(counts, np.int64), mask
-            in_parts(partial(_autoencoder_loops("winners").mark, *arrays), z.shape[1], parts)
+            in_parts(partial(_further_loops("winners").mark, *arrays), z.shape[1], parts)
         has_ties = np.count_nonzero(mask) != np.sum(counts) * (len(z) if axes == (1,) else 1)
         return super().winners(z, counts, axes) if has_ties else mask

@@ -1,7 +1,6 @@
 """Launches the kernels of `kernels.cu`, and checks them against the generic path before use."""
 
-import warnings
-from collections.abc import Iterator
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -9,7 +8,8 @@ import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.kernels.generic import SIGMOID_FLOOR, Kernels
-from explorer.engine.ranking import DOMAINS, summed_targets
+from explorer.engine.kernels.trials import rbm_trials, verified
+from explorer.engine.ranking import summed_targets
 
 SOURCE = files(__package__).joinpath("kernels.cu").read_text(encoding="utf-8")
 KERNELS = (
@@ -115,40 +115,4 @@ class CudaKernels(Kernels):
 
 def checked_kernels(xp: Any, source: str = SOURCE) -> Kernels:
     """The CUDA kernels if all agree with the generic path, or else that path, with a warning."""
-    generic = Kernels(xp)
-    try:
-        fast = CudaKernels(xp, source)
-        for (name, ours), (_, expected) in zip(_trials(fast), _trials(generic), strict=True):
-            if not bool(xp.allclose(ours, expected, rtol=1e-4, atol=1e-6)):
-                raise ArithmeticError(f"{name} disagrees with the generic path")
-    except Exception as error:  # compilers and drivers raise many unrelated types
-        warnings.warn(
-            f"The CUDA kernels are not used ({error}). Training uses the slower generic path.",
-            RuntimeWarning,
-            stacklevel=2,
-        )
-        return generic
-    return fast
-
-
-def _trials(kernels: Kernels) -> Iterator[tuple[str, Array]]:
-    """Each kernel's result on fixed inputs with odd shapes and many ties."""
-    random = np.random.default_rng(0)
-    for shape in (37, 1301), (1100, 5):
-        a, b, c = (
-            kernels.xp.asarray(random.normal(size=shape).round(1).astype(np.float32))
-            for _ in range(3)
-        )
-        for axes in DOMAINS.values():
-            yield "rank_rows", kernels.rank_targets(a, 0.05, axes)
-        yield "uniform", kernels.uniform(shape, 2**63 + 5)
-        yield "bernoulli", kernels.bernoulli(a, 7)
-        yield "add_difference", kernels.add_difference(a, 0.3, b, c)
-        yield "stack", kernels.stack(a, 0.5, b[:3], -2.0)
-        kernels.contrast_means(a, b[:3], 0.1, c[0])
-        yield "contrast_means", c
-        yield "activate", kernels.activate(a, b[0])
-        yield "activate", a
-        kernels.ascend(a.ravel(), b.ravel(), c.ravel(), 0.9, 0.1, 1000)
-        yield "ascend", a
-        yield "ascend", b
+    return verified(partial(CudaKernels, xp, source), rbm_trials, "CUDA") or Kernels(xp)

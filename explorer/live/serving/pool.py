@@ -16,7 +16,8 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from explorer.engine.devices import DeviceError
-from explorer.engine.kernels.cpu import compiled_loops
+from explorer.engine.kernels.cpu import loops_agree
+from explorer.engine.kernels.trials import rbm_trials
 from explorer.live.history.cache import DataCache
 from explorer.live.history.maps import MapJob
 from explorer.live.history.sources import SourceRequest
@@ -125,7 +126,7 @@ def _serve(pipe: Connection, config: ServerConfig, pulse: _Pulse) -> None:
     except DeviceError as error:
         pipe.send(error)
         return
-    compiled_loops()
+    loops_agree(rbm_trials)  # loads and checks them now, so that no visitor waits
     frames: list[tuple[int, bytes]] = []
     heard: Counter[str] = Counter()
     scheduler = Scheduler(

@@ -1,8 +1,9 @@
 """Loops compiled by Numba for `CpuKernels`. All release the GIL.
 
-Importing this package compiles them, or loads them from Numba's cache.
+Importing this package compiles those that train an RBM, or loads them from Numba's cache. The
+others are compiled when their own modules are imported.
 """
 
-from explorer.engine.kernels.compiled import elementwise, nonzeros, product, ranking, softplus
+from explorer.engine.kernels.compiled import elementwise, nonzeros, product, ranking
 
-__all__ = ["elementwise", "nonzeros", "product", "ranking", "softplus"]
+__all__ = ["elementwise", "nonzeros", "product", "ranking"]

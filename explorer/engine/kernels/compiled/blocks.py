@@ -4,16 +4,15 @@ Numba's cache misses edits here in the loops that call it: clear __pycache__ aft
 """
 
 import numpy as np
-from numba import njit
 
-from explorer.engine.kernels.compiled.options import OPTIONS
+from explorer.engine.kernels.compiled.options import loop
 from explorer.engine.kernels.compiled.vectors import LANES, copy_scaled, transpose_square
 
 Pair = tuple[int, int]  # a row and a column, or a height and a width
 _PAIR = "UniTuple(i8, 2)"
 
 
-@njit(f"void(f4[:, ::1], {_PAIR}, {_PAIR}, b1, f4[:, ::1], {_PAIR})", **OPTIONS)
+@loop(f"void(f4[:, ::1], {_PAIR}, {_PAIR}, b1, f4[:, ::1], {_PAIR})")
 def copy_block(
     source: np.ndarray, corner: Pair, shape: Pair, transpose: bool, out: np.ndarray, to: Pair
 ) -> None:

@@ -1,19 +1,17 @@
 """Loops for gradient descent on a sparse code."""
 
 import numpy as np
-from numba import njit
 
 from explorer.engine.kernels.compiled.nonzeros import BLOCK
-from explorer.engine.kernels.compiled.options import OPTIONS
+from explorer.engine.kernels.compiled.options import loop
 from explorer.engine.kernels.generic import ADAM_DECAYS
 
 f4, u8 = np.float32, np.uint64  # an unsigned index spares Numba's check for a negative one
 
 
-@njit(
+@loop(
     "void(i8[:, ::1], u1[::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], i8, i8)",
     fastmath={"reassoc", "contract"},
-    **OPTIONS,
 )
 def listed_dots(
     starts: np.ndarray,
@@ -35,7 +33,7 @@ def listed_dots(
                 out[row, column] = total
 
 
-@njit("void(f4[::1], f4[::1], f4[::1], f4[::1], f4, f4, i8, i8)", **OPTIONS)
+@loop("void(f4[::1], f4[::1], f4[::1], f4[::1], f4, f4, i8, i8)")
 def adam(
     values: np.ndarray,
     mean: np.ndarray,

@@ -1,16 +1,15 @@
 """Element-wise work, fused into single passes."""
 
 import numpy as np
-from numba import njit
 
-from explorer.engine.kernels.compiled.options import OPTIONS
+from explorer.engine.kernels.compiled.options import loop
 from explorer.engine.kernels.generic import SIGMOID_FLOOR
 
 f4 = np.float32
 DRAWS = 2048  # random numbers that are made at a time, within the fastest cache
 
 
-@njit("f4(f4)", fastmath={"contract"}, **OPTIONS)
+@loop("f4(f4)", fastmath={"contract"})
 def exp(x: float) -> float:
     """eˣ for |x| < 80, as 2ⁿeʳ with a series for eʳ. Unlike the C library's, it vectorises."""
     n = np.floor(x * f4(1 / np.log(2)) + f4(0.5))
@@ -20,7 +19,7 @@ def exp(x: float) -> float:
     return series * np.int32((np.int32(n) + 127) << 23).view(np.float32)
 
 
-@njit("void(f4[:, ::1], f4[::1], f4[:, ::1])", **OPTIONS)
+@loop("void(f4[:, ::1], f4[::1], f4[:, ::1])")
 def activate(inputs: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
     floor = f4(SIGMOID_FLOOR)
     for row in range(len(inputs)):
@@ -31,7 +30,7 @@ def activate(inputs: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
             out[row, i] = f4(1) / (f4(1) + exp(-x))
 
 
-@njit("void(f4[::1], f4[::1], f4[::1], f4, f4)", **OPTIONS)
+@loop("void(f4[::1], f4[::1], f4[::1], f4, f4)")
 def ascend(
     values: np.ndarray, velocity: np.ndarray, change: np.ndarray, momentum: float, decay: float
 ) -> None:
@@ -41,7 +40,7 @@ def ascend(
         values[i] += moved
 
 
-@njit("void(f4, f4[::1], f4[::1], f4[::1], f4[::1])", **OPTIONS)
+@loop("void(f4, f4[::1], f4[::1], f4[::1], f4[::1])")
 def add_difference(
     weight: float, base: np.ndarray, plus: np.ndarray, minus: np.ndarray, out: np.ndarray
 ) -> None:
@@ -49,7 +48,7 @@ def add_difference(
         out[i] = (plus[i] - minus[i]) * weight + base[i]
 
 
-@njit("f4[::1](f4[:, ::1])", **OPTIONS)
+@loop("f4[::1](f4[:, ::1])")
 def _column_means(rows: np.ndarray) -> np.ndarray:
     sums = np.zeros(rows.shape[1], np.float32)
     for row in range(len(rows)):
@@ -60,7 +59,7 @@ def _column_means(rows: np.ndarray) -> np.ndarray:
     return sums
 
 
-@njit("void(f4[:, ::1], f4[:, ::1], f4, f4[::1])", **OPTIONS)
+@loop("void(f4[:, ::1], f4[:, ::1], f4, f4[::1])")
 def contrast_means(
     positive: np.ndarray, negative: np.ndarray, rate: float, out: np.ndarray
 ) -> None:
@@ -69,7 +68,7 @@ def contrast_means(
         out[i] = (plus[i] - minus[i]) * rate
 
 
-@njit("void(u8, i8, u8[::1])", **OPTIONS)
+@loop("void(u8, i8, u8[::1])")
 def split_mix(key: int, first: int, words: np.ndarray) -> None:
     for i in range(len(words)):
         word = key + np.uint64(first + i + 1) * np.uint64(0x9E3779B97F4A7C15)
@@ -78,7 +77,7 @@ def split_mix(key: int, first: int, words: np.ndarray) -> None:
         words[i] = word ^ (word >> np.uint64(31))
 
 
-@njit("void(u8, f4[::1], f4[::1])", **OPTIONS)
+@loop("void(u8, f4[::1], f4[::1])")
 def bernoulli(key: int, probabilities: np.ndarray, states: np.ndarray) -> None:
     words = np.empty(DRAWS // 2, np.uint64)
     halves = words.view(np.uint32)

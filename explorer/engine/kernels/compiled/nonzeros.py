@@ -5,10 +5,9 @@ Which items are zero cannot be predicted, so positions come from a table and not
 """
 
 import numpy as np
-from numba import njit
 
 from explorer.engine.kernels.compiled.blocks import copy_block
-from explorer.engine.kernels.compiled.options import OPTIONS
+from explorer.engine.kernels.compiled.options import loop
 from explorer.engine.kernels.compiled.vectors import append_nonzeros
 
 Listed = tuple[np.ndarray, np.ndarray, np.ndarray]  # starts, where and what
@@ -19,7 +18,7 @@ _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder=
 _POSITIONS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint8).ravel()
 
 
-@njit("(f4[:, ::1], b1, i8)", **OPTIONS)
+@loop("(f4[:, ::1], b1, i8)")
 def listed(matrix: np.ndarray, is_transposed: bool, most: int) -> Listed | None:
     """Of `matrix` or its transpose. None if there are more than `most` non-zeros.
 

@@ -6,11 +6,10 @@ Every sum runs in the order of its terms, so the sizes of the tiles change no bi
 """
 
 import numpy as np
-from numba import njit
 
 from explorer.engine.kernels.compiled.blocks import copy_block
 from explorer.engine.kernels.compiled.nonzeros import BLOCK
-from explorer.engine.kernels.compiled.options import OPTIONS
+from explorer.engine.kernels.compiled.options import inlined, loop
 from explorer.engine.kernels.compiled.vectors import LANES, TILE, add_rows, copy_scaled, prefetch
 
 # A left side's starts, where and what, then the right side and its weight.
@@ -18,19 +17,19 @@ Term = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, float]
 _TERM = "Tuple((i8[:, ::1], u1[::1], f4[::1], f4[:, ::1], f8))"
 
 
-@njit("f4[:, ::1](i8)", **OPTIONS)
+@loop("f4[:, ::1](i8)")
 def _aligned_rows(count: int) -> np.ndarray:
     space = np.empty(count * TILE + 16, np.float32)
     return space[16 - np.int64(space.ctypes.data % 64) // 4 :][: count * TILE].reshape(count, TILE)
 
 
-@njit(inline="always", **OPTIONS)
+@inlined
 def _ask_for(matrix: np.ndarray, row: int, column: int, count: int) -> None:
     for j in range(column, column + count, 16):  # a line of the cache
         prefetch(matrix, row * matrix.shape[1] + j)
 
 
-@njit(f"void({_TERM}, b1, i8, f4[:, ::1], f4[:, ::1], b1, b1, f4[:, ::1])", **OPTIONS)
+@loop(f"void({_TERM}, b1, i8, f4[:, ::1], f4[:, ::1], b1, b1, f4[:, ::1])")
 def _add_term(
     term: Term,
     is_transposed: bool,
@@ -68,7 +67,7 @@ def _add_term(
                 add_rows(into, at + row * stride, sums, so_far, tile, where, what, span)
 
 
-@njit([f"void(UniTuple({_TERM}, {count}), b1, f4[:, ::1], i8, i8)" for count in (1, 2)], **OPTIONS)
+@loop(*[f"void(UniTuple({_TERM}, {count}), b1, f4[:, ::1], i8, i8)" for count in (1, 2)])
 def multiply(
     terms: tuple[Term, ...], is_transposed: bool, out: np.ndarray, first_tile: int, stop_tile: int
 ) -> None:

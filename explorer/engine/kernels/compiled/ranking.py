@@ -9,10 +9,9 @@ so the coarseness costs time and never changes a result.
 """
 
 import numpy as np
-from numba import njit
 
 from explorer.engine.kernels.compiled.blocks import copy_block
-from explorer.engine.kernels.compiled.options import OPTIONS
+from explorer.engine.kernels.compiled.options import inlined, loop
 from explorer.engine.kernels.compiled.vectors import WIDE, put_in_order
 
 u4, u8, f4 = np.uint32, np.uint64, np.float32  # unsigned indices spare the check for negatives
@@ -20,7 +19,7 @@ MAX_VALUE_BITS = 22  # a float32 counts this far exactly
 SHORT_RUN = 32  # the most items that are sorted by insertion
 
 
-@njit(inline="always", **OPTIONS)
+@inlined
 def _bits_for(count: int) -> int:
     bits = 0
     while 1 << bits < count:
@@ -28,12 +27,12 @@ def _bits_for(count: int) -> int:
     return bits
 
 
-@njit(inline="always", **OPTIONS)
+@inlined
 def _bits_of(value: float) -> np.int32:
     return f4(value).view(np.int32)
 
 
-@njit("UniTuple(f4, 2)(f4[::1])", **OPTIONS)
+@loop("UniTuple(f4, 2)(f4[::1])")
 def _extremes(values: np.ndarray) -> tuple[np.float32, np.float32]:
     """By way of integers that have the values' order, since only those loops vectorise."""
     low, high = np.int32(2**31 - 1), np.int32(-(2**31))
@@ -47,7 +46,7 @@ def _extremes(values: np.ndarray) -> tuple[np.float32, np.float32]:
     )
 
 
-@njit("void(f4[::1], f4[::1], u4, u4, u4[::1])", **OPTIONS)
+@loop("void(f4[::1], f4[::1], u4, u4, u4[::1])")
 def _pack(
     values: np.ndarray, ranks: np.ndarray, rank_bits: int, index_bits: int, keys: np.ndarray
 ) -> None:
@@ -66,7 +65,7 @@ def _pack(
         keys[i] = rank | u4(u4(np.int32(level)) << index_bits) | u4(u4(i) // u4(WIDE))
 
 
-@njit(inline="always", **OPTIONS)
+@inlined
 def _sort_together(items: np.ndarray, values: np.ndarray, first: int, stop: int) -> None:
     """Shell's sort, by value. For the usual two or three items it is one pass of insertion."""
     gap = 1
@@ -82,7 +81,7 @@ def _sort_together(items: np.ndarray, values: np.ndarray, first: int, stop: int)
         gap //= 3
 
 
-@njit("void(u4[::1], u4, i8, f4[::1], f4[::1], f8[::1], f4[::1])", **OPTIONS)
+@loop("void(u4[::1], u4, i8, f4[::1], f4[::1], f8[::1], f4[::1])")
 def _unpack(
     sorted_keys: np.ndarray,
     index_bits: int,
@@ -127,9 +126,7 @@ def _unpack(
                 first = end
 
 
-@njit(
-    "void(f4[:, ::1], f4[:, ::1], b1, u2[:, ::1], f4[::1], f8[::1], f4[:, ::1], i8, i8)", **OPTIONS
-)
+@loop("void(f4[:, ::1], f4[:, ::1], b1, u2[:, ::1], f4[::1], f8[::1], f4[:, ::1], i8, i8)")
 def rank_lines(
     values: np.ndarray,
     ranks: np.ndarray,

@@ -4,16 +4,15 @@
 """
 
 import numpy as np
-from numba import njit
 
 from explorer.engine.kernels.compiled.elementwise import exp
-from explorer.engine.kernels.compiled.options import OPTIONS
+from explorer.engine.kernels.compiled.options import loop
 
 f4 = np.float32
 BLOCK = 1000  # each factor is at most 2, and a float64 holds 2¹⁰²³
 
 
-@njit(fastmath={"reassoc", "contract"}, **OPTIONS)
+@loop("f8(f4[::1], f4, f4[::1])", fastmath={"reassoc", "contract"})
 def _sum(base: np.ndarray, scale: float, added: np.ndarray) -> float:
     """Σ log(1 + exp(base + scale × added))"""
     total = 0.0
@@ -27,7 +26,7 @@ def _sum(base: np.ndarray, scale: float, added: np.ndarray) -> float:
     return total
 
 
-@njit(**OPTIONS)
+@loop("f8[::1](f4[:, ::1], f4)")
 def row_sums(inputs: np.ndarray, scale: float) -> np.ndarray:
     sums, zeros = np.empty(len(inputs)), np.zeros(inputs.shape[1], np.float32)
     for row in range(len(inputs)):
@@ -35,7 +34,7 @@ def row_sums(inputs: np.ndarray, scale: float) -> np.ndarray:
     return sums
 
 
-@njit(**OPTIONS)
+@loop("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], f8[:, ::1])")
 def flipped_sums(inputs: np.ndarray, v: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(v)):
         for unit in range(len(weights)):

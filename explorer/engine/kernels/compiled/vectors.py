@@ -6,12 +6,24 @@ Arrays are read as flat memory. Numba's cache misses edits here: clear __pycache
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+
+def _compiles_for_avx512() -> bool:
+    """Return whether Numba's target has AVX-512, whatever the processor that it runs on.
+
+    Numba files its cache by the target, which NUMBA_CPU_FEATURES can pin. If the vectors' width
+    followed the processor instead, code cached on one machine would meet another width on the next.
+    """
+    if config.CPU_FEATURES is not None:
+        return "+avx512f" in config.CPU_FEATURES.split(",")
+    return bool(config.ENABLE_AVX and binding.get_host_cpu_features().get("avx512f"))
+
+
 LANES = 8  # for copies
-WIDE = 16 if binding.get_host_cpu_features().get("avx512f") else 8  # for sums and sorts
+WIDE = 16 if _compiles_for_avx512() else 8  # for sums and sorts
 TILE = 9 * WIDE  # columns summed at once, which fit the vector registers
 _FUSE = ["contract"]
 _INT32 = ir.IntType(32)

@@ -1,14 +1,13 @@
 """Each unit's best few examples, by their ranks across units, without ranking the rest."""
 
 import numpy as np
-from numba import njit
 
-from explorer.engine.kernels.compiled.options import OPTIONS
+from explorer.engine.kernels.compiled.options import inlined, loop
 
 u8 = np.uint64  # an unsigned index spares Numba's check for a negative one
 
 
-@njit(inline="always", **OPTIONS)
+@inlined
 def _key(ordered: np.ndarray, least_rank: int, value: float, bits: int) -> int | np.int64:
     """The value's rank in its row above its own bits, which are flipped to sort as it does."""
     if least_rank and ordered[least_rank - 1] == value:  # equals share their lowest rank
@@ -21,7 +20,7 @@ def _key(ordered: np.ndarray, least_rank: int, value: float, bits: int) -> int |
     return (np.int64(rank) << 32) + (1 << 31) + (bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
 
-@njit(inline="always", **OPTIONS)
+@inlined
 def _replace_least(heap: np.ndarray, size: int, key: int | np.int64) -> None:
     """`heap` has a spare item past `size`, which is larger than any key."""
     at, child = u8(0), u8(1)
@@ -34,7 +33,7 @@ def _replace_least(heap: np.ndarray, size: int, key: int | np.int64) -> None:
     heap[at] = key
 
 
-@njit("void(f4[:, ::1], f4[:, ::1], i8[::1], b1[:, ::1], i8, i8)", **OPTIONS)
+@loop("void(f4[:, ::1], f4[:, ::1], i8[::1], b1[:, ::1], i8, i8)")
 def mark(
     z: np.ndarray, ordered: np.ndarray, counts: np.ndarray, out: np.ndarray, first: int, stop: int
 ) -> None:
