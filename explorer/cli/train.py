@@ -67,6 +67,7 @@ def _train(options: argparse.Namespace) -> int:
     if out.is_dir() or not out.parent.is_dir():
         raise UserError(f"--out must name a file in a folder that exists, not {out}.")
     with reserved(out):
+        model_file.check_replaceable(out)
         latest = _latest(options)
         dataset = flags.data_from(options)
         if latest and options.resume:

@@ -42,7 +42,7 @@ class SparseAutoencoder(Trainable):
         An update shrinks W by this × the learning rate × √n_features.
     batch_size : int, optional
         By default 100, or 2 / mu if units rank their examples and that is more.
-    scaling : {"auto", "none", "range", "binary", "standardise", "whiten"}
+    scaling : {"auto", "none", "range", "log", "binary", "standardise", "whiten"}
     whitening, holdout : float
     n_iter : int, optional
     verbose : int

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.data.preprocessing import DataFacts
 from explorer.engine.devices import select_backend
 from explorer.engine.noise import Noise
 from explorer.engine.rbm.likelihood import log_partition, pseudo_likelihood, reverse_log_partition
@@ -13,6 +14,7 @@ from explorer.estimators.base import check_count, warn_of
 from explorer.estimators.sampling import sample_from
 from explorer.estimators.training import Trainable
 from explorer.runs.record import Record
+from explorer.runs.unit_range import check_suits
 
 
 class FittedRBM(Trainable):
@@ -38,6 +40,14 @@ class FittedRBM(Trainable):
 
     def _noise(self, rbm: RBM) -> Noise:
         return Noise(rbm.backend.kernels, int(self.random_state_.randint(2**31 - 1)), "sampling")
+
+    def _scorable(self, X: Any) -> Any:
+        """Return X admitted for a probability, which needs values that the visible units model."""
+        X, record = self._admitted(X), self._record
+        # Formats 1 and 2 let Bernoulli units learn other values, which reach them unclipped.
+        if record.preprocessing.unchecked_up_to or record.recipe.scaling != "none":
+            check_suits(record.recipe, DataFacts.of(X))
+        return X
 
     def transform(self, X: Any) -> np.ndarray:
         """The code Pr(h = 1 | v). Regularisers act only in training.
@@ -113,12 +123,15 @@ class FittedRBM(Trainable):
         -------
         ndarray of shape (n_samples,)
         """
-        return self._map(self._rbm(), RBM.free_energy, self._admitted(X, scored=True))
+        return self._map(self._rbm(), RBM.free_energy, self._scorable(X))
 
     def score_samples(self, X: Any) -> np.ndarray:
-        """Each example's log pseudo-likelihood: the exact value that `BernoulliRBM` estimates.
+        """How typical each example is, in nats. Examples far from the data score lower.
 
-        Gaussian units give −F(v) instead, which is the log-likelihood up to a constant.
+        Bernoulli units give the log pseudo-likelihood: for binary examples, the exact value that
+        `BernoulliRBM` estimates. Gaussian units give −F(v), which is the log-likelihood up to a
+        constant. A bias or a penalty moves that likelihood's peaks far from the data, so a model
+        that was trained with one gives −½‖v − v̂‖² instead, where v̂ is the reconstruction.
 
         Parameters
         ----------
@@ -128,7 +141,16 @@ class FittedRBM(Trainable):
         -------
         ndarray of shape (n_samples,)
         """
-        return self._map(self._rbm(), pseudo_likelihood, self._admitted(X, scored=True))
+        rbm, record = self._rbm(), self._record
+        if not rbm.visible.is_binary:
+            used = record.steering.values_of
+            if used("phi") != {0} or used("penalty") != {"none"}:
+                return -0.5 * rbm.shape[0] * self.reconstruction_error(X)
+            return -self.free_energy(X)
+        scores = self._map(rbm, pseudo_likelihood, self._scorable(X))
+        # Clipping would make a row beyond the fitted range as typical as one at its edge.
+        beyond = [np.square(row - kept).sum(axis=1) for row, kept in self._scaled_chunks(X)]
+        return scores - np.concatenate(beyond)
 
     def log_likelihood(
         self,
@@ -162,7 +184,7 @@ class FittedRBM(Trainable):
             raise UserError(
                 "return_std and reverse are True or False. Give chains and temperatures by name."
             )
-        rbm, X, seed = self._rbm(), self._admitted(X, scored=True), self._record.recipe.seed
+        rbm, X, seed = self._rbm(), self._scorable(X), self._record.recipe.seed
         chains = check_count("chains", chains, 1)
         temperatures = check_count("temperatures", temperatures, 1)
         if reverse:

@@ -1,7 +1,7 @@
 """An estimator whose fitted state is one run's record, of any family."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -14,17 +14,21 @@ from explorer.engine.devices import select_backend
 from explorer.engine.metrics import refuse_masked
 from explorer.engine.model import Model
 from explorer.errors import UserError
-from explorer.estimators.base import CodeTransformer
 from explorer.estimators.pickles import released_record
+from explorer.estimators.reconstruction import Reconstructing
 from explorer.runs import model_file
 from explorer.runs.record import Point, Record
-from explorer.runs.unit_range import admitted
+from explorer.runs.unit_range import check_range, clipped
 
 _CHUNK_ROWS, _CHUNK_VALUES = 4096, 1 << 22
 M = TypeVar("M", bound=Model)
 
 
-class Recorded(CodeTransformer):
+def _row_chunks(X: Any) -> Iterator[slice]:
+    return gen_batches(X.shape[0], max(1, min(_CHUNK_ROWS, _CHUNK_VALUES // X.shape[1])))
+
+
+class Recorded(Reconstructing):
     # What `_expose` makes from the record besides its views, and a pickle need not hold.
     _from_record: ClassVar[tuple[str, ...]] = ("_record", "history_", "random_state_")
 
@@ -91,10 +95,37 @@ class Recorded(CodeTransformer):
     def _model(self) -> Model:
         return self._current_record().model(select_backend(self.device))
 
-    def _admitted(self, X: Any, scored: bool = False) -> Any:
-        """X, validated, and refused or clipped where the visible units cannot take it."""
-        record = self._current_record()
-        return admitted(self._validated(X), record.recipe, record.preprocessing, scored)
+    def _checked(self, X: Any) -> Any:
+        """Return X validated, or refuse a row that lies far outside the visible units' range."""
+        record, X = self._current_record(), self._validated(X)
+        check_range(
+            X, record.recipe, record.preprocessing, getattr(self, "feature_names_in_", None)
+        )
+        return X
+
+    def _admitted(self, X: Any) -> Any:
+        """Return X checked, and clipped where the visible units cannot take it."""
+        return clipped(self._checked(X), self._record.recipe, self._record.preprocessing)
+
+    def _scaled_chunks(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield chunks of the checked, scaled X, both unclipped and clipped for the units."""
+        X, recipe, scaling = self._checked(X), self._record.recipe, self._record.preprocessing
+        for rows in _row_chunks(X):
+            chunk = X[rows]
+            yield scaling.apply(chunk, clip=False), scaling.apply(clipped(chunk, recipe, scaling))
+
+    def _reconstructions(
+        self, X: Any, layers_above: Sequence[Model] = ()
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        layers = [self._model(), *layers_above]
+        backend = layers[0].backend
+        for examples, visible in self._scaled_chunks(X):
+            values = backend.to_device(visible)
+            for layer in layers:
+                values = layer.encode(values)
+            for layer in reversed(layers):
+                values = layer.decode(values)
+            yield examples, backend.to_host(values)
 
     def _map(
         self,
@@ -105,7 +136,7 @@ class Recorded(CodeTransformer):
     ) -> np.ndarray:
         """`function` of the scaled X on the device, then `finish` on the host, in chunks."""
         results = None
-        for rows in gen_batches(X.shape[0], max(1, min(_CHUNK_ROWS, _CHUNK_VALUES // X.shape[1]))):
+        for rows in _row_chunks(X):
             v = model.backend.to_device(self._record.preprocessing.apply(X[rows]))
             result = finish(model.backend.to_host(function(model, v)))
             if results is None:

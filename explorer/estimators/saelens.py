@@ -25,6 +25,11 @@ def write_saelens(record: Record, folder: Path) -> None:
         raise UserError(
             "SAELens cannot apply scaling='binary'. Fit the model on X > 0 with scaling='none'."
         )
+    if scaling.scaling == "log":
+        raise UserError(
+            "SAELens cannot apply scaling='log'. Fit the model with scaling='range', or on "
+            "log(1 + X) with another scaling."
+        )
     # SAELens takes and gives the data's own units, so the scaling goes into the weights.
     encoder, centre = model.weights, model.data_mean
     if scaling.whitening is not None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
 
+from explorer.runs.defaults import CHOSEN_FROM_DATA
 from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY
 from explorer.runs.recipe import BaseRecipe, SettingError
 
@@ -55,6 +56,18 @@ class Link:
             self.problems.append(f"{name} takes {', '.join(choices)}, not {word!r:.40}.")
         return words & set(choices)
 
+    def settings(
+        self, base: BaseRecipe, names: Collection[str], prefix: str = ""
+    ) -> dict[str, Any]:
+        """Return the link's valid values for the named settings that `base` has."""
+        values, settings = {}, base.settings()
+        for name in [name for name in names if prefix + name in self._unread and name in settings]:
+            try:
+                values[name] = settings[name].parsed(self.text(prefix + name), on_page=True)
+            except SettingError as error:
+                self.problems.append(f"{prefix}{error}")
+        return values
+
     def recipe(
         self,
         base: BaseRecipe,
@@ -63,13 +76,7 @@ class Link:
         check: Callable[[BaseRecipe], object] = lambda recipe: None,
     ) -> BaseRecipe:
         """`base` with those of the link's settings that are valid, and that `check` lets pass."""
-        changes: dict[str, Any] = {}
-        settings = base.settings()
-        for name in [name for name in names if prefix + name in self._unread and name in settings]:
-            try:
-                changes[name] = settings[name].parsed(self.text(prefix + name), on_page=True)
-            except SettingError as error:
-                self.problems.append(f"{prefix}{error}")
+        changes = self.settings(base, names, prefix)
         try:
             check(base.but(**changes))
         except SettingError:  # keep as many as pass together, those that shrink the model first
@@ -96,6 +103,9 @@ def recipe_values(
     """What a link needs to turn `base` into `recipe`."""
     values = {name: getattr(recipe, name) for name in always if name in recipe.settings()}
     values |= recipe.differences(base)
+    if values.keys() & CHOSEN_FROM_DATA:  # given alone, either would choose the other again
+        both = (name for name in CHOSEN_FROM_DATA if name in recipe.settings())
+        values |= {name: getattr(recipe, name) for name in both}
     if "visible" in values:
         values["learning_rate"] = recipe.learning_rate
     return {prefix + name: value for name, value in values.items()}

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import IO, Any, Self
 
 import numpy as np
@@ -19,8 +20,9 @@ from explorer.runs.recipe import MAX_WEIGHTS, restarting
 from explorer.runs.record import Point, Record
 from explorer.runs.steering import Change, Steering
 
-FORMAT, VERSION = "rbm-explorer", 3
+FORMAT, VERSION = "rbm-explorer", 4
 STACK = "dbn"  # the kind of a file that holds layers of the default family
+_HEADER_WITHIN = 512  # bytes. The header is the first entry, and is not compressed.
 
 
 class ModelFileError(UserError):
@@ -102,6 +104,22 @@ def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> Sav
         raise ModelFileError(
             f"{name} is damaged, or is not an rbm-explorer model ({error})."
         ) from error
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse to put a model in the place of a file that holds anything but a model."""
+    if path.is_file() and path.stat().st_size and not _is_model_file(path):
+        raise ModelFileError(
+            f"{path} exists and is not an rbm-explorer model, so it was left as it is. "
+            "Choose another name, such as one that ends in .rbm."
+        )
+
+
+def _is_model_file(path: Path) -> bool:
+    """Return whether the file starts as every version does. One that was cut short does too."""
+    with path.open("rb") as stream:
+        start = stream.read(_HEADER_WITHIN)
+    return start.startswith(b"PK") and f'{{"format": "{FORMAT}"'.encode() in start
 
 
 def _record(

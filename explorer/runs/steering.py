@@ -31,6 +31,11 @@ class Steering:
         """The step at which the last schedule was chosen. A falling rate counts from there."""
         return max((each.step for each in self.changes if "schedule" in each.settings), default=0)
 
+    def values_of(self, name: str) -> set[object]:
+        """Return every value that the named setting has had."""
+        later = (each.settings[name] for each in self.changes if name in each.settings)
+        return {getattr(self.first, name), *later}
+
     def until(self, step: int) -> Self:
         """Without the changes after `step`."""
         if not self.changes or self.changes[-1].step <= step:

@@ -13,7 +13,7 @@ from explorer.engine import Array
 from explorer.engine.backend import Backend
 from explorer.runs.fingerprint import Origin
 from explorer.runs.recipe import BaseRecipe
-from explorer.runs.unit_range import admitted, check_suits, clipped
+from explorer.runs.unit_range import check_range, check_suits, clipped
 
 MEASURED_EXAMPLES = 500  # held-out examples behind a snapshot's ratios
 MEASURED_SPARSE_VALUES = 1 << 23  # and the most of a sparse matrix that is made dense for them
@@ -65,9 +65,10 @@ class TrainingData:
             preprocessing = fit_preprocessing(
                 recipe.scaling, examples, train_rows, recipe.whitening, facts.are_images
             )
-            examples = clipped(examples, recipe) if facts.overshoot else examples
+            examples = clipped(examples, recipe, preprocessing) if facts.overshoot else examples
         else:
-            examples = admitted(examples, recipe, preprocessing)
+            check_range(examples, recipe, preprocessing, getattr(data, "feature_names", None))
+            examples = clipped(examples, recipe, preprocessing)
         measured = MEASURED_EXAMPLES
         if is_sparse:
             rows = examples if train_rows is None else examples[train_rows]

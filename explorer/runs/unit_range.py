@@ -1,110 +1,83 @@
 """Bernoulli units model values from 0 to 1. Those a little outside are clipped, others refused."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from explorer.data.errors import DataError
-from explorer.data.preprocessing import DataFacts, Preprocessing, chunks
+from explorer.data.preprocessing import TO_UNIT_RANGE, DataFacts, Preprocessing, chunks
 from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.engine.settings import SettingError
 from explorer.runs.recipe import BaseRecipe
 
-# Distances past the fitted range, in widths of that range.
-_NEAR, _FAR, _ABSURD = 0.25, 1, 20
-# The shares of the non-zero values that may lie past them. New examples hold a few outliers, while
-# data in other units has many.
-_FEW, _MANY = 0.01, 0.25
-_LEAST_ROWS = 10  # to judge a column on its own
+# How far outside the fitted range a value may lie, in widths of that range.
+_ROOM_TO_TRAIN, _ROOM_TO_CLIP = 0.25, 20
 
 
 def check_suits(recipe: BaseRecipe, facts: DataFacts) -> None:
     """Refuse to train new Bernoulli units on values that they cannot model."""
-    if not VISIBLE_UNITS[recipe.visible].is_binary or recipe.scaling in ("range", "binary"):
+    if not VISIBLE_UNITS[recipe.visible].is_binary or recipe.scaling in TO_UNIT_RANGE:
         return
     if recipe.scaling != "none":
         raise SettingError(
             f"Bernoulli visible units need values from 0 to 1, which scaling={recipe.scaling!r} "
             "does not give. Use visible='gaussian', or scaling='range'."
         )
-    if facts.overshoot > _NEAR:
+    if facts.overshoot > _ROOM_TO_TRAIN:
         raise SettingError(
             f"Bernoulli visible units need values from 0 to 1, and these run from {facts.low:g} "
-            f"to {facts.high:g}. Use scaling='range', scaling='binary' for counts, or "
+            f"to {facts.high:g}. Use scaling='range', scaling='log' for counts, or "
             "visible='gaussian' with scaling='standardise'."
         )
 
 
-def clipped(examples: Any, recipe: BaseRecipe) -> Any:
-    """`examples`, within 0 to 1 if they go to Bernoulli units unscaled."""
-    if not VISIBLE_UNITS[recipe.visible].is_binary or recipe.scaling != "none":
+def clipped(examples: Any, recipe: BaseRecipe, fitted: Preprocessing) -> Any:
+    """Return `examples` within 0 to 1, if they go to Bernoulli units unscaled.
+
+    The scalings that lead to 0 to 1 do their own clipping.
+    """
+    is_unscaled = VISIBLE_UNITS[recipe.visible].is_binary and recipe.scaling == "none"
+    if not is_unscaled or fitted.unchecked_up_to or not DataFacts.of(examples).overshoot:
         return examples
     if hasattr(examples, "toarray"):
         return examples.maximum(0).minimum(1)
     return examples.clip(0, 1)
 
 
-def admitted(examples: Any, recipe: BaseRecipe, fitted: Preprocessing, scored: bool = False) -> Any:
-    """`examples`, made fit for a trained model's scaling. `scored` asks for their probability."""
-    if not VISIBLE_UNITS[recipe.visible].is_binary or recipe.scaling == "binary":
-        return examples
-    if scored and recipe.scaling not in ("none", "range"):
-        check_suits(recipe, DataFacts.of(examples))
-    if recipe.scaling == "range":
-        _check_columns(examples, fitted)
-    if recipe.scaling != "none":
-        return examples
-    facts = DataFacts.of(examples)
-    if facts.overshoot <= (0 if scored else fitted.unchecked_up_to or 0):
-        return examples
-    _check_unscaled(examples, facts)
-    return clipped(examples, recipe)
+def check_range(
+    examples: Any, recipe: BaseRecipe, fitted: Preprocessing, columns: Sequence[str] | None = None
+) -> None:
+    """Refuse the first row with a value too far outside the range that Bernoulli units learnt.
 
-
-def _check_unscaled(examples: Any, facts: DataFacts) -> None:
-    if facts.overshoot <= _NEAR:
+    Each value is judged alone, so whether a row passes never depends on the other rows.
+    """
+    is_bounded = recipe.scaling in ("none", "range", "log")
+    if not (VISIBLE_UNITS[recipe.visible].is_binary and is_bounded):
         return
-    values = examples.data[:, None] if facts.is_sparse else examples
-    counts = np.zeros(3)
-    for chunk in chunks(values):
-        past = abs(chunk - 0.5) - 0.5
-        counts += np.count_nonzero(chunk), np.sum(past > _NEAR), np.sum(past >= _FAR)
-    present, not_near, far = counts
-    if facts.overshoot > _ABSURD or far > _FEW * present or not_near > _MANY * present:
+    room = fitted.unchecked_up_to or _ROOM_TO_CLIP
+    if recipe.scaling == "none" and DataFacts.of(examples).overshoot <= room:
+        return  # the usual case, found in one quick pass
+    if cell := next(_cells_outside(examples, fitted, room), None):
+        row, column = cell
+        low, high = fitted.invert(np.repeat([[0], [1]], examples.shape[1], axis=1))[:, column]
+        name = f"column {column}" if columns is None else f"column {str(columns[column])!r}"
         raise DataError(
-            f"This model's Bernoulli units take values from 0 to 1, and these run from "
-            f"{facts.low:g} to {facts.high:g}. Scale them as the training data was, or fit a new "
-            "model on them (for counts, with scaling='binary')."
+            f"Row {row} has {examples[row, column]:g} in {name} (counting from 0), which is far "
+            f"outside the range that the model was fitted for, from {low:g} to {high:g}. Give the "
+            "values in the training data's units, leave that row out, or fit a new model."
         )
 
 
-def _check_columns(examples: Any, fitted: Preprocessing) -> None:
-    """A column that was nearly constant is easily overshot, so lone values get more room."""
-    rows, width = examples.shape
-    present, far, furthest = 0, np.zeros(width), np.zeros(width)
-    for values, columns in _by_column(examples, fitted):
-        scale = fitted.scale[columns]
-        past = abs(values - (fitted.offset[columns] + scale / 2)) - scale / 2
-        present += int(np.count_nonzero(values))
-        np.add.at(far, columns, np.sum(past >= _FAR * scale, axis=0))
-        np.maximum.at(furthest, columns, past.max(axis=0))
-    is_absurd = furthest.max() > _ABSURD * fitted.scale.max()
-    is_column_off = rows >= _LEAST_ROWS and far.max() > rows / 2
-    if is_absurd or is_column_off or far.sum() > _MANY * present:
-        column = int(furthest.argmax() if is_absurd else far.argmax())
-        low, found = fitted.offset[column], DataFacts.of(examples[:, [column]])
-        raise DataError(
-            f"These values are far outside the range that the model was fitted for. Column "
-            f"{column} (from 0) runs from {found.low:g} to {found.high:g}, and was fitted for "
-            f"{low:g} to {low + fitted.scale[column]:g}. Give them in the training data's units, "
-            "or fit a new model."
-        )
-
-
-def _by_column(examples: Any, fitted: Preprocessing) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Blocks of the values that could be out of range, each with its columns' numbers."""
+def _cells_outside(examples: Any, fitted: Preprocessing, room: float) -> Iterator[tuple[int, int]]:
+    """Yield the row and column of each value that is scaled to over `room` outside 0 to 1."""
     if hasattr(examples, "toarray") and fitted.keeps_zeros:
-        yield examples.data[None, :], examples.indices
-    else:
-        yield from ((chunk, np.arange(examples.shape[1])) for chunk in chunks(examples))
+        stored = fitted.apply_sparse(examples, clip=False).tocoo()
+        is_outside = abs(stored.data - 0.5) > room + 0.5
+        yield from zip(stored.row[is_outside], stored.col[is_outside], strict=True)
+        return
+    first_row = 0
+    for chunk in chunks(examples):
+        rows, columns = np.nonzero(abs(fitted.apply(chunk, clip=False) - 0.5) > room + 0.5)
+        yield from zip(first_row + rows, columns, strict=True)
+        first_row += len(chunk)

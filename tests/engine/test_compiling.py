@@ -102,7 +102,7 @@ def unchecked():
         (rbm_trials, "elementwise", "ascend", "ascend"),
         (autoencoder_trials, "descent", "adam", "adam"),
         (autoencoder_trials, "descent", "listed_dots", "product_where"),
-        (free_energy_trials, "softplus", "flipped_sums", "flipped_softplus_sums"),
+        (free_energy_trials, "softplus", "moved_sums", "moved_softplus_sums"),
     ],
 )
 @pytest.mark.usefixtures("unchecked")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.special import log_expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp, rel_entr
 
 from explorer import SparseRBM
 from explorer.engine.kernels.cpu import CpuKernels
@@ -63,6 +63,18 @@ def test_score_samples_is_the_exact_pseudo_likelihood_in_any_company(raster):
     np.testing.assert_allclose(model.score_samples(rows[7:8]), exact[7:8], atol=1e-4)
 
 
+def test_a_grey_value_is_scored_by_its_divergence_from_the_units_own_probability(raster):
+    model, rows = raster[0], np.random.default_rng(0).random((5, 30)).round(1)
+
+    def minus_free_energy(unit, value):
+        v = np.where(np.arange(30) == unit, value, rows)
+        return logsumexp(oracles.negative_energies(model._rbm(), v), axis=1)
+
+    on = expit([minus_free_energy(unit, 1) - minus_free_energy(unit, 0) for unit in range(30)]).T
+    exact = -(rel_entr(rows, on) + rel_entr(1 - rows, 1 - on)).sum(axis=1)
+    np.testing.assert_allclose(model.score_samples(rows), exact, rtol=1e-4)
+
+
 def test_log_likelihood_is_exact_in_any_company(raster):
     model, spikes = raster
     w, b, c = oracles.unpack(model._rbm())
@@ -85,7 +97,7 @@ def test_compiled_softplus_sums_match_the_formulas(scale):
     inputs, weights = (scale * random.standard_normal((n, 2100), np.float32) for n in (10, 21))
     v = random.random((10, 21), np.float32)
     fast, plain = (
-        (each.softplus_sums(inputs, 0.3), each.flipped_softplus_sums(inputs, v, weights))
+        (each.softplus_sums(inputs, 0.3), each.moved_softplus_sums(inputs, 1 - 2 * v, weights))
         for each in (CpuKernels(), Kernels(np))
     )
     for ours, expected in zip(fast, plain, strict=True):

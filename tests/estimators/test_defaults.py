@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
+from sklearn.decomposition import TruncatedSVD
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
@@ -40,7 +41,7 @@ def test_a_default_code_of_an_unscaled_table_is_as_good_as_its_features(estimato
         (WINE, {}, ("gaussian", "standardise", 0.01)),
         (np.nextafter(COUNTS > 0, 2, dtype=float), {}, ("bernoulli", "none", 0.1)),
         (COUNTS, {}, ("gaussian", "standardise", 0.01)),
-        (sparse.csr_array(COUNTS), {}, ("bernoulli", "range", 0.1)),
+        (sparse.csr_array(COUNTS), {}, ("bernoulli", "log", 0.1)),
         (sparse.csr_array(-COUNTS), {}, ("gaussian", "standardise", 0.01)),
         (Dataset("", COUNTS, image_shape=(4, 4)), {}, ("bernoulli", "range", 0.1)),
         (Dataset("", COUNTS > 0, are_patches=True), {}, ("gaussian", "whiten", 0.01)),
@@ -99,25 +100,71 @@ def test_bernoulli_units_refuse_to_learn_other_values(scaling):
 
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize(
-    ("fitted_on", "wrong"),
+    ("fitted_on", "scaling", "wrong"),
     [
-        (COUNTS > 0, COUNTS),
-        (COUNTS > 0, 255 * (COUNTS[:1] > 0)),
-        (COUNTS > 0, np.where(COUNTS > 0, 0.9, -0.9)),
-        (COUNTS > 0, np.where(np.eye(300, 16, 15), -999, COUNTS > 0)),
-        (COUNTS, 100 * COUNTS),
-        (WINE, WINE * np.where(np.arange(13) == 7, 10, 1)),
+        (COUNTS > 0, "none", 255 * (COUNTS[:1] > 0)),
+        (COUNTS > 0, "none", np.where(np.eye(300, 16, 15), -999, COUNTS > 0)),
+        (COUNTS, "range", 100 * COUNTS),
+        (COUNTS, "log", 1e30 * COUNTS),
+        (WINE, "range", WINE * np.where(np.arange(13) == 7, 100, 1)),
     ],
-    ids=["counts", "bytes", "signed", "one sentinel", "other units", "one column"],
+    ids=["bytes", "one sentinel", "other units", "beyond a logarithm", "one column"],
 )
-def test_no_method_takes_values_far_outside_the_fitted_range(fitted_on, wrong, kind):
-    model = SparseRBM(2, visible="bernoulli", n_iter=1).fit(kind(fitted_on))
-    deep = SparseDBN((2, 2), visible="bernoulli", n_iter=1).fit(kind(fitted_on))
-    scores = model.free_energy, model.score_samples, model.log_likelihood
+def test_no_method_takes_values_far_outside_the_fitted_range(fitted_on, scaling, wrong, kind):
+    model = SparseRBM(2, scaling=scaling, n_iter=1).fit(kind(fitted_on))
+    deep = SparseDBN((2, 2), scaling=scaling, n_iter=1).fit(kind(fitted_on))
+    scores = model.free_energy, model.score_samples, model.log_likelihood, model.score, deep.score
     for method in model.transform, model.gibbs, model.partial_fit, deep.transform, *scores:
-        with pytest.raises(ValueError, match=r"from 0 to 1|far outside"):
+        with pytest.raises(ValueError, match="far outside"):
             method(kind(wrong))
     assert model.n_steps_ == -(-len(fitted_on) // 100)
+
+
+@pytest.mark.parametrize("estimator", [SparseRBM(4, n_iter=2), SparseDBN((4, 2), n_iter=2)])
+@pytest.mark.parametrize("scaling", ["none", "range"])
+@pytest.mark.parametrize("rows", [1, 2, 50])
+def test_a_row_is_clipped_or_refused_whatever_its_neighbours(estimator, scaling, rows):
+    table = load_wine(as_frame=True).data
+    table = (table - table.min()) / (table.max() - table.min()) if scaling == "none" else table
+    model, low, high = estimator.set_params(scaling=scaling).fit(table), *table.hue.quantile([0, 1])
+
+    def last_code(hue):
+        X = table[50 - rows : 50].copy()
+        X.loc[49, "hue"] = hue
+        return model.transform(X)[-1]
+
+    for edge, outwards in (high, high - low), (low, low - high):
+        for widths in 1.1, 19.9:
+            np.testing.assert_allclose(last_code(edge + widths * outwards), last_code(edge), 1e-4)
+        with pytest.raises(ValueError, match=f"Row {rows - 1} has .* in column 'hue'"):
+            last_code(edge + 20.1 * outwards)
+
+
+def test_a_default_code_of_sparse_word_counts_tells_topics_apart_as_an_svd_does():
+    random, words = np.random.default_rng(1), 600
+    common = 1 / np.arange(1, words + 1)
+    chances = 0.7 * common / common.sum() + 0.3 * random.dirichlet(np.full(words, 0.05), 6)
+    topics, lengths = random.integers(6, size=1200), 3 + random.lognormal(4, 1.4, 1200)
+    counts = sparse.csr_array(random.multinomial(lengths.astype(int), chances[topics]))
+
+    def accuracy(step):
+        pipeline = make_pipeline(step, LogisticRegression(max_iter=2000))
+        return pipeline.fit(counts[:800], topics[:800]).score(counts[800:], topics[800:])
+
+    assert (
+        accuracy(SparseRBM(64, random_state=0)) > accuracy(TruncatedSVD(32, random_state=0)) - 0.05
+    )
+
+
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
+def test_the_log_scaling_is_the_range_of_the_logarithms(kind):
+    settings = {"n_components": 4, "n_iter": 3, "random_state": 0}
+    logs = np.log1p(COUNTS) / np.log1p(COUNTS).max(axis=0)
+    model, twin = SparseRBM(scaling="log", **settings).fit(kind(COUNTS)), SparseRBM(**settings)
+    code = twin.fit_transform(logs)
+    np.testing.assert_allclose(model.transform(kind(COUNTS)), code, atol=1e-5)
+    rebuilt = np.expm1(twin.inverse_transform(code) * np.log1p(COUNTS).max(axis=0))
+    np.testing.assert_allclose(model.inverse_transform(code), rebuilt, atol=1e-4)
 
 
 @pytest.mark.parametrize("load", [load_wine, load_breast_cancer, load_digits])

@@ -116,6 +116,31 @@ def test_an_older_file_keeps_the_defaults_of_its_time(name):
     assert None not in (model.n_iter, model.batch_size)
 
 
+def test_format_version_4_opens_whole(bars):
+    model, counts = explorer.load(FIXTURES / "version-4-rbm.rbm"), bars * np.arange(1, 17)
+    assert (model.scaling, model.scaling_) == ("auto", "log")
+    expected = json.loads((FIXTURES / "version-4.json").read_text())["5 steps on"]
+    np.testing.assert_allclose(model.advance(counts, 5).transform(counts[:3]), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.npz", "notes.rbm"])
+def test_saving_replaces_no_file_but_a_model(bars, tmp_path, name):
+    np.savez(archive := io.BytesIO(), header=bars)
+    content = archive.getvalue() if name.endswith("npz") else b"a,b\n1,2\n"
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match="not an rbm-explorer model, so it was left"):
+        explorer.save(explorer.SparseRBM(2, n_iter=0).fit(bars), tmp_path / name)
+    assert (tmp_path / name).read_bytes() == content
+
+
+@pytest.mark.parametrize("kept_bytes", [None, 600, 0], ids=["whole", "cut short", "empty"])
+def test_saving_replaces_a_model_of_any_version(bars, path, kept_bytes):
+    for earlier in FIXTURES.glob("version-*.rbm"):
+        path.write_bytes(earlier.read_bytes()[:kept_bytes])
+        explorer.save(explorer.SparseRBM(7, n_iter=0).fit(bars), path)
+        assert explorer.load(path).n_components == 7
+
+
 def rewritten(path, change):
     arrays = dict(np.load(path))
     header = json.loads(arrays["header"].tobytes())

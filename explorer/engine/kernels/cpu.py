@@ -113,16 +113,16 @@ class CpuKernels(Kernels):
             return super().softplus_sums(inputs, scale)
         return _further_loops("softplus").row_sums(_writable_rows(inputs), scale)
 
-    def flipped_softplus_sums(self, inputs: Array, v: Array, weights: Array) -> Array:
-        if not self._uses_loops(len(v) * weights.size // 100, free_energy_trials):
-            return super().flipped_softplus_sums(inputs, v, weights)
-        loop, out = _further_loops("softplus").flipped_sums, np.empty(v.shape)
-        inputs, v, weights = (_writable_rows(each) for each in (inputs, v, weights))
+    def moved_softplus_sums(self, inputs: Array, moves: Array, weights: Array) -> Array:
+        if not self._uses_loops(len(moves) * weights.size // 100, free_energy_trials):
+            return super().moved_softplus_sums(inputs, moves, weights)
+        loop, out = _further_loops("softplus").moved_sums, np.empty(moves.shape)
+        inputs, moves, weights = (_writable_rows(each) for each in (inputs, moves, weights))
 
         def work(first: int, stop: int) -> None:
-            loop(inputs[first:stop], v[first:stop], weights, out[first:stop])
+            loop(inputs[first:stop], moves[first:stop], weights, out[first:stop])
 
-        in_parts(work, len(v), len(v) * weights.size // THREAD_PRODUCTS)
+        in_parts(work, len(moves), len(moves) * weights.size // THREAD_PRODUCTS)
         return out
 
     def product(self, v: Array, right: Array, out: Array = None) -> Array:

@@ -45,11 +45,11 @@ class Kernels:
         """Σ log(1 + exp(scale × inputs)) along each row, as float64."""
         return self.xp.logaddexp(0, scale * inputs).sum(axis=-1, dtype=np.float64)
 
-    def flipped_softplus_sums(self, inputs: Array, v: Array, weights: Array) -> Array:
-        """Those sums for inputs = b + vW, once each visible unit in turn has gone to 1 − v."""
-        result = self.xp.empty(v.shape, dtype=np.float64)
-        for row in range(len(v)):
-            result[row] = self.softplus_sums(inputs[row] + (1 - 2 * v[row])[:, None] * weights, 1)
+    def moved_softplus_sums(self, inputs: Array, moves: Array, weights: Array) -> Array:
+        """Return `softplus_sums` of inputs = b + vW, with each vᵢ in turn moved by `moves`."""
+        result = self.xp.empty(moves.shape, dtype=np.float64)
+        for row in range(len(moves)):
+            result[row] = self.softplus_sums(inputs[row] + moves[row][:, None] * weights, 1)
         return result
 
     def product(self, v: Array, right: Array, out: Array = None) -> Array:

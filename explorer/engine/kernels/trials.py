@@ -86,9 +86,8 @@ def autoencoder_trials(kernels: Kernels) -> Iterator[tuple[str, Array]]:
 
 def free_energy_trials(kernels: Kernels) -> Iterator[tuple[str, Array]]:
     """Run the kernels that sum log(1 + eˣ) for free energies."""
-    [inputs], [v], [weights] = (
+    [inputs], [moves], [weights] = (
         _matrices(kernels, shape, 1) for shape in ((11, 1001), (11, 19), (19, 1001))
     )
     yield "softplus_sums", kernels.softplus_sums(inputs, 0.5)
-    states = (v > 0).astype(np.float32)
-    yield "flipped_softplus_sums", kernels.flipped_softplus_sums(inputs, states, weights)
+    yield "moved_softplus_sums", kernels.moved_softplus_sums(inputs, moves, weights)

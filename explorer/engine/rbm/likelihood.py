@@ -55,12 +55,24 @@ def _standard_error(values: np.ndarray) -> float:
 
 
 def pseudo_likelihood(rbm: RBM, v: Array) -> Array:
-    """Σᵢ log Pr(vᵢ | the other units), exactly. Units that cannot be flipped give −F(v)."""
-    if not rbm.visible.is_binary:
-        return -rbm.free_energy(v)
-    kernels = rbm.backend.kernels
+    """Return Σᵢ log Pr(vᵢ | the other units) for each example of Bernoulli units, exactly.
+
+    A grey vᵢ counts as a probability, and adds −KL(vᵢ ‖ Pr(vᵢ = 1 | the others)). That is the same
+    for 0 and 1, and is highest for the grey that the model expects rather than for black or white.
+    """
+    kernels, xp = rbm.backend.kernels, rbm.backend.xp
     inputs = v @ rbm.weights + rbm.hidden_bias
-    drop = kernels.flipped_softplus_sums(inputs, v, rbm.weights)  # becomes F(v) − F(v, i flipped)
-    drop -= kernels.softplus_sums(inputs, 1)[:, None]
-    drop += (1 - 2 * v) * rbm.visible_bias
-    return -rbm.backend.xp.logaddexp(0, drop).sum(axis=1).astype(np.float32)
+
+    def sums_after(moves: Array) -> Array:
+        return kernels.moved_softplus_sums(inputs, moves, rbm.weights)
+
+    if float((v * (1 - v)).max()) > 0:
+        log_odds = sums_after(1 - v) - sums_after(-v)
+    else:  # each unit is already at one of its two ends, which halves the work
+        flips = 1 - 2 * v
+        log_odds = flips * (sums_after(flips) - kernels.softplus_sums(inputs, 1)[:, None])
+    log_odds += rbm.visible_bias
+    divergence = xp.zeros_like(log_odds)
+    for share, odds in (v, log_odds), (1 - v, -log_odds):
+        divergence += share * (xp.log(xp.maximum(share, 1e-30)) + xp.logaddexp(0, -odds))
+    return -divergence.sum(axis=1).astype(np.float32)

@@ -1,5 +1,6 @@
 """The Explore page: one run, its sliders, its past and the visitor's own data."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any
@@ -13,7 +14,7 @@ from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef
 from explorer.live.history.timeline import Pace, Place
-from explorer.live.links import Link, family_values, recipe_values
+from explorer.live.links import Link, family_values, query, recipe_values
 from explorer.live.presets import (
     BUILT_IN,
     CUSTOM,
@@ -29,7 +30,7 @@ from explorer.live.screens.components.script import replay_script
 from explorer.live.screens.components.uploads import DroppedModel, Uploads
 from explorer.live.screens.screen import Screen
 from explorer.runs.defaults import CHOSEN_FROM_DATA
-from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY, FAMILIES, FAMILY
+from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY, FAMILIES, FAMILY, family_of
 from explorer.runs.recipe import (
     BaseRecipe,
     SettingError,
@@ -87,6 +88,7 @@ class ExploreScreen(Screen[Choices]):
         data = self.uploads.linked(link) or BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
         self.choose(mode=link.choice("change", MODES, MODES[0]))
         usual = self._usual(data, family=link.choice("family", FAMILIES, DEFAULT_FAMILY))
+        usual = self._with_linked_scaling(usual, data, link)
         self._start(Plan.of(data, [link.recipe(usual, check=partial(self._check, data))]))
         if (step := link.count("step", MOST_LINKED_STEPS)) is not None:
             self.playback.seek(step)
@@ -162,6 +164,16 @@ class ExploreScreen(Screen[Choices]):
     def _usual(self, data: DatasetRef, **settings: Any) -> BaseRecipe:
         return self.services.host.limits.fitted(data.n_features, live_recipe(data, **settings))
 
+    def _with_linked_scaling(self, usual: BaseRecipe, data: DatasetRef, link: Link) -> BaseRecipe:
+        """Return `usual` with the link's units and scaling. If it gives one, the other follows."""
+        if given := link.settings(usual, CHOSEN_FROM_DATA):
+            chosen = family_of(usual).known(propose(data.facts, **given))
+            try:
+                return self._usual(data, family=usual.family, **chosen)
+            except SettingError as error:
+                link.problems.append(f"{query(given)} was refused. {error}")
+        return usual
+
     def _check(self, data: DatasetRef, recipe: BaseRecipe) -> None:
         check_suits(recipe, data.facts)
         self.playback.check(data, [recipe])
@@ -188,16 +200,23 @@ class ExploreScreen(Screen[Choices]):
         timeline.wake()
 
     def _suited(self, changes: dict[str, Any]) -> BaseRecipe:
-        """New units bring a scaling that they can take, and the other way round."""
-        facts = self.playback.data.facts
-        self.recipe.check_names(changes)
-        if given := {name: changes[name] for name in CHOSEN_FROM_DATA if name in changes}:
-            try:
-                check_suits(self.recipe.but(**changes), facts)
-            except SettingError:
-                changes = changes | propose(facts, **given)
-                check_suits(self.recipe.but(**changes), facts)
-        return self.recipe.but(**changes)
+        """Return the recipe with `changes`, and with units and a scaling that go together.
+
+        A scaling that was automatic follows new units. A scaling that the visitor chose changes
+        only if the units cannot take it, and so do the units, so that every pair can be reached.
+        """
+        recipe, facts = self.recipe, self.playback.data.facts
+        recipe.check_names(changes)
+        if not (given := {name: changes[name] for name in CHOSEN_FROM_DATA if name in changes}):
+            return recipe.but(**changes)
+        automatic = recipe.but(**changes | family_of(recipe).known(propose(facts, **given)))
+        was_automatic = recipe.scaling == propose(facts, recipe.visible)["scaling"]
+        if "scaling" in given or not was_automatic:
+            with suppress(SettingError):
+                check_suits(kept := recipe.but(**changes), facts)
+                return kept
+        check_suits(automatic, facts)
+        return automatic
 
     def _preset(self) -> str:
         """A preset of this very data comes before one that suits any."""

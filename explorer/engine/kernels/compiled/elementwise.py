@@ -10,7 +10,7 @@ DRAWS = 2048  # random numbers that are made at a time, within the fastest cache
 
 
 @loop("f4(f4)", fastmath={"contract"})
-def exp(x: float) -> float:
+def exp(x: float | np.float32) -> float:
     """eˣ for |x| < 80, as 2ⁿeʳ with a series for eʳ. Unlike the C library's, it vectorises."""
     n = np.floor(x * f4(1 / np.log(2)) + f4(0.5))
     r = x - n * f4(0.693359375) + n * f4(2.12194440e-4)  # ln 2 in two parts, the first exact

@@ -35,7 +35,7 @@ def row_sums(inputs: np.ndarray, scale: float) -> np.ndarray:
 
 
 @loop("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], f8[:, ::1])")
-def flipped_sums(inputs: np.ndarray, v: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(v)):
+def moved_sums(inputs: np.ndarray, moves: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(moves)):
         for unit in range(len(weights)):
-            out[row, unit] = _sum(inputs[row], f4(1) - f4(2) * v[row, unit], weights[unit])
+            out[row, unit] = _sum(inputs[row], moves[row, unit], weights[unit])
