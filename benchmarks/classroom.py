@@ -1,7 +1,8 @@
 """Classes on one server. Exits non-zero on a missed target.
 
 The students speak the pages' real protocol, and ask for frames as a browser does. All traffic
-stays on loopback. Name cases to run only those: lesson, unruly, link, hundred, browsers, closed.
+stays on loopback. Name cases to run only those:
+lesson, unruly, heavy, link, hundred, browsers, closed.
 """
 
 import asyncio
@@ -30,6 +31,7 @@ CLASS, LESSON, MOVE_EVERY = 30, 30, 5
 ROUNDS, ROUND = 3, 20
 IDLE = 3  # seconds for a workspace to expire, in place of ten minutes
 LONGEST_JOIN = 13  # seconds
+HEAVY = "data=bars&n_components=1024&batch_size=500&gibbs_steps=20"
 clock = time.perf_counter
 
 
@@ -63,8 +65,8 @@ class Student(Client):
 
 
 @contextmanager
-def fresh_server(targets):
-    with serving(f"--max-idle={IDLE}", command=COMMAND) as server:
+def fresh_server(targets, *flags):
+    with serving(f"--max-idle={IDLE}", *flags, command=COMMAND) as server:
         yield server
         if errors := server.log().count("Traceback"):
             targets.at_most("Errors in the server's log", errors, 0)
@@ -168,6 +170,20 @@ async def unruly(targets):
     targets.at_most("One misbehaves: peak memory of all processes, MB", memory.peak / 1e6, 1000)
 
 
+async def heavy(targets):
+    """A student shares one worker with a run whose single step is about as slow as is allowed."""
+    with fresh_server(targets, "--workers=1") as server:
+        [student] = await joined(server, 1)
+        [alone], [steps_alone], _ = await steering([student], 10)
+        await Student(server.url).join(HEAVY)
+        [beside], [steps_beside], _ = await steering([student], 10)
+    targets.note("Alone on a worker: frames/s", alone)
+    targets.at_least("Beside the heaviest run: frames/s", beside, 0.6 * alone)
+    targets.at_least(
+        "Beside the heaviest run: share of steps kept", steps_beside / steps_alone, 0.4
+    )
+
+
 async def link(targets):
     with fresh_server(targets) as server:
         students = await joined(server, CLASS, own_seeds=False)
@@ -230,7 +246,7 @@ def main():
     random.seed(0)
     targets, cases = (
         Targets(),
-        {case.__name__: case for case in (lesson, unruly, link, hundred, browsers, closed)},
+        {case.__name__: case for case in (lesson, unruly, heavy, link, hundred, browsers, closed)},
     )
     for name in sys.argv[1:] or cases:
         asyncio.run(cases[name](targets))

@@ -1,5 +1,6 @@
 """The pages' plots, drawn again for print. Activations are examples × units."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from explorer.runs.record import Point
 from explorer.runs.steering import Change
 
 MAX_NAMED_BARS, MAX_BAR_PANELS = 40, 12
+LEGEND_WIDTH = 70  # characters
 
 
 def vectors_plate(
@@ -93,11 +95,12 @@ def histogram_plate(kind: str, runs: dict[str, np.ndarray]) -> Plate:
             if number
             else {"color": colour, "fill": True}
         )
-        axes.stairs(ratio_shares(ratios), RATIO_BINS, label=name, **style)
+        label = textwrap.fill(name, LEGEND_WIDTH, max_lines=4, placeholder="…")
+        axes.stairs(ratio_shares(ratios), RATIO_BINS, label=label, **style)
     axes.set(xlim=(0, 1), xlabel=MEASURE_LABELS[kind], ylabel=f"Share of {item}s")
     if len(runs) > 1:
-        for label in axes.legend(frameon=False, fontsize=8).get_texts():
-            label.set(parse_math=False, wrap=True)  # a pin is named after the user's file
+        for text in figure.legend(loc="outside lower left", frameon=False, fontsize=8).get_texts():
+            text.set(parse_math=False)  # a pin is named after the user's file
     return Plate(figure, data_frame(tables.histogram_table(kind, runs)))
 
 

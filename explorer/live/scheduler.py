@@ -24,6 +24,7 @@ LONGEST_IN_A_CROWD = 0.04  # where each change of run costs time, and frames are
 LONGEST_SHOWING = 0.1  # then the frames made so far go, and commands are heard
 FAVOUR_SECONDS, FAVOUR = 2.0, 6.0  # whoever has just steered gets this many shares of training
 CREDIT, MOST_DEBT = 0.05, 0.12  # seconds ahead of the others. Past the first, it waits for them.
+SLOW_SLICE = 0.1  # seconds. A slice is this long only if one step is, since none can be cut short.
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +36,7 @@ class _Tenant:
     connections: dict[int, Connection] = field(default_factory=dict)
     inbox: deque[tuple[int, bytes]] = field(default_factory=deque)  # which its host keeps short
     used: float = 0.0  # its weighted seconds of work
+    last_slice: float = 0.0  # in seconds
     touched_at: float = -math.inf
     status: Status = Status(None)  # noqa: RUF009
     is_unattended: bool = False  # it trains even if nobody watches
@@ -187,7 +189,14 @@ class Scheduler:
         with self._logging(tenant.id), tenant.workspace.reporting():
             yield
         used = max(tenant.used, self._floor) + (self._clock() - start) / weight
-        tenant.used = min(used, self._floor + MOST_DEBT)
+        # One slow act, such as a first compile, is forgiven. Steps that are always slow are not.
+        tenant.used = min(used, self._floor + max(MOST_DEBT, tenant.last_slice))
+
+    def _give_slice(self, tenant: _Tenant, seconds: float, crowd: int) -> None:
+        start = self._clock()
+        with self._charging(tenant, self._weight(tenant)):
+            tenant.workspace.page.work(seconds, crowd > 1)
+        tenant.last_slice = self._clock() - start
 
     def _hear(self, tenant: _Tenant) -> None:
         end = self._clock() + LONGEST_SLICE
@@ -209,13 +218,14 @@ class Scheduler:
         # A frame should show something new, and above all the effect of a change.
         is_behind = tenant.status.awaits_effect or connection.is_up_to_date
         if connection.is_new or (can_work and is_behind):
-            with self._charging(tenant, self._weight(tenant)):
-                tenant.workspace.page.work(0, crowd > 1)
+            self._give_slice(tenant, 0, crowd)
         with self._charging(tenant, self._weight(tenant) ** 0.5):
             connection.show(now, crowd)
 
     def _weight(self, tenant: _Tenant | None) -> float:
-        return FAVOUR if tenant and self._clock() - tenant.touched_at < FAVOUR_SECONDS else 1
+        if tenant is None or tenant.last_slice > SLOW_SLICE:  # the others would get few frames
+            return 1
+        return FAVOUR if self._clock() - tenant.touched_at < FAVOUR_SECONDS else 1
 
     def _work(self, ready: list[_Tenant], frame_in: float, crowd: int) -> None:
         """Give the slice to whoever has had least. Time spent idle earns no credit."""
@@ -233,8 +243,7 @@ class Scheduler:
                 self._maps.work(seconds)
             self._maps_used = before + self._clock() - start
         else:
-            with self._charging(tenant, weights[tenant]):
-                tenant.workspace.page.work(seconds, crowd > 1)
+            self._give_slice(tenant, seconds, crowd)
         used = [*(each.used for each in ready), *[self._maps_used] * self._maps.has_work()]
         self._floor = max(self._floor, min(used, default=0))
 

@@ -17,6 +17,7 @@ from explorer.live.screens.catalogue import SCREENS
 from explorer.live.screens.components.exports import Exports
 from explorer.live.screens.components.uploads import Uploads, UploadsState
 from explorer.live.screens.page import Page, Surround
+from explorer.live.tasks import Lane
 
 STATE_VERSION = 1
 TAKE_HOME = {".rbm": "model.rbm", ".html": "run.html", ".gif": "run.gif"}
@@ -38,6 +39,7 @@ class Workspace:
     def open(self, arrival: Arrival) -> None:
         name = one_of("The page", arrival.page, SCREENS)
         self.leave()
+        self.exports.resume()
         is_new = name not in self._pages
         self.page = self._pages[name] = self._pages.get(name) or self._new_page(name)
         self.page.open(arrival, is_new)
@@ -46,7 +48,9 @@ class Workspace:
             self.page.tell(_LOST)
 
     def leave(self) -> None:
-        """Nobody is looking: free the memory. Exports go on."""
+        """Nobody is looking: free the memory, and soon end the tasks."""
+        self.services.cache.give_up(self.services.owner)
+        self.exports.leave()
         self.uploads.leave()
         self.page.leave()
 
@@ -106,7 +110,8 @@ class Workspace:
     def _take_home(self, suffix: Any) -> None:
         """The task goes through the run's past in a copy of this workspace."""
         suffix, files = one_of("The suffix", suffix, TAKE_HOME), self.services.host.files
-        if self.page.timeline:
-            self.page.timeline.keep()
+        if timeline := self.page.timeline:
+            timeline.keep()
+        is_at_hand = suffix == ".rbm" and timeline and timeline.is_caught_up
         work = partial(files.take_home, self.services.owner, self.saved(), suffix)
-        self.exports.start(TAKE_HOME[suffix], work)
+        self.exports.start(TAKE_HOME[suffix], work, Lane.DRAWING if is_at_hand else Lane.REPLAYING)

@@ -109,7 +109,7 @@ def test_no_state_from_a_browser_breaks_a_page(room, page):
         inner = state = json.loads(saved)
         for key in way:
             inner = inner[key]
-        inner[last] = dice.choice([*ODD_VALUES, 0, 3, 0.5, "../x", "bars"])
+        inner[last] = dice.choice([*ODD_VALUES, 0, 3, 10**11, 0.5, "../x", "bars"])
         forged = room.visit(page, how="reload", state=json.dumps(state))
         refused += "could not be read" in forged.text("notice")
         forged.leave()

@@ -15,7 +15,7 @@ from explorer.live.connection import STATE_INTERVALS
 from explorer.live.limits import VisitorLimits
 from explorer.live.protocol import Arrival
 from explorer.live.scheduler import Scheduler
-from explorer.live.tasks import POLL_SECONDS, InlineTasks, Task
+from explorer.live.tasks import POLL_SECONDS, InlineTasks, Lane, Task
 
 T = TypeVar("T")
 LIMITS = VisitorLimits(upload_mb=50, memory_mb=64, is_shared=False)  # a phone must hold it too
@@ -31,7 +31,7 @@ class _Tasks(InlineTasks):
         self._waiting: list[tuple[float, Task[Any], host.Host]] = []
 
     def start(self, task: Task[T], host: host.Host) -> None:
-        if task.is_long:
+        if task.lane is not Lane.READING:
             self._waiting.append((host.clock() + 3 * POLL_SECONDS, task, host))
         else:
             super().start(task, host)

@@ -7,14 +7,15 @@ from weakref import WeakValueDictionary
 from explorer.live.history.sources import DatasetRef
 from explorer.live.host import Host
 from explorer.live.store import Key
-from explorer.live.tasks import Task
+from explorer.live.tasks import Lane, Task
 
 T_co = TypeVar("T_co", covariant=True)
-PATIENCE, LONG_PATIENCE = 5, 90  # seconds for which it is still made after it was last asked for
+# The seconds for which a thing is still made after it was last asked for, as in a hidden tab.
+PATIENCE = {Lane.READING: 5, Lane.ANALYSING: 90}
 
 
 class Request(Protocol[T_co]):
-    is_long: ClassVar[bool]
+    lane: ClassVar[Lane]
 
     @property
     def data(self) -> DatasetRef: ...
@@ -53,17 +54,28 @@ class DataCache:
             return found
         request.data.require(host, owner)
         now = host.clock()
-        self._making = {k: task for k, task in self._making.items() if task.wanted_until > now}
+        self._making = {k: task for k, task in self._making.items() if task.is_wanted(now)}
         if (made := host.store.read(key)) is None:
             work = partial(_make, request, owner)
             task = self._making.get(key) or host.start(
-                Task(request.what, work, owner, request.is_long)
+                Task(request.what, work, owner, request.lane)
             )
             if not task.is_done:
-                task.wanted_until = now + (LONG_PATIENCE if request.is_long else PATIENCE)
+                task.wanted_until[owner] = now + PATIENCE[request.lane]
                 self._making[key] = task
                 return None
             self._making.pop(key, None)
             made = task.result() or host.store.read(key)
         self._making.pop(key, None)
         return made and self._in_use.setdefault(key, request.opened_on(made, host))
+
+    def is_queueing(self, owner: str) -> bool:
+        """Return whether a thing that the workspace wants is waiting for its turn to be made."""
+        now = self._host.clock()
+        queued = (task for task in self._making.values() if task.is_queued)
+        return any(task.wanted_until.get(owner, now) > now for task in queued)
+
+    def give_up(self, owner: str) -> None:
+        """Soon stop making what only this workspace wants, unless it asks again."""
+        for task in self._making.values():
+            task.give_up(owner, self._host.clock())

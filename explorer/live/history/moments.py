@@ -1,5 +1,6 @@
 """Moments: a plan's weights at one step. They never change, so visitors can share them."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from explorer.runs.record import Record
 
 KEYFRAME_EVERY = 250
 EARLY_EVERY, EARLY_UNTIL = 50, 500  # filters change fastest at first
+LOOKS_AT_A_SPACING = 16  # in a search for a keyframe, before the spacing doubles
 PARKED_WORTH = 3  # of a keyframe made where a visitor stopped
 
 
@@ -60,10 +62,14 @@ def next_keyframe(step: int) -> int:
 
 
 def _keyframes_back_from(step: int) -> Iterator[int]:
-    yield step
-    while step > 0:
-        every = EARLY_EVERY if step <= EARLY_UNTIL else KEYFRAME_EVERY
-        yield (step := (step - 1) // every * every)
+    """Yield `step` and earlier keyframes' steps, ever further apart, so that a search is short."""
+    for looks in itertools.count():
+        yield step
+        if step <= 0:
+            return
+        spacing = KEYFRAME_EVERY << looks // LOOKS_AT_A_SPACING
+        every = EARLY_EVERY if step <= EARLY_UNTIL else spacing
+        step = (step - 1) // every * every
 
 
 def _worth(step: int) -> int:
@@ -114,13 +120,14 @@ class Moments:
         return moment
 
     def latest_keyframe(self, plan: Plan, source: Source, after: int, step: int) -> Moment | None:
-        """The last one up to `step`, if it is later than `after`."""
+        """Return a stored moment later than `after`: the last up to `step`, or one near it."""
         for earlier in _keyframes_back_from(step):
             if earlier <= after:
                 break
             if moment := self.keyframe(plan, source, earlier):
                 return moment
-        return None
+        following = next_keyframe(after)  # which a search from far ahead steps over
+        return self.keyframe(plan, source, following) if following < step else None
 
 
 def _key(plan: Plan, step: int) -> Key:

@@ -14,6 +14,7 @@ from explorer.engine.backend import Backend
 from explorer.errors import UserError
 from explorer.live.host import Host
 from explorer.live.store import Key
+from explorer.live.tasks import Lane
 from explorer.runs.defaults import recipe_for
 from explorer.runs.families import DEFAULT_FAMILY, family_named
 from explorer.runs.fingerprint import Origin
@@ -188,7 +189,7 @@ class SourceRequest:
     data: DatasetRef
     recipe: BaseRecipe
     opened: OpenedModel | None = None  # whose own scaling applies
-    is_long: ClassVar[bool] = False
+    lane: ClassVar[Lane] = Lane.READING
 
     @cached_property
     def detail(self) -> str:

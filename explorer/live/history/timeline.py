@@ -16,6 +16,7 @@ from explorer.live.tasks import POLL_SECONDS
 from explorer.runs.recipe import BaseRecipe
 
 FOLLOW_SPEED = 1000  # steps a second, through keyframes that someone else has made
+MOST_REPLAYED_STEPS = 10**7  # which take hours
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ class Timeline:
         elif place.step != self.step:
             self.keep()  # so that coming back is instant
         self.plan, self.step, self.end = place.plan, place.step, place.end
-        self._rest_at, self.is_paused, self.step_seconds = place.rest_at, place.is_paused, 1.0
+        self._rest_at = min(place.rest_at, place.end + self._pace().budget)
+        self.is_paused, self.step_seconds = place.is_paused, 1.0
         self.retry()
         self._progress.clear()
 
@@ -213,6 +215,8 @@ class Timeline:
         elif moment is None:
             opened = [plan.opened.load(services.host, services.owner)] if plan.opened else []
             self.moment = Moment.first(plan, source, opened)
+        elif self.step - moment.step > MOST_REPLAYED_STEPS:
+            raise UserError(f"Step {self.step:,} is too far on to be replayed. Press Restart.")
         else:
             ahead = moments.held_ahead(plan, moment.step, self.step)
             self.moment = ahead or self._computed(moment, self.step, seconds)

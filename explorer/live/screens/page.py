@@ -27,6 +27,7 @@ from explorer.live.tasks import POLL_SECONDS
 
 QUICK_STEP = 0.006  # seconds
 _UNDO_LINK = '<command-link sends="undo">Undo</command-link>'
+QUEUEING = "The server is busy with earlier requests. Yours is in the queue, and starts by itself."
 _PASSIVE = ("resume", "upload.piece")  # not the visitor's own doing, so a notice outlasts them
 
 
@@ -68,7 +69,7 @@ class Page:
         has_data = "Your data" in screen.drawers
         self._data = DataDrawer(self._uploads, bool(self.timeline)) if has_data else None
         self.drawer = self.notice = self._replaced = ""
-        self._poll_at = 0.0
+        self._poll_at, self._was_queueing = 0.0, False
         self.handlers: Handlers = {
             "resume": lambda _: None,  # a new connection says how far its commands have counted
             "dismiss": lambda _: None,
@@ -231,6 +232,7 @@ class Page:
 
     def notice_frame(self) -> Frame:
         notice = self.notice or (for_page(self.timeline.problem) if self.timeline else "")
+        notice = notice or (QUEUEING if self._is_queueing else "")
         return {
             "notice": parts.html(f'<span role="status">{escape(notice)}</span>'),
             "notice.bar": parts.visible(notice),
@@ -300,6 +302,9 @@ class Page:
         if timeline and timeline.is_due:
             self._train(seconds, is_crowded)
         self.screen.work(is_crowded, is_held=self.drawer == "Export")
+        if self._is_queueing != self._was_queueing:
+            self._was_queueing = not self._was_queueing
+            self._news.changes += 1
         if self._export.asked_format and (
             not timeline or timeline.due_at() is None or timeline.is_caught_up
         ):
@@ -312,6 +317,12 @@ class Page:
             self.timeline and self.timeline.due_at() is not None and not self.timeline.is_caught_up
         ):
             self._train(0.1, is_crowded=False)
+
+    @property
+    def _is_queueing(self) -> bool:
+        services = self.screen.services
+        own_tasks = self._exports.is_queueing or self._uploads.is_queueing
+        return own_tasks or services.cache.is_queueing(services.owner)
 
     @property
     def _is_reading(self) -> bool:

@@ -22,6 +22,7 @@ from explorer.live.plain import Count
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
 from explorer.live.store import Key
+from explorer.live.tasks import Lane
 from explorer.recordings.periods import Period
 
 BUILT_IN = {
@@ -44,7 +45,7 @@ class AnswerRequest:
     data: DatasetRef
     question: str
     periods: tuple[Period, ...] = ()
-    is_long: ClassVar[bool] = True
+    lane: ClassVar[Lane] = Lane.ANALYSING
 
     @property
     def detail(self) -> str:
@@ -186,6 +187,7 @@ class RecordingScreen(Screen[Choices]):
 
     def refresh(self) -> None:
         self._problem, self._look_at = "", 0.0
+        self.services.cache.give_up(self.services.owner)  # `work` asks again for what it needs
         for _ in range(2):  # the periods that are wanted depend on the overview that is kept
             wanted = self._requests
             self._answers = [each for each in self._answers if each[0] in wanted]
@@ -217,6 +219,8 @@ class RecordingScreen(Screen[Choices]):
         if self._problem:
             return f'<p role="alert" class="warning">{escape(self._problem)}</p>'
         if request := self._awaited:
+            if self.services.cache.is_queueing(self.services.owner):
+                return "<p>This analysis has not started yet.</p>"
             done = self.services.host.store.read(request.progress) or 0
             return f'<p>{QUESTIONS[self.choices.question]}</p><progress value="{done}"></progress>'
         return self._answers[-1][1].report

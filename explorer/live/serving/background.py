@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psutil
 
@@ -17,10 +17,12 @@ from explorer.errors import UserError
 from explorer.live.host import Host
 from explorer.live.serving.config import ServerConfig
 from explorer.live.serving.processes import start_child
-from explorer.live.tasks import POLL_SECONDS, InlineTasks, Task
+from explorer.live.tasks import POLL_SECONDS, InlineTasks, Lane, Task
 
 T = TypeVar("T")
-AT_ONCE = 3  # for one worker. One of them is never a long task, and one visitor has two at most.
+# The tasks that one worker runs at once. A visitor has at most one place in each lane.
+PLACES = {Lane.READING: 2, Lane.DRAWING: 1, Lane.REPLAYING: 1, Lane.ANALYSING: 2}
+QUEUED_AFTER = 1.0  # seconds. A shorter wait for a place is not worth a word on the page.
 WARM_SECONDS = 30  # a process that has loaded Matplotlib is kept this long for the next task
 
 
@@ -36,7 +38,7 @@ class _Helper:
             with suppress(OSError):  # it has died, as the next check finds
                 self._pipe.send_bytes(work)
 
-        self.task, self._since = task, time.perf_counter()
+        self.task, self._since, task.is_queued = task, time.perf_counter(), False
         threading.Thread(target=send, daemon=True).start()  # a new process reads only when loaded
 
     def check(self) -> None:
@@ -72,15 +74,20 @@ class _Helper:
         self.task, self.is_alive = None, False
 
 
+class _Waiting(NamedTuple):
+    pickled_work: bytes
+    since: float
+
+
 class BackgroundTasks:
     def __init__(self, config: ServerConfig) -> None:
         self._config = config
-        self._waiting: dict[Task[Any], bytes] = {}
+        self._waiting: dict[Task[Any], _Waiting] = {}
         self._helpers: list[_Helper] = []
         self._due_at = 0.0
 
     def start(self, task: Task[T], host: Host) -> None:
-        self._waiting[task] = pickle.dumps(task.work)
+        self._waiting[task] = _Waiting(pickle.dumps(task.work), time.perf_counter())
 
     def poll(self) -> float | None:
         if (now := time.perf_counter()) >= self._due_at:
@@ -96,30 +103,28 @@ class BackgroundTasks:
 
     def _move_on(self, now: float) -> None:
         for task in *self._waiting, *self._running:
-            if task.wanted_until < now:
+            if not task.is_wanted(now):
                 task.cancel()
         for helper in self._helpers:
             helper.check()
         self._helpers = [helper for helper in self._helpers if helper.is_alive]
-        self._waiting = {task: work for task, work in self._waiting.items() if not task.is_done}
+        self._waiting = {task: each for task, each in self._waiting.items() if not task.is_done}
         while chosen := next_to_run(list(self._waiting), self._running):
             if all(helper.task for helper in self._helpers):
                 self._helpers.append(_Helper(self._config))
-            next(h for h in self._helpers if not h.task).begin(chosen, self._waiting.pop(chosen))
+            idle = next(helper for helper in self._helpers if not helper.task)
+            idle.begin(chosen, self._waiting.pop(chosen).pickled_work)
+        for task, waiting in self._waiting.items():
+            task.is_queued = now - waiting.since > QUEUED_AFTER
 
 
 def next_to_run(waiting: list[Task[Any]], running: list[Task[Any]]) -> Task[Any] | None:
-    """The oldest that has a place, and before all that of a visitor who has none running."""
-    if len(running) >= AT_ONCE:
-        return None
-    taken = {(task.owner, task.is_long) for task in running}
-    has_long_place = sum(task.is_long for task in running) < AT_ONCE - 1
-    allowed = (
-        task
-        for task in waiting
-        if (task.owner, task.is_long) not in taken and (has_long_place or not task.is_long)
-    )
-    return min(allowed, key=lambda task: (task.owner, not task.is_long) in taken, default=None)
+    """Return the oldest waiting task whose lane has a place, and none of its owner's in it."""
+    for task in waiting:
+        owners = [each.owner for each in running if each.lane is task.lane]
+        if len(owners) < PLACES[task.lane] and task.owner not in owners:
+            return task
+    return None
 
 
 def _run_tasks(pipe: Connection, config: ServerConfig) -> None:

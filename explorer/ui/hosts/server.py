@@ -17,7 +17,6 @@ from re import escape
 from typing import Any
 
 from tornado import netutil
-from tornado.httpserver import HTTPServer
 from tornado.httputil import HTTPServerRequest
 from tornado.web import Application, RequestHandler, StaticFileHandler, authenticated
 
@@ -39,11 +38,11 @@ from explorer.ui.hosts.access import (
     Refused,
     is_loopback,
 )
+from explorer.ui.hosts.listener import check_room_for, listen
 from explorer.ui.hosts.socket import FrameSocket
 
 EXPIRE_EVERY = 2  # seconds
 LOOKS_FOR_STOP = 40  # times in between
-IDLE_CONNECTION_SECONDS = 10  # a browser would keep six for each visitor open for minutes
 DESCRIPTORS = 10_240  # the most that every macOS grants
 SILENT_PAGE_SECONDS = 20  # after which the server takes a page to have gone
 _KINDS = {
@@ -139,6 +138,7 @@ def serve(
     open_browser: bool,
     should_stop: Callable[[], bool],
 ) -> None:
+    check_room_for(limits.visitors)
     _raise_descriptor_limit()
     with (
         _listening(door) as sockets,
@@ -162,8 +162,8 @@ def serve_site(
     # So that links which were made for the usual server work too.
     moved: list[_Route] = [(r, _Moved, {"path": f".{r}.html"}) for r in ROUTES.values() if r != "/"]
 
-    async def listen(sockets: list[socket.socket]) -> None:
-        _listen(_application(door, files, *moved), sockets)
+    async def hand_out(sockets: list[socket.socket]) -> None:
+        listen(_application(door, files, *moved), sockets)
         print("RBM explorer trains in each visitor's browser. Ctrl-C stops it.")
         _announce(door, open_browser)
         while not should_stop():
@@ -171,16 +171,7 @@ def serve_site(
 
     _raise_descriptor_limit()
     with _listening(door) as sockets:
-        asyncio.run(listen(sockets))
-
-
-def _listen(application: Application, sockets: list[socket.socket]) -> None:
-    HTTPServer(
-        application,
-        max_body_size=10**5,
-        idle_connection_timeout=IDLE_CONNECTION_SECONDS,
-        body_timeout=IDLE_CONNECTION_SECONDS,
-    ).add_sockets(sockets)
+        asyncio.run(hand_out(sockets))
 
 
 def _raise_descriptor_limit() -> None:
@@ -220,7 +211,7 @@ async def _serve(
     try:
         building = asyncio.to_thread(in_another_process, documents.served_files)
         (count, ready), files = await asyncio.gather(admission.start(workers), building)
-        _listen(_application(door, files, ("/ws", FrameSocket, {"admission": admission})), sockets)
+        listen(_application(door, files, ("/ws", FrameSocket, {"admission": admission})), sockets)
         print(
             f"RBM explorer has {count} worker{'s' * (count > 1)} on {ready.backend} "
             f"({ready.reason}). Ctrl-C stops it."

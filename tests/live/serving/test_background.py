@@ -12,7 +12,7 @@ from explorer.live.limits import VisitorLimits
 from explorer.live.serving.background import BackgroundTasks, next_to_run
 from explorer.live.serving.config import ServerConfig
 from explorer.live.serving.processes import ONE_THREAD
-from explorer.live.tasks import Task
+from explorer.live.tasks import Lane, Task
 
 
 def sleep(host):
@@ -30,15 +30,17 @@ def started(waiting):
     return [task.what for task in running]
 
 
-def test_exports_never_take_the_place_of_an_upload_and_a_visitor_has_one_at_a_time():
-    exports = [Task(f"{owner}{n}", sleep, owner, is_long=True) for owner in "abc" for n in range(3)]
-    assert started([*exports, Task("read", sleep, "d")]) == ["a0", "b0", "read"]
-    scalings = [Task(f"a scales {n}", sleep, "a") for n in range(3)]
-    assert started([*exports[:3], *scalings, Task("read", sleep, "d")]) == [
-        "a0",
-        "read",
-        "a scales 0",
+def test_no_task_waits_for_a_longer_kind_and_a_visitor_has_one_of_a_kind_at_a_time():
+    def tasks(kind, lane, owners):
+        return [Task(f"{owner} {kind}", sleep, owner, lane) for owner in owners]
+
+    waiting = [
+        *tasks("analysis", Lane.ANALYSING, "aabc"),
+        *tasks("gif", Lane.REPLAYING, "cd"),
+        *tasks("csv", Lane.DRAWING, "ae"),
+        *tasks("read", Lane.READING, "aaef"),
     ]
+    assert started(waiting) == ["a analysis", "b analysis", "c gif", "a csv", "a read", "e read"]
 
 
 def test_a_task_is_ended_when_it_is_slow_greedy_or_forgotten(tmp_path, monkeypatch):
@@ -57,8 +59,9 @@ def test_a_task_is_ended_when_it_is_slow_greedy_or_forgotten(tmp_path, monkeypat
         finish(tasks, Task("Failing", fail, "a"))
     with pytest.raises(UserError, match=r"Sleeping took more than 0\.2 seconds"):
         finish(tasks, Task("Sleeping", sleep, "a", seconds=0.2))
+    (forgotten := Task("Forgotten", sleep, "a")).wanted_until["a"] = time.perf_counter() + 0.2
     with pytest.raises(UserError, match="cancelled"):
-        finish(tasks, Task("Forgotten", sleep, "a", wanted_until=time.perf_counter() + 0.2))
+        finish(tasks, forgotten)
     small = BackgroundTasks(replace(config, limits=VisitorLimits(upload_mb=-33)))
     with pytest.raises(UserError, match="Eating needed more than 5 MB"):
         finish(small, Task("Eating", sleep, "a"))

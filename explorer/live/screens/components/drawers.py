@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
 
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of
@@ -66,7 +65,7 @@ class ExportDrawer:
             wanted = {"plots": list(plots or [self._chosen]), "file": name}
             self._picture = {"picture": wanted | {"count": next(self._pictures)}}
         else:
-            self._exports.start(name, partial(self._files.draw, figure(), file_format))
+            self._exports.draw(name, figure, file_format)
 
     @property
     def _chosen(self) -> str:

@@ -87,6 +87,10 @@ class Uploads:
         self._model: Upload | None = None
         self._task: Task[Any] | None = None
 
+    @property
+    def is_queueing(self) -> bool:
+        return bool(self._task and self._task.is_queued)
+
     # The list.
 
     def choices(self, built_in: Sequence[str], chosen: DatasetRef) -> list[tuple[str, str]]:
