@@ -1,14 +1,20 @@
-"""Makes sure, before long work starts, that its results will have somewhere to go."""
+"""Reserves a place for long work's results before it starts, and writes them there together."""
 
 import glob
+import json
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from explorer.atomic import write_atomically
 from explorer.errors import UserError
+
+_STAGE = ".new-results"  # the folder in which they are gathered
+_ORDER = ".order.json"  # written there last, when all of them are safe
 
 
 @contextmanager
@@ -42,3 +48,55 @@ def reserved(target: Path) -> Iterator[None]:
         with suppress(OSError):  # Windows keeps an open file, and removes it on release
             lock_file.unlink()
         lock.release()
+
+
+@contextmanager
+def reserved_folder(folder: Path, last_file: str) -> Iterator[None]:
+    """Keep other commands off the folder, and settle what a killed one left there.
+
+    `last_file` is the one that marks the results as finished. If the block fails, any folders that
+    were made for it are removed.
+    """
+    missing = [each for each in (folder, *folder.parents) if not each.exists()]
+    try:
+        with reserved(folder / last_file):
+            _settle(folder)
+            yield
+    except BaseException:
+        for each in missing:
+            with suppress(OSError):  # it is not empty
+                each.rmdir()
+        raise
+
+
+def write_together(folder: Path, files: Mapping[str, bytes], outdated: Iterable[str] = ()) -> None:
+    """Put all of `files` in a reserved folder, or none, and remove the `outdated` ones.
+
+    Earlier results stay until every new file is safely on the disk. The last of `files` is then
+    the first to go and the last to come, so a folder that has it is never a mixture of two runs.
+    """
+    stage = folder / _STAGE
+    stage.mkdir()
+    try:
+        for name, content in files.items():
+            write_atomically(stage / name, content)
+        order = {"new": [*files], "outdated": [name for name in outdated if name not in files]}
+        write_atomically(stage / _ORDER, json.dumps(order).encode())
+    finally:
+        _settle(folder)
+
+
+def _settle(folder: Path) -> None:
+    """Move staged results into the folder if all of them were written, and else discard them."""
+    if not (stage := folder / _STAGE).exists():
+        return
+    if (stage / _ORDER).exists():
+        order = json.loads((stage / _ORDER).read_bytes())
+        # The folder may have come from someone else, so no name may lead out of it.
+        new, outdated = ([Path(name).name for name in order[key]] for key in ("new", "outdated"))
+        unmoved = [name for name in new if (stage / name).exists()]
+        for name in reversed(outdated + unmoved):
+            (folder / name).unlink(missing_ok=True)
+        for name in unmoved:
+            (stage / name).replace(folder / name)
+    shutil.rmtree(stage)

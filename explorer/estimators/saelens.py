@@ -7,13 +7,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from explorer.atomic import write_atomically
 from explorer.engine.autoencoder.masks import active_units
 from explorer.engine.autoencoder.model import Autoencoder
 from explorer.engine.backend import FORMULAS
 from explorer.errors import UserError
+from explorer.outputs import reserved_folder, write_together
 from explorer.runs.record import Record
 
+_CONFIG = "cfg.json"
 _VERSION = "6.0.0"  # without one, SAELens reads the config as its older format
 
 
@@ -53,6 +54,9 @@ def write_saelens(record: Record, folder: Path) -> None:
         "metadata": {"sae_lens_version": _VERSION},
     }
     arrays = {name: np.ascontiguousarray(each, np.float32) for name, each in tensors.items()}
-    folder.mkdir(parents=True, exist_ok=True)
-    write_atomically(folder / "sae_weights.safetensors", save(arrays))
-    write_atomically(folder / "cfg.json", json.dumps(config, indent=1).encode())
+    files = {
+        "sae_weights.safetensors": save(arrays),
+        _CONFIG: json.dumps(config, indent=1).encode(),
+    }
+    with reserved_folder(folder, _CONFIG):
+        write_together(folder, files)

@@ -40,9 +40,13 @@ class Plate:
         self.figure.savefig(buffer, format=file_format, dpi=dpi)
         return buffer.getvalue()
 
+    def files(self, name: str, dpi: int = 300) -> dict[str, bytes]:
+        """Return the contents of its PNG, PDF and CSV files, by their names."""
+        return {f"{name}.{suffix}": self.to_bytes(suffix, dpi) for suffix in ("png", "pdf", "csv")}
+
     def save(self, folder: Path, name: str, dpi: int = 300) -> None:
-        for file_format in "png", "pdf", "csv":
-            write_atomically(folder / f"{name}.{file_format}", self.to_bytes(file_format, dpi))
+        for file_name, content in self.files(name, dpi).items():
+            write_atomically(folder / file_name, content)
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:

@@ -23,7 +23,7 @@ REACTIVATION_FILES = files_of("reactivation")
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     purpose = "find the cell assemblies in a recording, and test whether they come back"
-    parser = add_parser(commands, "assemblies", purpose)
+    parser = add_parser(commands, "assemblies", purpose, _assemblies, FILES + REACTIVATION_FILES)
     parser.add_argument(
         "--method",
         choices=NAMES,
@@ -37,10 +37,9 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
         metavar=("START", "STOP"),
         help="test them in this other period, in seconds, or in bins if the data has no times",
     )
-    parser.set_defaults(run=_assemblies)
 
 
-def _assemblies(options: argparse.Namespace) -> None:
+def _assemblies(options: argparse.Namespace, report: Report) -> None:
     import pandas as pd
 
     from explorer.figures.drawing import csv_bytes
@@ -50,7 +49,6 @@ def _assemblies(options: argparse.Namespace) -> None:
     from explorer.recordings.counts import unit_names
     from explorer.recordings.progress import progress_bar
 
-    report = Report(options, FILES + REACTIVATION_FILES)
     recording, later = _periods(options)
     report.begin(finding.checked_recording(recording))
     with progress_bar() as progress:
@@ -83,9 +81,6 @@ def _assemblies(options: argparse.Namespace) -> None:
         report.say("", *_returns(returns, later))
         plates["reactivation"] = reactivation_plate(returns)
     report.write(plates, {"assemblies.csv": csv_bytes(table)})
-    if later is None:
-        for name in REACTIVATION_FILES:  # they would describe the assemblies that were replaced
-            (report.out / name).unlink(missing_ok=True)
 
 
 def _periods(options: argparse.Namespace) -> tuple[Dataset, Dataset | None]:

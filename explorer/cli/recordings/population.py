@@ -12,16 +12,15 @@ FILES = (*files_of("population"), MODEL_FILE)
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     purpose = "score an RBM of a recording against independent units and a pairwise model"
-    add_parser(commands, "population", purpose).set_defaults(run=_population)
+    add_parser(commands, "population", purpose, _population, FILES)
 
 
-def _population(options: argparse.Namespace) -> None:
-    from explorer.estimators.files import save
+def _population(options: argparse.Namespace, report: Report) -> None:
+    from explorer.estimators.files import file_content
     from explorer.figures.recordings.population import population_plate
     from explorer.recordings.population.fitting import checked_population, fit_population
     from explorer.recordings.population.rbm import FIRST
 
-    report = Report(options, FILES)
     recording = checked_population(flags.data_from(options))
     report.begin(recording)
     fit = fit_population(recording, options.seed, verbose=True)
@@ -33,6 +32,4 @@ def _population(options: argparse.Namespace) -> None:
         *(f"  {MODEL_NAMES[name]:12}{value:9.3f}" for name, value in fit.log_likelihood.items()),
         fit.verdict,
     )
-    save(fit.model, report.out / MODEL_FILE)
-    print(f"Saved the RBM as {MODEL_FILE}.")
-    report.write({"population": population_plate(fit)}, {})
+    report.write({"population": population_plate(fit)}, {MODEL_FILE: file_content(fit.model)})

@@ -1,14 +1,15 @@
 """What the recording commands share: their flags, their folder and their printed summary."""
 
 import argparse
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from explorer.atomic import write_atomically
 from explorer.cli import flags
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
+from explorer.outputs import reserved_folder, write_together
 
 if TYPE_CHECKING:
     from explorer.figures.drawing import Plate
@@ -17,14 +18,25 @@ SUMMARY = "summary.txt"
 
 
 def add_parser(
-    commands: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, purpose: str
+    commands: "argparse._SubParsersAction[argparse.ArgumentParser]",
+    name: str,
+    purpose: str,
+    answer: Callable[[argparse.Namespace, "Report"], None],
+    files: Sequence[str],
 ) -> argparse.ArgumentParser:
+    """Add a command that calls `answer` with a report, for which the folder has been reserved."""
+
+    def run(options: argparse.Namespace) -> None:
+        with _reserved(options, files) as report:
+            answer(options, report)
+
     parser, out = commands.add_parser(name, help=purpose), f"results/{name}"
     flags.add_data(parser)
     add = parser.add_argument
     add("--seed", type=flags.whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0")
     add("--out", type=Path, default=Path(out), metavar="DIR", help=f"default: {out}")
     add("--overwrite", action="store_true", help="replace earlier results in DIR")
+    parser.set_defaults(run=run)
     return parser
 
 
@@ -32,20 +44,32 @@ def files_of(*plates: str) -> tuple[str, ...]:
     return tuple(f"{name}.{suffix}" for name in plates for suffix in ("csv", "png", "pdf"))
 
 
-class Report:
-    """Checks the folder before the work starts, and keeps what is printed for its summary."""
+@contextmanager
+def _reserved(options: argparse.Namespace, files: Iterable[str]) -> Iterator["Report"]:
+    """Check and reserve the folder for a command that may write these files, before it works."""
+    out, names = options.out.expanduser(), (*files, SUMMARY)
+    if out.exists() and not out.is_dir():
+        raise UserError(f"--out must name a folder, and {out} is a file.")
+    inputs = [Path(each).expanduser() for each in (options.data, vars(options).get("by")) if each]
+    with reserved_folder(out, SUMMARY):
+        for path in (out / name for name in names if (out / name).exists()):
+            if path.is_dir() or any(each.exists() and path.samefile(each) for each in inputs):
+                what = "a folder" if path.is_dir() else "this command's input"
+                raise UserError(f"A result would replace {path}, {what}. Choose another --out.")
+            if not options.overwrite:
+                raise UserError(f"{path} exists. Choose another --out, or add --overwrite.")
+        yield Report(out, names)
 
-    def __init__(self, options: argparse.Namespace, files: Iterable[str]) -> None:
-        self.out: Path = options.out
+
+class Report:
+    """Keeps what is printed for the summary, and writes all of a command's files together."""
+
+    def __init__(self, out: Path, names: Sequence[str]) -> None:
+        """`names` are all that the command can write. Earlier files of those names are removed."""
+        self._out, self._names = out, names
         self._lines: list[str] = []
-        if self.out.exists() and not self.out.is_dir():
-            raise UserError(f"--out must name a folder, and {self.out} is a file.")
-        there = [path for name in (*files, SUMMARY) if (path := self.out / name).exists()]
-        if there and not options.overwrite:
-            raise UserError(f"{there[0]} exists. Choose another --out, or add --overwrite.")
 
     def begin(self, recording: Dataset, rows: str = "bins") -> None:
-        self.out.mkdir(parents=True, exist_ok=True)
         n_rows, n_units = recording.examples.shape
         width = f" of {recording.bin_width:g} s" if recording.bin_width else ""
         self.say(
@@ -57,10 +81,10 @@ class Report:
         print(*lines, sep="\n", flush=True)
 
     def write(self, plates: Mapping[str, "Plate"], others: Mapping[str, bytes]) -> None:
-        summary = "\n".join([*self._lines, ""]).encode()
-        for name, content in {**others, SUMMARY: summary}.items():
-            write_atomically(self.out / name, content)
+        files = dict(others)
         for name, plate in plates.items():
-            plate.save(self.out, name)
+            files |= plate.files(name)
+        files[SUMMARY] = "\n".join([*self._lines, ""]).encode()
+        write_together(self._out, files, outdated=self._names)
         drawn = f"{', '.join(plates)} as CSV, PNG and PDF"
-        print(f"Wrote {', '.join([*others, SUMMARY])}, and {drawn}, in {self.out}.")
+        print(f"Wrote {', '.join([*others, SUMMARY])}, and {drawn}, in {self._out}.")

@@ -14,7 +14,7 @@ FILES = files_of("tuning")
 
 def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     purpose = "measure each unit's sparseness over stimuli or places, with a test"
-    parser = add_parser(commands, "sparseness", purpose)
+    parser = add_parser(commands, "sparseness", purpose, _sparseness, FILES)
     parser.add_argument(
         "--by",
         type=Path,
@@ -27,14 +27,12 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
         metavar="N",
         help="cut positions into this many places. default: 20",
     )
-    parser.set_defaults(run=_sparseness)
 
 
-def _sparseness(options: argparse.Namespace) -> None:
+def _sparseness(options: argparse.Namespace, report: Report) -> None:
     from explorer.figures.recordings.tuning import tuning_plate
     from explorer.recordings.sparseness import sparseness, summary
 
-    report = Report(options, FILES)
     recording, by = flags.data_from(options), options.by and _array_in(options.by)
     table = sparseness(recording, by, places=options.places, random_state=options.seed)
     report.begin(recording, "bins" if recording.bin_width else "rows")
