@@ -162,7 +162,12 @@ class Tab:
         return np.array(self.read(source, "Array.from(m.data.image[0] ?? [], word => word & 255)"))
 
     def text(self, name):
-        return " ".join(self.app.locator(f'live-text[name="{name}"]').all_inner_texts())
+        try:
+            return " ".join(self.app.locator(f'live-text[name="{name}"]').all_inner_texts())
+        except Error as error:
+            if "navigation" not in error.message:
+                raise
+            return self.text(name)  # of the page that it has gone to
 
     def histogram_mean(self, name):
         bars = self.read(f"{name}.bars", "[Array.from(m.data.at), Array.from(m.data.to)]")

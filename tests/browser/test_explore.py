@@ -1,12 +1,30 @@
 import io
 
 import numpy as np
-from PIL import Image
+import pandas as pd
+from PIL import Image, ImageColor
+
+from explorer.pictures import LIFETIME, POPULATION, RATIO_BINS
 
 
 def test_each_slider_moves_the_histograms(tab, site):
     tab.open(site).check_sliders()
     tab.until(lambda: "λ" in "".join(tab.column("curves.words", "text")))
+
+
+def test_each_histogram_paints_its_own_ratios_in_its_own_card(tab, site):
+    tab.open(f"{site}/?bias=sparsity&phi=1&mu=0.1&step=200", steps=200).press("Export")
+    for kind, colour in ("lifetime", LIFETIME), ("population", POPULATION):
+        tab.page.get_by_label("Plot").select_option(f"{kind.capitalize()} histogram")
+        ratios = pd.read_csv(io.BytesIO(tab.download("CSV")))[f"{kind}_ratio"]
+        counts = np.histogram(ratios.dropna(), RATIO_BINS)[0]
+        heights, centres = counts / counts.max(), (RATIO_BINS[:-1] + RATIO_BINS[1:]) / 2
+        screen = Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB")
+        for centre, height in zip(centres, heights, strict=True):
+            is_painted = screen.getpixel(tab.point(kind, centre, -0.3)) == ImageColor.getrgb(colour)
+            assert is_painted == (height > 0.3) or abs(height - 0.3) < 0.05
+        title = tab.page.get_by_text(f"{kind.capitalize()} ratio", exact=True).bounding_box()
+        assert abs(title["x"] - tab.point(kind, 0, 0)[0]) < 30
 
 
 def test_pause_step_restart_and_typed_entry(tab, site):

@@ -124,6 +124,15 @@ def test_silent_and_always_on_units_are_counted_apart():
     assert summary["lifetime"] == pytest.approx(0.25)
 
 
+def test_an_example_is_unanswered_only_if_no_unit_answers_it():
+    code = np.zeros((3, 40))
+    code[0, 0], code[1, :4], code[2] = 0.06, 0.5, 0.04
+    activity = Activity(code)
+    np.testing.assert_allclose(activity.population, [1 / 40, 4 / 40, np.nan])
+    summary = activity.summary()
+    assert (summary["population"], summary["population_sd"]) == pytest.approx((2.5 / 40, 1.5 / 40))
+
+
 def test_entropies_are_in_bits():
     code = np.array([[1, 0.5], [0, 0.5], [0, 0.5], [0, 0.5]])
     assert class_entropy(code, np.arange(4)) == pytest.approx((0 + 2) / 2)

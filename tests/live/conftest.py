@@ -163,3 +163,18 @@ class Visitor:
 def room(caplog):
     yield Room()
     assert not caplog.get_records("call")
+
+
+@pytest.fixture
+def saved_figures(monkeypatch):
+    """Gains each Matplotlib figure that an export saves."""
+    from matplotlib.figure import Figure
+
+    figures, save = [], Figure.savefig
+
+    def noting(figure, *arguments, **options):
+        figures.append(figure)
+        save(figure, *arguments, **options)
+
+    monkeypatch.setattr(Figure, "savefig", noting)
+    return figures

@@ -1,7 +1,7 @@
 """What each page shows after commands, used out of order."""
 
 import io
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,33 @@ def test_a_link_round_trips_and_names_its_bad_values():
     assert all(
         each in link.report() for each in ("mu must be", "lam must be", "no setting 'colour'")
     )
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"visible": "gaussian"},
+        {"scaling": "standardise"},
+        {"visible": "gaussian", "scaling": "none"},
+    ],
+    ids=str,
+)
+def test_a_link_chooses_units_and_scaling_as_python_does_and_keeps_them(room, given):
+    model = explorer.SparseRBM(2, n_iter=0, **given).fit(explorer.load_data("bars"))
+    linked = room.visit(query=f"data=bars&{urlencode(given)}")
+    by_controls = room.visit(query="data=bars")
+    for name, value in given.items():
+        by_controls.send(name, value)
+    for visitor in linked, room.visit(query=linked.query), by_controls:
+        chosen = [visitor.value(name) for name in ("visible", "scaling", "learning_rate")]
+        assert chosen == [model.visible_, model.scaling_, model.learning_rate_]
+        assert visitor.text("notice") == ""
+
+
+def test_a_link_whose_units_cannot_take_its_scaling_says_so(room):
+    visitor = room.visit(query="data=bars&mu=0.2&visible=bernoulli&scaling=whiten")
+    assert "need values from 0 to 1" in visitor.text("notice")
+    assert (visitor.value("scaling"), visitor.value("mu")) == ("none", 0.2)
 
 
 def test_a_size_that_is_refused_leaves_the_rest_of_a_link(room):
