@@ -122,6 +122,15 @@ def test_without_phi_and_lambda_training_is_plain_cd(reconstruction, schedule):
     np.testing.assert_allclose(rbm.parameters, np.concatenate([w.ravel(), b, c]), atol=1e-4)
 
 
+def test_a_chain_that_ends_on_means_samples_in_its_earlier_sweeps():
+    rbm = oracles.random_rbm(4, 3)
+    (w, b, c), noise = oracles.unpack(rbm), Noise(rbm.backend.kernels, 0, 0)
+    v = noise.bernoulli(expit(noise.bernoulli(oracles.hidden(rbm, DATA)) @ w.T + c))
+    means = expit(noise.bernoulli(expit(v @ w + b)) @ w.T + c)
+    phases, _ = update(rbm, Recipe(phi=0, gibbs_steps=2, reconstruction="mean").rule(), DATA)
+    np.testing.assert_allclose(phases.v_neg, means, atol=1e-6)
+
+
 def cross_entropy(p, h):
     return -(p * np.log(h) + (1 - p) * np.log(1 - h))
 

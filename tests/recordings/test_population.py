@@ -11,6 +11,7 @@ from explorer import SparseRBM, cli, fit_population, load, plot_population
 from explorer.errors import UserError
 from explorer.recordings.population import pairwise, rbm
 from explorer.recordings.population.enumeration import log_sum
+from tests.drawn import colours_at
 from tests.recordings.haste import hasten
 
 UNITS = 8
@@ -71,6 +72,16 @@ def test_a_loss_is_said_in_the_result_and_the_figure(fit):
     assert "loses to" in plot_population(lost).get_suptitle()
     tied = replace(fit, log_likelihood={"independent": -3.0, "pairwise": -3.0, "rbm": -3.0})
     assert tied.verdict.count("cannot be told") == 2 and "%" not in tied.verdict
+
+
+def test_the_figure_has_the_data_across_and_the_model_up(fit):
+    rates = fit.rates.assign(data=0.1, independent=0.5, pairwise=0.6, rbm=0.3)
+    rates.iloc[0] = 0.7
+    axes = plot_population(replace(fit, rates=rates)).axes[1]
+    assert "held out" in axes.get_xlabel().lower()
+    dot, mirrored = colours_at(axes, [0.1, 0.45], [0.3, 0.3])
+    assert dot[1] > dot[0] + 0.3 and (mirrored == 1).all()  # the RBM's green, and the white page
+    assert axes.get_xlim()[0] < 0.1 and axes.get_ylim()[1] > 0.6
 
 
 def test_the_pairwise_fit_reaches_the_exact_maximum_likelihood():

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from explorer import cli, find_assemblies, plot_reactivation
+from explorer.data.dataset import Dataset
 from explorer.errors import UserError
+from explorer.recordings.periods import period, without
 from explorer.recordings.reactivation import reactivation_table
 
 UNITS, GROUPS = 30, (range(5), range(5, 10))
@@ -44,6 +46,34 @@ def test_strength_is_the_mean_squared_projection_less_each_units_own_square(foun
     z = (rest - rest.mean(axis=0)) / rest.std(axis=0)
     by_bin = (z @ found.patterns.T) ** 2 - z**2 @ found.patterns.T**2
     assert found.reactivation(rest).strength.tolist() == pytest.approx(by_bin.mean(axis=0), 1e-4)
+
+
+def test_the_95_percent_marks_are_beaten_by_about_one_chance_assembly_in_twenty():
+    random = np.random.default_rng(0)
+    weights = np.linalg.qr(random.normal(size=(UNITS, UNITS)))[0]
+    tables = [
+        reactivation_table(weights, weights > 0.2, spikes(s, (), n_bins=300), s) for s in (4, 5)
+    ]
+    table = pd.concat(tables)
+    for null in "shift", "identity":
+        assert 0 < (table.strength > table[f"{null}_95"]).mean() < 0.15
+
+
+def test_ica_activity_leaves_out_each_units_own_square(found):
+    learnt_on = spikes(0, GROUPS)
+    alone = learnt_on.mean(axis=0) + 5 * np.eye(UNITS)  # one unit fires, and no other stirs
+    np.testing.assert_allclose(found.transform(alone), 0, atol=1e-3)
+    z = (learnt_on - learnt_on.mean(axis=0)) / learnt_on.std(axis=0)
+    pairs = [np.outer(each, each) - np.diag(each**2) for each in found.patterns]
+    np.testing.assert_allclose(found.activity, np.einsum("bi,aij,bj->ba", z, pairs, z), atol=1e-3)
+
+
+def test_a_period_has_the_bins_whose_middles_lie_in_it():
+    starts = 100 + 0.1 * np.arange(50)
+    recording = Dataset("x", np.arange(50.0)[:, None], bin_width=0.1, bin_starts=starts)
+    assert period(recording, 101, 101.3).examples.ravel().tolist() == [10, 11, 12]
+    assert period(recording, 101.06, 101.26).examples.ravel().tolist() == [11, 12]
+    assert without(recording, 100.2, 104.9).examples.ravel().tolist() == [0, 1, 49]
 
 
 def test_p_identity_is_the_share_of_all_permutations_that_do_as_well():

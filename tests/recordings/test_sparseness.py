@@ -4,7 +4,9 @@ import pytest
 
 from explorer import cli, plot_tuning, sparseness
 from explorer.errors import UserError
+from explorer.pictures import LIFETIME, MUTED
 from explorer.recordings.sparseness import tuning_curves
+from tests.drawn import is_painted
 
 STIMULI = np.random.default_rng(0).permutation(np.repeat(list("abcdef"), 12))
 
@@ -109,6 +111,15 @@ def test_the_figure_puts_the_sparsest_unit_first():
     figure.draw_without_rendering()
     shown = [label.get_text() for label in figure.axes[0].get_yticklabels()]
     assert shown == [r"$\one$", "left_…pus_tt3_cell12", "flat"]
+
+
+def test_the_figure_marks_as_significant_only_the_units_that_are():
+    counts = np.random.default_rng(0).poisson(1 + 3 * np.outer(STIMULI == "b", [1, 0]))
+    table = sparseness(counts, by=STIMULI)
+    assert table.p.iloc[0] < 0.05 < table.p.iloc[1]
+    [intervals] = [each for each in plot_tuning(table).axes if "Sparseness" in each.get_xlabel()]
+    for colour, painted in (LIFETIME, [True, False]), (MUTED, [False, True]):
+        assert is_painted(intervals, table.sparseness, [0, 1], colour).tolist() == painted
 
 
 def test_the_command_takes_labels_from_the_table_or_an_array(tmp_path, capsys, haste):

@@ -166,6 +166,12 @@ def test_each_tile_is_its_units_filter_and_a_unit_shows_its_strongest_examples(r
     np.testing.assert_allclose(table(run.visitor, "detail").iloc[1:, 1:], strongest, atol=1e-5)
 
 
+def test_concepts_gives_each_unit_its_lifetime_ratio_and_each_example_its_population_ratio(room):
+    visitor = room.visit("concepts", "grid=d")  # two units answer every example
+    assert visitor.column("grid.lifetime", "text") == [*"––1–––1–––"]
+    assert visitor.column("grid.population", "text") == [".20"] * 10
+
+
 def test_a_tables_weights_are_bars_that_point_right_where_they_are_positive(room):
     np.savetxt(file := io.BytesIO(), np.random.default_rng(0).normal(size=(200, 5)), delimiter=",")
     visitor = room.visit(query="data=bars").wait().do("drawer", "Your data")
