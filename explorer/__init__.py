@@ -15,9 +15,8 @@ if TYPE_CHECKING:
     from explorer.estimators.dbn import SparseDBN
     from explorer.estimators.files import load, save
     from explorer.estimators.rbm import SparseRBM
-    from explorer.figures.recordings.population import plot_population
-    from explorer.figures.recordings.reactivation import plot_reactivation
-    from explorer.figures.recordings.tuning import plot_tuning
+    from explorer.figures.plots import plot_filters, plot_raster, plot_ratios
+    from explorer.figures.recordings import plot_population, plot_reactivation, plot_tuning
     from explorer.lessons.checks import check_answer
     from explorer.recordings.assemblies.finding import find_assemblies
     from explorer.recordings.population.fitting import fit_population
@@ -37,7 +36,10 @@ __all__ = [
     "fit_population",
     "load",
     "load_data",
+    "plot_filters",
     "plot_population",
+    "plot_raster",
+    "plot_ratios",
     "plot_reactivation",
     "plot_tuning",
     "rank_targets",
@@ -59,9 +61,12 @@ _HOMES = {
     "fit_population": "recordings.population.fitting",
     "load": "estimators.files",
     "load_data": "data.loading",
-    "plot_population": "figures.recordings.population",
-    "plot_reactivation": "figures.recordings.reactivation",
-    "plot_tuning": "figures.recordings.tuning",
+    "plot_filters": "figures.plots",
+    "plot_population": "figures.recordings",
+    "plot_raster": "figures.plots",
+    "plot_ratios": "figures.plots",
+    "plot_reactivation": "figures.recordings",
+    "plot_tuning": "figures.recordings",
     "rank_targets": "engine.ranking",
     "save": "estimators.files",
     "sparseness": "recordings.sparseness",

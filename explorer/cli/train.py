@@ -12,10 +12,12 @@ from explorer.cli import flags
 from explorer.cli.checkpoints import Checkpoints, spare_for
 from explorer.cli.setting_flags import add_settings, settings_from
 from explorer.data.dataset import Dataset
+from explorer.data.truth import match_truth
 from explorer.engine.devices import select_backend
 from explorer.engine.trainer import DivergenceError
 from explorer.errors import UserError
 from explorer.outputs import reserved
+from explorer.pictures.matches import Matches
 from explorer.runs import model_file
 from explorer.runs.defaults import (
     DEFAULT_LENGTH,
@@ -198,12 +200,13 @@ def _report(run: Run, dataset: Dataset, out: Path) -> None:
     if problem := run.diagnosis():
         print(f"Warning: {problem}", file=sys.stderr)
     if dataset.truth is not None:
-        from explorer.figures.recovery import matches, recovery_plate  # loads Matplotlib
+        from explorer.figures.rendering import plate_of  # loads Matplotlib
 
         filters = run.data.backend.to_host(run.model.filters)
-        learnt = {"learnt": matches(dataset.truth, filters)}
+        match = match_truth(dataset.truth, filters)
         name = f"{out.stem}-recovered"
-        recovery_plate(dataset.truth, learnt, dataset.image_shape).save(out.parent, name, dpi=150)
+        picture = Matches.of(dataset.truth, filters, match, dataset.image_shape)
+        plate_of(picture).save(out.parent, name, dpi=150)
         print(
             f"Recovered {found['recovered']} of {len(dataset.truth)} planted features. "
             f"{out.with_name(name)}.png shows each beside its match."

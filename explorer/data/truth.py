@@ -29,6 +29,10 @@ class Match:
         """How many features are matched with |r| of 0.9 or more."""
         return int(np.count_nonzero(self.correlations >= RECOVERED))
 
+    def filters_among(self, filters: np.ndarray) -> np.ndarray:
+        """Return the filter that matches each planted feature, or zeros where none does."""
+        return filters[self.units] * self.matched[:, None]
+
 
 def match_truth(truth: np.ndarray, filters: np.ndarray) -> Match:
     """Pair planted features with units, one to one, so that the sum of |r| is greatest.

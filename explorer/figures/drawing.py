@@ -1,4 +1,4 @@
-"""Figures for print, and the numbers behind them."""
+"""A Matplotlib figure with its numbers, and what the experiments' own figures share."""
 
 import io
 from dataclasses import dataclass
@@ -10,8 +10,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from explorer.atomic import write_atomically
-from explorer.figures import tables
-from explorer.pictures import INK, signed_bytes, tiled
+from explorer.pictures import tables
+from explorer.pictures.colours import INK
+from explorer.pictures.tiles import signed_bytes, tiled
 
 MEASURE_LABELS = {
     "lifetime": "Lifetime activity ratio",
@@ -36,9 +37,7 @@ class Plate:
     def to_bytes(self, file_format: str, dpi: int = 300) -> bytes:
         if file_format == "csv":
             return csv_bytes(self.table)
-        buffer = io.BytesIO()
-        self.figure.savefig(buffer, format=file_format, dpi=dpi)
-        return buffer.getvalue()
+        return figure_bytes(self.figure, file_format, dpi)
 
     def files(self, name: str, dpi: int = 300) -> dict[str, bytes]:
         """Return the contents of its PNG, PDF and CSV files, by their names."""
@@ -47,6 +46,12 @@ class Plate:
     def save(self, folder: Path, name: str, dpi: int = 300) -> None:
         for file_name, content in self.files(name, dpi).items():
             write_atomically(folder / file_name, content)
+
+
+def figure_bytes(figure: Figure, file_format: str, dpi: int = 300) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=file_format, dpi=dpi)
+    return buffer.getvalue()
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:

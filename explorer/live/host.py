@@ -8,14 +8,14 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.engine.backend import Backend
-from explorer.live.frames.parts import Figure
 from explorer.live.limits import VisitorLimits
 from explorer.live.store import Store
 from explorer.live.tasks import Task, Tasks
+from explorer.pictures.picture import Picture
 from explorer.recordings.periods import Period
 
 if TYPE_CHECKING:
-    from explorer.live.frames.pages.recording import Answer
+    from explorer.live.frames.answer import Answer
     from explorer.live.history.sources import DatasetRef
     from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
 
@@ -25,10 +25,6 @@ STEP_BUDGET = 20_000  # before a run rests
 
 class Files(Protocol):
     """Work that needs more than NumPy, or a disk. Those that end in `host` are tasks' work."""
-
-    @property
-    def can_print(self) -> bool:
-        """Whether `draw` makes pictures. If not, a PNG is taken from the page's own canvas."""
 
     def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset: ...
 
@@ -51,7 +47,7 @@ class Files(Protocol):
         self, upload: "Upload", candidates: Sequence["DatasetRef"], host: "Host"
     ) -> "DroppedModel": ...
 
-    def draw(self, figure: Figure, file_format: str, host: "Host") -> bytes: ...
+    def draw(self, picture: Picture, file_format: str, host: "Host") -> bytes: ...
 
     def take_home(self, owner: str, state: str, suffix: str, host: "Host") -> bytes:
         """The run on the Explore page of that state, as a model, a page or a GIF."""

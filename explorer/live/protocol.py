@@ -6,7 +6,7 @@ import zlib
 from typing import Any, NamedTuple, Self
 
 from explorer.errors import UserError
-from explorer.live.frames.parts import Picture
+from explorer.live.frames.parts import Bitmap
 
 NEXT_FRAME = "next"  # the one command that is the connection's, and not the workspace's
 MOST_BYTES = 8_000_000  # of one message: enough for the names of an upload's 100,000 files
@@ -69,7 +69,7 @@ def pack(message: object) -> bytes:
 
     def set_aside(value: object) -> dict[str, object]:
         nonlocal size
-        if not isinstance(value, Picture | bytes):
+        if not isinstance(value, Bitmap | bytes):
             raise TypeError(f"A frame cannot hold a {type(value).__name__}.")
         contents.append(content := value if isinstance(value, bytes) else value.content)
         size += len(content)
@@ -89,6 +89,6 @@ def unpack(packed: bytes) -> Any:
         if "bytes" not in entry:
             return entry
         own = content[start + entry["bytes"][0] : start + entry["bytes"][1]]
-        return Picture(tuple(entry["shape"]), own) if "shape" in entry else own
+        return Bitmap(tuple(entry["shape"]), own) if "shape" in entry else own
 
     return json.loads(content[4:start], object_hook=restored)

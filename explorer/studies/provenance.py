@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 # On any number that a job gives. The papers' protocols only choose jobs and judge their results.
-_NO_BEARING = "cli/", "figures/", "lessons/", "live/", "studies/papers/", "ui/"
+_NO_BEARING = "cli/", "figures/", "lessons/", "live/", "pictures/", "studies/papers/", "ui/"
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = "numba", "numpy", "scikit-image", "scikit-learn", "scipy"
 

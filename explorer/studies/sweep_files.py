@@ -11,8 +11,9 @@ import pandas as pd
 from explorer.atomic import write_atomically
 from explorer.data.dataset import Dataset
 from explorer.figures.drawing import MEASURE_LABELS, Plate, csv_bytes, draw_reference, panels
-from explorer.figures.recovery import recovery_plate
-from explorer.pictures import INK, SERIES
+from explorer.figures.rendering import plate_of
+from explorer.pictures.colours import INK, SERIES
+from explorer.pictures.matches import Matches, matches_of_models
 from explorer.runs.measures import LABELS
 from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS
 from explorer.studies.jobs import Result
@@ -41,7 +42,17 @@ def write_sweep(
     write_atomically(folder / "sweep.csv", content)  # first, so that no plot can lose it
     _plate(table, names, title).save(folder, "sweep")
     if dataset.truth is not None and (shown := _one_seed_each(table, names, results, title)):
-        recovery_plate(dataset.truth, shown, dataset.image_shape).save(folder, "recovered", 150)
+        models = {
+            name: Matches(
+                dataset.truth,
+                found["matched_filters"],
+                found["matched_units"],
+                found["matched_correlations"],
+                dataset.image_shape,
+            )
+            for name, found in shown.items()
+        }
+        plate_of(matches_of_models(models)).save(folder, "recovered", 150)
 
 
 def _keep_earlier(folder: Path, content: bytes) -> None:

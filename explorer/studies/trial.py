@@ -10,10 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from explorer.data.dataset import Dataset
+from explorer.data.truth import match_truth
 from explorer.engine.devices import select_backend
 from explorer.engine.metrics import Activity, activity_ratio, class_entropy, code_entropy
 from explorer.estimators.files import estimator_for
-from explorer.figures.recovery import matches
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES
 from explorer.runs.measures import measure_model
 from explorer.studies.gabor import fit_gabor
@@ -46,7 +46,9 @@ def trial(splits: Splits, job: Job) -> Result:
     if problem:
         result["message"] = problem
     if splits.truth is not None:
-        result |= matches(splits.truth, model.components_)
+        match = match_truth(splits.truth, model.components_)
+        result["matched_units"], result["matched_correlations"] = match.units, match.correlations
+        result["matched_filters"] = match.filters_among(model.components_)
     for name, options in job.get("measures", {}).items():
         result |= MEASURES[name](trained, **options)
     return result

@@ -6,9 +6,9 @@ import panel as pn
 from bokeh.models import Column, Div, Plot, UIElement
 from panel.viewable import Viewable
 
-from explorer.pictures import HIGHLIGHT, INK, LIFETIME
+from explorer.pictures.colours import HIGHLIGHT, INK, LIFETIME, PAPER, RULE, SOFT_INK
 
-MUTED, RULE, PAPER, WARNING = "#52606D", "#D9DEE4", "#F3F5F7", "#FFF3D6"
+WARNING = "#FFF3D6"
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 TABLET, PHONE = "@container (max-width: 880px)", "@container (max-width: 600px)"
 DOCK, TOOLBAR = "176px", "46px"  # on a phone: the controls at the bottom, and Play at the top
@@ -37,7 +37,7 @@ _CARD_CSS = f"""
 _ENLARGE_CSS = f"""
 :host {{ position: absolute !important; top: 0; right: 0; z-index: 2; }}
 button {{
-  min-width: 24px; height: 24px; padding: 0 5px; border: 0; background: none; color: {MUTED};
+  min-width: 24px; height: 24px; padding: 0 5px; border: 0; background: none; color: {SOFT_INK};
   font: inherit; cursor: pointer;
 }}
 button:hover {{ color: {LIFETIME}; }}"""
@@ -61,7 +61,7 @@ _DOCKED_CSS = f"""{PHONE} {{
 }}"""
 _TEXT_CSS = f"""
 .bk-clearfix, live-text {{ display: block !important; }}
-p {{ margin: 0 0 0.5em; }} small {{ color: {MUTED}; font-size: 0.93em; }}
+p {{ margin: 0 0 0.5em; }} small {{ color: {SOFT_INK}; font-size: 0.93em; }}
 .math {{ font-family: 'STIX Two Text', Cambria, Georgia, serif; font-size: 1.08em; color: {INK}; }}
 .fraction {{ display: inline-grid; vertical-align: middle; text-align: center; }}
 .fraction > :first-child {{ border-bottom: 1px solid; }}

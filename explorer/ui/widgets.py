@@ -14,10 +14,10 @@ from panel.viewable import Viewable
 
 from explorer import markup
 from explorer.engine.settings import Slider
-from explorer.pictures import LIFETIME
+from explorer.pictures.colours import LIFETIME, SOFT_INK
 from explorer.runs.families import ANY_SETTINGS, FAMILIES, FAMILY
 from explorer.runs.recipe import SETTINGS
-from explorer.ui.style import DOCKED_FIRST, MUTED, PHONE, live_text, row, text
+from explorer.ui.style import DOCKED_FIRST, PHONE, live_text, row, text
 
 W = TypeVar("W", bound=Viewable)
 
@@ -50,8 +50,8 @@ time-line {{ display: block; position: relative; height: 1.7em; }}
 input {{ position: absolute; inset: auto 0 0; width: 100%; margin: 0; accent-color: {LIFETIME}; }}
 time-line div {{ position: absolute; inset: 0 8px; }}
 i {{
-  position: absolute; height: 100%; padding-left: 2px; border-left: 1px solid {MUTED};
-  font: 0.85em/0.8 sans-serif; color: {MUTED};
+  position: absolute; height: 100%; padding-left: 2px; border-left: 1px solid {SOFT_INK};
+  font: 0.85em/0.8 sans-serif; color: {SOFT_INK};
 }}"""
 
 
@@ -192,7 +192,7 @@ def bare_slider(name: str, label: str, scale: str = "linear") -> pn.Row:
         value=_POSITIONS[scale](setting.default),
         format=CustomJSTickFormatter(code=f"return `${{explorer.scales.{scale}[0](tick)}}`"),
         show_value=False,
-        bar_color=MUTED,
+        bar_color=SOFT_INK,
         css_classes=[f"slider-{name}"],
         sizing_mode="stretch_width",
         margin=(0, 6, 0, 4),

@@ -170,8 +170,10 @@ class Tab:
             return self.text(name)  # of the page that it has gone to
 
     def histogram_mean(self, name):
-        bars = self.read(f"{name}.bars", "[Array.from(m.data.at), Array.from(m.data.to)]")
-        return np.average(bars[0], weights=bars[1]) if bars and bars[0] else np.nan
+        bars = self.read(f"{name}.bars", "['left', 'right', 'top'].map(c => Array.from(m.data[c]))")
+        return (
+            np.average(np.mean(bars[:2], axis=0), weights=bars[2]) if bars and bars[0] else np.nan
+        )
 
     def press(self, name):
         self.app.get_by_role("button", name=name, exact=True).last.click()

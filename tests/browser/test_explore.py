@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageColor
 
-from explorer.pictures import LIFETIME, POPULATION, RATIO_BINS
+from explorer.pictures.colours import LIFETIME, POPULATION
 
 
 def test_each_slider_moves_the_histograms(tab, site):
@@ -17,14 +17,17 @@ def test_each_histogram_paints_its_own_ratios_in_its_own_card(tab, site):
     for kind, colour in ("lifetime", LIFETIME), ("population", POPULATION):
         tab.page.get_by_label("Plot").select_option(f"{kind.capitalize()} histogram")
         ratios = pd.read_csv(io.BytesIO(tab.download("CSV")))[f"{kind}_ratio"]
-        counts = np.histogram(ratios.dropna(), RATIO_BINS)[0]
-        heights, centres = counts / counts.max(), (RATIO_BINS[:-1] + RATIO_BINS[1:]) / 2
+        edges = np.geomspace(0.002, 1, 61)  # 500 examples allow no ratio below 0.002
+        shares, centres = np.histogram(ratios.dropna(), edges)[0] / len(ratios), edges[:-1] * 1.053
+        heights, level = shares / shares.max(), -0.3 * shares.max()
         screen = Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB")
         for centre, height in zip(centres, heights, strict=True):
-            is_painted = screen.getpixel(tab.point(kind, centre, -0.3)) == ImageColor.getrgb(colour)
+            is_painted = screen.getpixel(tab.point(kind, centre, level)) == ImageColor.getrgb(
+                colour
+            )
             assert is_painted == (height > 0.3) or abs(height - 0.3) < 0.05
         title = tab.page.get_by_text(f"{kind.capitalize()} ratio", exact=True).bounding_box()
-        assert abs(title["x"] - tab.point(kind, 0, 0)[0]) < 30
+        assert abs(title["x"] - tab.point(kind, edges[0], 0)[0]) < 30
 
 
 def test_pause_step_restart_and_typed_entry(tab, site):
@@ -56,10 +59,10 @@ def test_clicks_choose_a_unit_or_an_example_and_a_pin_outlines_the_run(tab, site
     tab.press("Sampled")
     tab.until(lambda: len(set(tab.image("raster.images"))) == 2)
     tab.press("Pin")
-    outline = tab.until(lambda: tab.column("lifetime.pinned", "y"))
+    outline = tab.until(lambda: tab.column("lifetime.outline1", "y"))
     tab.page.get_by_label("Preset").select_option("Plain RBM")
     tab.until(lambda: tab.histogram_mean("lifetime") > 0.2)
-    assert np.argmax(tab.column("lifetime.pinned", "y")) == np.argmax(outline)
+    assert np.argmax(tab.column("lifetime.outline1", "y")) == np.argmax(outline)
 
 
 def test_a_link_sets_names_and_hides(tab, site):
@@ -90,7 +93,7 @@ def test_the_scrubber_goes_back_by_mouse_and_keys_and_a_change_there_branches(ta
     tab.until(lambda: 0 < tab.frame()["step"] < step - 1)
     tab.slide("phi", 0)
     tab.until(
-        lambda: tab.column("lifetime.pinned", "y") and tab.page.locator("time-line i").count()
+        lambda: tab.column("lifetime.outline1", "y") and tab.page.locator("time-line i").count()
     )
     tab.press("Bring back the other future")
     tab.until(lambda: (tab.frame()["step"], tab.frame()["phi"]) == (end, 0.5))

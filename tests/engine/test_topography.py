@@ -3,7 +3,7 @@ import pytest
 
 from explorer import SparseRBM, load_data
 from explorer.engine.topography import smoothed, torus_shape
-from explorer.pictures import grid_columns
+from explorer.pictures.tiles import grid_columns
 
 
 def distances(units):

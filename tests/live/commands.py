@@ -39,6 +39,7 @@ _WORDS = {
     "tool": ["Eraser", "Pen"],
     "measure": ["silent"],
     "hide": [["controls"]],
+    "enlarged.aspect": [0.5, 2.2],
     "read.role": [[0, "label"], [1, "left out"], [1, "time"], [0, "feature"]],
     "own-examples": [True],
     "n_components": [5, 30],

@@ -44,7 +44,7 @@ def hear(visitor, name, value=None):
 
 def test_undo_after_any_command_gives_back_the_same_state_and_weights(room, page):
     dice, visitor, undone = random.Random(page), room.visit(page, SMALL[page]).wait(), 0
-    for _ in range(60):
+    for _ in range(60 if page != "results" else 300):  # few of its commands change anything
         for _ in range(dice.randrange(20)):
             room.turn()
         before, weights_before = visitor.page.state, weights(visitor.page)

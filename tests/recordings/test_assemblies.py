@@ -12,7 +12,8 @@ from explorer import cli, find_assemblies
 from explorer.cli.recordings.assemblies import FILES
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
-from explorer.figures.recordings.assemblies import activity_plate, patterns_plate
+from explorer.figures.recordings import activity_panels, patterns_picture, rasters_of
+from explorer.figures.rendering import plate_of
 from explorer.recordings.assemblies.candidates import evidence, on_levels
 from explorer.recordings.assemblies.finding import agreement, analyse
 from explorer.recordings.assemblies.merging import distinct, merged
@@ -291,10 +292,11 @@ def test_the_command_goes_from_spike_times_to_tables_and_figures(counts, tmp_pat
 
 def test_figures_are_drawn_with_no_assembly_and_names_stay_text(results, counts):
     recording = Dataset("x", counts, feature_names=("=1+1", r"$\oops$", *"abcdefghijklmnopqrstuv"))
-    plate = patterns_plate(results["ica"], recording)
+    plate = plate_of(patterns_picture(results["ica"], recording))
     assert plate.to_bytes("png", dpi=20) and b"\n0,'=1+1," in plate.to_bytes("csv")
     none = np.zeros((0, UNITS))
     nothing = replace(results["rbm"], patterns=none, members=none > 0, activity=np.zeros((BINS, 0)))
-    for draw, rows in (patterns_plate, 0), (activity_plate, BINS):
-        plate = draw(nothing, recording)
+    activity = activity_panels(nothing, recording, rasters_of(recording, nothing))
+    for picture, rows in (patterns_picture(nothing, recording), 0), (activity, BINS):
+        plate = plate_of(picture)
         assert plate.to_bytes("png", dpi=20) and len(plate.table) == rows

@@ -4,7 +4,7 @@ import pytest
 
 from explorer import cli, plot_tuning, sparseness
 from explorer.errors import UserError
-from explorer.pictures import LIFETIME, MUTED
+from explorer.pictures.colours import LIFETIME, MUTED
 from explorer.recordings.sparseness import tuning_curves
 from tests.drawn import is_painted
 
@@ -119,7 +119,7 @@ def test_the_figure_marks_as_significant_only_the_units_that_are():
     assert table.p.iloc[0] < 0.05 < table.p.iloc[1]
     [intervals] = [each for each in plot_tuning(table).axes if "Sparseness" in each.get_xlabel()]
     for colour, painted in (LIFETIME, [True, False]), (MUTED, [False, True]):
-        assert is_painted(intervals, table.sparseness, [0, 1], colour).tolist() == painted
+        assert is_painted(intervals, table.sparseness, [-0.5, -1.5], colour).tolist() == painted
 
 
 def test_the_command_takes_labels_from_the_table_or_an_array(tmp_path, capsys, haste):

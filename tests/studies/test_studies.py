@@ -9,8 +9,9 @@ import pytest
 
 import explorer
 from explorer.cli import main
-from explorer.figures import plates
 from explorer.figures.drawing import Plate
+from explorer.figures.rendering import plate_of
+from explorer.pictures.bank import Bank
 from explorer.shipped import shipped
 from explorer.studies.gabor import drawn, fit_gabor
 from explorer.studies.papers import goh_images
@@ -53,7 +54,7 @@ def test_validation_never_sees_test_examples():
 def test_names_stay_text_in_figures_and_spreadsheets():
     names = ["=1+1", "$\\nonsense$", "-x", "row"]
     data = explorer.load_data(pd.DataFrame(np.eye(4), columns=names))
-    plate = plates.filters_plate(-np.eye(4), data)
+    plate = plate_of(Bank(-np.eye(4), data))
     header, first, *_ = csv.reader(io.StringIO(plate.to_bytes("csv").decode("utf-8-sig")))
     assert header[1:] == ["'=1+1", "$\\nonsense$", "'-x", "row"]
     assert first[1] == "-1"

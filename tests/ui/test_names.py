@@ -7,7 +7,6 @@ import pytest
 from bokeh.document import Document
 from bokeh.models import Div, Plot
 
-from explorer.live.files.printing import PLATES
 from explorer.live.screens.catalogue import SCREENS
 from explorer.ui.pages.catalogue import PAGES
 from explorer.ui.shell.page import layout
@@ -32,9 +31,7 @@ def test_a_frame_names_only_parts_that_its_page_has(room, page):  # noqa: F811
     for command in [*(("drawer", name) for name in visitor.screen.drawers), ("drawer", "")]:
         visitor.do(*command)
     for _ in range(40):
-        for name, printable in visitor.screen.printables().items():
-            assert name.partition(":")[0] in plots
-            assert page == "map" or printable.figure().kind in PLATES
+        assert {name.partition(":")[0] for name in visitor.screen.exports()} <= plots
         visitor.send(*plausible(dice, visitor.page))
     assert set(visitor.parts) - names == set()
     assert set(visitor.screen.enlargeable) <= plots

@@ -9,6 +9,7 @@ from explorer.cli import flags
 from explorer.cli.recordings.report import Report, add_parser, files_of
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
+from explorer.pictures.picture import Picture
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,9 +43,8 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 def _assemblies(options: argparse.Namespace, report: Report) -> None:
     import pandas as pd
 
+    from explorer.figures import recordings as drawn
     from explorer.figures.drawing import csv_bytes
-    from explorer.figures.recordings import assemblies as drawn
-    from explorer.figures.recordings.reactivation import reactivation_plate
     from explorer.recordings.assemblies import finding
     from explorer.recordings.counts import unit_names
     from explorer.recordings.progress import progress_bar
@@ -71,16 +71,16 @@ def _assemblies(options: argparse.Namespace, report: Report) -> None:
         lines += _listing(found, other, match, table["members"].tolist())
     report.say("", *lines, _agreement(found, other, match), *found.notes)
 
-    plates = {
-        "patterns": drawn.patterns_plate(found, recording),
-        "activity": drawn.activity_plate(found, recording),
-        "sparseness": drawn.sparseness_plate(analysis.sparseness),
+    pictures: dict[str, Picture] = {
+        "patterns": drawn.patterns_picture(found, recording),
+        "activity": drawn.activity_panels(found, recording, drawn.rasters_of(recording, found)),
+        "sparseness": drawn.ratio_panels(analysis.sparseness),
     }
     if later is not None:
         returns = found.reactivation(later, options.seed)
         report.say("", *_returns(returns, later))
-        plates["reactivation"] = reactivation_plate(returns)
-    report.write(plates, {"assemblies.csv": csv_bytes(table)})
+        pictures["reactivation"] = drawn.reactivation_picture(returns)
+    report.write(pictures, {"assemblies.csv": csv_bytes(table)})
 
 
 def _periods(options: argparse.Namespace) -> tuple[Dataset, Dataset | None]:

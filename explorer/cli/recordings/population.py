@@ -4,7 +4,7 @@ import argparse
 
 from explorer.cli import flags
 from explorer.cli.recordings.report import Report, add_parser, files_of
-from explorer.pictures import MODEL_NAMES
+from explorer.pictures.recordings.population import MODEL_NAMES
 
 MODEL_FILE = "population.rbm"
 FILES = (*files_of("population"), MODEL_FILE)
@@ -17,7 +17,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 
 def _population(options: argparse.Namespace, report: Report) -> None:
     from explorer.estimators.files import file_content
-    from explorer.figures.recordings.population import population_plate
+    from explorer.figures.recordings import population_panels
     from explorer.recordings.population.fitting import checked_population, fit_population
     from explorer.recordings.population.rbm import FIRST
 
@@ -32,4 +32,4 @@ def _population(options: argparse.Namespace, report: Report) -> None:
         *(f"  {MODEL_NAMES[name]:12}{value:9.3f}" for name, value in fit.log_likelihood.items()),
         fit.verdict,
     )
-    report.write({"population": population_plate(fit)}, {MODEL_FILE: file_content(fit.model)})
+    report.write({"population": population_panels(fit)}, {MODEL_FILE: file_content(fit.model)})

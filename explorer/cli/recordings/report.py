@@ -4,15 +4,12 @@ import argparse
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from explorer.cli import flags
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
 from explorer.outputs import reserved_folder, write_together
-
-if TYPE_CHECKING:
-    from explorer.figures.drawing import Plate
+from explorer.pictures.picture import Picture
 
 SUMMARY = "summary.txt"
 
@@ -40,8 +37,8 @@ def add_parser(
     return parser
 
 
-def files_of(*plates: str) -> tuple[str, ...]:
-    return tuple(f"{name}.{suffix}" for name in plates for suffix in ("csv", "png", "pdf"))
+def files_of(*pictures: str) -> tuple[str, ...]:
+    return tuple(f"{name}.{suffix}" for name in pictures for suffix in ("csv", "png", "pdf"))
 
 
 @contextmanager
@@ -80,11 +77,13 @@ class Report:
         self._lines += lines
         print(*lines, sep="\n", flush=True)
 
-    def write(self, plates: Mapping[str, "Plate"], others: Mapping[str, bytes]) -> None:
+    def write(self, pictures: Mapping[str, Picture], others: Mapping[str, bytes]) -> None:
+        from explorer.figures.rendering import plate_of
+
         files = dict(others)
-        for name, plate in plates.items():
-            files |= plate.files(name)
+        for name, picture in pictures.items():
+            files |= plate_of(picture).files(name)
         files[SUMMARY] = "\n".join([*self._lines, ""]).encode()
         write_together(self._out, files, outdated=self._names)
-        drawn = f"{', '.join(plates)} as CSV, PNG and PDF"
+        drawn = f"{', '.join(pictures)} as CSV, PNG and PDF"
         print(f"Wrote {', '.join([*others, SUMMARY])}, and {drawn}, in {self._out}.")

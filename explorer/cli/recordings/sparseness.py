@@ -30,7 +30,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
 
 
 def _sparseness(options: argparse.Namespace, report: Report) -> None:
-    from explorer.figures.recordings.tuning import tuning_plate
+    from explorer.figures.recordings import tuning_panels
     from explorer.recordings.sparseness import sparseness, summary
 
     recording, by = flags.data_from(options), options.by and _array_in(options.by)
@@ -38,7 +38,7 @@ def _sparseness(options: argparse.Namespace, report: Report) -> None:
     report.begin(recording, "bins" if recording.bin_width else "rows")
     listing = table[["sparseness", "low", "high", "p"]].sort_values("sparseness", ascending=False)
     report.say("", listing.dropna().to_string(float_format="{:.3f}".format), summary(table))
-    report.write({"tuning": tuning_plate(table)}, {})
+    report.write({"tuning": tuning_panels(table)}, {})
 
 
 def _array_in(path: Path) -> np.ndarray:

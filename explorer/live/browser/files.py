@@ -4,20 +4,21 @@ import json
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
-from explorer.figures.tables import TABLES, csv_bytes
 from explorer.live.browser.prepared import unpacked
 from explorer.live.files.take_home import take_home, with_recording
-from explorer.live.frames.pages.recording import Answer
-from explorer.live.frames.parts import Figure
+from explorer.live.frames.answer import Answer
 from explorer.live.history.sources import NAMED_SETS, DatasetRef
 from explorer.live.host import Host
 from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
+from explorer.pictures.picture import Picture
+from explorer.pictures.svg import svg_bytes
+from explorer.pictures.tables import csv_bytes
 from explorer.recordings.periods import Period
 
 INSTALLED = "the installed program: install rbm-explorer, and run “rbm-explorer serve”"
@@ -26,7 +27,6 @@ INSTALLED = "the installed program: install rbm-explorer, and run “rbm-explore
 @dataclass(frozen=True)
 class BrowserFiles:
     fetch: Callable[[str], bytes]  # one of the files that the site's builder prepared
-    can_print: ClassVar[bool] = False
 
     def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset:
         [id] = [id for id, arguments in NAMED_SETS.items() if arguments == (name, options)]
@@ -64,10 +64,11 @@ class BrowserFiles:
 
         return read_model(upload, candidates, host)
 
-    def draw(self, figure: Figure, file_format: str, host: Host) -> bytes:
-        if file_format != "csv":
-            raise UserError(f"A figure for print needs {INSTALLED}. PNG and CSV work here.")
-        return csv_bytes(TABLES[figure.kind](*figure.arguments))
+    def draw(self, picture: Picture, file_format: str, host: Host) -> bytes:
+        """A PNG leaves here as SVG, which `static/page/saving.js` paints into a PNG."""
+        if file_format == "pdf":
+            raise UserError(f"A PDF needs {INSTALLED}. SVG, PNG and CSV work here.")
+        return csv_bytes(picture.table()) if file_format == "csv" else svg_bytes(picture)
 
     def take_home(self, owner: str, state: str, suffix: str, host: Host) -> bytes:
         if suffix == ".gif":

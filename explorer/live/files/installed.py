@@ -3,16 +3,17 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from explorer.data.dataset import Dataset
-from explorer.live.frames.pages.recording import Answer
-from explorer.live.frames.parts import Figure
+from explorer.live.frames.answer import Answer
 from explorer.live.history.sources import DatasetRef
 from explorer.live.host import Host
 from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
+from explorer.pictures.picture import Picture
+from explorer.pictures.tables import csv_bytes
 from explorer.recordings.periods import Period
 from explorer.shipped import shipped
 
@@ -20,7 +21,6 @@ from explorer.shipped import shipped
 @dataclass(frozen=True)
 class InstalledFiles:
     player: Callable[[bytes], bytes]  # makes a page that plays recorded frames
-    can_print: ClassVar[bool] = True
 
     def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset:
         from explorer.data.loading import load_data
@@ -44,7 +44,7 @@ class InstalledFiles:
         periods: tuple[Period, ...],
         progress: Callable[[float], object],
     ) -> Answer:
-        from explorer.live.files.answers.asking import answer
+        from explorer.live.files.answers import answer
 
         return answer(dataset, question, periods, progress)
 
@@ -60,10 +60,13 @@ class InstalledFiles:
 
         return read_model(upload, candidates, host)
 
-    def draw(self, figure: Figure, file_format: str, host: Host) -> bytes:
-        from explorer.live.files.printing import PLATES
+    def draw(self, picture: Picture, file_format: str, host: Host) -> bytes:
+        if file_format == "csv":
+            return csv_bytes(picture.table())
+        from explorer.figures.drawing import figure_bytes
+        from explorer.figures.rendering import figure_of
 
-        return PLATES[figure.kind](*figure.arguments).to_bytes(file_format)
+        return figure_bytes(figure_of(picture), file_format)
 
     def take_home(self, owner: str, state: str, suffix: str, host: Host) -> bytes:
         from explorer.live.files.take_home import take_home

@@ -10,7 +10,6 @@ from typing import cast
 import numpy as np
 
 from explorer.live.frames import parts
-from explorer.live.frames.bank import Bank
 from explorer.live.frames.parts import Frame
 from explorer.live.history.moments import EARLY_UNTIL, KEYFRAME_EVERY
 from explorer.live.history.services import Services
@@ -21,7 +20,8 @@ from explorer.live.protocol import Arrival, pack
 from explorer.live.screens.explore import ExploreScreen
 from explorer.live.tasks import InlineTasks
 from explorer.live.workspace import Workspace
-from explorer.pictures import signed_bytes, tiled
+from explorer.pictures.bank import Room
+from explorer.pictures.tiles import signed_bytes, tiled
 from explorer.runs import model_file
 from explorer.runs.families import family_of
 from explorer.runs.recipe import SETTINGS
@@ -129,7 +129,7 @@ def _gif(timeline: Timeline) -> bytes:
     pictures = []
     for snapshot in _through_time(timeline, GIF_PICTURES):
         dataset = snapshot.source.dataset
-        filters = snapshot.filters[: Bank("").shown(len(snapshot.filters), dataset)]
+        filters = snapshot.filters[: Room().shown(len(snapshot.filters), dataset)]
         if not dataset.image_shape:  # a row of weights for each unit
             filters = snapshot.filters[:GIF_WIDTH, :GIF_WIDTH]
         tiles = signed_bytes(filters) | 7

@@ -1,85 +1,66 @@
 """A frame gives values to a page's named parts. These functions make the values.
 
-They are plain and can be compared, so that only what has changed is sent. Pictures run right and
-down from the top left.
+They are plain and can be compared, so that only what has changed is sent.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from explorer.pictures.layers import Column, Layer, Marks, columns_of
+from explorer.pictures.picture import Design, Picture
+
 Part = dict[str, object]  # properties of whatever has that name on the page
 Frame = dict[str, Part]
-Row = tuple[object, ...]
 
 
 @dataclass(frozen=True)
-class Picture:
+class Bitmap:
     shape: tuple[int, ...]  # height, width, and 3 for colour
     content: bytes
 
 
-class Figure(NamedTuple):
-    """A picture's numbers, for the function `<kind>_plate` in `explorer.figures` to draw."""
-
-    kind: str
-    arguments: tuple[object, ...]
-
-
-class Printable(NamedTuple):
-    """A picture that can be exported. It is listed under the name that its plot and parts have."""
-
-    title: str
-    figure: Callable[[], Figure]
-    plots: tuple[str, ...] = ()  # all that show it on the page, if there are several
-
-
-def columns(**named: Iterable[object]) -> Part:
-    return {"data": {name: _as_list(column) for name, column in named.items()}}
-
-
-def _as_list(column: Iterable[object]) -> list[object]:
-    if isinstance(column, np.ndarray):
-        return (column.astype(float).round(3) if column.dtype.kind == "f" else column).tolist()
-    return list(column)
+def picture(name: str, shown: Picture, has_heading: bool = True) -> Frame:
+    """Return the parts that fill the plot of that name, which `ui/views/plot.py` has laid out."""
+    design, drawing = shown.design, shown.draw()
+    frame = {
+        f"{name}.{layer}": layer_part(design, layer, drawing.marks.get(layer))
+        for layer in design.layers
+    }
+    if has_heading:
+        frame[f"{name}.title"] = html(shown.heading())
+    if design.keeps_aspect:  # the browser fits the ranges to the plot's own shape
+        return frame | {name: {"tags": [round(drawing.x.end, 2), round(-drawing.y.start, 2)]}}
+    for side, axis, span in ("x", design.x, drawing.x), ("y", design.y, drawing.y):
+        frame[f"{name}.{side}"] = {"start": float(span.start), "end": float(span.end)}
+        if axis and axis.is_on_page:
+            frame[f"{name}.{side}.ticks"] = {"ticks": [*span.ticks], "tags": [*span.ticks.values()]}
+    return frame
 
 
-def _rows(names: str, rows: Sequence[Row]) -> Part:
-    return {"data": {name: [row[i] for row in rows] for i, name in enumerate(names.split())}}
+def blank(name: str, design: Design) -> Frame:
+    """Return the parts that empty the plot of that name."""
+    frame = {f"{name}.{layer}": layer_part(design, layer, None) for layer in design.layers}
+    return frame | {f"{name}.title": html(design.heading or f"<b>{design.title}</b>")}
 
 
-def placed(image: np.ndarray, left: float, top: float, width: float, height: float) -> Row:
-    return Picture(image.shape, image.tobytes()), left, -top - height, width, height
+def layer_part(design: Design, name: str, marks: Marks | None) -> Part:
+    """Return the part that gives one of a design's layers these marks, or none."""
+    layer = design.layers[name]
+    if marks is None:
+        return {"data": {column: [] for column in columns_of(layer)}}
+    return {"data": {each: _plain(marks[each], layer, design.decimals) for each in marks}}
 
 
-def images(*rows: Row) -> Part:
-    """Rows come from `placed`."""
-    return _rows("image x y dw dh", rows)
-
-
-def box(left: float, top: float, width: float, height: float) -> Row:
-    return tuple(round(float(side), 3) for side in (left, left + width, -top, -top - height))
-
-
-def boxes(*rows: Row) -> Part:
-    """Rows come from `box`."""
-    return _rows("left right top bottom", rows)
-
-
-def word(x: float, y: float, content: str) -> Row:
-    return round(float(x), 3), round(-float(y), 3), content
-
-
-def words(*rows: Row) -> Part:
-    """Rows come from `word`. They are drawn as plain text, so users' names are safe here."""
-    return _rows("x y text", rows)
-
-
-def extent(width: float, height: float) -> Part:
-    """The size of a plot that keeps its aspect."""
-    return {"tags": [round(width, 2), round(height, 2)]}
+def _plain(column: Column, layer: Layer, decimals: int) -> list[object]:
+    if not len(column) or isinstance(column[0], str):
+        return list(column)
+    if isinstance(column[0], np.ndarray):
+        lowest_bits = 7 if getattr(layer, "is_coarse", False) else 0
+        greys = (np.asarray(image) | lowest_bits for image in column)
+        return [Bitmap(image.shape, image.tobytes()) for image in greys]
+    return list(np.asarray(column, dtype=float).round(decimals).tolist())
 
 
 def html(content: str) -> Part:
@@ -94,7 +75,3 @@ def value(content: object, options: Sequence[str | tuple[str, str]] | None = Non
 
 def visible(is_visible: object) -> Part:
     return {"visible": bool(is_visible)}
-
-
-def named(prefix: str, **parts: Part) -> Frame:
-    return {f"{prefix}.{name}": part for name, part in parts.items()}

@@ -1,7 +1,6 @@
 """A map's small runs. Each worker trains its share, and leaves the results in the store."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,20 +9,14 @@ from explorer.live.history.cache import DataCache
 from explorer.live.history.sources import Source, SourceRequest, short_hash
 from explorer.live.host import Host
 from explorer.live.store import Key
+from explorer.pictures.map import FILTERS_SHOWN, Cell
 from explorer.runs.measures import measure_model
 from explorer.runs.recipe import BaseRecipe
 from explorer.runs.run import Run
 
-FILTERS_SHOWN = 6
 REPORT_EVERY = 0.4  # seconds of a cell's training
 LEASE_SECONDS = 3.0  # a map is dropped when nobody has asked for it for this long
 CELL_WORTH = 7
-
-
-class Cell(NamedTuple):
-    steps: int
-    filters: np.ndarray
-    measures: dict[str, float]  # empty if it diverged
 
 
 @dataclass(frozen=True)

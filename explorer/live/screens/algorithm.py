@@ -1,17 +1,14 @@
 """The Algorithm page: one real update in slow motion, then a digit to damage."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Annotated, Any
 
-import numpy as np
-
-from explorer.engine.metrics import activity_ratio
 from explorer.lessons.stages import STAGES
 from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
-from explorer.live.frames.pages.algorithm import trace_of, update
-from explorer.live.frames.parts import Figure, Frame, Printable
+from explorer.live.frames.parts import Frame
+from explorer.live.frames.update import stage_pictures
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.snapshot import Snapshot
@@ -24,7 +21,8 @@ from explorer.live.screens.components.playback import SLIDERS, Playback, setting
 from explorer.live.screens.components.sketchpad import EDITS, Sketch
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
-from explorer.runs.recipe import BaseRecipe
+from explorer.pictures.picture import Picture
+from explorer.runs.recipe import SETTINGS, BaseRecipe
 
 WARM_UP_STEPS = 800
 STAGE_SECONDS, SWEEP_SECONDS = 2.5, 0.15
@@ -117,27 +115,43 @@ class AlgorithmScreen(Screen[Choices]):
         frame, part = self.playback.progress(self._sliders), self.choices.part
         del frame["play"]
         for snapshot in self._timeline.snapshots if everything else ():
+            for name, picture in self._shown(snapshot).items():
+                frame |= parts.picture(name, picture, has_heading=False)
             if part == "dream":
-                frame |= self._dreams.frame(snapshot, self._has_learnt_to_dream)
-            elif part == "update":
-                frame |= update(trace_of(snapshot, self._sliders))
-            else:
-                frame |= self.choices.sketch.frame(snapshot)
+                frame["chains.title"] = parts.html(
+                    self._dreams.heading(snapshot, self._has_learnt_to_dream)
+                )
+            elif part == "draw":
+                frame["tool"] = parts.value(self.choices.sketch.tool)
                 frame["fault"] = parts.html(_fault(snapshot))
         return frame
 
-    def printables(self) -> dict[str, Printable]:
+    def _shown(self, snapshot: Snapshot) -> dict[str, Picture]:
+        """Return the pictures of the part that is open, by their plots' names."""
+        if self.choices.part == "dream":
+            return self._dreams.pictures(snapshot)
+        if self.choices.part == "draw":
+            return self.choices.sketch.pictures(snapshot)
+        return stage_pictures(snapshot, self._sliders)
+
+    def exports(self) -> dict[str, Picture]:
         if not self._timeline.moment:
             return {}
         [snapshot] = self._timeline.snapshots
-        if self.choices.part == "dream":
-            return {"chains": Printable("Dreams", partial(self._dreams.figure, snapshot))}
         if self.choices.part == "draw":
-            figure = partial(self.choices.sketch.figure, snapshot)
-            return {"repaired": Printable("Drawn and repaired", figure, ("sketch", "repaired"))}
+            pictures: dict[str, Picture] = {"repaired": self.choices.sketch.whole_story(snapshot)}
+        else:
+            pictures = {
+                name: each for name, each in self._shown(snapshot).items() if name != "starts"
+            }
+        context = f"digits, {self.playback.position}"
+        if self.choices.part == "update":
+            sliders = (
+                f"{SETTINGS[name].label} {getattr(self._sliders, name):g}" for name in SLIDERS
+            )
+            context = ", ".join([context, *sliders])
         return {
-            name: Printable(f"Stage {n}: {symbol}", partial(self._stage_figure, snapshot, name))
-            for n, (name, (symbol, *_)) in enumerate(STAGES.items(), 1)
+            name: replace(each, context=each.context or context) for name, each in pictures.items()
         }
 
     def can_show(self, place: Place) -> bool:
@@ -242,16 +256,6 @@ class AlgorithmScreen(Screen[Choices]):
 
     def _edit_sketch(self, command: str, value: object) -> None:
         self.choose(sketch=self.choices.sketch.edited(command, value))
-
-    def _stage_figure(self, snapshot: Snapshot, name: str) -> Figure:
-        array: np.ndarray = getattr(trace_of(snapshot, self._sliders), name)
-        dataset, symbol = snapshot.source.dataset, STAGES[name][0]
-        if name == "delta_w":
-            return Figure("filters", (array, dataset, symbol))
-        if name.startswith("v"):
-            titles = [f"example {number}" for number in range(len(array))]
-            return Figure("vectors", (array, titles, dataset, symbol))
-        return Figure("raster", (array, activity_ratio(array, 0), activity_ratio(array, 1)))
 
 
 def _fault(snapshot: Snapshot) -> str:

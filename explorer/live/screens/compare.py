@@ -1,15 +1,14 @@
 """The Compare page: up to four runs in lockstep, with the same seed, step and axes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, ClassVar
 
 from explorer.live.commands import Handlers, one_of, whole_number
-from explorer.live.frames import parts, truth
-from explorer.live.frames.bank import Bank
-from explorer.live.frames.histogram import KINDS, histograms, tallest
-from explorer.live.frames.parts import Figure, Frame, Printable
+from explorer.live.frames import parts
+from explorer.live.frames.parts import Frame
+from explorer.live.frames.run_plots import filter_bank, matches_of
 from explorer.live.frames.status import warning
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
@@ -29,12 +28,16 @@ from explorer.live.presets import (
 from explorer.live.screens.components.playback import SLIDERS, Playback, family_controls
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
+from explorer.pictures.bank import Room
+from explorer.pictures.histogram import KINDS, Histogram, least_ratio, ratio_shares
+from explorer.pictures.picture import Picture
 from explorer.runs.families import FAMILIES, FAMILY, family_of
 from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, BaseRecipe, Recipe
 
 LETTERS = "abcd"
 COUNTS = ("1", "2", "3", "4")
 BUDGET = 4000
+SMALL_ROOM, SMALL_ASPECT = Room(tiles=32, bar_features=8, columns=8), 1.8  # of a column's filters
 
 
 @dataclass(frozen=True)
@@ -126,24 +129,47 @@ class CompareScreen(Screen[Choices]):
     def pictures(self, everything: bool) -> Frame:
         frame = self.playback.progress(self._recipe) | self.playback.scrubber(everything)
         snapshots, recipes = self._timeline.snapshots, self._timeline.recipes
-        top = tallest(each.activity for each in snapshots) if snapshots else 0
-        for letter, snapshot, recipe in zip(LETTERS, snapshots, recipes, strict=False):
-            frame |= histograms(snapshot.activity, top=top, prefix=f"{letter}.")
-            if everything:
-                frame |= _filters_and_figures(letter, snapshot, recipe)
+        for name, histogram in self._histograms().items():
+            frame |= parts.picture(name, histogram, has_heading=False)
+        for letter, snapshot, recipe in zip(LETTERS * everything, snapshots, recipes, strict=False):
+            filters = _filters(snapshot, self.aspects.get(f"{letter}.filters"))
+            frame |= parts.picture(f"{letter}.filters", filters, has_heading=False)
+            frame[f"{letter}.figures"] = parts.html(_figures(snapshot, recipe))
         return frame
 
-    def printables(self) -> dict[str, Printable]:
+    def _histograms(self) -> dict[str, Histogram]:
+        """Return each run's histograms by their plots' names. Those of a kind share their axes."""
+        least, histograms = self._least_ratio, {}
+        for kind in KINDS:
+            ratios = [getattr(each.activity, kind) for each in self._timeline.snapshots]
+            top = max((ratio_shares(each, least).max() for each in ratios), default=0)
+            for letter, each in zip(LETTERS, ratios, strict=False):
+                histograms[f"{letter}.{kind}"] = Histogram(kind, {letter: each}, least, top)
+        return histograms
+
+    @property
+    def _least_ratio(self) -> float:
+        return least_ratio(*(side for each in self._timeline.snapshots for side in each.code.shape))
+
+    def exports(self) -> dict[str, Picture]:
         names = (", ".join(filter(None, each)) for each in titles(self._timeline.recipes))
-        runs, found = dict(zip(names, self._timeline.snapshots, strict=False)), {}
+        runs = dict(zip(names, self._timeline.snapshots, strict=False))
+        context, found = (
+            f"{self.playback.data.name}, {self.playback.position}",
+            dict[str, Picture](),
+        )
         for kind in KINDS if runs else ():
             ratios = {name: getattr(each.activity, kind) for name, each in runs.items()}
-            figure = partial(Figure, "histogram", (kind, ratios))
-            plots = tuple(f"{letter}.{kind}" for letter in LETTERS[: len(runs)])
-            found[f"a.{kind}"] = Printable(f"{kind.capitalize()} histograms", figure, plots)
-        for number, (name, each) in enumerate(runs.items()):
-            figure = partial(Figure, "filters", (each.filters, each.source.dataset, name))
-            found[f"{LETTERS[number]}.filters"] = Printable(f"Filters of run {number + 1}", figure)
+            title = f"{kind.capitalize()} histograms"
+            found[f"a.{kind}"] = Histogram(
+                kind, ratios, self._least_ratio, is_compared=True, title=title, context=context
+            )
+        for number, (name, snapshot) in enumerate(runs.items()):
+            found[f"{LETTERS[number]}.filters"] = replace(
+                filter_bank(snapshot),
+                title=f"Filters of run {number + 1}",
+                context=f"{name}; {context}",
+            )
         return found
 
     def can_show(self, place: Place) -> bool:
@@ -202,15 +228,19 @@ class CompareScreen(Screen[Choices]):
         self.choose(edited=whole_number("The run", place, 0, len(self._timeline.recipes) - 1))
 
 
-def _filters_and_figures(letter: str, snapshot: Snapshot, recipe: BaseRecipe) -> Frame:
-    bank = Bank(f"{letter}.filters", most=32, most_rows=8, columns=8)
-    dataset, lead = snapshot.source.dataset, f"Activity <b>{snapshot.activity.mean:.3f}</b>"
+def _filters(snapshot: Snapshot, enlarged_aspect: float | None) -> Picture:
+    """Return a few of a run's filters or matches, or all of them if their plot is enlarged."""
+    if matches := matches_of(snapshot):
+        aspect = enlarged_aspect or SMALL_ASPECT
+        return replace(matches, most=len(matches.truth), aspect=aspect, has_figures=False)
+    room = Room(aspect=enlarged_aspect) if enlarged_aspect else SMALL_ROOM
+    return replace(filter_bank(snapshot), room=room)
+
+
+def _figures(snapshot: Snapshot, recipe: BaseRecipe) -> str:
+    lead = f"Activity <b>{snapshot.activity.mean:.3f}</b>"
     if match := snapshot.match:
         lead = f"<b>{match.recovered} of {len(match.units)}</b> recovered"
-        frame = truth.matched_columns(bank, snapshot.filters, dataset, match)
-    else:
-        frame = bank.frame(snapshot.filters, dataset, crossed=snapshot.activity.silent)
     if silent := snapshot.activity.silent.sum():
         lead += f" · <b>{silent}</b> {family_of(recipe).silent}"
-    figures = warning(snapshot, recipe) or f"{lead} · error <b>{snapshot.error:.4f}</b>"
-    return frame | {f"{letter}.figures": parts.html(figures)}
+    return warning(snapshot, recipe) or f"{lead} · error <b>{snapshot.error:.4f}</b>"

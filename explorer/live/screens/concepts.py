@@ -2,31 +2,35 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from typing import Annotated, Any
 
 import numpy as np
 
+from explorer import markup
 from explorer.engine.metrics import activity_ratio
-from explorer.engine.ranking import rank_targets, target_table
+from explorer.engine.ranking import rank_targets
 from explorer.lessons import grids
 from explorer.lessons.grids import GRID_NAMES, SIDE
 from explorer.live.commands import Handlers, one_of, path, point, whole_number
 from explorer.live.frames import parts
-from explorer.live.frames.pages.concepts import toy_grid, worked_ratio
-from explorer.live.frames.parts import Figure, Frame, Printable, box
+from explorer.live.frames.parts import Frame
 from explorer.live.links import Link
 from explorer.live.screens.screen import Screen
 from explorer.markup import coloured
-from explorer.pictures import LIFETIME, POPULATION
+from explorer.pictures.colours import LIFETIME, POPULATION
+from explorer.pictures.picture import Picture
+from explorer.pictures.toy_grid import TargetCurve, ToyGrid
 from explorer.runs.recipe import SETTINGS, Recipe
 
 OWN = "own"
 GRIDS = {**GRID_NAMES, OWN: "Your own"}
 INKS = {"On": 1.0, "Half": 0.5, "Off": 0.0}
 USUAL_MU = 0.2
-_PASSES = {"first": "sparsity", "second": "both"}
+_PASSES = {  # each one's title, bias domain and caption
+    "first": ("Pass 1", "sparsity", "ranks within each column"),
+    "second": ("Pass 2", "both", "then within each row, giving P"),
+}
 
 
 @dataclass(frozen=True)
@@ -89,44 +93,22 @@ class ConceptsScreen(Screen[Choices]):
         return frame | {"preset": parts.value(self.choices.grid)}
 
     def pictures(self, everything: bool) -> Frame:
-        cells, mu, unit, example = (
-            self.cells,
-            self.choices.mu,
-            self.choices.unit,
-            self.choices.example,
-        )
-        ranks, table = np.linspace(0, 1, 60) ** 0.5, target_table(SIDE, mu)
-        frame = toy_grid("grid", cells)
-        for name, bias in _PASSES.items():
-            frame |= toy_grid(name, rank_targets(cells, mu, bias))
+        cells, unit, example = self.cells, self.choices.unit, self.choices.example
+        frame: Frame = {}
+        for name, picture in self.exports().items():
+            frame |= parts.picture(name, picture)
         lifetime = coloured(f"Unit {unit}'s lifetime ratio", LIFETIME)
         population = coloured(f"Example {example}'s population ratio", POPULATION)
-        return frame | {
-            "grid.marks": parts.boxes(
-                box(0, unit, SIDE + 1.25, 1), box(example, 0, 1, SIDE + 0.95)
-            ),
-            "curve.line": parts.columns(x=ranks, y=ranks ** (1 / mu - 1)),
-            "curve.targets": parts.columns(at=np.linspace(0, 1, SIDE), to=table),
-            "curve.title": parts.html(
-                f"<b>Eq. 11</b> <small>mean of {SIDE} targets: {table.mean():.2f}</small>"
-            ),
-            "worked": parts.html(
-                worked_ratio(lifetime, cells[:, unit]) + worked_ratio(population, cells[example])
-            ),
-        }
+        worked = _worked_ratio(lifetime, cells[:, unit]) + _worked_ratio(population, cells[example])
+        return frame | {"worked": parts.html(worked)}
 
-    def printables(self) -> dict[str, Printable]:
-        def raster(bias: str | None) -> Figure:
-            cells = rank_targets(self.cells, self.choices.mu, bias) if bias else self.cells
-            return Figure("raster", (cells, activity_ratio(cells, 0), activity_ratio(cells, 1)))
-
-        curve = np.linspace(0, 1, 201), target_table(201, self.choices.mu), "Rank", "Target"
-        return {
-            "grid": Printable("Activations", partial(raster, None)),
-            "first": Printable("Pass 1", partial(raster, _PASSES["first"])),
-            "second": Printable("Pass 2", partial(raster, _PASSES["second"])),
-            "curve": Printable("Target curve", partial(Figure, "line", curve)),
-        }
+    def exports(self) -> dict[str, Picture]:
+        cells, mu, chosen = self.cells, self.choices.mu, (self.choices.example, self.choices.unit)
+        pictures = {"grid": ToyGrid(cells, "units (rows) × examples (columns)", chosen)}
+        for name, (title, bias, about) in _PASSES.items():
+            targets = rank_targets(cells, mu, bias)
+            pictures[name] = ToyGrid(targets, about, title=title, context=f"μ = {mu:g}")
+        return {**pictures, "curve": TargetCurve(mu, SIDE)}
 
     def replaced(self, before: Choices) -> str:
         is_changed = any(before.painting) and before.painting != self.choices.painting
@@ -156,3 +138,12 @@ class ConceptsScreen(Screen[Choices]):
             x, y = line[((line >= 0) & (line < SIDE)).all(axis=1)].astype(int).T
             cells[x, y] = INKS[self.choices.ink]
         self._keep(cells)
+
+
+def _worked_ratio(title: str, values: np.ndarray) -> str:
+    """Return Eq. 12 with these values put in, as HTML."""
+    if not values.any():
+        return f"<p>{title}<br>{markup.math('0 / 0')}: all silent, so there is no ratio.</p>"
+    top, bottom = f"({values.sum():.3g} / {SIDE})²", f"{np.square(values).sum():.3g} / {SIDE}"
+    steps = f"<i>a</i> = {markup.fraction(top, bottom)} = <b>{activity_ratio(values):.2f}</b>"
+    return f"<p>{title}<br>{markup.math(steps)}</p>"

@@ -1,16 +1,17 @@
 """The Deep page: a sparse-response DBN that trains live, one layer after another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, Self
 
+import numpy as np
+
+from explorer.engine.metrics import code_entropy
+from explorer.engine.rbm import stack
 from explorer.live.commands import Handlers, one_of, point, whole_number
-from explorer.live.frames import parts, raster
-from explorer.live.frames.bank import Bank
-from explorer.live.frames.pages import deep as layers
-from explorer.live.frames.pages.deep import Rates
-from explorer.live.frames.parts import Figure, Frame, Printable
+from explorer.live.frames import parts, run_plots
+from explorer.live.frames.parts import Frame
 from explorer.live.history.learners import STEPS_A_LAYER
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
@@ -23,6 +24,10 @@ from explorer.live.presets import BUILT_IN, DIGITS
 from explorer.live.screens.components.playback import Playback
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
+from explorer.pictures.bank import Bank, Room
+from explorer.pictures.picture import Picture
+from explorer.pictures.raster import Raster
+from explorer.pictures.unit_parts import UnitParts
 from explorer.runs.recipe import BaseRecipe
 
 UPPER_SIZES = (64, 36)
@@ -32,7 +37,23 @@ DATA: dict[str, dict[str, Any]] = {  # each one's settings
     "digits": {"lam": 0.1},
     "photos": {"lam": 1.0, "whitening": 3.0, "learning_rate": 0.06},  # which give edges
 }
-_BANKS = [Bank(f"features{depth}") for depth in range(DEPTH)]
+PARTS = 6  # of the layer below, that are shown beside a deep unit
+
+
+class Rates(NamedTuple):
+    """What a layer's code costs, and how much of the examples it loses."""
+
+    l1: float
+    bits: float
+    error: float
+
+    @classmethod
+    def of(cls, layer: Snapshot) -> Self:
+        code = layer.code
+        return cls(float(code.sum(axis=1).mean()), float(code_entropy(code)), float(layer.error))
+
+    def line(self) -> str:
+        return "L1 rate <b>{:.1f}</b> · <b>{:.0f}</b> bits · error <b>{:.3f}</b>".format(*self)
 
 
 def stack_recipe(data: DatasetRef, **settings: Any) -> BaseRecipe:
@@ -89,7 +110,9 @@ class DeepScreen(Screen[Choices]):
         frame, snapshots = self.playback.progress(self._recipe), self._timeline.snapshots
         if not snapshots:
             return frame
-        frame |= raster.raster(f"raster{len(snapshots) - 1}", snapshots[-1])
+        if not everything:
+            top = len(snapshots) - 1
+            frame |= parts.picture(f"raster{top}", self._raster(top), has_heading=False)
         for depth in range(DEPTH):
             frame[f"layer{depth}"] = parts.visible(depth < len(snapshots))
             if depth >= len(snapshots):
@@ -97,23 +120,16 @@ class DeepScreen(Screen[Choices]):
                 frame[f"rate{depth}"] = parts.html(self._last_rates(depth))
             elif everything:
                 frame |= self._layer(snapshots, depth)
-        return frame | (
-            layers.unit_parts(snapshots, self.choices.depth, self._unit) if everything else {}
-        )
+        return frame | (parts.picture("parts", self._unit_parts()) if everything else {})
 
-    def printables(self) -> dict[str, Printable]:
-        def features(snapshot: Snapshot, title: str) -> Figure:
-            return Figure("filters", (layers.features(snapshot), snapshot.source.dataset, title))
-
-        def code(snapshot: Snapshot, _: str) -> Figure:
-            return Figure("raster", raster.shown_code(snapshot))
-
+    def exports(self) -> dict[str, Picture]:
+        context = f"{self.playback.data.name}, λ {self._recipe.lam:g}, {self.playback.position}"
         return {
-            f"{plot}{d}": Printable(
-                f"Layer {d + 1} {plot}", partial(figure, each, f"Layer {d + 1}")
+            f"{plot}{depth}": replace(
+                picture(depth), title=f"Layer {depth + 1} {plot}", context=context
             )
-            for plot, figure in (("features", features), ("raster", code))
-            for d, each in enumerate(self._timeline.snapshots)
+            for plot, picture in (("features", self._features), ("raster", self._raster))
+            for depth in range(len(self._timeline.snapshots))
         }
 
     def can_show(self, place: Place) -> bool:
@@ -155,19 +171,14 @@ class DeepScreen(Screen[Choices]):
         return f"<small>At λ {lam:g}: {rates[depth].line()}</small>" if depth < len(rates) else ""
 
     def _layer(self, snapshots: Sequence[Snapshot], depth: int) -> Frame:
-        top, chosen = snapshots[depth], self.choices.depth
-        unit = self._unit if depth == chosen else None
-        marked: list[int | None] = [unit]
-        if depth == chosen - 1 and chosen < len(snapshots):
-            marked = [*layers.strongest_parts(snapshots[chosen], self._unit)]
+        top = snapshots[depth]
         units, silent = top.code.shape[1], int(top.activity.silent.sum())
         state = "learning" if top.step < STEPS_A_LAYER else f"{silent} silent"
         if silent > units / 2:
             state = f"<b>{silent} silent: lower λ</b>"
         return (
-            _BANKS[depth].frame(layers.features(top), top.source.dataset, marked)
-            | raster.raster(f"raster{depth}", top)
-            | raster.raster_notes(f"raster{depth}", top, unit)
+            parts.picture(f"features{depth}", self._features(depth), has_heading=False)
+            | parts.picture(f"raster{depth}", self._raster(depth), has_heading=False)
             | {
                 f"title{depth}": _title(
                     depth, f"{units} units, λ {top.record.recipe.lam:g}, {state}"
@@ -176,15 +187,47 @@ class DeepScreen(Screen[Choices]):
             }
         )
 
+    def _features(self, depth: int) -> Bank:
+        """Return a layer's units as pixels, with the chosen unit or its parts marked."""
+        layers, chosen = self._timeline.snapshots, self.choices.depth
+        marked = [self._unit] if depth == chosen else []
+        if depth == chosen - 1 and chosen < len(layers):
+            marked = _strongest_parts(layers[chosen], self._unit)
+        room = Room(aspect=self.aspects.get(f"features{depth}", 1))
+        features = stack.input_features(layers[depth].stack)
+        return Bank(features, layers[depth].source.dataset, room, marked)
+
+    def _raster(self, depth: int) -> Raster:
+        unit = self._unit if depth == self.choices.depth else None
+        return replace(run_plots.raster_of(self._timeline.snapshots[depth]), chosen_unit=unit)
+
+    def _unit_parts(self) -> UnitParts:
+        layers, depth, unit = self._timeline.snapshots, self.choices.depth, self._unit
+        title, shape = f"Layer {depth + 1}, unit {unit}", layers[0].source.dataset.image_shape or ()
+        if depth >= len(layers):
+            return UnitParts(np.zeros((0, 1)), np.zeros(0), shape, "has not started", title=title)
+        layer, below = layers[depth], _strongest_parts(layers[depth], unit)
+        features, about = stack.input_features(layer.stack)[[unit]], "is made of pixels"
+        if layer.below:
+            features = np.vstack([features, stack.input_features(layer.below.stack)[below]])
+            about = f"and the layer {depth} units that excite it most"
+        return UnitParts(features, layer.filters[unit, below], shape, about, title=title)
+
     def _tap(self, depth: int, is_raster: bool, place: object) -> None:
-        for snapshot in self._timeline.snapshots[depth : depth + 1]:
-            if is_raster:
-                unit, _ = raster.tapped(snapshot, *point(place))
-            else:
-                count, dataset = snapshot.code.shape[1], snapshot.source.dataset
-                unit = _BANKS[depth].tapped(count, dataset, *point(place))
+        if depth < len(self._timeline.snapshots):
+            x, y = point(place)
+            unit = (
+                self._raster(depth).tapped(x, y)[0]
+                if is_raster
+                else self._features(depth).tapped(x, y)
+            )
             if unit is not None:
                 self.choose(depth=depth, unit=unit)
+
+
+def _strongest_parts(layer: Snapshot, unit: int) -> list[int]:
+    """Return the units of the layer below that excite `unit` most."""
+    return np.argsort(-layer.filters[unit])[:PARTS].tolist() if layer.below else []
 
 
 def _position(step: int) -> str:

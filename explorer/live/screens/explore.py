@@ -9,7 +9,8 @@ from explorer.data.preprocessing import propose
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
-from explorer.live.frames.parts import Frame, Printable
+from explorer.live.frames.parts import Frame
+from explorer.live.frames.run_plots import RUN_PLOTS
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef
@@ -29,6 +30,7 @@ from explorer.live.screens.components.playback import SLIDERS, Playback, family_
 from explorer.live.screens.components.script import replay_script
 from explorer.live.screens.components.uploads import DroppedModel, Uploads
 from explorer.live.screens.screen import Screen
+from explorer.pictures.picture import Picture
 from explorer.runs.defaults import CHOSEN_FROM_DATA
 from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY, FAMILIES, FAMILY, family_of
 from explorer.runs.recipe import (
@@ -61,7 +63,7 @@ def _meanings(recipe: BaseRecipe) -> str:
 class ExploreScreen(Screen[Choices]):
     name = "explore"
     hideable = ("preset", "family", "data", "bias", *SLIDERS, "more", "play", "timeline")
-    enlargeable = ("filters", "raster", "detail", "lifetime", "population", "curves")
+    enlargeable = tuple(RUN_PLOTS)
     drawers = ("Your data", "Share", "Export", "More settings")
     dragged = (*SLIDERS, "topography")
     families = tuple(FAMILIES)
@@ -78,6 +80,7 @@ class ExploreScreen(Screen[Choices]):
             services.host.files,
             lambda: self.choices.inspection,
             lambda inspection: self.choose(inspection=inspection),
+            lambda: self.aspects.get("filters", 1),
         )
 
     @property
@@ -144,8 +147,8 @@ class ExploreScreen(Screen[Choices]):
         frame = self.playback.progress(self.recipe) | self.playback.scrubber(False)
         return frame | self.inspector.glance()
 
-    def printables(self) -> dict[str, Printable]:
-        return self.inspector.printables()
+    def exports(self) -> dict[str, Picture]:
+        return self.inspector.exports()
 
     def can_show(self, place: Place) -> bool:
         return all(map(super().can_show, (place, *self.choices.futures)))

@@ -5,24 +5,24 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
-from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, point
 from explorer.live.frames import parts
-from explorer.live.frames.pages import map as pictures
-from explorer.live.frames.parts import Figure, Frame, Printable
-from explorer.live.history.maps import LEASE_SECONDS, Cell, MapJob
+from explorer.live.frames.parts import Frame
+from explorer.live.history.maps import LEASE_SECONDS, MapJob
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef, Source, SourceRequest
 from explorer.live.links import Link, family_values, query, recipe_values
 from explorer.live.presets import BUILT_IN, live_recipe
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
+from explorer.pictures.map import SIDE, Cell, Map, cell_at, symbol_of
+from explorer.pictures.picture import Picture
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, FAMILY
 from explorer.runs.measures import LABELS
 from explorer.runs.recipe import SETTINGS, Recipe
 
 MEASURES = ("lifetime", "population", "reconstruction_error", "silent", "recovered")
-PLACES = [str(number) for number in range(pictures.SIDE)]
+PLACES = [str(number) for number in range(SIDE)]
 STEPS, MOST_UNITS = 500, 64
 LOOK_EVERY, LOOK_IN_A_CROWD = 0.15, 1.2  # seconds. Every look takes time from the runs.
 
@@ -47,14 +47,11 @@ class Choices:
         return FAMILIES[self.family].map_axes
 
 
-def _symbol(name: str) -> str:
-    return SETTINGS[name].label.split()[-1]
-
-
 class MapScreen(Screen[Choices]):
     name = "map"
     hideable = ("data", "family", "axes", "measure")
     enlargeable = ("map",)
+    why_no_export = "The map is still training. Export it when every run has finished."
 
     _source: Source | None
     _cells: list[Cell | None]
@@ -97,7 +94,7 @@ class MapScreen(Screen[Choices]):
             "open": lambda _: self._open(
                 int(self.choices.row) * len(PLACES) + int(self.choices.column)
             ),
-            "map": lambda place: self._open(pictures.cell_at(*point(place))),
+            "map": lambda place: self._open(cell_at(*point(place))),
         }
 
     def controls(self, drawer: str) -> Frame:
@@ -113,34 +110,23 @@ class MapScreen(Screen[Choices]):
             ),
         }
         for name, axis in ("column", chosen.x), ("row", chosen.y):
-            labels = (f"{_symbol(axis)} = {value:g}" for value in chosen.axes[axis])
+            labels = (f"{symbol_of(axis)} = {value:g}" for value in chosen.axes[axis])
             frame[name] = parts.value(getattr(chosen, name), list(zip(PLACES, labels, strict=True)))
         if self._destination:
             frame["leave"] = {"count": self._destination[0], "for": self._destination[1]}
         return frame
 
     def pictures(self, everything: bool) -> Frame:
-        job, axes = self._job, (self.choices.x, self.choices.y)
-        done, base = sum(map(job.is_finished, self._cells)), job.request.recipe
-        fixed = next(name for name in self.choices.axes if name not in axes)
+        done = sum(map(self._job.is_finished, self._cells))
         state = "finished" if self._is_finished else "training" if self._cells else "preparing"
         state = state if self._is_finished or self._look_at is not None else "stopped"
-        frame = pictures.axes(*((_symbol(name), self.choices.axes[name]) for name in axes)) | {
-            "progress": parts.html(f"<b>{done} of {len(job.recipes)} runs</b> · {state}"),
-            "map.title": parts.html(
-                f"<b>{LABELS[self._measure]}</b> <small>Darker is more. Each run has "
-                f"{base.n_components} units and {STEPS} steps, at {SETTINGS[fixed].label} = "
-                f"{getattr(base, fixed):g}.</small>"
-            ),
+        return parts.picture("map", self._picture()) | {
+            "progress": parts.html(f"<b>{done} of {len(self._job.recipes)} runs</b> · {state}"),
             "facts": {"step": done, "status": state},
         }
-        dataset = self._source.dataset if self._source else None
-        return frame | pictures.cells(
-            self._cells or [None] * len(job.recipes), self._measure, STEPS, dataset
-        )
 
-    def printables(self) -> dict[str, Printable]:
-        return {"map": Printable("Map", self._figure)}
+    def exports(self) -> dict[str, Picture]:
+        return {"map": self._picture()} if self._is_finished else {}
 
     def due_at(self) -> float | None:
         return self._look_at
@@ -160,6 +146,7 @@ class MapScreen(Screen[Choices]):
             ]
             services.news.advances += self._steps_made() != before
             if self._is_finished:
+                services.news.changes += 1  # Export's menu now has the map
                 return
             if now - self._asked_at > LEASE_SECONDS / 3:
                 self._asked_at = now
@@ -226,10 +213,11 @@ class MapScreen(Screen[Choices]):
             values |= {"step": cell.steps if cell else STEPS}
             self._destination = self.services.news.changes, f"./?{query(data.link_values | values)}"
 
-    def _figure(self) -> Figure:
-        if not (self._is_finished and self._source):
-            raise UserError("The map is still training. Export it when every run has finished.")
-        pairs = zip(self._job.recipes, self._cells, strict=True)
-        runs = [(recipe, cell.filters, cell.measures) for recipe, cell in pairs if cell]
-        axes = self.choices.x, self.choices.y
-        return Figure("map", (runs, axes, self._measure, self._source.dataset.image_shape))
+    def _picture(self) -> Map:
+        recipes, chosen = self._job.recipes, self.choices
+        cells = self._cells or [None] * len(recipes)
+        shape = self._source.dataset.image_shape if self._source else None
+        context = f"{FAMILIES[chosen.family].title} on {chosen.data.name}, seed {chosen.seed}"
+        return Map(
+            recipes, cells, (chosen.x, chosen.y), self._measure, STEPS, shape, context=context
+        )

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 from explorer.errors import UserError
 from explorer.lessons.prompts import PROMPTS
-from explorer.live.commands import Handlers, one_of
+from explorer.live.commands import Handlers, one_of, point
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
@@ -28,7 +28,11 @@ from explorer.live.tasks import POLL_SECONDS
 QUICK_STEP = 0.006  # seconds
 _UNDO_LINK = '<command-link sends="undo">Undo</command-link>'
 QUEUEING = "The server is busy with earlier requests. Yours is in the queue, and starts by itself."
-_PASSIVE = ("resume", "upload.piece")  # not the visitor's own doing, so a notice outlasts them
+_PASSIVE = (
+    "resume",
+    "upload.piece",
+    "enlarged.aspect",
+)  # not the visitor's own doing, so a notice outlasts them
 
 
 @dataclass(frozen=True)
@@ -65,16 +69,17 @@ class Page:
         self._prompts = PROMPTS.get(screen.name, ())
         self._hide_words = screen.hide_words()
         self._share = ShareDrawer(self._hide_words, self.link)
-        self._export = ExportDrawer(exports, screen.services.host.files, screen.printables)
+        self._export = ExportDrawer(exports, screen.exports, screen.why_no_export)
         has_data = "Your data" in screen.drawers
         self._data = DataDrawer(self._uploads, bool(self.timeline)) if has_data else None
         self.drawer = self.notice = self._replaced = ""
-        self._poll_at, self._was_queueing = 0.0, False
+        self._poll_at, self._was_queueing, self._aspect = 0.0, False, 1.0
         self.handlers: Handlers = {
             "resume": lambda _: None,  # a new connection says how far its commands have counted
             "dismiss": lambda _: None,
             "drawer": self._toggle_drawer,
             "enlarge": self._enlarge,
+            "enlarged.aspect": self._fit_enlarged,
             **(
                 {"try-it": self._try_prompt, "next-prompt": self._next_prompt}
                 if self._prompts
@@ -212,6 +217,12 @@ class Page:
             self._surround, enlarged="" if name == self._surround.enlarged else name
         )
 
+    def _fit_enlarged(self, size: object) -> None:
+        """Take the width and height of the enlarged plot's card, which only the browser knows."""
+        width, height = point(size)
+        self._aspect = min(max(width / max(height, 1), 0.25), 4)
+        self._news.redraws += 1
+
     @property
     def _prompt(self) -> int:
         return self._surround.prompt % len(self._prompts)
@@ -228,6 +239,7 @@ class Page:
     # What it shows.
 
     def frame(self, controls: bool = True, everything: bool = True) -> Frame:
+        self.screen.aspects = {self._surround.enlarged: self._aspect}
         return (self._controls() if controls else {}) | self.screen.pictures(everything)
 
     def notice_frame(self) -> Frame:

@@ -1,7 +1,7 @@
 """The Recording page: a spike recording's assemblies, and the three questions that follow."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
 from typing import Annotated, Any, ClassVar
@@ -10,9 +10,8 @@ from explorer.data.preprocessing import DataFacts
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, whole_number
 from explorer.live.frames import parts
-from explorer.live.frames.pages import recording as pictures
-from explorer.live.frames.pages.recording import COLUMNS, Answer, Rasters
-from explorer.live.frames.parts import Figure, Frame, Printable
+from explorer.live.frames.answer import RECORDING_PLOTS, Answer
+from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef, short_hash
@@ -23,6 +22,8 @@ from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
 from explorer.live.store import Key
 from explorer.live.tasks import Lane
+from explorer.pictures.picture import Picture
+from explorer.pictures.recordings.timeline import COLUMNS, TIMELINES, Rasters, Timeline
 from explorer.recordings.periods import Period
 
 BUILT_IN = {
@@ -37,6 +38,7 @@ QUESTIONS = {  # and what is said while each is worked out
 }
 OVERVIEW = "overview"  # the whole recording, on which periods are chosen
 PERIODS = ("find", "test")
+BYTES_A_BIN = 100  # in an answer, besides its rasters
 LOOK_EVERY = 0.25  # seconds
 
 
@@ -64,7 +66,7 @@ class AnswerRequest:
         host.store.remove(owner, self.data.id, self.question)  # an upload keeps one pair of periods
         report = partial(host.store.write, self.progress)
         answer = host.files.analyse(dataset, self.question, self.periods, report)
-        return answer, len(answer.figures) + (dataset.examples.size * 2 if answer.rasters else 0)
+        return answer, dataset.examples.size * 2 + len(dataset.examples) * BYTES_A_BIN
 
     def opened_on(self, made: Answer, host: Host) -> Answer:
         return made
@@ -85,10 +87,7 @@ class Choices:
 class RecordingScreen(Screen[Choices]):
     name = "recording"
     hideable = ("data",)
-    enlargeable = (
-        *("own", "sorted", "activity", "lifetime", "population", "patterns"),
-        *("periods", "returns", "reactivation", "tuning", "selectivity", *pictures.STATISTICS),
-    )
+    enlargeable = tuple(RECORDING_PLOTS)
     drawers = ("Your data", "Share", "Export")
     dragged = ("seek",)
     choices = Choices()
@@ -147,28 +146,30 @@ class RecordingScreen(Screen[Choices]):
         }
 
     def pictures(self, everything: bool) -> Frame:
-        frame, first_bin = pictures.nothing(), min(self.choices.first_bin, self._last_start)
+        frame, first_bin = Frame(), min(self.choices.first_bin, self._last_start)
+        for name, design in RECORDING_PLOTS.items():
+            frame |= parts.blank(name, design)
         for _, answer in self._answers:
             frame |= answer.frame
+            if answer.overview:
+                marked = replace(answer.overview, periods=self._periods)
+                frame |= parts.picture("periods", marked, has_heading=False)
+        del frame["periods.title"]  # the page's own heading says how to drag
         if rasters := self._rasters:
-            plots = {name: name for name in ("own", "sorted", "activity")}
-            frame |= pictures.window(rasters, rasters.levels[self._zoom], first_bin, **plots)
+            for rows in TIMELINES:
+                frame |= parts.picture(rows, Timeline(rasters, rows, self._zoom, first_bin))
         status = "stopped" if self._problem else "training" if self._awaited else "finished"
-        return (
-            frame
-            | pictures.bands(self._periods)
-            | {
-                "seek": {"value": first_bin, "least": 0, "most": self._last_start},
-                "report": parts.html(self._report()),
-                "facts": {"step": first_bin if status == "finished" else -1, "status": status},
-            }
-        )
+        return frame | {
+            "seek": {"value": first_bin, "least": 0, "most": self._last_start},
+            "report": parts.html(self._report()),
+            "facts": {"step": first_bin if status == "finished" else -1, "status": status},
+        }
 
-    def printables(self) -> dict[str, Printable]:
+    def exports(self) -> dict[str, Picture]:
         return {
-            plot: Printable(title, partial(Figure, "answer", (answer.figures, plot)))
+            name: replace(picture, context=self.choices.data.name)
             for _, answer in self._answers
-            for plot, title in answer.titles.items()
+            for name, picture in answer.exports.items()
         }
 
     def due_at(self) -> float | None:

@@ -7,13 +7,14 @@ from typing import Any, ClassVar, Generic, TypeVar
 from explorer.errors import UserError
 from explorer.lessons.prompts import PROMPTS
 from explorer.live.commands import Handlers
-from explorer.live.frames.parts import Frame, Printable
+from explorer.live.frames.parts import Frame
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef
 from explorer.live.history.timeline import Place
 from explorer.live.links import Link
 from explorer.live.screens.components.playback import Playback
 from explorer.live.screens.components.uploads import DroppedModel, Uploads
+from explorer.pictures.picture import Picture
 from explorer.runs.families import DEFAULT_FAMILY
 
 C = TypeVar("C")
@@ -30,12 +31,14 @@ class Screen(Generic[C]):
     # Commands that come in bursts. Their frames can leave the large pictures for later.
     dragged: ClassVar[Collection[str]] = ()
     families: ClassVar[Collection[str]] = (DEFAULT_FAMILY,)  # of the models that it can show
+    why_no_export: ClassVar[str] = "There is nothing to export yet."
 
     choices: C  # a frozen dataclass, which `plain.py` can read and write
     playback: Playback | None = None
 
     def __init__(self, services: Services, uploads: Uploads) -> None:
         self.services, self.uploads = services, uploads
+        self.aspects: dict[str, float] = {}  # the width ÷ height of an enlarged plot, by its name
 
     @classmethod
     def hide_words(cls) -> list[str]:
@@ -65,8 +68,8 @@ class Screen(Generic[C]):
         """The least that shows it moving, for a crowded worker."""
         return self.pictures(everything=False)
 
-    def printables(self) -> Mapping[str, Printable]:
-        """What can be exported now. A name is its plot's, with ":variant" if the plot has two."""
+    def exports(self) -> Mapping[str, Picture]:
+        """Return the pictures that can be exported now, by the names that Export's menu sends."""
         return {}
 
     def can_show(self, place: Place) -> bool:

@@ -11,7 +11,7 @@ from explorer.data.loading import load_data
 from explorer.engine.autoencoder.model import Autoencoder
 from explorer.engine.devices import select_backend
 from explorer.figures.drawing import Plate, panels
-from explorer.pictures import HIGHLIGHT, SERIES
+from explorer.pictures.colours import HIGHLIGHT, SERIES
 from explorer.runs.families.autoencoder import AutoencoderRecipe
 from explorer.studies.autoencoders.language import MODEL, LanguageModel
 from explorer.studies.autoencoders.rivals import METHODS, RIVALS

@@ -14,7 +14,7 @@ from explorer.figures.drawing import (
     filter_table,
     panels,
 )
-from explorer.pictures import LIFETIME
+from explorer.pictures.colours import LIFETIME
 from explorer.studies.jobs import Result
 from explorer.studies.papers.claims import Claim, below, every, explained, rising, spread
 from explorer.studies.papers.study import SEEDS, Settings, Study, described, listed, tidy

@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.data.loading import load_data
 from explorer.figures.drawing import Plate, draw_filters, panels
-from explorer.pictures import INK, LIFETIME
+from explorer.pictures.colours import INK, LIFETIME
 from explorer.studies.gabor import GOOD_FIT, Gabor
 from explorer.studies.jobs import Result
 from explorer.studies.papers.claims import Claim, below, every, explained, rising, spread

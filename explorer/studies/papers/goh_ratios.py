@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.engine.ranking import DOMAINS
 from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_reference, panels
-from explorer.pictures import LIFETIME, POPULATION
+from explorer.pictures.colours import LIFETIME, POPULATION
 from explorer.studies.papers.claims import Claim, below, by_point, every, rising, spread
 from explorer.studies.papers.goh_classes import batch_for
 from explorer.studies.papers.study import Settings, Study, listed

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.figures.drawing import MEASURE_LABELS, Plate, panels
-from explorer.pictures import INK, SERIES
+from explorer.pictures.colours import INK, SERIES
 from explorer.studies.papers.claims import Claim, below, every, spread
 from explorer.studies.papers.study import SEEDS, Study, listed, tidy
 from explorer.studies.trial import PLAIN

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.figures.drawing import MEASURE_LABELS, Plate, draw_filters, filter_table, panels
-from explorer.pictures import INK, LIFETIME, SERIES
+from explorer.pictures.colours import INK, LIFETIME, SERIES
 from explorer.studies.jobs import Result
 from explorer.studies.papers.claims import Claim, below, every, spread
 from explorer.studies.papers.srdbn_causes import (

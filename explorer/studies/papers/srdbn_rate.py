@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib import colormaps
 
 from explorer.figures.drawing import MEASURE_LABELS, Plate, panels
-from explorer.pictures import INK
+from explorer.pictures.colours import INK
 from explorer.studies.papers.claims import Claim, below, by_point, rising, spread
 from explorer.studies.papers.srdbn import NO_FIGURE, tasks
 from explorer.studies.papers.srdbn_causes import why_likelihood_rises

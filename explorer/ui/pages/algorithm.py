@@ -5,16 +5,14 @@ from typing import Any
 import panel as pn
 
 from explorer.lessons.stages import STAGES
-from explorer.live.frames.pages.algorithm import SHAPE
-from explorer.live.frames.parts import box, boxes, word, words
 from explorer.live.screens.algorithm import PARTS
-from explorer.live.screens.components.dreams import COLUMNS, ROWS
 from explorer.live.screens.components.playback import SLIDERS
-from explorer.live.screens.components.sketchpad import SWEEPS, TOOLS
+from explorer.live.screens.components.sketchpad import TOOLS
 from explorer.markup import math
+from explorer.pictures.gallery import FRAMED
 from explorer.ui.shell.page import IN_VIEW, Page, progress
-from explorer.ui.style import DOCK, RULE, card, grid, live_text, panel_card, row, text
-from explorer.ui.views.canvas import Canvas, fix
+from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row, text
+from explorer.ui.views.plot import Canvas
 from explorer.ui.widgets import button, hideable, holder, slider, toggle
 
 _ACTIONS = ("Another digit", "Erase a band", "Add speckle", "Clear", "Dream again")
@@ -44,20 +42,12 @@ def algorithm() -> Page:
     return Page("algorithm", "", tools, [body])
 
 
-def _framed(name: str, width: float, height: float, is_tapped: bool = False) -> Canvas:
-    canvas = Canvas(name, keep_aspect=True, is_tapped=is_tapped)
-    canvas.set_extent(width, height)
-    canvas.images()
-    fix(canvas.boxes("frame", None, RULE), boxes(box(0, 0, width, height)))
-    return canvas
-
-
 def _one_update() -> pn.Column:
     stages = (
         card(
             name,
             text(math(f"<b>{symbol}</b> {equation}")),
-            _framed(name, 4, 3).plot,
+            Canvas(name, FRAMED).plot,
             name=f"{name}.card",
         )
         for name, (symbol, equation, _) in STAGES.items()
@@ -79,10 +69,8 @@ def _dreams() -> pn.Column:
     again = button("Start from other digits", "dream-again", sizing_mode="stretch_width")
     return grid(
         panel_card("controls", text(_DREAM_NOTE), again),
-        card(
-            "starts", text("<b>Where the chains began</b>"), _framed("starts", COLUMNS, ROWS).plot
-        ),
-        card("chains", live_text("chains.title"), _framed("chains", COLUMNS, ROWS).plot),
+        Canvas("starts", FRAMED).in_card("<b>Where the chains began</b>"),
+        Canvas("chains", FRAMED).in_card(),
         wide="'controls starts chains' minmax(0, 1fr) / 20em minmax(0, 1fr) minmax(0, 2fr)",
         tablet="'chains chains' 520px 'controls starts' 300px / repeat(2, minmax(0, 1fr))",
         phone="'chains' 290px 'starts' 290px 'controls' 200px / minmax(0, 1fr)",
@@ -99,23 +87,17 @@ def _sketchpad() -> pn.Column:
         text(f"<small>{_NOTE}</small>"),
         is_docked=True,
     )
-    (sketch := _framed("sketch", *SHAPE, is_tapped=True)).add_brush()
-    dream = Canvas("dream", keep_aspect=True)
-    dream.set_extent(len(SWEEPS), 1.4)
-    dream.images()
-    fix(dream.words(), words(*(word(n + 0.5, 1.2, str(count)) for n, count in enumerate(SWEEPS))))
-    pictures = {
-        "sketch": ("<b>Your digit</b> <small>draw here</small>", sketch),
-        "code": ("<b>Encoded</b> <small>each square is a unit</small>", _framed("code", *SHAPE)),
-        "repaired": (
-            "<b>Repaired</b> <small>the reconstruction</small>",
-            _framed("repaired", *SHAPE),
-        ),
-        "dream": ("<b>Dreaming on</b> <small>after this many Gibbs sweeps</small>", dream),
-    }
     return grid(
         tools,
-        *(card(name, text(title), canvas.plot) for name, (title, canvas) in pictures.items()),
+        Canvas("sketch", FRAMED)
+        .send_taps()
+        .add_brush()
+        .in_card("<b>Your digit</b> <small>draw here</small>"),
+        Canvas("code", FRAMED).in_card("<b>Encoded</b> <small>each square is a unit</small>"),
+        Canvas("repaired", FRAMED).in_card("<b>Repaired</b> <small>the reconstruction</small>"),
+        Canvas("dream", FRAMED).in_card(
+            "<b>Dreaming on</b> <small>after this many Gibbs sweeps</small>"
+        ),
         wide="""'controls sketch code repaired' minmax(0, 1.7fr)
             'controls dream dream dream' minmax(0, 1fr) / 20em repeat(3, minmax(0, 1fr))""",
         tablet="""'controls sketch' 380px 'code repaired' 340px 'dream dream' 150px

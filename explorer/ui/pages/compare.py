@@ -5,11 +5,12 @@ import panel as pn
 from explorer.live.presets import BUILT_IN, COMPARISONS, CUSTOM
 from explorer.live.screens.compare import COUNTS, LETTERS
 from explorer.live.screens.components.playback import SLIDERS
+from explorer.pictures.bank import BANK
+from explorer.pictures.histogram import KINDS, histogram_design
 from explorer.runs.recipe import REGULARISER_SETTINGS
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
 from explorer.ui.style import enlargeable, grid, live_text, panel_card, row, text
-from explorer.ui.views.bank import bank
-from explorer.ui.views.histogram import KINDS, histogram
+from explorer.ui.views.plot import Canvas
 from explorer.ui.widgets import (
     IN_A_DRAWER,
     INLINE,
@@ -55,8 +56,11 @@ def _column(place: int) -> pn.Column:
     column = panel_card(
         "auto",
         row(title, hideable("edit", button("Edit", "edit", place))),
-        enlargeable(bank(f"{letter}.filters").plot),
-        *(enlargeable(histogram(kind, f"{letter}.", titled=True).plot) for kind in KINDS),
+        enlargeable(Canvas(f"{letter}.filters", BANK).plot),
+        *(
+            enlargeable(Canvas(f"{letter}.{kind}", histogram_design(kind), has_heading=False).plot)
+            for kind in KINDS
+        ),
         live_text(f"{letter}.figures"),
     )
     return tagged(column, f"{letter}.card")

@@ -2,10 +2,10 @@
 
 from explorer.live.screens.concepts import GRIDS, INKS
 from explorer.markup import fraction, math
+from explorer.pictures.toy_grid import LARGE_TOY_GRID, TARGET_CURVE, TOY_GRID
 from explorer.ui.shell.page import Page
 from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row, text
-from explorer.ui.views.canvas import Canvas
-from explorer.ui.views.toy_grid import toy_grid
+from explorer.ui.views.plot import Canvas
 from explorer.ui.widgets import button, counter, hideable, select, slider, toggle
 
 _WIDE = """'controls grid first second' minmax(0, 1.25fr)
@@ -39,33 +39,16 @@ def concepts() -> Page:
         text(f"<small>{_TIES}</small>"),
         is_docked=True,
     )
-    titles = {
-        "grid": "<b>Activations</b> <small>units (rows) × examples (columns)</small>",
-        "first": "<b>Pass 1</b> <small>ranks within each column</small>",
-        "second": "<b>Pass 2</b> <small>then within each row, giving P</small>",
-    }
     equation = math(f"<i>a</i> = {fraction('(mean of <i>x</i>)²', 'mean of <i>x</i>²')}")
     cards = grid(
         controls,
-        *(
-            card(name, text(title), toy_grid(name, name == "grid").plot)
-            for name, title in titles.items()
-        ),
+        Canvas("grid", LARGE_TOY_GRID).send_taps().add_brush().in_card(),
+        Canvas("first", TOY_GRID).in_card(),
+        Canvas("second", TOY_GRID).in_card(),
         card("worked", text(f"<p><b>Eq. 12</b> &nbsp; {equation}</p>"), live_text("worked")),
-        card("curve", live_text("curve.title"), _target_curve().plot),
+        Canvas("curve", TARGET_CURVE).in_card(),
         wide=_WIDE,
         tablet=_TABLET,
         phone=_PHONE,
     )
     return Page("concepts", _GUIDE, [], [cards])
-
-
-def _target_curve() -> Canvas:
-    curve = Canvas("curve")
-    curve.plot.y_range.update(start=-0.04, end=1.05)
-    curve.plot.x_range.update(start=-0.02, end=1.02)
-    curve.add_axis("below", "rank")
-    curve.add_axis("left", "target p")
-    curve.line("line")
-    curve.bars("targets", "#9AA5B1", 0, step=0.03)
-    return curve

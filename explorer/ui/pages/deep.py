@@ -3,11 +3,12 @@
 from bokeh.models import Column, Plot
 
 from explorer.live.screens.deep import DATA, DEPTH, LAYERS
+from explorer.pictures.bank import BANK
+from explorer.pictures.raster import RASTER
+from explorer.pictures.unit_parts import UNIT_PARTS
 from explorer.ui.shell.page import Page, play_buttons, progress
 from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row
-from explorer.ui.views.bank import bank
-from explorer.ui.views.canvas import Canvas
-from explorer.ui.views.raster import raster
+from explorer.ui.views.plot import Canvas
 from explorer.ui.widgets import counter, hideable, select, slider
 
 _WIDE = """'controls features0 features1 features2' minmax(0, 1.6fr)
@@ -24,10 +25,7 @@ _GUIDE = (
 
 
 def deep() -> Page:
-    parts = Canvas("parts", keep_aspect=True)
-    parts.set_extent(5.4, 2.9)
-    parts.images()
-    parts.words()
+    parts = Canvas("parts", UNIT_PARTS)
     parts.plot.styles = {"min-height": "130px"}
     controls = panel_card(
         "controls",
@@ -40,12 +38,8 @@ def deep() -> Page:
     )
     cards = []
     for d in range(DEPTH):
-        features, code = (
-            bank(f"features{d}", is_tapped=True),
-            raster(f"raster{d}", is_labelled=False),
-        )
-        for canvas in features, code:
-            canvas.reveal_on_tap("parts")
+        features = Canvas(f"features{d}", BANK).send_taps(reveals="parts")
+        code = Canvas(f"raster{d}", RASTER).send_taps(reveals="parts")
         cards.append(card(f"features{d}", live_text(f"title{d}"), _when_reached(d, features.plot)))
         cards.append(card(f"raster{d}", live_text(f"rate{d}"), _when_reached(d, code.plot)))
     body = grid(controls, *cards, wide=_WIDE, tablet=_TABLET, phone=_PHONE)

@@ -1,22 +1,20 @@
 """The Recording page: a spike recording's assemblies, and the three questions that follow."""
 
 import panel as pn
-from bokeh.models import BasicTicker, BasicTickFormatter, Column, ColumnDataSource, Div, Scatter
+from bokeh.models import Column
 
-from explorer.live.frames.pages.recording import NULLS
+from explorer.live.frames.answer import RECORDING_PLOTS
 from explorer.live.screens.recording import BUILT_IN, QUESTIONS
 from explorer.markup import coloured
-from explorer.pictures import HIGHLIGHT, INK, LIFETIME, MODEL_COLOURS, MUTED, SERIES
+from explorer.pictures.colours import HIGHLIGHT, LIFETIME
+from explorer.pictures.recordings.timeline import PERIOD_COLOURS
 from explorer.ui.shell.data_drawer import data_drawer
 from explorer.ui.shell.page import Page, timeline
-from explorer.ui.style import PHONE, card, grid, live_text, panel_card, row, text
-from explorer.ui.views.canvas import Canvas
-from explorer.ui.views.histogram import KINDS, histogram
+from explorer.ui.style import PHONE, grid, live_text, panel_card, row, text
+from explorer.ui.views.plot import AXIS_BORDER, Canvas
 from explorer.ui.widgets import button, hideable, holder, select, toggle, typed
 
-_GAP, _PERIODS = "#F6EBC8", {"find": SERIES[3], "test": SERIES[5]}
 _NARROW = f"{PHONE} {{ .bk-btn {{ padding-inline: 6px !important; }} }}"
-_NULL_MARKERS = "circle", "diamond", "triangle"
 _KINDS = (
     "Spike times (a table of times and units, NWB, MATLAB, or a phy folder or its zip), "
     "or counts as bins × units."
@@ -53,24 +51,23 @@ def _controls(question: str, *more: pn.viewable.Viewable, legend: str) -> pn.Col
     )
 
 
-def _title(title: str, detail: str = "") -> Div:
-    return text(f"<b>{title}</b> <small>{detail}</small>")
+def _canvas(name: str) -> Canvas:
+    return Canvas(name, RECORDING_PLOTS[name])
+
+
+def _cards(*names: str) -> list[Column]:
+    return [_canvas(name).in_card() for name in names]
 
 
 def _assemblies() -> pn.Column:
     window = row(select("Window, which the slider moves through time", "zoom", []))
-    own = _title("Recording", "units (rows) × time. Dark is active, and yellow was not recorded.")
+    sorted_units = _canvas("sorted")  # it has no axis, but must be as wide as the plots round it
+    sorted_units.plot.update(min_border_left=AXIS_BORDER, min_border_right=AXIS_BORDER)
     return grid(
         _controls("Which units fire together?", window, timeline(), legend=_LEGEND),
-        card("own", own, _raster("own", has_axis=True).plot),
-        card(
-            "sorted",
-            _title("Sorted by assembly", "units in none are black"),
-            _raster("sorted").plot,
-        ),
-        card("activity", _title("Each assembly's activity"), _raster("activity", True).plot),
-        *map(_ratios, KINDS),
-        card("patterns", live_text("patterns.title", "<b>Patterns</b>"), _raster("patterns").plot),
+        _canvas("own").in_card(),
+        sorted_units.in_card(),
+        *_cards("activity", "lifetime", "population", "patterns"),
         wide="""'controls own lifetime' minmax(0, 1fr)
             'controls sorted population' minmax(0, 1.15fr)
             'controls activity patterns' minmax(0, 1fr) / 20em minmax(0, 2.6fr) minmax(0, 1fr)""",
@@ -83,16 +80,6 @@ def _assemblies() -> pn.Column:
 
 
 def _reactivation() -> pn.Column:
-    periods = _raster("periods", has_axis=True)
-    for name, colour in _PERIODS.items():
-        periods.boxes(name, f"{colour}44", colour, 3)
-    periods.add_brush()
-    bars = _chart("reactivation", "Strength in the tested period")
-    bars.boxes("called", HIGHLIGHT)
-    bars.boxes("uncalled", MUTED)
-    for null, marker in zip(NULLS, _NULL_MARKERS, strict=True):
-        _dots(bars, null, INK, marker, 9, fill_color="white")
-    bars.words(align="left", colour=INK, text_font_size="0.85em")
     controls = _controls(
         "Do the assemblies come back?",
         row(typed("Find them in", "find", "0 to 300")),
@@ -107,13 +94,12 @@ def _reactivation() -> pn.Column:
         "percentiles of chance: ○ with units shifted in time, ◇ with the weights shuffled across "
         "units, and △ from a rate that all units share.",
     )
-    find, test = (coloured(name, colour) for name, colour in _PERIODS.items())
+    find, test = (coloured(name, colour) for name, colour in PERIOD_COLOURS.items())
     how = f"Drag where to {find} assemblies, then where to {test} them. Gaps are yellow."
     return grid(
         controls,
-        card("periods", _title("The whole recording", how), periods.plot),
-        card("returns", _title("Each assembly's activity"), _raster("returns", True).plot),
-        card("reactivation", _title("Reactivation", "assembly (members)"), bars.plot),
+        _canvas("periods").add_brush().in_card(f"<b>The whole recording</b> <small>{how}</small>"),
+        *_cards("returns", "reactivation"),
         wide="""'controls periods reactivation' minmax(0, 1.3fr)
             'controls returns reactivation' minmax(0, 1fr) / 20em minmax(0, 2fr) minmax(0, 1fr)""",
         tablet="""'periods periods' 240px 'controls reactivation' 480px 'returns returns' 200px
@@ -124,18 +110,6 @@ def _reactivation() -> pn.Column:
 
 
 def _selectivity() -> pn.Column:
-    tuning, intervals = Canvas("tuning"), _chart("selectivity", "Sparseness")
-    tuning.set_extent(1.01, 1.06, left=-0.21, top=-0.015)
-    tuning.images()
-    tuning.words(align="right", text_font_size="0.8em")
-    tuning.words("labels", colour=INK)
-    # As tall as the other plot's axis, with its labels, so that the two plots' rows line up.
-    tuning.plot.update(min_border_top=8, min_border_bottom=44)
-    intervals.plot.update(min_border_bottom=44)
-    intervals.set_extent(1.02, 1.06, left=-0.02, top=-0.015)
-    for name, colour in ("called", LIFETIME), ("uncalled", MUTED):
-        intervals.boxes(name, None, colour)
-        _dots(intervals, f"{name}.dots", colour)
     controls = _controls(
         "How selective is each unit?",
         legend="Sparseness is 0 for a flat unit, and 1 for one that answers a single stimulus or "
@@ -144,8 +118,7 @@ def _selectivity() -> pn.Column:
     )
     return grid(
         controls,
-        card("tuning", _title("Tuning", "units, sparsest first × stimuli or places"), tuning.plot),
-        card("selectivity", _title("Sparseness", "of the same units"), intervals.plot),
+        *_cards("tuning", "selectivity"),
         wide="'controls tuning selectivity' minmax(0, 1fr) / 20em minmax(0, 1.6fr) minmax(0, 1fr)",
         tablet="""'controls controls' 190px 'tuning selectivity' 520px
             / minmax(0, 1.6fr) minmax(0, 1fr)""",
@@ -154,18 +127,6 @@ def _selectivity() -> pn.Column:
 
 
 def _population() -> pn.Column:
-    active = _chart("active_units", "Units that fire in a bin, K", "log₁₀ P(K)")
-    rates = _chart("rates", "Held out", "In the model")
-    correlations = _chart("correlations", "Held out", "In the model")
-    for (model, colour), marker in zip(
-        MODEL_COLOURS.items(), ("x", "square", "circle"), strict=True
-    ):
-        active.line(model, colour, 2.5)
-        _dots(rates, model, colour, marker, 7, fill_alpha=0.5)
-        _dots(correlations, model, colour, marker, 4, fill_alpha=0.5)
-    _dots(active, "data", INK, size=7)
-    rates.line("data", INK, 1)
-    correlations.line("data", INK, 1)
     controls = _controls(
         "Does an RBM describe the population?",
         legend="A higher log-likelihood is better. Black is the held-out data: a perfect model "
@@ -173,9 +134,7 @@ def _population() -> pn.Column:
     )
     return grid(
         controls,
-        card("active_units", _title("How many fire at once"), active.plot),
-        card("rates", _title("Each unit's probability of firing"), rates.plot),
-        card("correlations", _title("Correlations of pairs"), correlations.plot),
+        *_cards("active_units", "rates", "correlations"),
         wide="""'controls active_units rates' minmax(0, 1fr)
             'controls active_units correlations' minmax(0, 1fr) / 20em repeat(2, minmax(0, 1fr))""",
         tablet="""'controls active_units' 340px 'rates correlations' 320px
@@ -183,40 +142,3 @@ def _population() -> pn.Column:
         phone="""'controls' 300px 'active_units' 280px 'rates' 280px 'correlations' 280px
             / minmax(0, 1fr)""",
     )
-
-
-def _raster(name: str, has_axis: bool = False) -> Canvas:
-    canvas = Canvas(name)
-    if has_axis:
-        ticks = BasicTicker(desired_num_ticks=5)
-        canvas.add_axis("below", ticker=ticks, formatter=BasicTickFormatter(use_scientific=False))
-    canvas.plot.update(min_border_left=4, min_border_right=16, min_border_top=2)
-    canvas.images()
-    canvas.boxes("gaps", _GAP)
-    canvas.words(text_font_size="0.85em")
-    return canvas
-
-
-def _ratios(kind: str) -> Column:
-    canvas = histogram(kind)
-    canvas.line("shifted_recording", INK, 1.2, line_dash="dashed")
-    canvas.line("model", HIGHLIGHT, 2)
-    canvas.line("shifted_model", HIGHLIGHT, 1.2, line_dash="dashed")
-    return card(kind, text(coloured(f"{kind.capitalize()} ratio", KINDS[kind][0])), canvas.plot)
-
-
-def _chart(name: str, x_label: str, y_label: str = "") -> Canvas:
-    canvas = Canvas(name)
-    canvas.add_axis("below", x_label, ticker=BasicTicker(desired_num_ticks=4))
-    if y_label:
-        canvas.add_axis("left", y_label, ticker=BasicTicker(desired_num_ticks=4))
-        canvas.plot.y_range.name = f"{name}.y"
-    return canvas
-
-
-def _dots(
-    canvas: Canvas, name: str, colour: str, marker: str = "circle", size: int = 5, **look: object
-) -> None:
-    source = ColumnDataSource({"x": [], "y": []}, name=f"{canvas.plot.name}.{name}")
-    look = {"fill_color": colour, "line_color": colour, **look}
-    canvas.plot.add_glyph(source, Scatter(x="x", y="y", marker=marker, size=size, **look))

@@ -1,8 +1,9 @@
 """The Results page: the scorecards and their figures."""
 
 from explorer.live.screens.results import PAPERS
+from explorer.pictures.colours import RULE
 from explorer.ui.shell.page import Page
-from explorer.ui.style import CARD, OWN_HEIGHT, PHONE, RULE, live_text
+from explorer.ui.style import CARD, OWN_HEIGHT, PHONE, live_text
 from explorer.ui.widgets import toggle
 
 _CSS = f"""

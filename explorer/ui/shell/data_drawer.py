@@ -4,10 +4,11 @@ from bokeh.models import Column, UIElement
 from panel.viewable import Viewable
 
 from explorer.live.screens.components.data_drawer import READ_FIELDS
-from explorer.pictures import LIFETIME
+from explorer.pictures.bank import BANK
+from explorer.pictures.colours import LIFETIME, PAPER, SOFT_INK
 from explorer.runs.recipe import SETTINGS
-from explorer.ui.style import MUTED, PAPER, live_text, row, text
-from explorer.ui.views.bank import bank
+from explorer.ui.style import live_text, row, text
+from explorer.ui.views.plot import Canvas
 from explorer.ui.widgets import (
     IN_A_DRAWER,
     button,
@@ -19,7 +20,7 @@ from explorer.ui.widgets import (
 _DROP_ZONE_CSS = f"""
 drop-zone {{
   display: block; margin: 4px 0; padding: 1em; text-align: center; background: {PAPER};
-  border: 2px dashed {MUTED}; border-radius: 6px;
+  border: 2px dashed {SOFT_INK}; border-radius: 6px;
 }}
 label {{ color: {LIFETIME}; text-decoration: underline; cursor: pointer; }}
 label:focus-within {{ outline: 2px solid; }}
@@ -33,7 +34,7 @@ _COLUMNS_CSS = f"""
 live-text > div {{ overflow-x: auto; contain: inline-size; }}
 table {{ border-collapse: collapse; margin: 4px 0; }}
 td {{ padding: 0 1em 0 0; white-space: nowrap; }} select {{ font: inherit; }}
-.aside {{ color: {MUTED}; font-style: italic; }}"""
+.aside {{ color: {SOFT_INK}; font-style: italic; }}"""
 _EXAMPLES = {  # what an empty field shows
     "label": "automatic, or none",
     "ignore": "name, name",
@@ -59,7 +60,9 @@ def data_drawer(kinds: str, action: str, has_scaling: bool = True) -> list[Viewa
     use = button(action, "use-upload", primary=True)
     report = live_text("understood", css=_REPORT_CSS, styles={"flex": "1 1 20em"})
     size = {"width": "300px", "max-width": "100%", "height": "130px", "flex": "none"}
-    examples = Column(bank("preview").plot, name="preview.box", sizing_mode=None, styles=size)
+    examples = Column(
+        Canvas("preview", BANK).plot, name="preview.box", sizing_mode=None, styles=size
+    )
     return [
         text(f"{kinds} It is kept for you alone, and removed with your run."),
         row(text("<drop-zone></drop-zone>", _DROP_ZONE_CSS), use),

@@ -7,7 +7,8 @@ from bokeh.models import UIElement
 from panel.viewable import Viewable
 
 from explorer.live.screens.components.drawers import FORMATS
-from explorer.ui.style import MUTED, live_text, row, text
+from explorer.pictures.colours import SOFT_INK
+from explorer.ui.style import live_text, row, text
 from explorer.ui.widgets import (
     button,
     check_boxes,
@@ -34,5 +35,5 @@ def export_drawer(*more: Viewable) -> list[Viewable | UIElement]:
         "Plot", "plot", [], width=None, sizing_mode=None, margin=0, styles={"max-width": "100%"}
     )
     formats = (button(each.upper(), "export", each, align="end") for each in FORMATS)
-    note = live_text("export.note", margin=(4, 0, 0, 0), styles={"color": MUTED})
+    note = live_text("export.note", margin=(4, 0, 0, 0), styles={"color": SOFT_INK})
     return [row(plot, *formats, *more, flex_wrap="wrap"), note]

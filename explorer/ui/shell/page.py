@@ -9,12 +9,11 @@ from panel.viewable import Viewable
 
 from explorer.lessons.prompts import PROMPTS
 from explorer.live.screens.catalogue import ROUTES, SCREENS
-from explorer.pictures import INK, LIFETIME
+from explorer.pictures.colours import INK, LIFETIME, PAPER
 from explorer.ui.shell.drawers import export_drawer, share_drawer
 from explorer.ui.style import (
     CARD,
     OWN_HEIGHT,
-    PAPER,
     PHONE,
     TABLET,
     TOOLBAR,

@@ -75,7 +75,7 @@ export interface FilePiece {
   is_last: boolean
 }
 
-export interface Picture {
+export interface Bitmap {
   shape: [height: number, width: number, colours?: number]
   bytes: Uint8Array
 }
@@ -88,8 +88,7 @@ export interface Part {
   shows?: string
   query?: string
   html?: string
-  plots?: string[]
-  data?: { image?: Picture[] }
+  data?: { image?: Bitmap[] }
   [property: string]: unknown
 }
 
@@ -119,19 +118,13 @@ export interface Model {
   [property: string]: unknown
 }
 
-export interface PlotView {
-  el: HTMLElement
-  ready: Promise<void>
-  export(kind: "png"): { canvas: HTMLCanvasElement }
-}
-
 declare global {
   const Bokeh: {
     embed: {
       embed_item(item: unknown, id: string): Promise<Iterable<{ model: Model }> & { clear(): void }>
     }
     documents: Model["document"][]
-    index: { roots: { compute_layout?(): void }[]; find_one(model?: Model): PlotView | null }
+    index: { roots: { compute_layout?(): void }[] }
     require(name: "core/util/ndarray"): { ndarray(values: Uint32Array, options: object): unknown }
   }
 }

@@ -1,1 +1,1 @@
-"""Empty plots. Each layer has the name of the part that `explorer.live.frames` fills it with."""
+"""Pictures as Bokeh plots, and the cards of one run."""

@@ -3,52 +3,33 @@
 import panel as pn
 from panel.viewable import Viewable
 
-from explorer.markup import coloured
-from explorer.pictures import LIFETIME, POPULATION
-from explorer.ui.style import DOCK, RULE, card, grid, live_text, row, text
-from explorer.ui.views.bank import bank
-from explorer.ui.views.curves import LEGEND, curves
-from explorer.ui.views.histogram import histogram
-from explorer.ui.views.raster import raster
+from explorer.live.frames.run_plots import RUN_PLOTS
+from explorer.ui.style import DOCK, grid, live_text, row
+from explorer.ui.views.plot import Canvas
 
-_WIDE = """'controls filters raster raster raster' minmax(0, 1.55fr)
-    'controls detail lifetime population curves' minmax(0, 1fr)
-    / 20em minmax(0, 1.4fr) repeat(3, minmax(0, 1fr))"""
-_TABLET = """'controls filters' 340px 'controls detail' 190px 'raster raster' 300px
-    'lifetime population' 180px 'curves curves' 180px / repeat(2, minmax(0, 1fr))"""
-_PHONE = f"""'filters filters' 350px 'detail detail' 160px 'raster raster' 280px
-    'lifetime population' 180px 'curves curves' 180px 'controls controls' {DOCK}
-    / repeat(2, minmax(0, 1fr))"""
+TAPPED = ("filters", "raster")  # a click on these chooses what the plot "detail" shows
 
 
 def run_cards(controls: Viewable, is_tapped: bool) -> pn.Column:
-    (detail := bank("detail")).boxes("frames", None, RULE)
-    filters, code = bank("filters", is_tapped), raster("raster", is_tapped)
-    for canvas in filters, code:
-        canvas.reveal_on_tap("detail")
+    canvases = {name: Canvas(name, plot.design) for name, plot in RUN_PLOTS.items()}
+    for name in TAPPED if is_tapped else ():
+        canvases[name].send_taps(reveals="detail")
+    small = [name for name in RUN_PLOTS if name not in (*TAPPED, "detail")]
+    # On a narrow screen the small plots go two to a row, and an odd one has its own.
+    pairs = " ".join(
+        f"'{small[first]} {small[min(first + 1, len(small) - 1)]}' 180px"
+        for first in range(0, len(small), 2)
+    )
     return grid(
         controls,
-        card("filters", live_text("filters.title", "<b>Filters</b>"), filters.plot),
-        card(
-            "raster",
-            live_text("raster.title", "<b>Activations</b>"),
-            code.plot,
-        ),
-        card("detail", live_text("detail.title"), detail.plot),
-        card(
-            "lifetime",
-            text(f"{coloured('Lifetime ratio', LIFETIME)} of units"),
-            histogram("lifetime").plot,
-        ),
-        card(
-            "population",
-            text(f"{coloured('Population ratio', POPULATION)} of examples"),
-            histogram("population").plot,
-        ),
-        card("curves", text(LEGEND), curves().plot),
-        wide=_WIDE,
-        tablet=_TABLET,
-        phone=_PHONE,
+        *(canvas.in_card() for canvas in canvases.values()),
+        wide=f"""'controls filters {"raster " * len(small)}' minmax(0, 1.55fr)
+            'controls detail {" ".join(small)}' minmax(0, 1fr)
+            / 20em minmax(0, 1.4fr) repeat({len(small)}, minmax(0, 1fr))""",
+        tablet=f"""'controls filters' 340px 'controls detail' 190px 'raster raster' 300px {pairs}
+            / repeat(2, minmax(0, 1fr))""",
+        phone=f"""'filters filters' 350px 'detail detail' 160px 'raster raster' 280px {pairs}
+            'controls controls' {DOCK} / repeat(2, minmax(0, 1fr))""",
     )
 
 

@@ -2,17 +2,16 @@
 
 import json
 from functools import cache
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from explorer.engine.backend import FORMULAS
 from explorer.engine.rbm.training import Trainer
-from explorer.figures.tables import TABLES
 from explorer.live.browser.prepared import packed, unpacked
 from explorer.live.browser.session import BrowserSession
 from explorer.live.files.installed import InstalledFiles
-from explorer.live.files.printing import PLATES
 from explorer.live.history.sources import NAMED_SETS
 from explorer.live.protocol import unpack
 
@@ -62,23 +61,27 @@ def test_a_reload_goes_on_from_a_keyframe(monkeypatch):
     assert len(steps) == 620 - 500
 
 
-def test_png_is_left_to_the_page_and_print_to_the_installed_program():
+def test_the_browser_exports_svg_and_csv_and_leaves_the_rest_to_the_installed_program():
     tab = Tab({}, query="data=bars", budget=20).send("drawer", "Export").send("plot", "raster")
-    assert tab.send("export", "png").parts["picture"]["plots"] == ["raster"]
-    for command in ("export", "pdf"), ("export", "svg"), ("take-home", ".gif"):
+    for command in ("export", "pdf"), ("take-home", ".gif"):
         assert "rbm-explorer serve" in tab.send(*command).parts["notice"]["html"]
-    assert list(tab.send("export", "csv").files) == ["raster.csv"]
+    assert list(tab.send("export", "csv").send("export", "svg").files) == [
+        "raster.csv",
+        "raster.svg",
+    ]
 
 
 @pytest.mark.parametrize("page", ["explore", "concepts", "compare"])
-def test_each_csv_is_that_of_the_installed_program(page):
+def test_each_export_has_its_texts_and_the_numbers_of_the_installed_program(page):
     tab = Tab({}, page, 60, query="data=bars" * (page != "concepts")).send("mu", 0.2)
-    for printable in tab.session._scheduler.workspace("tab").page.screen.printables().values():
-        figure = printable.figure()
-        here = tab.session._scheduler.services.host.files.draw(figure, "csv", None)
-        assert here == INSTALLED.draw(figure, "csv", None) and here.count(b"\n") > 1
+    files = tab.session._scheduler.services.host.files
+    for picture in tab.session._scheduler.workspace("tab").page.screen.exports().values():
+        here = files.draw(picture, "csv", None)
+        assert here == INSTALLED.draw(picture, "csv", None) and here.count(b"\n") > 1
 
-
-def test_every_figure_but_a_recordings_has_its_table():
-    recordings = {kind for kind, draw in PLATES.items() if "recordings" in draw.__module__}
-    assert set(PLATES) - recordings - {"answer"} == set(TABLES)
+        svg, printed = ElementTree.fromstring(files.draw(picture, "svg", None)), picture.for_print()
+        written = " ".join(" ".join(svg.itertext()).split())
+        axes = filter(None, [printed.design.x, printed.design.y])
+        labels = [axis.full_label or axis.label for axis in axes]
+        for text in [*printed.title_lines(), *printed.legend().values(), *labels]:
+            assert text in written

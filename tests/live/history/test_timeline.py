@@ -41,13 +41,13 @@ def test_the_catalogue_describes_the_built_in_data(name):
 
 def test_a_run_comes_back_after_a_reload_and_a_visit_to_another_page(room):
     first = room.visit(query=BARS).wait().do("pin").do("lam", 0.1).do("step", 7)
-    query, pinned = first.parts["address"]["query"], first.parts["lifetime.pinned"]
+    query, pinned = first.parts["address"]["query"], first.parts["lifetime.outline1"]
     first.leave()
     room.visit("concepts", id=first.id).leave()
     for arrival in {}, {"query": query}, {"query": "mu=0.3", "how": "reload"}:
         again = room.visit(id=first.id, **arrival).wait()
         assert (again.facts["step"], again.facts["status"]) == (407, "paused")
-        assert again.parts["lifetime.pinned"] == pinned and again.text("notice") == ""
+        assert again.parts["lifetime.outline1"] == pinned and again.text("notice") == ""
         assert_array_equal(again.weights, by_estimator(({}, 200), ({"lam": 0.1}, 207)))
         again.leave()
     assert room.steps_computed == 407
@@ -114,8 +114,9 @@ def test_a_change_in_the_past_branches_and_the_other_future_comes_back(room):
     old_future, bars = visitor.weights, visitor.parts["lifetime.bars"]["data"]
     visitor.do("seek", 60).do("lam", 0.3)
     assert_array_equal(branch := visitor.weights, by_estimator(({}, 60), ({"lam": 0.3}, 200)))
-    outline = np.array(visitor.column("lifetime.pinned", "y"))[1:-1:2]
-    assert ((np.flatnonzero(outline) + 0.5) / 40).tolist() == pytest.approx(bars["at"], abs=1e-3)
+    lefts, heights = (np.array(visitor.column("lifetime.outline1", c))[1:-1:2] for c in "xy")
+    assert lefts[heights > 0].tolist() == bars["left"]
+    assert heights[heights > 0].tolist() == bars["top"]
     assert_array_equal(visitor.do("other-future").weights, old_future)
     assert (visitor.value("lam"), visitor.facts["step"]) == (0, 200)
     assert_array_equal(visitor.do("other-future").weights, branch)

@@ -11,14 +11,15 @@ import pytest
 from scipy.special import expit
 
 import explorer
-from explorer.pictures import INK, LIFETIME, POPULATION, RATIO_BINS
+from explorer.pictures.colours import INK, LIFETIME, POPULATION
 from tests.drawn import colours_at, is_painted
 from tests.live.conftest import Room
 from tests.live.screens.test_screens import picture, table
 
 QUERY = "bias=sparsity&phi=1&mu=0.1&n_components=48"
 COLOURS = {"lifetime": LIFETIME, "population": POPULATION}
-CENTRES = (RATIO_BINS[:-1] + RATIO_BINS[1:]) / 2
+RATIO_BINS = np.geomspace(0.002, 1, 61)  # 500 examples allow no ratio below 0.002
+CENTRES = np.sqrt(RATIO_BINS[:-1] * RATIO_BINS[1:])
 kinds = pytest.mark.parametrize("kind", COLOURS)
 
 
@@ -52,8 +53,8 @@ def shares(ratios):
 
 
 def bar_heights(visitor, plot):
-    at, to = (visitor.column(f"{plot}.bars", name) for name in ("at", "to"))
-    return np.histogram(at, RATIO_BINS, weights=to)[0]
+    left, right, top = (visitor.column(f"{plot}.bars", name) for name in ("left", "right", "top"))
+    return np.histogram(np.add(left, right) / 2, RATIO_BINS, weights=top)[0]
 
 
 def exported(visitor, plot, saved_figures):
@@ -65,9 +66,10 @@ def exported(visitor, plot, saved_figures):
 def test_a_histogram_has_its_own_ratios_and_its_own_pin(run, kind):
     ratios, pinned = getattr(run, kind), shares(getattr(run.pinned, kind))
     tallest = max(shares(ratios).max(), pinned.max())
-    np.testing.assert_allclose(bar_heights(run.visitor, kind), shares(ratios) / tallest, atol=1e-3)
-    outline = (run.visitor.column(f"{kind}.pinned", name) for name in "xy")
-    np.testing.assert_allclose(np.interp(CENTRES, *outline), pinned / tallest, atol=1e-3)
+    assert tallest < run.visitor.parts[f"{kind}.y"]["end"] < 1.2 * tallest
+    np.testing.assert_allclose(bar_heights(run.visitor, kind), shares(ratios), atol=1e-5)
+    outline = (run.visitor.column(f"{kind}.outline1", name) for name in "xy")
+    np.testing.assert_allclose(np.interp(CENTRES, *outline), pinned, atol=1e-5)
     [words] = run.visitor.column(f"{kind}.words", "text")
     assert words.startswith(f"{np.nanmean(ratios):.2f} ± {np.nanstd(ratios):.2f}")
 
@@ -82,7 +84,7 @@ def test_an_exported_histogram_paints_those_shares_and_lists_those_ratios(run, k
     assert is_painted(axes, CENTRES[is_clear], heights[is_clear] - margin, colour).all()
     assert not is_painted(axes, CENTRES, heights + margin, colour).any()
     assert is_painted(axes, CENTRES[pinned > margin], pinned[pinned > margin], INK).all()
-    assert kind.capitalize() in axes.get_xlabel()
+    assert kind in axes.get_xlabel() and axes.get_xscale() == "log"
 
     written = table(run.visitor, kind).groupby("run", sort=False)[f"{kind}_ratio"]
     for (_, ratios), source in zip(written, (run, run.pinned), strict=True):
@@ -96,9 +98,10 @@ def test_compared_histograms_share_one_scale(room):
         for kind in COLOURS
         for letter, (_, each) in zip("ab", table(visitor, f"a.{kind}").groupby("run"), strict=True)
     }
-    tallest = max(each.max() for each in by_plot.values())
     for plot, heights in by_plot.items():
-        np.testing.assert_allclose(bar_heights(visitor, plot), heights / tallest, atol=1e-3)
+        tallest = max(by_plot[letter + plot[1:]].max() for letter in "ab")
+        np.testing.assert_allclose(bar_heights(visitor, plot), heights, atol=1e-5)
+        assert visitor.parts[f"{plot}.y"]["end"] == pytest.approx(1.15 * tallest)
 
 
 def test_the_raster_has_units_as_rows_and_each_ratio_beside_its_row_or_column(run):
@@ -115,15 +118,17 @@ def test_the_raster_has_units_as_rows_and_each_ratio_beside_its_row_or_column(ru
 
 def test_the_exported_raster_is_the_same(run, saved_figures):
     code, (units, columns) = run.code[run.in_raster, :36], np.indices((36, 80)).reshape(2, -1)
-    image, right, below, _ = exported(run.visitor, "raster", saved_figures).axes
-    darkness = 1 - colours_at(image, columns, units)[:, 0]
+    [axes] = exported(run.visitor, "raster", saved_figures).axes
+    across, down = (np.arange(80) + 0.5) * 100 / 80, -(np.arange(36) + 0.5) * 100 / 36
+    darkness = 1 - colours_at(axes, across[columns], down[units])[:, 0]
     np.testing.assert_allclose(darkness, code[columns, units], atol=0.02)
-    [rows] = np.nonzero(run.lifetime[:36] > 0.06)
-    assert is_painted(right, run.lifetime[rows] - 0.03, rows, LIFETIME).all()
-    assert not is_painted(right, np.fmin(run.lifetime[rows] + 0.03, 1.01), rows, LIFETIME).any()
-    ratios = np.nan_to_num(run.population[run.in_raster])
-    assert is_painted(below, np.arange(80), ratios - 0.03, POPULATION)[ratios > 0.06].all()
-    assert not is_painted(below, np.arange(80), ratios + 0.03, POPULATION).any()
+    # The right margin runs from 101 to 115, and the lower one up from -120 to -102.
+    lifetime, population = np.nan_to_num(run.lifetime[:36]), run.population[run.in_raster]
+    ends, tops = 101 + 14 * lifetime, -120 + 18 * np.nan_to_num(population)
+    assert is_painted(axes, ends - 0.4, down, LIFETIME)[lifetime > 0.06].all()
+    assert not is_painted(axes, ends + 0.4, down, LIFETIME).any()
+    assert is_painted(axes, across, tops - 0.5, POPULATION)[population > 0.06].all()
+    assert not is_painted(axes, across, tops + 0.5, POPULATION).any()
 
     written = table(run.visitor, "raster")
     np.testing.assert_allclose(written.activation, run.code[written.example, written.unit], 0, 1e-4)
@@ -137,15 +142,14 @@ def test_the_curves_end_at_the_models_measures_on_the_page_and_in_print(run, sav
     lifetime, population = (code.mean(axis) ** 2 / (code**2).mean(axis) for axis in (0, 1))
     ends = {"lifetime": lifetime[is_live].mean(), "population": population[is_answered].mean()}
     error = np.square(run.examples - run.rebuilt)[:100].mean()
-    unexplained = error / run.examples.var(axis=0).mean()
-    for name, value in (ends | {"error": unexplained}).items():
+    for name, value in (ends | {"error": error}).items():
         assert run.visitor.column(f"curves.{name}", "x")[-1] == 200
-        assert run.visitor.column(f"curves.{name}", "y")[-1] == pytest.approx(value, abs=1e-3)
+        assert run.visitor.column(f"curves.{name}", "y")[-1] == pytest.approx(value, rel=1e-3)
 
-    ratios, errors = exported(run.visitor, "curves", saved_figures).axes
+    [axes] = exported(run.visitor, "curves", saved_figures).axes
     for kind, value in ends.items():
-        assert is_painted(ratios, [200], [value], COLOURS[kind]).all()
-    assert is_painted(errors, [200], [error], INK).all()
+        assert is_painted(axes, [200], [value], COLOURS[kind]).all()
+    assert is_painted(axes, [200], [error], INK).all()
     last = table(run.visitor, "curves").iloc[-1]
     assert last[[*ends, "reconstruction_error"]].tolist() == pytest.approx(
         [*ends.values(), error], 1e-3
@@ -161,7 +165,7 @@ def test_each_tile_is_its_units_filter_and_a_unit_shows_its_strongest_examples(r
     strongest = run.examples[np.argsort(-run.code[:, unit])[:6]]
     _, tops = run.visitor.do("unit", unit).column("detail.images", "image")
     shown = np.frombuffer(tops.content, np.uint8).reshape(2, 29, 3, 29).swapaxes(1, 2)
-    np.testing.assert_allclose(shown[:, :, :28, :28].reshape(6, -1) / 254, strongest, atol=0.01)
+    np.testing.assert_allclose(shown[:, :, :28, :28].reshape(6, -1) / 255, strongest, atol=0.03)
     assert f"ratio {run.lifetime[unit]:.2f}" in run.visitor.text("detail.title")
     np.testing.assert_allclose(table(run.visitor, "detail").iloc[1:, 1:], strongest, atol=1e-5)
 

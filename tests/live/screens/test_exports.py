@@ -86,7 +86,7 @@ def test_a_histogram_with_a_legend_names_each_run_whole(room, file_format, saved
     [
         ("explorer.live.files.installed.InstalledFiles.draw", ("export", "png")),
         ("explorer.live.files.installed.InstalledFiles.take_home", ("take-home", ".gif")),
-        ("explorer.live.screens.components.inspector.Figure", ("export", "csv")),
+        ("explorer.live.screens.components.inspector.describe_run", ("export", "csv")),
     ],
 )
 def test_an_export_that_fails_says_so_and_the_run_goes_on(broken, command, monkeypatch, caplog):

@@ -1,6 +1,7 @@
 """Each "predict, then try" prompt does what it promises, on three seeds."""
 
 from functools import cache
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -14,7 +15,7 @@ from explorer.engine.rbm import stack
 from explorer.lessons.grids import toy_grid
 from explorer.lessons.prompts import PROMPTS
 from explorer.lessons.repair import brush, dream, repair
-from explorer.live.frames.pages.algorithm import trace_of
+from explorer.live.frames.update import stage_pictures
 from explorer.live.history.learners import STEPS_A_LAYER, learner_for
 from explorer.live.history.moments import Moment
 from explorer.live.history.plan import Plan
@@ -59,6 +60,13 @@ def deep(data="digits", seed=0, **settings):
     recipe = stack_recipe(BUILT_IN[data], seed=seed, **settings)
     with patch("explorer.live.history.learners.STEPS_A_LAYER", steps):
         return snapshots(data, recipe, 3 * steps, UPPER_SIZES)
+
+
+def trace_of(snapshot, recipe):
+    """The arrays that the stages of an update show."""
+    pictures = stage_pictures(snapshot, recipe)
+    codes = {name: pictures[name].code for name in ("h_pos", "targets", "s")}
+    return SimpleNamespace(v_neg=pictures["v_neg"].vectors, **codes)
 
 
 def trace(seed, **controls):

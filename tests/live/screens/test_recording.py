@@ -40,7 +40,7 @@ def test_a_gap_in_time_is_drawn_as_a_gap(visitor, counts):
     np.testing.assert_array_equal(shown[:, 100:] < 255, counts[500:800].T > 0)
     visitor.do("zoom", [*visitor.options("zoom")][-1])
     assert visitor.column("activity.gaps", "right") == [pytest.approx(1050, abs=7)]
-    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.printables())
+    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.exports())
 
 
 def test_periods_are_dragged_out_and_then_tested(visitor):
@@ -53,7 +53,7 @@ def test_periods_are_dragged_out_and_then_tested(visitor):
 
     visitor.do("periods.stroke", [[1100.01, 0.5], [1070, 0.1], [1049.98, 0.4]])
     visitor.do("periods.stroke", [[0, 0.5], [50, 0.5]])
-    assert "press <b>Run</b>" in visitor.text("report") and not visitor.screen.printables()
+    assert "press <b>Run</b>" in visitor.text("report") and not visitor.screen.exports()
     assert visitor.column("reactivation.called", "right") == []
     assert visitor.column("periods.find", "left") == [1050]
     assert "<b>1 of 1</b>" in visitor.do("test-periods").text("report")
@@ -78,7 +78,7 @@ def test_selectivity_asks_for_labels_and_then_uses_them(visitor):
     assert "has none" in report and "`" not in report
     trials = "flat,tuned,label\n" + "2,5,a\n2,0,b\n2,0,c\n" * 8
     visitor.do("drawer", "Your data").drop("trials.csv", trials.encode()).do("use-upload")
-    assert visitor.column("tuning.words", "text") == ["tuned", "flat"]
+    assert visitor.parts["tuning.y.ticks"]["tags"] == ["tuned", "flat"]
     assert visitor.column("selectivity.called.dots", "x") == [1]
     assert table(visitor, "tuning").unit.tolist() == ["flat", "tuned"]
     report = visitor.do("question", "assemblies").text("report")

@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 
 import explorer
-from explorer.figures.plates import curves_plate
-from explorer.live.frames.patches import orientations
+from explorer.figures.rendering import figure_of
 from explorer.live.links import Link, recipe_values
 from explorer.live.screens import map as map_screen
+from explorer.pictures.orientations import orientations
 from explorer.runs.families import FAMILIES
 from explorer.runs.recipe import Recipe
 
@@ -140,10 +140,8 @@ def test_each_plot_is_exported_in_each_format(room):
 
 def test_both_ratio_curves_can_be_seen_where_they_are_equal(room):
     visitor = room.visit().wait()
-    below, above = (
-        curves_plate(*visitor.screen.printables()["curves"].figure().arguments).figure.axes[0].lines
-    )
-    assert below.get_linewidth() > 2 * above.get_linewidth()
+    _, below, above = figure_of(visitor.screen.exports()["curves"]).axes[0].lines
+    assert below.get_linewidth() >= 2 * above.get_linewidth()
 
 
 def test_a_useless_model_is_explained(room):
@@ -183,7 +181,7 @@ def test_a_quick_stroke_is_unbroken_and_a_painting_outlasts_a_preset(room):
     assert (
         room.visit("concepts", visitor.parts["address"]["query"]).parts["grid.images"] == painting
     )
-    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.printables())
+    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.exports())
 
 
 def test_the_algorithm_page_out_of_order(room):
@@ -198,7 +196,7 @@ def test_the_algorithm_page_out_of_order(room):
     visitor.do("next-stage").do("try-it")
     assert visitor.parts["s.card"]["css_classes"] == []
     np.testing.assert_array_equal(picture(visitor, "s"), picture(visitor, "h_pos"))
-    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.printables())
+    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.exports())
 
     visitor.do("settings", {"mu": 0.001, "phi": 1, "lam": 2}).do("play").do("part", "draw")
     assert "Repairs blur" in visitor.text("fault")
@@ -223,7 +221,7 @@ def test_compare_keeps_its_runs_in_step_out_of_order(room):
     assert visitor.parts["a.lifetime.bars"] == visitor.parts["d.lifetime.bars"]
     visitor.do("seek", 70)
     assert [each.step for each in visitor.page.timeline.snapshots] == [70] * 4
-    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.printables())
+    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.exports())
     assert visitor.do("edit", 2).do("runs", "2").text("edit.title") == "<b>Run 2</b>"
     assert not visitor.parts["c.card"]["visible"] and "recovered" in visitor.text("b.figures")
     visitor.do("pause").do("mu", 0.1).do("data", "digits")
@@ -239,7 +237,7 @@ def test_deep_learns_layer_by_layer_and_its_boxes_follow_a_click(room, monkeypat
     visitor.do("play").do("features2", [29 * 1.5, 29 * 1.5])
     assert (visitor.value("layer"), visitor.value("unit")) == ("3", 7)
     assert len(visitor.column("features1.marks", "left")) == 6
-    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.printables())
+    assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.exports())
     top = visitor.parts["features2.images"]
     visitor.page.timeline.go_to(130)  # a stack, too, goes on from a keyframe exactly
     assert visitor.do("play").parts["features2.images"] == top

@@ -9,19 +9,19 @@ from explorer.data.preprocessing import propose
 from explorer.errors import UserError
 from explorer.live.commands import Handlers
 from explorer.live.frames import parts
-from explorer.live.frames.bank import Bank
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
 from explorer.live.history.sources import DatasetRef
 from explorer.live.limits import FEWEST_UNITS
 from explorer.live.screens.components.column_roles import option_texts, table_html
 from explorer.live.screens.components.uploads import Preview, Uploads
-from explorer.pictures import brightness_bytes
+from explorer.pictures.bank import Bank, Room
+from explorer.pictures.tiles import brightness_bytes
 from explorer.runs.defaults import CHOSEN_FROM_DATA
 from explorer.runs.recipe import SETTINGS
 
 READ_FIELDS = {name: each for name, each in OPTIONS.items() if name not in ("split", "folder")}
-_BANK = Bank("preview", most=24, most_rows=8, columns=6)
+_PREVIEW_ROOM = Room(tiles=24, bar_features=8, columns=6)
 
 
 class DataDrawer:
@@ -76,7 +76,8 @@ class DataDrawer:
             rows = preview.sample.examples
             rows = (rows - rows.min()) / ((rows.max() - rows.min()) or 1)
             shown = rows if preview.sample.image_shape else preview.sample.examples
-            frame |= _BANK.frame(shown, preview.sample, to_bytes=brightness_bytes)
+            bank = Bank(shown, preview.sample, _PREVIEW_ROOM, to_bytes=brightness_bytes)
+            frame |= parts.picture("preview", bank, has_heading=False)
         return frame
 
     def _begin(self, manifest: object) -> None:

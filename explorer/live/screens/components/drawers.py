@@ -1,15 +1,13 @@
 """Which drawer is open, and the two that most pages have: Share and Export."""
 
-import itertools
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
-from explorer.live.frames.parts import Frame, Printable
-from explorer.live.host import Files
+from explorer.live.frames.parts import Frame
 from explorer.live.screens.components.exports import Exports
+from explorer.pictures.picture import Picture
 
 FORMATS = ("pdf", "svg", "png", "csv")
 
@@ -34,50 +32,37 @@ class ShareDrawer:
 
 class ExportDrawer:
     def __init__(
-        self, exports: Exports, files: Files, printables: Callable[[], Mapping[str, Printable]]
+        self, exports: Exports, pictures: Callable[[], Mapping[str, Picture]], why_none: str
     ) -> None:
-        self._exports, self._files, self._printables = exports, files, printables
+        self._exports, self._pictures, self._why_none = exports, pictures, why_none
         self._plot = ""
-        self._picture: Frame = {}  # asks the page to save a plot from its canvas
-        self._pictures = itertools.count()
         self.asked_format = ""  # it waits until the pictures are those of the step that is named
 
     def handlers(self) -> Handlers:
-        return {"plot": self._choose, "export": self._ask, "export.unseen": _unseen}
+        return {"plot": self._choose, "export": self._ask}
 
     def frame(self, note: str) -> Frame:
-        making = ", ".join(self._exports.waiting)
-        options = [(name, each.title) for name, each in self._printables().items()]
-        picture, self._picture = self._picture, {}
-        return picture | {
-            "plot": parts.value(self._chosen, options),
+        making, pictures = ", ".join(self._exports.waiting), self._pictures()
+        options = [(name, each.title) for name, each in pictures.items()]
+        return {
+            "plot": parts.value(self._chosen_among(pictures), options),
             "export.note": parts.html(f"Making {making}…" if making else note),
         }
 
     def start(self) -> None:
         file_format, self.asked_format = self.asked_format, ""
-        if not self._chosen:
-            raise UserError("There is nothing to export yet.")
-        title, figure, plots = self._printables()[self._chosen]
-        stem = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
-        name = f"{stem}.{file_format}"
-        if file_format == "png" and not self._files.can_print:
-            wanted = {"plots": list(plots or [self._chosen]), "file": name}
-            self._picture = {"picture": wanted | {"count": next(self._pictures)}}
-        else:
-            self._exports.draw(name, figure, file_format)
+        self._exports.draw(self._chosen_picture, file_format)
 
-    @property
-    def _chosen(self) -> str:
-        names = self._printables()
+    def _chosen_picture(self) -> Picture:
+        if not (pictures := self._pictures()):
+            raise UserError(self._why_none)
+        return pictures[self._chosen_among(pictures)]
+
+    def _chosen_among(self, names: Collection[str]) -> str:
         return self._plot if self._plot in names else next(iter(names), "")
 
     def _choose(self, plot: object) -> None:
-        self._plot = one_of("The plot", plot, self._printables())
+        self._plot = one_of("The plot", plot, self._pictures())
 
     def _ask(self, file_format: object) -> None:
         self.asked_format = one_of("The format", file_format, FORMATS)
-
-
-def _unseen(_: object) -> None:
-    raise UserError("That plot is not on the screen now. Show it, and press PNG again.")

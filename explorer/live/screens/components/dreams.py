@@ -1,17 +1,23 @@
 """Gibbs chains that start from real digits, and wander on by themselves."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from explorer.engine.noise import Noise
-from explorer.live.frames import parts
-from explorer.live.frames.pages.algorithm import SHAPE
-from explorer.live.frames.parts import Figure, Frame
 from explorer.live.history.snapshot import Snapshot
-from explorer.pictures import brightness_bytes, mosaic
+from explorer.pictures.gallery import Gallery
+from explorer.pictures.picture import Picture
+from explorer.pictures.tiles import brightness_bytes
 
 COLUMNS, ROWS = 6, 4
 SWEEPS_AT_ONCE = 8
 MOST_SWEEPS = 5000
+
+
+def _coarse_bytes(values: np.ndarray) -> np.ndarray:
+    """Return 32 greys, which compress well. These pictures change several times a second."""
+    return brightness_bytes(values) | 7
 
 
 class Dreams:
@@ -38,15 +44,17 @@ class Dreams:
     def means(self, snapshot: Snapshot) -> np.ndarray:
         return self._chains[1] if self._chains else self.starts(snapshot)
 
-    def figure(self, snapshot: Snapshot) -> Figure:
-        titles = [f"chain {n}, sweep {self.sweeps}" for n in range(COLUMNS * ROWS)]
-        return Figure("images", (self.means(snapshot), titles, snapshot.source.dataset))
-
-    def frame(self, snapshot: Snapshot, has_learnt: bool) -> Frame:
+    def heading(self, snapshot: Snapshot, has_learnt: bool) -> str:
         steps = snapshot.record.recipe.schedule_steps
         state = f"after {self.sweeps:,} sweeps" if has_learnt else f"wait for step {steps:,}"
-        frame = {"chains.title": parts.html(f"<b>The chains now</b> <small>{state}</small>")}
-        for name, rows in ("starts", self.starts(snapshot)), ("chains", self.means(snapshot)):
-            picture = mosaic(brightness_bytes(rows) | 7, SHAPE, COLUMNS)
-            frame[f"{name}.images"] = parts.images(parts.placed(picture, 0, 0, COLUMNS, ROWS))
-        return frame
+        return f"<b>The chains now</b> <small>{state}</small>"
+
+    def pictures(self, snapshot: Snapshot) -> dict[str, Picture]:
+        """Return where the chains began and where they are, by their plots' names."""
+        names = [f"chain {number}, sweep {self.sweeps}" for number in range(COLUMNS * ROWS)]
+        starts = Gallery(
+            self.starts(snapshot), names, snapshot.source.dataset, COLUMNS, to_bytes=_coarse_bytes
+        )
+        context = f"Gibbs chains that began at real digits, after {self.sweeps:,} sweeps"
+        chains = replace(starts, vectors=self.means(snapshot), title="Dreams", context=context)
+        return {"starts": starts, "chains": chains}

@@ -2,15 +2,16 @@
 
 import logging
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
 from explorer.errors import UserError
-from explorer.live.frames.parts import Figure
 from explorer.live.history.services import Services
 from explorer.live.host import Host
 from explorer.live.tasks import Lane, Task
+from explorer.pictures.picture import Picture
 
 MOST_WAITING = 4
 
@@ -53,11 +54,14 @@ class Exports:
         task = Task(f"Making {name}", make, self._services.owner, lane)
         self._tasks.append((name, self._services.host.start(task)))
 
-    def draw(self, name: str, figure: Callable[[], Figure], file_format: str) -> None:
-        """Start making the named file from a figure of the page as it is now."""
+    def draw(self, chosen: Callable[[], Picture], file_format: str) -> None:
+        """Start making a file of the chosen picture, which is named after its title."""
         host = self._services.host
-        with _exporting(name, host):
-            self.start(name, partial(host.files.draw, figure(), file_format), Lane.DRAWING)
+        with _exporting(f"the {file_format.upper()}", host):
+            picture = chosen()
+            stem = re.sub(r"[^a-z0-9]+", "-", picture.title.lower()).strip("-")
+            work = partial(host.files.draw, picture, file_format)
+            self.start(f"{stem}.{file_format}", work, Lane.DRAWING)
 
     def take_file(self) -> tuple[str, bytes]:
         """One that has ended, with its name. It raises why a file could not be made."""

@@ -1,6 +1,6 @@
 """The pictures of one run, and what the visitor has chosen in them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
@@ -10,23 +10,24 @@ import numpy as np
 
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, point, whole_number
-from explorer.live.frames import detail, parts, patches, raster, truth
-from explorer.live.frames.bank import Bank
-from explorer.live.frames.curves import curves
-from explorer.live.frames.histogram import KINDS, histograms
-from explorer.live.frames.parts import Figure, Frame, Printable
+from explorer.live.frames import parts, run_plots
+from explorer.live.frames.parts import Frame
+from explorer.live.frames.run_plots import MATCHES, ORIENTATIONS, RUN_PLOTS, RunView
 from explorer.live.frames.status import status_line
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.history.timeline import Timeline
 from explorer.live.host import Files
 from explorer.live.plain import Count
-from explorer.live.screens.components.pin import Pin
+from explorer.live.screens.components.pin import Pin, describe_run
+from explorer.pictures.orientations import grey_images
+from explorer.pictures.picture import Picture
+from explorer.pictures.raster import RASTER, Raster
+from explorer.pictures.tiles import signed_bytes
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, family_of
 
 STATES = FAMILIES[DEFAULT_FAMILY].code_views
-MATCHES, ORIENTATIONS = "matches", "orientations"
 REFIT_AFTER = 500  # steps. A Gabor fit costs as much as dozens of them.
-_BANK = Bank("filters")
+FITTED_SIDES = range(4, 33)  # of the patches to which a Gabor function is fitted
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,10 @@ class Inspector:
         files: Files,
         read: Callable[[], Inspection],
         write: Callable[[Inspection], None],
+        aspect: Callable[[], float],
     ) -> None:
+        """`aspect` gives the width ÷ height of the room for the filters."""
+        self._aspect = aspect
         self._timeline, self._files, self._read, self._write = timeline, files, read, write
         self._fitted: tuple[object, dict[str, np.ndarray]] | None = None
 
@@ -84,101 +88,61 @@ class Inspector:
         return frame
 
     def glance(self) -> Frame:
+        """Return the raster's image alone, which needs no ratios."""
         if not self._timeline.moment:
             return {}
-        return raster.raster_image("raster", self._snapshot, self._is_sampled)
+        image = Raster.image_of(run_plots.raster_shades(self._snapshot, self._is_sampled))
+        return {"raster.images": parts.layer_part(RASTER, "images", image)}
 
     def frame(self, everything: bool, shows_examples: bool = True) -> Frame:
-        if not (timeline := self._timeline).moment:
-            return {}
-        snapshot, pin = self._snapshot, self._read().pin
-        frame = raster.raster("raster", snapshot, self._is_sampled)
-        frame |= histograms(snapshot.activity, pin.ratios if pin else None)
-        if not everything:
-            return frame
-        (unit, example), (count, units) = self._chosen, snapshot.code.shape
-        kind = "held-out" if snapshot.source.data.is_held_out else "training"
-        title = (
-            f"<b>Activations</b> <small>{min(units, raster.RASTER_UNITS)} units (rows) × "
-            f"{len(snapshot.source.raster_order)} of {count} {kind} examples (columns). "
-            "Dark is active.</small>"
-        )
-        if not shows_examples:
-            unit, example = unit or 0, None
-        return (
-            frame
-            | self._filters(snapshot, unit)
-            | raster.raster_notes("raster", snapshot, unit, example, shows_examples)
-            | (
-                detail.example_detail(snapshot, example or 0)
-                if unit is None
-                else detail.unit_detail(snapshot, unit, self._gabor(snapshot, unit), shows_examples)
-            )
-            | curves(snapshot, timeline.plan.changes, timeline.end)
-            | {
-                "raster.title": parts.html(title),
-                "status": parts.html(status_line(snapshot, timeline.recipes[0])),
-            }
-        )
-
-    def printables(self) -> dict[str, Printable]:
         if not self._timeline.moment:
             return {}
-        snapshot, dataset = self._snapshot, self._snapshot.source.dataset
-        history, changes = snapshot.record.history, self._timeline.plan.until(snapshot.step).changes
-        figures: dict[str, tuple[str, Callable[[], Figure]]] = {
-            "filters": ("Filters", partial(Figure, "filters", (snapshot.filters, dataset))),
-            "raster": (
-                "Raster",
-                lambda: Figure("raster", raster.shown_code(snapshot, self._is_sampled)),
-            ),
-            **{k: (f"{k.capitalize()} histogram", partial(self._histogram, k)) for k in KINDS},
-            "curves": ("Learning curves", partial(Figure, "curves", (history, changes))),
-            "detail": ("Chosen unit or example", self._detail),
-        }
-        if dataset.truth is not None:
-            matches = partial(Figure, "matches", (snapshot.filters, dataset))
-            figures["filters:matches"] = "Planted features and their matches", matches
-        return {name: Printable(*each) for name, each in figures.items()}
+        names = [name for name, plot in RUN_PLOTS.items() if everything or plot.is_quick]
+        frame = self.plots(names, shows_examples)
+        if everything:
+            frame["status"] = parts.html(status_line(self._snapshot, self._timeline.recipes[0]))
+        return frame
 
-    def _histogram(self, kind: str) -> Figure:
-        runs, pin = {"this run": getattr(self._snapshot.activity, kind)}, self._read().pin
-        return Figure(
-            "histogram", (kind, runs | ({f"pinned: {pin.label}": pin.ratios[kind]} if pin else {}))
+    def plots(self, names: Iterable[str], shows_examples: bool = True) -> Frame:
+        """Return the parts that fill the named plots."""
+        view, frame = self.view(shows_examples), Frame()
+        for name in names:
+            frame |= parts.picture(name, RUN_PLOTS[name].picture(view))
+        return frame
+
+    def exports(self) -> dict[str, Picture]:
+        if not (timeline := self._timeline).moment:
+            return {}
+        view = replace(self.view(), last_step=timeline.step, aspect=1)
+        view = replace(view, changes=timeline.plan.until(view.snapshot.step).changes)
+        # Planted features are offered beside the filters, whichever the page is showing.
+        plain = replace(view, filters_as="filters") if view.filters_as == MATCHES else view
+        pictures = {name: plot.picture(plain) for name, plot in RUN_PLOTS.items()}
+        if view.snapshot.match:
+            pictures["filters:matches"] = run_plots.filters(replace(view, filters_as=MATCHES))
+        context = describe_run(view.snapshot, timeline.plan)
+        return {name: replace(each, context=context) for name, each in pictures.items()}
+
+    def view(self, shows_examples: bool = True) -> RunView:
+        """Return the run as it is now, with what the visitor has chosen in it."""
+        snapshot, timeline, pin = self._snapshot, self._timeline, self._read().pin
+        unit, example = self._chosen if shows_examples else (self._chosen[0] or 0, None)
+        return RunView(
+            snapshot,
+            timeline.plan.changes,
+            timeline.end,
+            unit,
+            example,
+            pinned={f"pinned: {pin.label}": pin.ratios} if pin else {},
+            is_sampled=self._is_sampled,
+            filters_as=self._view,
+            shows_examples=shows_examples,
+            aspect=self._aspect(),
+            fits_of=partial(self._gabor, snapshot),
         )
 
-    def _detail(self) -> Figure:
-        snapshot, (unit, example) = self._snapshot, self._chosen
-        if unit is None:
-            vectors = detail.example_vectors(snapshot, example or 0)
-            title = f"Example {example} and its reconstruction"
-        else:
-            vectors, title = (
-                detail.unit_vectors(snapshot, unit),
-                f"Unit {unit} and its top examples",
-            )
-        return Figure("vectors", (*vectors, snapshot.source.dataset, title))
-
-    def _filters(self, snapshot: Snapshot, unit: int | None) -> Frame:
-        dataset, units = snapshot.source.dataset, snapshot.code.shape[1]
-        silent = snapshot.activity.silent
-        title = f"<b>Filters</b> <small>of {_BANK.shown(units, dataset)} of {units} units</small>"
-        if match := snapshot.match:
-            title = f"<b>{match.recovered} of {len(match.units)} recovered</b>"
-        if match and self._view == MATCHES:
-            which = f"first {truth.MOST_PAIRS}: " * (len(match.units) > truth.MOST_PAIRS)
-            title += f" <small>{which}planted, learnt, |r|</small>"
-            frame = truth.matched_pairs(_BANK, snapshot.filters, dataset, match)
-        elif self._view == ORIENTATIONS:
-            title = f"<b>Filters</b> <small>tinted by orientation</small> {patches.LEGEND}"
-            frame = patches.tinted(_BANK, snapshot.filters, dataset, unit)
-        else:
-            frame = _BANK.frame(snapshot.filters, dataset, [unit], crossed=silent)
-        if silent.any() and not (match and self._view == MATCHES):
-            title += f" <b>{silent.sum()} {family_of(snapshot.record.recipe).silent}</b>"
-        return frame | {"filters.title": parts.html(title)}
-
     def _gabor(self, snapshot: Snapshot, unit: int) -> dict[str, np.ndarray]:
+        """Return the image of the Gabor function that fits a unit's filter, by its caption."""
         if not (dataset := snapshot.source.dataset).are_patches:
             return {}
         moment = snapshot.step // REFIT_AFTER if self._timeline.is_playing else -snapshot.step
@@ -188,7 +152,12 @@ class Inspector:
             self._timeline.plan.key_at(0 if self._timeline.is_playing else snapshot.step),
         )
         if self._fitted is None or self._fitted[0] != key:
-            self._fitted = key, patches.fitted(snapshot.filters[unit], dataset, self._files.gabor)
+            [image], fits = grey_images(snapshot.filters[[unit]], dataset), {}
+            is_suitable = all(side in FITTED_SIDES for side in image.shape)
+            if found := is_suitable and self._files.gabor(image):
+                caption, fitted = found
+                fits[caption] = signed_bytes(fitted.reshape(1, -1)).reshape(image.shape)
+            self._fitted = key, fits
         return self._fitted[1]
 
     @property
@@ -239,15 +208,10 @@ class Inspector:
             self._choose(example=whole_number("The example", example, 0, last))
 
     def _tap_filters(self, place: object) -> None:
-        snapshot = self._snapshot
-        if self._view == MATCHES and snapshot.match:
-            unit = truth.tapped_unit(snapshot.match, *point(place))
-        else:
-            unit = _BANK.tapped(snapshot.code.shape[1], snapshot.source.dataset, *point(place))
-        self._choose_unit(unit)
+        self._choose_unit(run_plots.filters(self.view()).tapped(*point(place)))
 
     def _tap_raster(self, place: object) -> None:
-        unit, example = raster.tapped(self._snapshot, *point(place))
+        unit, example = run_plots.raster(self.view()).tapped(*point(place))
         self._choose_unit(unit)
         self._choose_example(example)
 

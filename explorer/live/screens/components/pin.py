@@ -16,6 +16,15 @@ MOST_RATIOS = 10_000
 Ratios = Annotated[bytes, range(4, 4 * MOST_RATIOS + 1, 4)]  # as float32
 
 
+def describe_run(snapshot: Snapshot, plan: Plan) -> str:
+    """Return a line that gives the model, the data, the step and the settings that matter."""
+    recipe = snapshot.record.recipe
+    sliders = [name for name in SLIDERS if name in recipe.settings()]
+    names = dict.fromkeys([*sliders, *recipe.differences(live_recipe(plan.data, recipe.family))])
+    settings = ", ".join(f"{SETTINGS[name].label} {getattr(recipe, name)}" for name in names)
+    return f"{family_of(recipe).title} on {plan.data.name}, step {snapshot.step:,}, {settings}"
+
+
 @dataclass(frozen=True)
 class Pin:
     label: str  # which data, step and settings it shows
@@ -29,18 +38,11 @@ class Pin:
 
     @classmethod
     def of(cls, snapshot: Snapshot, plan: Plan, is_own: bool) -> Self:
-        recipe, activity = snapshot.record.recipe, snapshot.activity
-        sliders = [name for name in SLIDERS if name in recipe.settings()]
-        names = dict.fromkeys(
-            [*sliders, *recipe.differences(live_recipe(plan.data, recipe.family))]
-        )
-        settings = ", ".join(f"{SETTINGS[name].label} {getattr(recipe, name)}" for name in names)
         lifetime, population = (
             each[:MOST_RATIOS].astype(np.float32).tobytes()
-            for each in (activity.lifetime, activity.population)
+            for each in (snapshot.activity.lifetime, snapshot.activity.population)
         )
-        label = f"{family_of(recipe).title} on {plan.data.name}, step {snapshot.step:,}, {settings}"
-        return cls(label, lifetime, population, is_own)
+        return cls(describe_run(snapshot, plan), lifetime, population, is_own)
 
     @property
     def ratios(self) -> dict[str, np.ndarray]:

@@ -8,13 +8,13 @@ from typing import Any
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, whole_number
 from explorer.live.frames import parts
-from explorer.live.frames.curves import change_marks
 from explorer.live.frames.parts import Frame
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef
 from explorer.live.history.timeline import Pace, Place, Timeline
 from explorer.markup import slider_note
+from explorer.pictures.curves import change_marks
 from explorer.runs.families import ANY_SETTINGS, family_of
 from explorer.runs.recipe import SETTINGS, BaseRecipe
 

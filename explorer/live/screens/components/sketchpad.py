@@ -8,14 +8,12 @@ import numpy as np
 
 from explorer.lessons.repair import brush, dream, repair
 from explorer.live.commands import one_of, path, point
-from explorer.live.frames import parts
-from explorer.live.frames.detail import code_picture
-from explorer.live.frames.pages.algorithm import SHAPE
-from explorer.live.frames.parts import Figure, Frame
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.plain import Count
-from explorer.pictures import brightness_bytes, mosaic
+from explorer.pictures.gallery import CodeSquares, Gallery
+from explorer.pictures.picture import Picture
 
+SHAPE = (28, 28)
 SWEEPS = [1, 2, 3, 4, 6, 9, 13, 20, 30]
 TOOLS = ("Pen", "Eraser")
 _PIXELS = SHAPE[0] * SHAPE[1]
@@ -44,27 +42,23 @@ class Sketch:
     def edited(self, command: str, value: object) -> "Sketch":
         return replace(EDITS[command](self, value), seed=self.seed + 1)
 
-    def frame(self, snapshot: Snapshot) -> Frame:
-        shown, code, repaired, dreamt = self._stages(snapshot)
-        pictures = {
-            "sketch": brightness_bytes(shown).reshape(SHAPE),
-            "code": code_picture(code, 8),
-            "repaired": brightness_bytes(repaired).reshape(SHAPE),
+    def pictures(self, snapshot: Snapshot) -> dict[str, Picture]:
+        """Return the drawing, its code, its repair and the dreams, by their plots' names."""
+        (shown, code, repaired, dreamt), dataset = self._stages(snapshot), snapshot.source.dataset
+        sweeps = list(map(str, SWEEPS))
+        return {
+            "sketch": Gallery(shown[None], ["drawn"], dataset, 1),
+            "code": CodeSquares(code),
+            "repaired": Gallery(repaired[None], ["repaired"], dataset, 1),
+            "dream": Gallery(dreamt, sweeps, dataset, len(sweeps), captions=sweeps),
         }
-        frame = {
-            f"{n}.images": parts.images(parts.placed(p, 0, 0, *SHAPE)) for n, p in pictures.items()
-        }
-        strip = parts.placed(
-            mosaic(brightness_bytes(dreamt), SHAPE, len(SWEEPS)), 0, 0, len(SWEEPS), 1
-        )
-        return frame | {"dream.images": parts.images(strip), "tool": parts.value(self.tool)}
 
-    def figure(self, snapshot: Snapshot) -> Figure:
+    def whole_story(self, snapshot: Snapshot) -> Gallery:
+        """Return the drawing, its repair and the dreams as one picture, for Export."""
         shown, _, repaired, dreamt = self._stages(snapshot)
-        titles = ["drawn", "repaired", *(f"sweep {n}" for n in SWEEPS)]
-        return Figure(
-            "images", (np.vstack([shown, repaired, dreamt]), titles, snapshot.source.dataset)
-        )
+        names = ["drawn", "repaired", *(f"sweep {count}" for count in SWEEPS)]
+        vectors, dataset = np.vstack([shown, repaired, dreamt]), snapshot.source.dataset
+        return Gallery(vectors, names, dataset, 6, captions=names, title="Drawn and repaired")
 
     def _stages(self, snapshot: Snapshot) -> tuple[np.ndarray, ...]:
         """The drawing, grey where it is erased; its code; its repair; and dreams from that."""

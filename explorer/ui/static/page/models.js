@@ -1,12 +1,12 @@
 // Ties Bokeh's and Panel's models to the parts of the same names. `ui/widgets.py` tags them.
 
-/** @import { Model, Part, Picture, Tag } from "#types.js" */
+/** @import { Bitmap, Model, Part, Tag } from "#types.js" */
 /** @import { Session } from "#page/session.js" */
 import { Control } from "#page/controls.js"
 
 /**
  * Bokeh wants RGBA words, with the bottom row first.
- * @param {Picture} picture
+ * @param {Bitmap} bitmap
  */
 export function rgbaWords({ shape: [height, width, colours = 1], bytes }) {
   const words = new Uint32Array(height * width)
@@ -19,10 +19,10 @@ export function rgbaWords({ shape: [height, width, colours = 1], bytes }) {
   return words
 }
 
-/** @param {Picture} picture */
-function image(picture) {
-  const options = { dtype: "uint32", shape: picture.shape.slice(0, 2) }
-  return Bokeh.require("core/util/ndarray").ndarray(rgbaWords(picture), options)
+/** @param {Bitmap} bitmap */
+function image(bitmap) {
+  const options = { dtype: "uint32", shape: bitmap.shape.slice(0, 2) }
+  return Bokeh.require("core/util/ndarray").ndarray(rgbaWords(bitmap), options)
 }
 
 /**

@@ -8,6 +8,7 @@ import { defineEnlarging } from "#page/enlarge.js"
 import { followGestures } from "#page/gestures.js"
 import { build } from "#page/models.js"
 import { defineRoleMenus } from "#page/roles.js"
+import { save } from "#page/saving.js"
 import { Session } from "#page/session.js"
 import { defineDropZone } from "#page/upload.js"
 
@@ -62,13 +63,6 @@ function askWhenPainted(session) {
     session.transport.send(["next", null, 0])
     dispatchEvent(new CustomEvent("painted", { detail: session.parts.facts }))
   }))
-}
-
-/** @param {File} file */
-function save(file) {
-  const href = URL.createObjectURL(file)
-  Object.assign(document.createElement("a"), { href, download: file.name }).click()
-  setTimeout(() => URL.revokeObjectURL(href), 60_000)
 }
 
 /**

@@ -3,7 +3,6 @@
 
 /** @import { Command, Frame, FromWorker, Manifest, Receiver, Shell, Transport } from "#types.js" */
 import { packCommand, unpack } from "#page/packing.js"
-import { savePicture } from "#page/picture.js"
 
 const LOADING = "Python is loading, so that the model can learn on this device."
 const RECORDED = "Until then, here is a recording of its first steps."
@@ -42,7 +41,6 @@ export default class InWorker {
     this.#worker.onerror = ({ message }) => this.#fail(message ?? "its script could not be loaded")
     this.#worker.postMessage({ manifest: this.#manifest, tab })
     page.watch("state", ({ value }) => { this.#storage[`${this.#stored} state`] = String(value) })
-    page.watch("picture", (part) => savePicture(page, part))
     addEventListener("click", (event) => this.#clicked(event))
     addEventListener("popstate", () => this.#change("back_forward"))
 

@@ -1,1 +1,0 @@
-"""The answers to a recording's questions, as figures for print with their numbers."""

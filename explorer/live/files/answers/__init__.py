@@ -1,1 +1,0 @@
-"""Tasks' work for the Recording page: each question's analysis, drawn as a frame."""

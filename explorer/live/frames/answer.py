@@ -1,0 +1,38 @@
+"""The Recording page's plots, and an answer to one of its questions as the page keeps it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from explorer.live.frames.parts import Frame
+from explorer.pictures.picture import Design, Picture
+from explorer.pictures.recordings.assemblies import PATTERNS, RATIOS
+from explorer.pictures.recordings.population import ACTIVE_UNITS, AGREEMENTS
+from explorer.pictures.recordings.reactivation import REACTIVATION
+from explorer.pictures.recordings.timeline import TIMELINES, Rasters, Timeline
+from explorer.pictures.recordings.tuning import SPARSENESS, TUNING
+from explorer.recordings.periods import Period
+
+RECORDING_PLOTS: dict[str, Design] = {
+    **{str(rows): design for rows, design in TIMELINES.items()},
+    **RATIOS,
+    "patterns": PATTERNS,
+    "periods": TIMELINES["own"],
+    "returns": TIMELINES["activity"],
+    "reactivation": REACTIVATION,
+    "tuning": TUNING,
+    "selectivity": SPARSENESS,
+    "active_units": ACTIVE_UNITS,
+    **AGREEMENTS,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """Plain values and pictures alone, so that keeping it loads no library that made it."""
+
+    report: str
+    frame: Frame = field(default_factory=dict)  # the plots that no control changes
+    exports: Mapping[str, Picture] = field(default_factory=dict)
+    rasters: Rasters | None = None  # to pan and zoom
+    overview: Timeline | None = None  # the whole recording, on which periods are marked
+    periods: tuple[Period, ...] = ()  # the two to compare, until others are chosen

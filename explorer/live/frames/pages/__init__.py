@@ -1,1 +1,0 @@
-"""The pictures that only one page has."""

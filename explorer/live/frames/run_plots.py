@@ -1,0 +1,176 @@
+"""The plots of one run. Explore, its Export and `view.plots` all come from RUN_PLOTS."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.live.history.snapshot import Snapshot
+from explorer.pictures.bank import BANK, Bank, Room
+from explorer.pictures.curves import CURVES, Curves
+from explorer.pictures.detail import DETAIL, ExampleDetail, UnitDetail
+from explorer.pictures.histogram import Histogram, histogram_design, least_ratio
+from explorer.pictures.matches import Matches
+from explorer.pictures.orientations import OrientationBank
+from explorer.pictures.picture import Design, Picture
+from explorer.pictures.raster import RASTER, Raster
+from explorer.runs.families import family_of
+from explorer.runs.steering import Change
+
+RASTER_UNITS, TOP_EXAMPLES = 36, 6
+MATCHES, ORIENTATIONS = "matches", "orientations"  # other ways to show the filters
+
+
+@dataclass(frozen=True)
+class RunView:
+    """A run at one step, with what the visitor has chosen to see of it."""
+
+    snapshot: Snapshot
+    changes: Sequence[Change]
+    last_step: int
+    unit: int | None  # one of these two is chosen
+    example: int | None
+    pinned: Mapping[str, Mapping[str, np.ndarray]]  # a pinned run's ratios, by its name and kind
+    is_sampled: bool  # the raster shows on or off
+    filters_as: str
+    shows_examples: bool  # false where a user's own examples and labels must not be seen
+    aspect: float  # of the room for the filters
+    fits_of: Callable[[int], Mapping[str, np.ndarray]]  # images to show beside a unit's filter
+
+
+def filter_bank(snapshot: Snapshot, kind: type[Bank] = Bank) -> Bank:
+    silent, word = snapshot.activity.silent, family_of(snapshot.record.recipe).silent
+    return kind(snapshot.filters, snapshot.source.dataset, silent=silent, silent_word=word)
+
+
+def matches_of(snapshot: Snapshot) -> Matches | None:
+    """Return the planted features beside their matches, if any were planted in the data."""
+    dataset = snapshot.source.dataset
+    if snapshot.match is None or dataset.truth is None:
+        return None
+    return Matches.of(dataset.truth, snapshot.filters, snapshot.match, dataset.image_shape)
+
+
+def filters(view: RunView) -> Bank | Matches:
+    snapshot = view.snapshot
+    if view.filters_as == MATCHES and (matches := matches_of(snapshot)):
+        return matches if view.aspect == 1 else replace(matches, aspect=view.aspect)
+    bank = filter_bank(snapshot, OrientationBank if view.filters_as == ORIENTATIONS else Bank)
+    # Under topography a unit's neighbours are those of a square mosaic.
+    aspect = 1 if getattr(snapshot.record.recipe, "topography", 0) else view.aspect
+    score = (
+        f"{match.recovered} of {len(match.units)} recovered" if (match := snapshot.match) else ""
+    )
+    return replace(bank, room=Room(aspect=aspect), marked=[view.unit], score=score)
+
+
+def raster_shades(snapshot: Snapshot, is_sampled: bool = False) -> np.ndarray:
+    """Return the raster's corner of the code, which costs a twenty-fifth of the whole."""
+    source, model = snapshot.source, snapshot.model
+    inputs = snapshot.below.code[source.raster_order] if snapshot.below else source.raster_examples
+    code = model.encode_first(inputs, RASTER_UNITS)
+    if is_sampled:
+        draws = np.random.default_rng(snapshot.step).random(code.shape)
+        return (draws < model.on(code)).astype(np.float32)
+    return model.shades(code)
+
+
+def raster_of(snapshot: Snapshot, is_sampled: bool = False) -> Raster:
+    source, activity = snapshot.source, snapshot.activity
+    order, kind = source.raster_order, "held-out" if source.data.is_held_out else "training"
+    return Raster(
+        raster_shades(snapshot, is_sampled),
+        activity.lifetime[:RASTER_UNITS],
+        activity.population[order],
+        order,
+        None if source.labels is None else source.labels[order],
+        among=f"of {len(activity.population)} {kind}",
+    )
+
+
+def raster(view: RunView) -> Raster:
+    whole = raster_of(view.snapshot, view.is_sampled)
+    labels = whole.labels if view.shows_examples else None
+    return replace(
+        whole, labels=labels, chosen_unit=view.unit, chosen_example=view.example, names_margins=True
+    )
+
+
+def detail(view: RunView) -> Picture:
+    return (
+        _example_detail(view, view.example or 0)
+        if view.unit is None
+        else _unit_detail(view, view.unit)
+    )
+
+
+def _unit_detail(view: RunView, unit: int) -> UnitDetail:
+    snapshot, source, activity = view.snapshot, view.snapshot.source, view.snapshot.activity
+    state = f"lifetime ratio {_ratio(activity.lifetime[unit])}"
+    if activity.silent[unit]:
+        state = family_of(snapshot.record.recipe).silent
+    elif activity.always_on[unit]:
+        state = "always on"
+    top = np.argsort(-snapshot.code[:, unit], kind="stable")[: TOP_EXAMPLES * view.shows_examples]
+    return UnitDetail(
+        f"Unit {unit}",
+        state,
+        np.vstack([snapshot.filters[unit], source.examples[top]]),
+        ["weights", *(f"#{example}" for example in top)],
+        source.dataset,
+        source.are_brightnesses,
+        view.fits_of(unit),
+    )
+
+
+def _example_detail(view: RunView, example: int) -> ExampleDetail:
+    snapshot, source = view.snapshot, view.snapshot.source
+    label = "" if source.labels is None else f" ({str(source.labels[example])[:20]})"
+    reconstruction = snapshot.model.decode(snapshot.code[example : example + 1])
+    return ExampleDetail(
+        f"Example {example}",
+        f"population ratio {_ratio(snapshot.activity.population[example])}",
+        np.vstack([source.examples[example], reconstruction]),
+        ["example", "reconstruction"],
+        source.dataset,
+        source.are_brightnesses,
+        snapshot.model.shades(snapshot.code[example]),
+        label=label,
+    )
+
+
+def _ratio(value: float) -> str:
+    return "none" if np.isnan(value) else f"{value:.2f}"
+
+
+def histogram(kind: str, view: RunView) -> Histogram:
+    runs = {"this run": getattr(view.snapshot.activity, kind)}
+    runs |= {name: ratios[kind] for name, ratios in view.pinned.items()}
+    return Histogram(kind, runs, least_ratio(*view.snapshot.code.shape))
+
+
+def curves(view: RunView) -> Curves:
+    return Curves(view.snapshot.record.history, view.changes, view.last_step)
+
+
+class RunPlot(NamedTuple):
+    design: Design
+    picture: Callable[[RunView], Picture]
+    is_quick: bool = False  # it is in every frame. The others wait when the worker is busy.
+
+
+# The first two fill the page's upper row, and all the others share the lower one.
+RUN_PLOTS = {
+    "filters": RunPlot(BANK, filters),
+    "raster": RunPlot(RASTER, raster, is_quick=True),
+    "detail": RunPlot(DETAIL, detail),
+    "lifetime": RunPlot(
+        histogram_design("lifetime"), partial(histogram, "lifetime"), is_quick=True
+    ),
+    "population": RunPlot(
+        histogram_design("population"), partial(histogram, "population"), is_quick=True
+    ),
+    "curves": RunPlot(CURVES, curves),
+}
