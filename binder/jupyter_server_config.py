@@ -2,10 +2,13 @@
 
 import sys
 
+from explorer.cli.web import without_announcements
+
 c = get_config()  # noqa: F821 (Jupyter provides it)
 
 c.LabApp.default_url = "/lab/tree/notebooks/1-tour.ipynb"
 c.LabApp.news_url = None
+c.ServerApp.tornado_settings = {"page_config_hook": without_announcements}
 c.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
 c.LabApp.extension_manager = "readonly"
 c.ServerProxy.servers = {

@@ -187,6 +187,12 @@ def copy_notebooks(folder: Path) -> None:
             shutil.copyfile(notebook, target)
 
 
+def without_announcements(handler: object, page_config: dict[str, Any]) -> dict[str, Any]:
+    """Return JupyterLab's page settings without its question about news, which covers the view."""
+    disabled = [*page_config["disabledExtensions"], "@jupyterlab/apputils-extension:announcements"]
+    return page_config | {"disabledExtensions": disabled}
+
+
 def _lab(options: argparse.Namespace) -> None:
     from jupyterlab.labapp import LabApp
 
@@ -203,4 +209,6 @@ def _lab(options: argparse.Namespace) -> None:
         *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
     ]
     sys.argv = sys.argv[:1]
-    LabApp.launch_instance([*arguments, *options.jupyter])
+    server = LabApp.initialize_server([*arguments, *options.jupyter])
+    server.web_app.settings["page_config_hook"] = without_announcements
+    server.start()

@@ -5,7 +5,7 @@ ask, which is how its run knows to stop.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from explorer.live.frames.parts import Frame
 from explorer.live.protocol import MOST_STATE_BYTES, pack
@@ -36,7 +36,11 @@ def large_pictures_interval(crowd: int, cost: float) -> float:
 
 
 class Connection:
-    def __init__(self, workspace: Workspace, send: Callable[[bytes], object]) -> None:
+    def __init__(
+        self, workspace: Workspace, send: Callable[[bytes], object], plots: Sequence[str] = ()
+    ) -> None:
+        """If `plots` names some, it gets those in every frame, and nothing else of the page."""
+        self._plots = plots
         self._workspace, self._news, self._send = workspace, workspace.services.news, send
         self._clock = workspace.services.host.clock
         self._shown: Frame = {}
@@ -64,6 +68,10 @@ class Connection:
         """Whether nothing has been learnt since the last frame."""
         return self._advances == self._news.advances
 
+    @property
+    def _has_file(self) -> bool:
+        return not self._plots and self._workspace.exports.has_file
+
     def is_watching(self, now: float) -> bool:
         return self._has_asked and (self._room > 0 or now - self._sent_at < STALLED_AFTER)
 
@@ -73,7 +81,7 @@ class Connection:
         if not self._room:
             return None
         is_urgent = self._changes != news.changes or self._heard != self._answered
-        if is_urgent or self._workspace.exports.has_file:
+        if is_urgent or self._has_file:
             return self._sent_at + URGENT_INTERVAL
         is_old = self._redraws != news.redraws or self._advances != news.advances
         if is_old or self._is_partial or status.is_quick:
@@ -85,7 +93,7 @@ class Connection:
 
     def show(self, now: float, crowd: int) -> None:
         workspace, status = self._workspace, self._workspace.page.status()
-        while workspace.exports.has_file:
+        while self._has_file:
             with workspace.reporting():
                 self._give_file(*workspace.exports.take_file())
         is_changed = self._changes != self._news.changes
@@ -99,7 +107,10 @@ class Connection:
         self._is_unsaved |= is_changed
         self._sent_at, self._room = now, self._room - 1  # first, so that no failure can repeat
         frame = self._frame(is_measured, is_changed, everything)
-        if not status.is_moving or now - self._saved_at > STATE_INTERVALS[self._is_unsaved]:
+        is_to_save = (
+            not status.is_moving or now - self._saved_at > STATE_INTERVALS[self._is_unsaved]
+        )
+        if is_to_save and not self._plots:
             self._saved_at, self._is_unsaved, saved = now, False, workspace.saved()
             frame |= {"state": {"value": saved}} if len(saved) <= MOST_STATE_BYTES else {}
         self._changes, self._redraws, self._advances = vars(self._news).values()
@@ -120,10 +131,13 @@ class Connection:
     def _frame(self, is_measured: bool, is_changed: bool, everything: bool) -> Frame:
         page = self._workspace.page
         with self._workspace.reporting():
+            if self._plots:
+                return page.screen.plots(self._plots)
             if not is_measured:
                 return page.screen.glance()
             return page.frame(controls=is_changed or everything, everything=everything)
-        return page.notice_frame()  # it cannot be drawn, but it can still say so and be undone
+        # The page cannot be drawn, but it can still say so and be undone.
+        return {} if self._plots else page.notice_frame()
 
     def _give_file(self, name: str, content: bytes) -> None:
         for start in range(0, len(content) or 1, FILE_PIECE):

@@ -7,7 +7,7 @@ goes wrong in it ends with it.
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -72,12 +72,19 @@ class Scheduler:
             )
         return self._tenants[id].workspace
 
-    def attach(self, number: int, id: str, arrival: Arrival | None, copy_of: str = "") -> None:
+    def attach(
+        self,
+        number: int,
+        id: str,
+        arrival: Arrival | None,
+        copy_of: str = "",
+        plots: Sequence[str] = (),
+    ) -> None:
         """A workspace that is not here is made from the one `copy_of`, or from the tab's state."""
         is_new, workspace = id not in self._tenants, self.workspace(id)
         self._present[number] = tenant = self._tenants[id]
         tenant.connections[number] = Connection(
-            workspace, lambda message: self._send(number, message)
+            workspace, lambda message: self._send(number, message), plots
         )
         tenant.touched_at = self._clock()
         state = arrival.state if arrival else ""
@@ -118,6 +125,9 @@ class Scheduler:
     def let_train_unwatched(self, id: str, is_unattended: bool) -> None:
         self._tenants[id].is_unattended = is_unattended
         self._unattended = [each for each in self._tenants.values() if each.is_unattended]
+
+    def is_watched(self, id: str) -> bool:
+        return _is_watched(self._tenants[id], self._clock())
 
     def help_with(self, job: MapJob) -> None:
         with self._logging(job.owner):

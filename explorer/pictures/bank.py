@@ -86,7 +86,8 @@ class Bank(Picture):
         return self.room.shown(len(self.vectors), self.dataset)
 
     def caption(self) -> str:
-        return f"of {self.count} of {len(self.vectors)} units"
+        share = "all" if self.count == len(self.vectors) else f"{self.count} of"
+        return f"of {share} {len(self.vectors)} units"
 
     def heading(self) -> str:
         heading = f"<b>{self.score}</b>" if self.score else super().heading()

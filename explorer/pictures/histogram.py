@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _ITEMS = {"lifetime": "unit", "population": "example"}
 _LOW_MEANS = {"lifetime": "more selective", "population": "sparser"}
 # What to call those with no ratio. A unit that these examples leave silent need not be dead.
 _WITHOUT_RATIO = {"lifetime": "left out", "population": "unanswered"}
+_SIDES: tuple[Literal["left", "right"], ...] = "left", "right"
 _OUTLINES = Line(INK, 1.5), Line(HIGHLIGHT, 1.5), Line(SERIES[3], 1.5)
 
 
@@ -32,7 +34,7 @@ def histogram_design(kind: str, outlines: tuple[Line, ...] = _OUTLINES, item: st
     layers |= {f"outline{number}": line for number, line in enumerate(outlines, 1)}
     return Design(
         f"{kind.capitalize()} histogram",
-        layers | {"words": Words(INK, hangs=True)},
+        layers | {f"{side}_words": Words(INK, side, hangs=True) for side in _SIDES},
         Axis(
             f"← {_LOW_MEANS[kind]}", is_log=True, full_label=f"← {_LOW_MEANS[kind]} ({kind} ratio)"
         ),
@@ -94,9 +96,9 @@ class Histogram(Picture):
         bars |= {"top": own[filled], "bottom": np.zeros(len(filled))}
         # The figures go in the half of the axis where the bars are lower.
         is_left_free = self.shares[:, : BINS // 2].max() < self.shares[:, BINS // 2 :].max()
-        place = edges[BINS // 4 if is_left_free else 3 * BINS // 4]
+        side, place = ("left", edges[1]) if is_left_free else ("right", edges[-2])
         marks: dict[str, Marks] = {"bars": bars}
-        marks["words"] = {"x": [place], "y": [top], "text": [self.figures()]}
+        marks[f"{side}_words"] = {"x": [place], "y": [top], "text": [self.figures()]}
         marks |= {f"outline{n}": _outline(shares, edges) for n, shares in enumerate(others, 1)}
         return Drawing(marks, log_span(self.least, 1), linear_span(0, top))
 
@@ -122,6 +124,11 @@ class Histogram(Picture):
             for name, ratios in self.runs.items()
             for item, ratio in enumerate(ratios)
         )
+
+    def own_table(self) -> Table:
+        """Return a row for each unit or example of the first run alone."""
+        ratios = next(iter(self.runs.values()))
+        return [(_ITEMS[self.kind], np.arange(len(ratios))), ("ratio", ratios)]
 
 
 @dataclass(frozen=True, eq=False)

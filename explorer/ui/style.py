@@ -11,6 +11,7 @@ from explorer.pictures.colours import HIGHLIGHT, INK, LIFETIME, PAPER, RULE, SOF
 WARNING = "#FFF3D6"
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 TABLET, PHONE = "@container (max-width: 880px)", "@container (max-width: 600px)"
+NOTEBOOK = "@container (max-width: 1150px)"  # a cell on a laptop, beside the file browser
 DOCK, TOOLBAR = "176px", "46px"  # on a phone: the controls at the bottom, and Play at the top
 DOCKED_FIRST = "docked-first"  # the class of what the dock shows without scrolling
 
@@ -108,6 +109,15 @@ def card(area: str, *parts: UIElement, name: str | None = None) -> Column:
     )
 
 
+def lone_card(heading: Div, plot: Plot) -> Column:
+    """Return a plot's card for a layout of the user's own, which has none of our styles."""
+    rules = "; ".join(f"{name}: {value}" for name, value in CARD.items())
+    css = f"""
+    :host {{ {rules}; box-sizing: border-box; overflow: hidden; color: {INK}; }}
+    :host > * {{ --bokeh-font-size: 13px; --bokeh-base-font: {FONT}; }}"""
+    return Column(heading, plot, sizing_mode="stretch_both", margin=0, stylesheets=[css])
+
+
 def enlargeable(plot: Plot) -> Column:
     """For a plot that shares its card with others."""
     styles = {"min-height": "0", "padding-right": "24px", "box-sizing": "border-box"}
@@ -140,7 +150,9 @@ def row(*parts: Viewable | UIElement, **styles: str) -> pn.Row:
     return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
 
 
-def grid(*cards: Viewable | UIElement, wide: str, tablet: str, phone: str) -> pn.Column:
+def grid(
+    *cards: Viewable | UIElement, wide: str, tablet: str, phone: str, tablet_when: str = TABLET
+) -> pn.Column:
     """Cards placed by three values of CSS's `grid-template`. Only the first fills the window."""
 
     def rules(template: str) -> str:
@@ -151,7 +163,7 @@ def grid(*cards: Viewable | UIElement, wide: str, tablet: str, phone: str) -> pn
     css = f"""
     :host {{ display: grid !important; gap: 6px; min-height: 440px; {rules(wide)} }}
     .scroll-button {{ display: none !important; }}
-    {TABLET} {{ :host {{ {own_height} {rules(tablet)} }} }}
+    {tablet_when} {{ :host {{ {own_height} {rules(tablet)} }} }}
     {PHONE} {{ :host {{ {rules(phone)} }} }}"""
     look = {"stylesheets": [css, _ENLARGED_CSS], "css_classes": ["cards"]}
     return pn.Column(*cards, sizing_mode="stretch_both", margin=(0, 8), **look)

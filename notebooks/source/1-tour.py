@@ -22,28 +22,30 @@ view
 view.mu = 0.02
 
 # %% [markdown]
-# ## Read its results
-#
-# `step` pauses the run and makes exactly that many updates. `model` is a scikit-learn estimator.
-
-# %%
-view.step(300)
-code = view.activations  # held-out examples × units
-print("Mean lifetime ratio:", explorer.activity_ratio(code, axis=0).mean().round(3))
-print("Filters:", view.model.components_.shape)
-
-# %% [markdown]
 # ## Put it in ipywidgets
 #
-# `widget()` fits in any ipywidgets layout, and any slider can drive it.
+# `widget()` is the whole view, and `widget(name)` is one of its plots. They fit in any ipywidgets
+# layout, and any slider can drive them.
 
 # %%
 import ipywidgets
 
 slider = ipywidgets.FloatSlider(view.phi, min=0, max=1, step=0.05, description="my φ")
 slider.observe(lambda change: setattr(view, "phi", change.new), "value")
-view.play()
-ipywidgets.VBox([slider, view.widget()])
+ipywidgets.VBox([slider, ipywidgets.HBox([view.widget("raster"), view.widget("lifetime")])])
 
 # %% [markdown]
-# Next: [2. Selectivity is not sparsity](2-selectivity-is-not-sparsity.ipynb).
+# ## Read its results
+#
+# `step` pauses the run and makes exactly that many updates. `model` is a scikit-learn estimator.
+# To go on afterwards, press **Play** in the view.
+
+# %%
+view.step(300)
+code = view.activations  # held-out examples × units
+print("Mean lifetime ratio:", explorer.activity_ratio(code, axis=0).mean().round(3))
+explorer.plot_filters(view.model)
+
+# %% [markdown]
+# Next: [2. Selectivity is not sparsity](2-selectivity-is-not-sparsity.ipynb). To build a page of
+# your own from these plots, see [10. Your own dashboard](10-your-own-dashboard.ipynb).

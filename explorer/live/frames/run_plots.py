@@ -174,3 +174,4 @@ RUN_PLOTS = {
     ),
     "curves": RunPlot(CURVES, curves),
 }
+TAPPED = ("filters", "raster")  # a click on these chooses what the plot "detail" shows

@@ -1,8 +1,10 @@
 """The Explore page: one run, its sliders, its past and the visitor's own data."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from html import escape
 from typing import Annotated, Any
 
 from explorer.data.preprocessing import propose
@@ -146,6 +148,18 @@ class ExploreScreen(Screen[Choices]):
     def glance(self) -> Frame:
         frame = self.playback.progress(self.recipe) | self.playback.scrubber(False)
         return frame | self.inspector.glance()
+
+    def plots(self, names: Sequence[str]) -> Frame:
+        frame = self.inspector.plots(names) if self.timeline.moment else {}
+        if problem := self.timeline.problem:  # these plots have no notice bar to show it in
+            warning = parts.html(f'<p class="warning">{escape(problem)}</p>')
+            frame |= {f"{name}.title": warning for name in names}
+        return frame
+
+    def printed(self, name: str) -> Picture:
+        """Return one plot as Export would draw it, at exactly the present step."""
+        self.timeline.settle()
+        return self.inspector.printed(name)
 
     def exports(self) -> dict[str, Picture]:
         return self.inspector.exports()

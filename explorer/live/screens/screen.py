@@ -68,6 +68,10 @@ class Screen(Generic[C]):
         """The least that shows it moving, for a crowded worker."""
         return self.pictures(everything=False)
 
+    def plots(self, names: Sequence[str]) -> Frame:
+        """Return the parts of some plots alone, for a user's own layout."""
+        raise NotImplementedError
+
     def exports(self) -> Mapping[str, Picture]:
         """Return the pictures that can be exported now, by the names that Export's menu sends."""
         return {}

@@ -3,9 +3,9 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from queue import Empty, SimpleQueue
 from typing import TypeVar, cast
@@ -69,7 +69,8 @@ class NotebookSession:
         self._screen = cast(ExploreScreen, self._workspace.page.screen)
         self._screen.timeline.settle()
         self._calls: SimpleQueue[Callable[[], object]] = SimpleQueue()
-        self._is_open, self._closing = True, threading.RLock()
+        self.closed, self._closing = threading.Event(), threading.RLock()
+        self._is_played = False
         self._thread = threading.Thread(target=self._work, name="rbm-trainer", daemon=True)
         self._thread.start()
 
@@ -86,7 +87,7 @@ class NotebookSession:
                 future.set_exception(error)
 
         with self._closing:
-            if not self._is_open:
+            if self.closed.is_set():
                 return reader(self._screen)
             self._calls.put(call)
         return future.result()
@@ -97,7 +98,8 @@ class NotebookSession:
         def applied(screen: ExploreScreen) -> None:
             self._workspace.page.apply(command)
             if command.name in ("play", "pause"):
-                self._scheduler.let_train_unwatched(_ID, command.name == "play")
+                self._is_played = command.name == "play"
+                self._scheduler.let_train_unwatched(_ID, self._is_played)
             self._workspace.page.settle()
             if command.name == "step" and screen.timeline.problem:
                 raise DivergenceError(screen.timeline.problem)
@@ -111,14 +113,30 @@ class NotebookSession:
 
         return self.read(made)
 
-    def attach(self, receiver: Callable[[bytes], object]) -> int:
+    @contextmanager
+    def as_if_watched(self) -> Iterator[None]:
+        """Keep a run that is being watched going, while its watchers can ask for no frame."""
+        scheduler = self._scheduler
+        self._calls.put(lambda: scheduler.let_train_unwatched(_ID, scheduler.is_watched(_ID)))
+        try:
+            yield
+        finally:
+            self._calls.put(lambda: scheduler.let_train_unwatched(_ID, self._is_played))
+
+    def attach(self, receiver: Callable[[bytes], object], plots: Sequence[str] = ()) -> int:
         """`receiver` gets frames, on the scheduler's thread. Gives its connection's number."""
         self._receivers[number := next(self._numbers)] = receiver
-        self.read(lambda _: self._scheduler.attach(number, _ID, None))
+        self.read(lambda _: self._scheduler.attach(number, _ID, None, plots=plots))
         return number
 
+    def post(self, number: int, message: bytes) -> None:
+        """Pass on a connection's message, and return at once."""
+        if not self.closed.is_set():
+            self._calls.put(lambda: self._scheduler.receive(number, message))
+
     def receive(self, number: int, message: bytes) -> None:
-        self.read(lambda _: self._scheduler.receive(number, message))
+        """Pass on a connection's message, and return when it has been heard."""
+        self.post(number, message)
         self.read(lambda _: None)  # a turn comes between the two, and hears it
 
     def detach(self, number: int) -> None:
@@ -130,14 +148,14 @@ class NotebookSession:
 
         def stop() -> None:
             with self._closing:
-                self._is_open = False
+                self.closed.set()
 
         self._calls.put(stop)
 
     def _work(self) -> None:
-        while self._is_open or not self._calls.empty():
+        while not (self.closed.is_set() and self._calls.empty()):
             try:
-                wait = self._scheduler.turn() if self._is_open else 0
+                wait = 0 if self.closed.is_set() else self._scheduler.turn()
             except Exception:  # callers must never be left waiting
                 logging.getLogger(__name__).exception("The notebook's scheduler failed.")
                 wait = None

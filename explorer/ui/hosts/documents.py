@@ -16,7 +16,7 @@ from explorer.live.files.take_home import RECORDING, with_recording
 from explorer.studies.provenance import source_digest
 
 T = TypeVar("T")
-KEPT_DOCUMENTS = 12  # enough for a few installs side by side
+KEPT_DOCUMENTS = 24  # enough for a few installs side by side
 _SOURCE = source_digest(
     Path(__file__).parents[2], (".py", ".js", ".html", ".wasm"), ("bokeh", "panel")
 )
@@ -27,8 +27,13 @@ def served_files() -> dict[str, bytes]:
     return kept(_served_files)
 
 
-def notebook_page() -> bytes:
-    return kept(_notebook_page)
+def notebook_page(plot: str | None = None) -> bytes:
+    """Return the Explore page for a widget's frame, or the page of one of its plots."""
+
+    def framed_page() -> bytes:
+        return _notebook_page(plot)
+
+    return kept(framed_page, plot)
 
 
 def player(recording: bytes) -> bytes:
@@ -71,12 +76,13 @@ def _served_files() -> dict[str, bytes]:
     return {route: gzip.compress(text.encode(), 6, mtime=0) for route, text in files.items()}
 
 
-def _notebook_page() -> bytes:
+def _notebook_page(plot: str | None) -> bytes:
     from explorer.ui.pages.explore import explore
     from explorer.ui.shell.document import Scripts, html
     from explorer.ui.shell.page import layout
+    from explorer.ui.views.run_cards import lone_plot
 
-    page = layout(explore(is_served=False), is_served=False)
+    page = lone_plot(plot) if plot else layout(explore(is_served=False), is_served=False)
     return html(page, "RBM explorer", Scripts("framed", is_inline=True).tags()).encode()
 
 

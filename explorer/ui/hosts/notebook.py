@@ -1,4 +1,4 @@
-"""`Explorer`: the Explore page in a notebook cell."""
+"""`Explorer`: a live run in a notebook or in a Panel app, whole or plot by plot."""
 
 import os
 import weakref
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import panel as pn
 import param
 
 from explorer.atomic import write_atomically
@@ -26,29 +27,18 @@ from explorer.live.workspace import TAKE_HOME
 from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY
 from explorer.ui.hosts import documents
 from explorer.ui.hosts.cells import CELLS
-from explorer.ui.hosts.widget import PageWidget
+from explorer.ui.hosts.following import Follower, Steps, documents_thread, is_served
+from explorer.ui.hosts.parameters import Settings
+from explorer.ui.hosts.plots import PLOT_NAMES, LiveRun, Plots
+from explorer.ui.hosts.stills import Stills
+from explorer.ui.hosts.widget import PagePane, PageWidget
 
 
-class _Setting(param.Parameter):
-    def _validate(self, value: object) -> None:
-        if self.name is not None:
-            ANY_SETTINGS[self.name].checked(value, on_page=True)
+class Explorer(Settings, pn.viewable.Viewer):
+    """A live, steerable model. A cell or a Panel layout shows it as the Explore page.
 
-
-_Settings: Any = type(
-    "_Settings",
-    (param.Parameterized,),
-    {
-        name: _Setting(each.default, doc=each.help, label=each.label)
-        for name, each in ANY_SETTINGS.items()
-    },
-)
-
-
-class Explorer(_Settings):
-    """A live, steerable model. As a cell's last value it shows the Explore page.
-
-    It trains while it is shown, or after `play`. Running its cell again closes it.
+    It trains while it or any of its plots is shown, or after `play`. Running its cell again closes
+    it, and so does the end of the Panel session that made it.
 
     Parameters
     ----------
@@ -60,7 +50,15 @@ class Explorer(_Settings):
         It rests after this many steps, until a setting changes.
     device : {"auto", "cpu", "gpu"}
     **settings
-        Any other setting. Each is also an attribute, which steers the run.
+        Any other setting. Each is also a parameter with bounds, which steers the run.
+
+    Attributes
+    ----------
+    plots
+        `filters`, `raster`, `lifetime`, `population`, `curves` and `unit`, each a live Panel
+        component with the methods `figure` and `table`.
+    steps : int
+        The step that is shown. Watch or bind `param.steps` to follow training.
 
     Examples
     --------
@@ -71,6 +69,8 @@ class Explorer(_Settings):
     (500, 144)
     >>> view.close()
     """
+
+    steps = Steps(default=0, readonly=True, doc="The step that is shown.")
 
     def __init__(
         self,
@@ -92,15 +92,20 @@ class Explorer(_Settings):
         recipe = live_recipe(chosen, family, mu=mu, lam=lam, **settings)
         super().__init__(**asdict(recipe))
         self._device = device
-        self._widgets: list[PageWidget] = []
+        self._widgets: list[PageWidget | PagePane] = []
         budget, files = check_count("budget", budget), InstalledFiles(documents.player)
         self._session = NotebookSession(chosen, dataset, recipe, device, budget, files)
         weakref.finalize(self, self._session.close)
         self.param.watch(self._steer, list(ANY_SETTINGS))
+        self._follower, self._stills = Follower(self, self._session), Stills(self._session)
+        self._plots = Plots(LiveRun(self._session, self._follower, self._stills, self.widget))
         CELLS.on_rerun(self.close)
+        if is_served(doc := pn.state.curdoc):
+            self._follower.later = documents_thread(doc)
+            doc.on_session_destroyed(lambda _: self.close())
 
     def __setattr__(self, name: str, value: object) -> None:
-        if not (name.startswith("_") or name in self.param):
+        if name == "steps" or not (name.startswith("_") or name in self.param):
             raise AttributeError(
                 f"An Explorer has no setting {name!r}. For other data, family, budget or device, "
                 f"make a new one. The settings are {', '.join(ANY_SETTINGS)}."
@@ -118,8 +123,8 @@ class Explorer(_Settings):
         return self._session.read(lambda screen: screen.timeline.settle()[0].code.copy())
 
     @property
-    def steps(self) -> int:
-        return self._session.read(lambda screen: screen.timeline.step)
+    def plots(self) -> Plots:
+        return self._plots
 
     def play(self) -> None:
         """Train in the background from the step that is shown, even while the view is not."""
@@ -128,13 +133,15 @@ class Explorer(_Settings):
     def pause(self) -> None:
         """Stop training. No step is made after this returns."""
         self._apply(Command("pause"))
+        self._announce()
 
     def step(self, count: int = 1) -> None:
         """Pause, make exactly `count` updates, and return when they are done."""
         count = check_count("count", count)
-        self.pause()
+        self._apply(Command("pause"))
         for done in range(0, count, 100):  # in pieces, so that it can be interrupted
             self._apply(Command("step", min(100, count - done)))
+        self._announce()
 
     def seek(self, step: int) -> None:
         """Pause at any step from 0 to the last one, with exactly the weights that the run had.
@@ -142,10 +149,12 @@ class Explorer(_Settings):
         A change of a setting there starts a branch.
         """
         self._apply(Command("seek", int(step) if isinstance(step, np.integer) else step))
+        self._announce()
 
     def restart(self) -> None:
         """Go back to step 0, with the same seed and the present settings."""
         self._apply(Command("restart"))
+        self._announce()
 
     def script(self) -> str:
         """Python that replays the run up to the step that is shown, slider changes included."""
@@ -169,16 +178,31 @@ class Explorer(_Settings):
     def close(self) -> None:
         """Stop training and drawing. The model can still be read."""
         for widget in self._widgets:
-            widget.stop()
+            widget.views.stop()
         self._widgets = []
         self._session.close()
         self._session.read(lambda screen: None)  # which returns when it has stopped
 
-    def widget(self) -> PageWidget:
-        """The view as an ipywidget, for `ipywidgets.VBox` and other layouts."""
-        self._widgets.append(widget := PageWidget(self._session, self._follow))
-        CELLS.on_rerun(widget.stop)
+    def widget(self, name: str | None = None) -> PageWidget:
+        """Return an ipywidget of the whole view, or of the one of `plots` that has that name."""
+        part = None if name is None else PLOT_NAMES[one_of("The plot", name, PLOT_NAMES)]
+        self._keep(widget := PageWidget(self._session, part, self._follow), part)
         return widget
+
+    def __panel__(self) -> PagePane:
+        self._keep(pane := PagePane(self._session, self._follower, self._follow), None)
+        return pane
+
+    def _keep(self, widget: PageWidget | PagePane, part: str | None) -> None:
+        """Give a widget its still picture, and stop it when its cell is run again."""
+        widget.still = self._stills.add(part)
+        self._widgets.append(widget)
+        CELLS.on_rerun(widget.views.stop)
+
+    def _announce(self) -> None:
+        """Bring the watchers of `steps` up to date now, and the still pictures as the cell ends."""
+        self._follower.tell()
+        self._stills.refresh()
 
     def _apply(self, command: Command) -> None:
         try:

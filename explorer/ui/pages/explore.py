@@ -10,7 +10,7 @@ from explorer.runs.recipe import SETTINGS
 from explorer.ui.shell.data_drawer import data_drawer
 from explorer.ui.shell.drawers import export_drawer
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
-from explorer.ui.style import panel_card, row, text
+from explorer.ui.style import NOTEBOOK, TABLET, panel_card, row, text
 from explorer.ui.views.run_cards import run_cards, status
 from explorer.ui.widgets import (
     IN_A_DRAWER,
@@ -64,12 +64,13 @@ def explore(is_served: bool = True) -> Page:
         toggle("states", STATES),
         toggle("view", ["filters"], visible=False),
     )
+    cards = run_cards(controls, is_tapped=True, tablet_when=TABLET if is_served else NOTEBOOK)
     other_future = button("Bring back the other future", "other-future", visible=False)
     return Page(
         "explore",
         "Drag a slider, and watch the histograms follow. Click a filter, row or column's margin.",
         [*play_buttons(), *tools, progress()],
-        [run_cards(controls, is_tapped=True), timeline(other_future), status()],
+        [cards, timeline(other_future), status()],
         {
             "Your data": data_drawer(_KINDS, "Train on this") if is_served else [],
             "Export": _export(),

@@ -70,7 +70,8 @@ def test_a_histogram_has_its_own_ratios_and_its_own_pin(run, kind):
     np.testing.assert_allclose(bar_heights(run.visitor, kind), shares(ratios), atol=1e-5)
     outline = (run.visitor.column(f"{kind}.outline1", name) for name in "xy")
     np.testing.assert_allclose(np.interp(CENTRES, *outline), pinned, atol=1e-5)
-    [words] = run.visitor.column(f"{kind}.words", "text")
+    left, right = (run.visitor.column(f"{kind}.{s}_words", "text") for s in ("left", "right"))
+    [words] = left + right
     assert words.startswith(f"{np.nanmean(ratios):.2f} ± {np.nanstd(ratios):.2f}")
 
 

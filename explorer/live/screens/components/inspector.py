@@ -111,17 +111,21 @@ class Inspector:
         return frame
 
     def exports(self) -> dict[str, Picture]:
-        if not (timeline := self._timeline).moment:
+        if not self._timeline.moment:
             return {}
-        view = replace(self.view(), last_step=timeline.step, aspect=1)
-        view = replace(view, changes=timeline.plan.until(view.snapshot.step).changes)
         # Planted features are offered beside the filters, whichever the page is showing.
-        plain = replace(view, filters_as="filters") if view.filters_as == MATCHES else view
-        pictures = {name: plot.picture(plain) for name, plot in RUN_PLOTS.items()}
-        if view.snapshot.match:
-            pictures["filters:matches"] = run_plots.filters(replace(view, filters_as=MATCHES))
-        context = describe_run(view.snapshot, timeline.plan)
-        return {name: replace(each, context=context) for name, each in pictures.items()}
+        plain = "filters" if self._view == MATCHES else self._view
+        pictures = {name: self.printed(name, plain) for name in RUN_PLOTS}
+        if self._snapshot.match:
+            pictures["filters:matches"] = self.printed("filters", MATCHES)
+        return pictures
+
+    def printed(self, name: str, filters_as: str = "") -> Picture:
+        """Return the named plot of the run so far, with a line that says which run that is."""
+        plan, step = self._timeline.plan, self._snapshot.step
+        view = replace(self.view(), last_step=step, changes=plan.until(step).changes, aspect=1)
+        picture = RUN_PLOTS[name].picture(replace(view, filters_as=filters_as or self._view))
+        return replace(picture, context=describe_run(view.snapshot, plan))
 
     def view(self, shows_examples: bool = True) -> RunView:
         """Return the run as it is now, with what the visitor has chosen in it."""
