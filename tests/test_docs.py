@@ -1,7 +1,11 @@
 """The manual's examples run, its links lead somewhere, and its table of settings is current."""
 
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,3 +58,40 @@ def test_the_api_page_has_every_public_name_and_setting():
     assert [name for name in explorer.__all__ if f"`{name}" not in api] == []
     defaults = dict(re.findall(r"^\| `(\w+)`(?: †)? \| `?([^ `]+)`? \|", api, re.MULTILINE))
     assert {name: str(setting_with_auto(name).default).lower() for name in SETTINGS} == defaults
+
+
+NEW_PICTURE_AT_WORK = """
+import numpy as np, explorer
+from explorer.ui.hosts.documents import _notebook_page
+from tests.live.conftest import Room
+from tests.live.screens.test_screens import table
+
+view = explorer.Explorer("bars")
+view.step(50)
+assert np.allclose(view.plots.means.table().y, np.sort(view.activations.mean(axis=0)))
+assert view.plots.means.get_root().select_one({"name": "means.means"}).data["y"]
+assert b'"means.means"' in _notebook_page(None)
+
+visitor = Room().visit(query="data=bars").wait()
+assert np.allclose(table(visitor, "means").y, visitor.column("means.means", "y"), atol=1e-3)
+assert b"Unit, sorted" in visitor.download("export", "svg")
+"""
+
+
+@pytest.mark.slow
+def test_the_manuals_new_picture_works_everywhere_after_its_two_edits(tmp_path):
+    manual = read(ROOT / "docs" / "architecture.md").partition("## Add a picture")[2]
+    shutil.copytree(ROOT / "explorer", tmp_path / "explorer")
+    path, code = re.search(r"```python\n# (.*?)\n(.*?)```", manual, re.DOTALL).groups()
+    (tmp_path / path).write_text(code, encoding="utf-8")
+    listing = tmp_path / "explorer" / "live" / "frames" / "run_plots.py"
+    for line, added in re.findall(r"^ (.*\n)\+(.*\n)", manual, re.MULTILINE):
+        listing.write_text(read(listing).replace(line, line + added), encoding="utf-8")
+    command = [sys.executable, "-c", NEW_PICTURE_AT_WORK]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True)
+
+
+def test_the_readmes_dashboard_is_the_notebooks():
+    source = read(ROOT / "notebooks" / "source" / "10-your-own-dashboard.py")
+    [app] = [code for _, code in EXAMPLE.findall(read(PAGES[0])) if "servable" in code]
+    assert app in source

@@ -38,6 +38,7 @@ def warn_of(problem: str | None) -> None:
 class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     # Whether bare arrays get scikit-learn's warning. They do not if the names came from a file.
     _expects_names = True
+    _image_shape: tuple[int, ...] | None = None  # of the data, if known. It is for plot_filters.
     _family: ClassVar[str] = DEFAULT_FAMILY
 
     def __sklearn_tags__(self) -> Any:
@@ -64,11 +65,12 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def _validated(self, X: Any, reset: bool = False) -> Any:
         """X as an array or a CSR matrix. `reset` takes its columns as the model's own."""
         names = X.feature_names if isinstance(X, Dataset) else None
+        image_shape = X.image_shape if isinstance(X, Dataset) else None
         X = X.examples if isinstance(X, Dataset) else X
         refuse_masked(X)
         if reset:
             X = validate_data(self, X, accept_sparse="csr")
-            self._expects_names = names is None
+            self._expects_names, self._image_shape = names is None, image_shape
             self._name_columns(names)
             return X
         known = list(getattr(self, "feature_names_in_", ()))

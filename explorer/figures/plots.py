@@ -69,7 +69,7 @@ def plot_filters(
 
 
 def _image_shape(model: Any, width: int) -> tuple[int, ...]:
-    if known := getattr(model, "image_shape_", None):
+    if known := getattr(model, "_image_shape", None):
         return tuple(known)
     side = round(width**0.5)
     is_square = side >= 4 and side**2 == width and not hasattr(model, "feature_names_in_")

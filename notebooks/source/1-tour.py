@@ -44,7 +44,7 @@ ipywidgets.VBox([slider, ipywidgets.HBox([view.widget("raster"), view.widget("li
 view.step(300)
 code = view.activations  # held-out examples × units
 print("Mean lifetime ratio:", explorer.activity_ratio(code, axis=0).mean().round(3))
-explorer.plot_filters(view.model)
+_ = explorer.plot_filters(view.model)
 
 # %% [markdown]
 # Next: [2. Selectivity is not sparsity](2-selectivity-is-not-sparsity.ipynb). To build a page of

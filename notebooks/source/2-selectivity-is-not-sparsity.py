@@ -60,15 +60,12 @@ explorer.check_answer("selective_not_sparse", code)
 
 # %%
 digits = explorer.load_data("digits").examples
-figure, axes = plt.subplots(1, 2, figsize=(9, 3), layout="constrained")
-for bias in "selectivity", "sparsity", "both":
+figure, axes = plt.subplots(2, 3, figsize=(13, 7), layout="constrained")
+for (above, below), bias in zip(axes.T, ["selectivity", "sparsity", "both"], strict=True):
     model = explorer.SparseRBM(144, bias=bias, n_iter=15, random_state=0).fit(digits[:4500])
-    for axis in 0, 1:
-        ratios = explorer.activity_ratio(model.transform(digits[4500:]), axis)
-        axes[axis].hist(ratios, bins=40, range=(0, 1), histtype="step", linewidth=2, label=bias)
-axes[0].set(xlabel="lifetime ratio", ylabel="units")
-axes[1].set(xlabel="population ratio", ylabel="examples")
-axes[1].legend(title="bias")
+    code = model.transform(digits[4500:])
+    explorer.plot_raster(code[:80, :36], ax=above).set_title(f"bias = {bias}")
+    explorer.plot_ratios(code, ax=below)
 plt.show()
 
 # %% [markdown]

@@ -70,8 +70,7 @@ if explorer.check_answer("hidden", hidden) and explorer.check_answer("contrast",
         W += 0.3 * contrast(v_pos, h_pos, v_neg, h_neg)
         b += 0.3 * (h_pos - h_neg).mean(axis=0)
         c += 0.3 * (v_pos - v_neg).mean(axis=0)
-    plt.matshow(montage(W.T.reshape(-1, 28, 28), rescale_intensity=True), cmap="gray")
-    plt.axis("off")
+    explorer.plot_filters(W.T)
 else:
     print("Finish both exercises first.")
 

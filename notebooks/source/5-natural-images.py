@@ -8,22 +8,10 @@
 # well. We start from 14 × 14 patches of photographs.
 
 # %%
-import matplotlib.pyplot as plt
-from skimage.util import montage
-
 import explorer
 
-
-def show(rows, title):
-    tiles = rows.reshape(-1, 14, 14)
-    plt.figure(figsize=(4.5, 4.5))
-    plt.imshow(montage(tiles, rescale_intensity=True, padding_width=1, fill=1), cmap="gray")
-    plt.title(title)
-    plt.axis("off")
-
-
 patches = explorer.load_data("photos").examples
-show(patches[:100], "Patches")
+_ = explorer.plot_filters(patches[:100] - patches.mean()).set_title("Patches")
 
 # %% [markdown]
 # ## Exercise
@@ -48,8 +36,9 @@ explorer.check_answer("remove_means", remove_means)
 
 # %%
 settings = {"visible": "gaussian", "scaling": "whiten", "n_iter": 25, "random_state": 0}
-show(explorer.SparseRBM(144, phi=0, **settings).fit(patches).components_, "Plain")
-show(explorer.SparseRBM(144, mu=0.02, phi=1, **settings).fit(patches).components_, "Biased")
+for title, sliders in ("Plain", {"phi": 0}), ("Biased", {"mu": 0.02, "phi": 1}):
+    model = explorer.SparseRBM(144, **sliders, **settings).fit(patches)
+    explorer.plot_filters(model).set_title(title)
 
 # %% [markdown]
 # Whitened data looks the same in every direction as far as its variance goes, so a plain RBM has
@@ -63,7 +52,7 @@ show(explorer.SparseRBM(144, mu=0.02, phi=1, **settings).fit(patches).components
 
 # %%
 mapped = explorer.SparseRBM(144, mu=0.05, phi=1, topography=1, whitening=1, **settings)
-show(mapped.fit(patches).components_, "Topographic")
+_ = explorer.plot_filters(mapped.fit(patches)).set_title("Topographic")
 
 # %% [markdown]
 # Follow a row with your eye: the edges turn, and move, a little at a time.

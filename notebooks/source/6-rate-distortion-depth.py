@@ -10,7 +10,6 @@
 import warnings
 
 import matplotlib.pyplot as plt
-from skimage.util import montage
 
 import explorer
 
@@ -78,7 +77,4 @@ plt.show()
 deep = explorer.SparseDBN((144, 49), phi=0, lam=0.1, n_iter=30, random_state=0).fit(train)
 figure, axes = plt.subplots(1, 2, figsize=(9, 4.5))
 for layer, each in enumerate(axes):
-    tiles = deep.features(layer)[:49].reshape(-1, 28, 28)
-    each.imshow(montage(tiles, rescale_intensity=True, padding_width=1, fill=1), cmap="gray")
-    each.set_title(f"Layer {layer + 1}")
-    each.axis("off")
+    explorer.plot_filters(deep.features(layer)[:49], each).set_title(f"Layer {layer + 1}")

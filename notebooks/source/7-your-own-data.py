@@ -11,7 +11,6 @@
 import tempfile
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -63,8 +62,7 @@ if explorer.check_answer("label_targets", label_targets):
         return label_targets(data.labels[rows], h.shape[1], 3)
 
     guided = explorer.SparseRBM(6, phi=1, targets=by_odour, **settings).fit(data)
-    plt.matshow(guided.components_, cmap="gray")
-    plt.gca().set(xlabel="neuron", ylabel="unit")
+    explorer.plot_raster(guided.transform(data), data.labels)
 else:
     print("Finish the exercise first.")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.browser.dashboard import Dashboard
 from tests.browser.driver import COMMAND, THRIFT, Tab, free_port, running
 
 pytestmark = pytest.mark.slow
@@ -28,16 +29,17 @@ class Lab(Tab):
         self.page.keyboard.press("Control+Enter")
         return cell
 
+    def retype(self, number, code):
+        """Run `code` in place of the code cell of that number."""
+        editor = (cell := self.page.locator(".jp-CodeCell").nth(number)).locator(".cm-content")
+        editor.fill(code)
+        editor.press("Control+Enter")
+        return cell
+
     def answer(self, code):
         """Run `code` in the tour's second code cell, and give what it prints."""
-        editor = self.page.locator(".jp-CodeCell .cm-content").nth(1)
-        editor.fill(f"print('answer:', {code})")
-        editor.press("Control+Enter")
-        output = (
-            self.page.locator(".jp-CodeCell")
-            .nth(1)
-            .locator(".jp-OutputArea-output", has_text="answer:")
-        )
+        cell = self.retype(1, f"print('answer:', {code})")
+        output = cell.locator(".jp-OutputArea-output", has_text="answer:")
         return output.inner_text().removeprefix("answer:").strip()
 
 
@@ -101,7 +103,7 @@ def lab(browser, tmp_path_factory):
         "--ip=127.0.0.1",
     ]
     with running(command, port, cwd=tmp_path, env=own_jupyter(tmp_path)) as server:
-        yield (tab := Lab(browser, 1500, 1000)).open_tour(
+        yield (tab := Lab(browser, 1250, 1000)).open_tour(
             f"{server.url}/lab/tree/1-tour.ipynb?token=test"
         )
         tab.close()
@@ -120,6 +122,9 @@ def test_the_sliders_work_other_cells_steer_and_a_rerun_leaves_no_trainer(lab):
         )
     )
     lab.app.locator(".slider-mu").scroll_into_view_if_needed()
+    window = lab.app.locator("html").bounding_box()
+    for plot in "lifetime", "population":  # with no scrolling inside the view
+        assert lab.point(plot, 0.1, 0)[1] < window["y"] + 600
     lab.tap("filters", 29 * 2.5, 29 * 1.5)
     lab.until(lambda: "Unit 14" in lab.text("detail.title"))
 
@@ -133,33 +138,70 @@ def test_the_sliders_work_other_cells_steer_and_a_rerun_leaves_no_trainer(lab):
         lambda reply: reply.request.method == "PUT" and "ipynb" in reply.url
     ) as saving:
         lab.page.keyboard.press("Control+s")
-    assert 2000 < saving.value.json()["size"] < 20_000
+    assert saving.value.json()["size"] < 600_000  # its still picture, and not its page
+    assert not lab.page.get_by_text("Would you like to get notified").count()
 
 
-def test_it_embeds_in_ipywidgets_and_follows_their_slider(lab):
+def test_single_plots_fit_in_ipywidgets_and_follow_their_slider(lab):
     lab.run("explorer.Explorer(")
     lab.until(lambda: lab.frame()["step"] >= 200)
     cell = lab.run("ipywidgets.VBox")
-    cell.frame_locator("iframe").locator(".slider-mu").wait_for()
-    lab.train(100)
-    biased = lab.histogram_mean("lifetime")
+    cell.frame_locator("iframe").last.get_by_text("Lifetime ratio").wait_for()
+    biased = lab.until(
+        lambda: lab.histogram_mean("lifetime") > 0 and lab.histogram_mean("lifetime")
+    )
+    assert lab.read("raster", "m.name") is None
     handle = cell.locator(".widget-slider .noUi-handle")
     for _ in range(10):
         handle.press("ArrowLeft")
-    lab.until(lambda: lab.frame()["phi"] == 0 and lab.histogram_mean("lifetime") > 1.4 * biased)
+    lab.until(lambda: lab.histogram_mean("lifetime") > 1.4 * biased)
+    assert lab.answer("view.phi") == "0.0"
 
-    # The first view is still open. It may not echo a drag's earlier values back.
+
+def test_two_views_of_a_run_do_not_echo_a_drags_earlier_values(lab):
+    lab.run("explorer.Explorer(")
+    lab.until(lambda: lab.frame()["step"] > 0)
     lab.answer("view.param.watch(lambda event: seen.append(event.new), 'lam'), (seen := [])")
+    cell = lab.retype(2, "view.widget()")
+    cell.frame_locator("iframe").locator(".slider-mu").wait_for()
+    lab.until(lambda: lab.frame()["step"] > 0)
     lab.slide("lam", 0.5, steps=25)
     lab.until(lambda: lab.frame()["lam"] == 0.5)
     lab.train(300)
     assert lab.answer("len(seen) > 1, seen == sorted(seen), seen[-1]") == "True True 0.5"
 
 
-def test_after_a_restart_of_the_kernel_a_view_says_that_it_is_closed(lab):
+def test_after_a_restart_a_view_says_it_is_closed_and_its_saved_picture_shows(lab):
     earlier = lab.page.frames
     lab.run("explorer.Explorer(")
     lab.until(lambda: lab.app not in earlier and lab.frame()["step"] > 0)
+    still = lab.page.locator(".jp-CodeCell").first.locator(".rbm-still img")
+    lab.until(lambda: "step 500, μ 0.05" in still.get_attribute("alt"))
+    assert not still.is_visible()
     lab.page.get_by_role("button", name="Restart the kernel", exact=False).first.click()
     lab.page.locator(".jp-Dialog button", has_text="Restart").click()
     lab.until(lambda: "kernel has stopped" in lab.app.locator("#banner").inner_text())
+
+    with lab.page.expect_response(
+        lambda reply: reply.request.method == "PUT" and "ipynb" in reply.url
+    ):
+        lab.page.keyboard.press("Control+s")
+    lab.open_tour(lab.page.url)
+    still.wait_for()
+    assert "step 500, μ 0.05" in still.get_attribute("alt")
+    first_cell = lab.page.locator(".jp-CodeCell").first
+    assert "widget" not in first_cell.locator(".jp-OutputArea").inner_text()
+
+
+def test_the_dashboard_notebook_is_live_in_jupyterlab(lab):
+    root = lab.page.url.partition("/lab")[0]
+    tab = Dashboard(None, page=lab.page.context.new_page())
+    tab.page.goto(f"{root}/lab/workspaces/own/tree/10-your-own-dashboard.ipynb")
+    tab.page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+    Lab.run(tab, "pn.extension")
+    tab.check()
+    assert not tab.page.locator(".rbm-still").is_visible()
+
+    Lab.retype(tab, 0, "pn.Row(explorer.Explorer('bars'))")
+    tab.page.frame_locator("iframe").get_by_text("16 of 16 recovered").wait_for()
+    assert (tab.errors, tab.outside) == ([], [])

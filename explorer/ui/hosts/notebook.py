@@ -95,6 +95,8 @@ class Explorer(Settings, pn.viewable.Viewer):
         self._widgets: list[PageWidget | PagePane] = []
         budget, files = check_count("budget", budget), InstalledFiles(documents.player)
         self._session = NotebookSession(chosen, dataset, recipe, device, budget, files)
+        source = self._session.read(lambda screen: screen.timeline.settle()[0].source)
+        self._image_shape = source.dataset.image_shape
         weakref.finalize(self, self._session.close)
         self.param.watch(self._steer, list(ANY_SETTINGS))
         self._follower, self._stills = Follower(self, self._session), Stills(self._session)
@@ -115,7 +117,9 @@ class Explorer(Settings, pn.viewable.Viewer):
     @property
     def model(self) -> Any:
         """A fitted copy of the model at the step that is shown."""
-        return fitted(self._session.read(lambda screen: record_of(screen.timeline)), self._device)
+        model = fitted(self._session.read(lambda screen: record_of(screen.timeline)), self._device)
+        model._image_shape = self._image_shape
+        return model
 
     @property
     def activations(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The still picture that a saved notebook keeps of a view. The live view hides it."""
 
 import base64
+import io
 import threading
 import time
 import uuid
@@ -8,18 +9,19 @@ from functools import partial
 from html import escape
 
 from IPython.display import DisplayHandle
+from PIL import Image
 
 from explorer.live.screens.explore import ExploreScreen
 from explorer.live.serving.session import NotebookSession
 from explorer.pictures.picture import Panels, Picture
 from explorer.ui.hosts.cells import CELLS
 
-CHECK_INTERVAL, MOVING_INTERVAL = 1.0, 15.0  # in seconds. Drawing one takes a third of a second.
-DPI = 72
+CHECK_INTERVAL, MOVING_INTERVAL = 1.0, 15.0  # in seconds. Drawing one takes about half a second.
+DPI, COLOURS = 72, 128  # which keep a notebook small
 _WHOLE_VIEW = ("filters", "raster"), ("lifetime", "population")
 # Without its kernel, the widget above the picture would say "Loading widget..." for ever.
 _HIDE_DEAD_WIDGET = """<style>
-.jp-OutputArea-child:has(+ * .rbm-still) .jupyter-widgets:not(:has(*)) { display: none; }
+.jp-OutputArea-child:has(~ * .rbm-still) .jp-OutputArea-output:not(:has(*)) { display: none; }
 </style>"""
 
 
@@ -61,7 +63,11 @@ class _Still:
         from explorer.figures.rendering import figure_of
 
         self._drawn, picture = self._session.read(self._picture)
-        png = base64.b64encode(figure_bytes(figure_of(picture), "png", DPI)).decode()
+        drawn = Image.open(io.BytesIO(figure_bytes(figure_of(picture), "png", DPI)))
+        drawn.convert("RGB").quantize(COLOURS, Image.Quantize.MAXCOVERAGE).save(
+            small := io.BytesIO(), "png"
+        )
+        png = base64.b64encode(small.getvalue()).decode()
         image = f'<img src="data:image/png;base64,{png}" alt="{escape(picture.context)}">'
         note = "<p>This is a still picture. Run its cell for the live view.</p>"
         html = f'<div class="rbm-still {self.name}">{_HIDE_DEAD_WIDGET}{image}{note}</div>'
@@ -71,7 +77,8 @@ class _Still:
         if self._part:
             return _moment(screen), screen.printed(self._part)
         rows = tuple(tuple(map(screen.printed, names)) for names in _WHOLE_VIEW)
-        return _moment(screen), Panels(rows, title="RBM explorer", context=rows[0][0].context)
+        title = "RBM explorer" if screen.timeline.step else "RBM explorer, before any training"
+        return _moment(screen), Panels(rows, title=title, context=rows[0][0].context)
 
 
 class Stills:
