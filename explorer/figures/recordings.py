@@ -1,5 +1,6 @@
 """A recording's answers as pictures. The page, the commands and the plot functions share them."""
 
+import math
 from dataclasses import replace
 from decimal import Decimal
 
@@ -70,8 +71,9 @@ def _busiest(active: np.ndarray) -> int:
 
 def ratio_panels(sparseness: Sparseness) -> Panels:
     """Return both histograms, for the recording and for a model, each beside shifted data."""
-    own = sparseness.recording
-    least = least_ratio(len(own.lifetime), len(own.population))
+    # With thousands of bins, the least possible ratio is far below any that occurs.
+    ratios = [getattr(getattr(sparseness, name), kind) for name in COMPARED for kind in KINDS]
+    least = least_ratio(math.ceil(1 / np.nanmin(np.concatenate([*ratios, [1]]))))
     histograms = tuple(
         RecordingRatios(
             kind,

@@ -63,13 +63,31 @@ def test_a_released_pickle_gives_the_same_codes_and_goes_on(release, kind, again
         models["counts"].score_samples(3 * bars)
 
 
+def released(kind):
+    file = FIXTURES / f"release-3.{kind}"
+    models = joblib.load(file) if kind == "joblib" else pickle.loads(file.read_bytes())
+    return models, json.loads(file.with_suffix(".json").read_text())
+
+
+@pytest.mark.parametrize("kind", ["pickle", "joblib"])
+def test_the_pickles_of_release_3_give_the_same_codes_and_go_on(kind, bars):
+    models, codes = released(kind)
+    inputs = {"counts": 3 * bars, "dbn": pd.DataFrame(bars).add_prefix("pixel")}
+    for name in models.keys() & codes.keys():
+        X = inputs.get(name, bars)
+        np.testing.assert_allclose(models[name].transform(X[:3]), codes[name], atol=1e-5)
+    for name in "rbm", "both", "selectivity", "sparsity", "none":
+        went_on = models[name].advance(bars, 5).transform(bars[:3])
+        np.testing.assert_allclose(went_on, codes[f"{name}, 5 steps on"], atol=1e-5)
+
+
 def test_a_fresh_process_needs_no_import_first():
     script = (
         "import pickle, sys\nfor name in sys.argv[1:]: print(len(pickle.load(open(name, 'rb'))))"
     )
-    files = [str(FIXTURES / f"release-{release}.pickle") for release in (1, 2)]
+    files = [str(FIXTURES / f"release-{release}.pickle") for release in (1, 2, 3)]
     printed = subprocess.check_output([sys.executable, "-c", script, *files], text=True)
-    assert printed.split() == ["7", "7"]
+    assert printed.split() == ["7", "7", "12"]
 
 
 def test_a_pickle_names_only_public_classes(bars):

@@ -167,7 +167,7 @@ class RecordingScreen(Screen[Choices]):
 
     def exports(self) -> dict[str, Picture]:
         return {
-            name: replace(picture, context=self.choices.data.name)
+            name: replace(picture, context=f"Recording: {self.choices.data.name}")
             for _, answer in self._answers
             for name, picture in answer.exports.items()
         }

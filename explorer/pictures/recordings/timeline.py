@@ -172,7 +172,11 @@ class Timeline(Picture):
         }
         for name, (start, stop) in self.periods.items():
             marks[name] = boxes(box(start, 0, stop - start, 1))
-        return Drawing(marks, linear_span(left - _MARGIN * span, left + span), Span(-1, 0))
+        time = linear_span(left - _MARGIN * span, left + span)
+        if not self.names_time:
+            ticks = {place: f"{text} {rasters.unit}" for place, text in time.ticks.items()}
+            time = replace(time, ticks=ticks)
+        return Drawing(marks, time, Span(-1, 0))
 
 
 def _numbers(homes: np.ndarray, x: float) -> Marks:

@@ -60,7 +60,7 @@ def _cards(*names: str) -> list[Column]:
 
 
 def _assemblies() -> pn.Column:
-    window = row(select("Window, which the slider moves through time", "zoom", []))
+    window = row(select("Window of time", "zoom", []))
     sorted_units = _canvas("sorted")  # it has no axis, but must be as wide as the plots round it
     sorted_units.plot.update(min_border_left=AXIS_BORDER, min_border_right=AXIS_BORDER)
     return grid(
