@@ -15,7 +15,7 @@ from contenders import OURS, WORKLOADS, mnist_without_readers
 from measuring import Targets
 
 from explorer.engine.devices import select_backend
-from explorer.runs.recipe import Recipe
+from explorer.runs.families.rbm import Recipe
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
 

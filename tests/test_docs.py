@@ -13,7 +13,7 @@ import pytest
 import explorer
 from explorer import cli
 from explorer.runs.defaults import setting_with_auto
-from explorer.runs.recipe import SETTINGS
+from explorer.runs.families import FAMILIES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -57,7 +57,9 @@ def test_the_api_page_has_every_public_name_and_setting():
     api = read(ROOT / "docs" / "api.md")
     assert [name for name in explorer.__all__ if f"`{name}" not in api] == []
     defaults = dict(re.findall(r"^\| `(\w+)`(?: †)? \| `?([^ `]+)`? \|", api, re.MULTILINE))
-    assert {name: str(setting_with_auto(name).default).lower() for name in SETTINGS} == defaults
+    assert {
+        name: str(setting_with_auto(name).default).lower() for name in FAMILIES["rbm"].settings
+    } == defaults
 
 
 NEW_PICTURE_AT_WORK = """
@@ -80,7 +82,7 @@ assert b"Unit, sorted" in visitor.download("export", "svg")
 
 @pytest.mark.slow
 def test_the_manuals_new_picture_works_everywhere_after_its_two_edits(tmp_path):
-    manual = read(ROOT / "docs" / "architecture.md").partition("## Add a picture")[2]
+    manual = read(ROOT / "docs" / "extending.md").partition("## Add a picture")[2]
     shutil.copytree(ROOT / "explorer", tmp_path / "explorer")
     path, code = re.search(r"```python\n# (.*?)\n(.*?)```", manual, re.DOTALL).groups()
     (tmp_path / path).write_text(code, encoding="utf-8")
@@ -88,6 +90,42 @@ def test_the_manuals_new_picture_works_everywhere_after_its_two_edits(tmp_path):
     for line, added in re.findall(r"^ (.*\n)\+(.*\n)", manual, re.MULTILINE):
         listing.write_text(read(listing).replace(line, line + added), encoding="utf-8")
     command = [sys.executable, "-c", NEW_PICTURE_AT_WORK]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True)
+
+
+NEW_FAMILY_AT_WORK = """
+import numpy as np
+from explorer.cli import main
+from explorer.ui.hosts.documents import _notebook_page
+from tests.live.conftest import Room
+
+def exported(visitor):
+    return visitor.do("drawer", "Export").download("take-home", ".rbm")
+
+room = Room(budget=300)
+visitor = room.visit(query="family=ista&data=bars&iterations=5").wait()
+assert visitor.value("iterations") == 5 and "Unexplained variance" in visitor.text("status")
+before = visitor.screen.timeline.snapshots[0]
+after = visitor.do("iterations", 30).wait().screen.timeline.snapshots[0]
+assert "iterations=30" in visitor.query and after.step > before.step
+assert after.unexplained < before.unexplained < 0.9
+assert room.visit().wait().drop("ista.rbm", exported(visitor)).value("iterations") == 30
+assert b"slider-iterations" in _notebook_page(None)
+assert room.visit("map", "family=ista").value("y") == "iterations"
+assert room.visit("compare", "a.family=ista&a.iterations=3").value("iterations") == 3
+
+train = ["train", "bars", "--family=ista", "--iterations=15", "--n-components=24", "--out=bars.rbm"]
+assert main([*train, "--steps=200"]) == main([*train, "--steps=300", "--resume"]) == 0
+"""
+
+
+@pytest.mark.slow
+def test_the_manuals_new_family_works_on_the_pages_and_in_train_as_one_new_file(tmp_path):
+    manual = read(ROOT / "docs" / "extending.md").partition("## Add a kind of model")[2]
+    shutil.copytree(ROOT / "explorer", tmp_path / "explorer")
+    path, code = re.search(r"```python\n# (.*?)\n(.*?)```", manual, re.DOTALL).groups()
+    (tmp_path / path).write_text(code, encoding="utf-8")
+    command = [sys.executable, "-c", NEW_FAMILY_AT_WORK]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True)
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from explorer.cli import flags
 from explorer.cli.setting_flags import add_settings, settings_from
+from explorer.errors import UserError
 from explorer.runs.defaults import DEFAULT_LENGTH, setting_with_auto
-from explorer.runs.recipe import REGULARISER_SETTINGS, Recipe
+from explorer.runs.families import ANY_SETTINGS, REGULARISERS
 
 _RESUMES = "The same command goes on from the runs that finished."
 
@@ -73,7 +74,10 @@ def add_commands(commands: Any) -> None:
 def _axis(text: str) -> tuple[str, list[Any]]:
     name, _, values = text.partition("=")
     name = name.strip().lower().replace("-", "_")
-    Recipe.check_names([name])
+    if name not in ANY_SETTINGS:
+        raise UserError(
+            f"There is no setting {name!r}. The settings are {', '.join(ANY_SETTINGS)}."
+        )
     return name, [setting_with_auto(name).parsed(value) for value in values.split(",")]
 
 
@@ -107,7 +111,7 @@ def _sweep(options: argparse.Namespace) -> None:
             named = [
                 f"{name}={value}"
                 for name, value in zip(grid, values, strict=True)
-                if model == "swept" or name not in REGULARISER_SETTINGS
+                if model == "swept" or name not in REGULARISERS
             ]
             label = " ".join(["plain"] * (model == "plain") + named)
             print(f"  {label}: {', '.join(f'{each:.0f}' for each in found)}")

@@ -20,6 +20,7 @@ from explorer.outputs import reserved
 from explorer.pictures.matches import Matches
 from explorer.runs import model_file
 from explorer.runs.defaults import (
+    CHOSEN_FROM_DATA,
     DEFAULT_LENGTH,
     carried_on,
     length_in_steps,
@@ -79,10 +80,11 @@ def _train(options: argparse.Namespace) -> int:
         goal = _goal(options, run, details)
         _fall_until(goal, run, options, details)
         backend, recipe = run.data.backend, run.recipe
+        names = [name for name in CHOSEN_FROM_DATA if name in recipe.settings()]
+        chosen = ", ".join(f"{name}={getattr(recipe, name)}" for name in names)
         print(f"{dataset.name}: {dataset.describe()}.", *dataset.notes)
         print(
-            f"An {run.family.title} of {recipe.n_components} units, scaling {recipe.scaling}, "
-            f"{recipe.visible} visibles, "
+            f"Training the {run.family.title}: {recipe.n_components} units, {chosen}, "
             f"batches of {run.batches.size:,}, "
             f"on {backend.name} ({backend.reason}).",
             flush=True,

@@ -1,11 +1,14 @@
 """Which examples each step sees."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.backend import Backend
+
+KEPT_BACK_ONE_IN, MOST_KEPT_BACK = 10, 300  # the most rows: as a share, and as a number
 
 
 class Batches:
@@ -15,8 +18,13 @@ class Batches:
     their mean is at least 1/N.
     """
 
-    def __init__(self, backend: Backend, examples: Array, size: int, seed: int) -> None:
-        """`examples` is an array on the device or the host, or has `dense(rows)`."""
+    def __init__(
+        self, backend: Backend, examples: Array, size: int, seed: int, kept_back: int = 0
+    ) -> None:
+        """`examples` is an array on the device or the host, or has `dense(rows)`.
+
+        A number `kept_back` of the examples are in no batch, so that they stay new to the model.
+        """
         self._backend = backend
         self._examples = examples
         self._is_sparse = hasattr(examples, "dense")
@@ -25,8 +33,9 @@ class Batches:
         self._skipped = 0
         self._epoch = -1
         self._order: Any = None
-        self.size = min(size, examples.shape[0])
-        self.per_epoch = -(-examples.shape[0] // self.size)
+        self._kept_back = kept_back
+        self.size = min(size, examples.shape[0] - kept_back)
+        self.per_epoch = -(-(examples.shape[0] - kept_back) // self.size)
 
     def begin_epoch(self, step: int) -> None:
         """Skip ahead, so that the `per_epoch` batches from `step` on hold every example."""
@@ -37,14 +46,38 @@ class Batches:
         epoch, position = divmod(step + self._skipped, self.per_epoch)
         if epoch != self._epoch:
             self._shuffle(epoch)
-        examples, rows = self._examples, self._order[position]
-        batch = examples.dense(rows) if self._is_sparse else examples.take(rows, axis=0)
-        if self._is_on_host:
-            return self._backend.to_device(batch), self._backend.to_device(rows, np.int64)
-        return batch, rows
+        rows = self._order[position]
+        batch = self._take(rows)
+        return batch, self._backend.to_device(rows, np.int64) if self._is_on_host else rows
+
+    @cached_property
+    def probe(self) -> Array:
+        """The examples that are kept back or, if none are, the first few hundred."""
+        first = np.arange(min(self._examples.shape[0], MOST_KEPT_BACK))
+        return self._take(self._placed(self._kept_back_rows if self._kept_back else first))
+
+    @cached_property
+    def _kept_back_rows(self) -> np.ndarray:
+        """Rows whose lengths are typical of the data, as a few random rows' often are not."""
+        random, to_host = np.random.default_rng([self._seed, 2]), self._backend.to_host
+        shape = KEPT_BACK_ONE_IN, self._kept_back
+        drawn = random.choice(self._examples.shape[0], shape, replace=False)
+        lengths = [to_host((self._take(self._placed(rows)) ** 2).sum(axis=1)) for rows in drawn]
+        by_length = drawn.ravel()[np.argsort(np.concatenate(lengths), kind="stable")]
+        return by_length[KEPT_BACK_ONE_IN // 2 :: KEPT_BACK_ONE_IN]
+
+    def _placed(self, rows: np.ndarray) -> Array:
+        """Return row numbers on the side where the examples are."""
+        return rows if self._is_on_host else self._backend.to_device(rows, np.int64)
+
+    def _take(self, rows: Array) -> Array:
+        examples = self._examples
+        taken = examples.dense(rows) if self._is_sparse else examples.take(rows, axis=0)
+        return self._backend.to_device(taken) if self._is_on_host else taken
 
     def _shuffle(self, epoch: int) -> None:
         order = np.random.default_rng([self._seed, 1, epoch]).permutation(self._examples.shape[0])
-        order = np.resize(order, (self.per_epoch, self.size))
-        self._order = order if self._is_on_host else self._backend.to_device(order, np.int64)
+        if self._kept_back:
+            order = order[~np.isin(order, self._kept_back_rows)]
+        self._order = self._placed(np.resize(order, (self.per_epoch, self.size)))
         self._epoch = epoch

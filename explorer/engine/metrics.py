@@ -125,6 +125,15 @@ def squared_error(v: Array, reconstruction: Array) -> float:
     return float((difference * difference).mean())
 
 
+def unexplained_variance(v: Array, reconstruction: Array) -> float:
+    """Return the squared error as a share of the variance. Predicting the mean example gives 1.
+
+    It is NaN if the examples are all the same.
+    """
+    variance = squared_error(v, v.mean(axis=0, dtype=np.float64))
+    return squared_error(v, reconstruction) / variance if variance else np.nan
+
+
 def class_entropy(h: np.ndarray, labels: np.ndarray) -> float:
     """⟨H⟩ in bits: the entropy of each unit's activity over the classes, averaged over units."""
     totals = np.stack([h[labels == label].sum(axis=0) for label in np.unique(labels)])

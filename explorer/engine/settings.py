@@ -1,5 +1,6 @@
-"""How a setting is declared and checked. `recipe.py` gathers the declarations into one table."""
+"""How a setting is declared and checked. A recipe's fields are such declarations."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
@@ -33,6 +34,16 @@ class Setting:
     page_bounds: tuple[float, float] | None = None  # the narrower range that pages offer
     choices: tuple[str, ...] = ()
     slider: Slider | None = None
+    menu_names: Mapping[str, str] = field(default_factory=dict)  # of choices that pages rename
+
+    @property
+    def symbol(self) -> str:
+        """The label's last word, such as ε for "Learning rate ε"."""
+        return self.label.split()[-1]
+
+    def shown(self, value: object) -> str:
+        """Return a value as a page writes it."""
+        return self.menu_names.get(str(value), str(value))
 
     def checked(self, value: Any, on_page: bool = False) -> Any:
         """`value` as a plain Python value, or a SettingError that says what is allowed."""

@@ -64,6 +64,10 @@ class BaseTrainer(ABC, Generic[M, R]):
     def _update(self, batches: Batches) -> None:
         """Learn from the batch of this step."""
 
+    def rows_to_keep_back(self, rows: int) -> int:
+        """Return how many of the training examples must be in no batch."""
+        return 0
+
     def use(self, rule: R) -> None:
         self.rule = rule
 

@@ -15,7 +15,7 @@ DEFAULT = AutoencoderRecipe(holdout=0.0)
 
 
 class SparseAutoencoder(Trainable):
-    """A sparse autoencoder whose code keeps the largest responses in one domain or in both.
+    """A sparse autoencoder whose units compete for a few places in the code.
 
     The code is h = relu((x − c)W + b) where a mask allows it, and the reconstruction is hD + c,
     with c the data's mean. It learns by Adam, in float32. `X` may be an array, a sparse matrix, a
@@ -28,10 +28,13 @@ class SparseAutoencoder(Trainable):
         The number of units.
     mu : float
         The share of the units that are active.
+    phi : float
+        With bias="both", how much a rarely used unit is helped. At 0 the units compete freely,
+        and at 1 they are pushed towards equal shares of the examples.
     bias : {"both", "sparsity", "selectivity", "none"}
+        "both" keeps a batch's largest responses, each weighted by (mu / its unit's share) ** phi.
         "sparsity" is top-k, with k = mu × n_components. "selectivity" keeps each unit's top
-        examples in a batch. "both" ranks each example's units, and keeps each unit's top ranks.
-        "none" keeps everything, and leaves sparsity to `lam`.
+        examples in a batch. "none" keeps everything, and leaves sparsity to `lam`.
     lam : float
         The weight of the code's L1 norm, beside half the squared error.
     learning_rate : float, optional
@@ -41,7 +44,7 @@ class SparseAutoencoder(Trainable):
     weight_decay : float
         An update shrinks W by this × the learning rate × √n_features.
     batch_size : int, optional
-        By default 100, or 2 / mu if units rank their examples and that is more.
+        By default 100, or 2 / mu if bias="selectivity" and that is more.
     scaling : {"auto", "none", "range", "log", "binary", "standardise", "whiten"}
     whitening, holdout : float
     n_iter : int, optional
@@ -78,6 +81,7 @@ class SparseAutoencoder(Trainable):
         n_components: int = 256,
         *,
         mu: float = DEFAULT.mu,
+        phi: float = DEFAULT.phi,
         bias: str = DEFAULT.bias,
         lam: float = DEFAULT.lam,
         learning_rate: float | None = None,

@@ -18,7 +18,9 @@ from explorer.engine.trainer import DivergenceError
 from explorer.estimators.pickles import ARGUMENTS_ADDED_IN_RELEASE_2
 from explorer.runs.diagnosis import PoorModelWarning
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES
-from explorer.runs.recipe import Recipe, SettingError
+from explorer.runs.families.rbm import Recipe
+from explorer.runs.migrations import ADDED_IN_VERSION_4
+from explorer.runs.recipe import SettingError
 
 DEFAULT = Recipe(holdout=0.0)
 
@@ -48,7 +50,8 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(FAMILIES[self._family].known(ARGUMENTS_ADDED_IN_RELEASE_2) | state)
+        added = ARGUMENTS_ADDED_IN_RELEASE_2 | ADDED_IN_VERSION_4.get(self._family, {})
+        super().__setstate__(FAMILIES[self._family].known(added) | state)
 
     def _keep_arguments(self, arguments: dict[str, Any]) -> None:
         """scikit-learn reads the names from the signature, and wants each kept as it came."""

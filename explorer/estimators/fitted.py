@@ -1,6 +1,6 @@
 """What a fitted `SparseRBM` can do: encode, decode, sample and score."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from explorer.errors import UserError
 from explorer.estimators.base import check_count, warn_of
 from explorer.estimators.sampling import sample_from
 from explorer.estimators.training import Trainable
+from explorer.runs.families.rbm import Recipe
 from explorer.runs.record import Record
 from explorer.runs.unit_range import check_suits
 
@@ -24,7 +25,7 @@ class FittedRBM(Trainable):
 
     def _expose(self, record: Record) -> None:
         super()._expose(record)
-        self.visible_ = record.recipe.visible
+        self.visible_ = cast(Recipe, record.recipe).visible
         no_chains = np.zeros((0, record.shape[1]), np.float32)
         self.h_samples_ = record.state.memory.get("chain", no_chains)
 

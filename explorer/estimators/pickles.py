@@ -9,9 +9,9 @@ import numpy as np
 
 from explorer.data.preprocessing import Preprocessing
 from explorer.engine.trainer import State
+from explorer.runs.families.rbm import Recipe
 from explorer.runs.fingerprint import Origin
 from explorer.runs.migrations import ADDED_IN_VERSION_2, with_estimated_mean, with_unchecked_range
-from explorer.runs.recipe import Recipe
 from explorer.runs.record import Point, Record
 from explorer.runs.steering import Change, Steering
 

@@ -1,7 +1,7 @@
 """Samples of a stack of fitted layers, and whether they are anything like the data."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from explorer.engine.rbm.model import RBM
 from explorer.errors import UserError
 from explorer.estimators.base import check_count
 from explorer.runs.diagnosis import stuck_units
-from explorer.runs.recipe import BaseRecipe
+from explorer.runs.families.rbm import Recipe
 
 if TYPE_CHECKING:
     from explorer.estimators.fitted import FittedRBM
@@ -33,7 +33,8 @@ def sample_from(
     count = check_count("n_samples", count)
     length = DEFAULT_SWEEPS if sweeps is None else check_count("sweeps", sweeps)
     rbms, top = [layer._rbm() for layer in layers], layers[-1]
-    backend, recipe = rbms[0].backend, top._record.recipe
+    recipes = [cast(Recipe, layer._record.recipe) for layer in layers]
+    backend, recipe = rbms[0].backend, recipes[-1]
     chains = top.h_samples_ if len(top.h_samples_) else np.zeros((1, rbms[-1].shape[1]))
     # Small models can afford more, which rare events such as a burst of spikes need to be seen.
     affordable = _JUDGED_WEIGHTS // max(rbm.weights.size for rbm in rbms)
@@ -50,7 +51,7 @@ def sample_from(
         # Silent units explain a fault. Alone they are none: a batch of chains is too few to tell.
         is_dead = recipe.lam and len(chains) >= _LEAST_JUDGED
         problem = stuck_units(Activity(chains), recipe) if is_dead else None
-        problem = problem or f"{fault}. {_remedy([layer._record.recipe for layer in layers], rbms)}"
+        problem = problem or f"{fault}. {_remedy(recipes, rbms)}"
     if problem and sweeps is None:
         raise UserError(f"{problem} To see the chains as they are, give sweeps.")
     return layers[0]._record.preprocessing.invert(means[:count]), problem
@@ -88,7 +89,7 @@ def _generator_rate(rbm: RBM) -> float:
     return max(gentle, float(f"{gentle * np.sqrt(_DIGITS_VARIANCE / variance):.1g}"))
 
 
-def _remedy(recipes: list[BaseRecipe], rbms: list[RBM]) -> str:
+def _remedy(recipes: list[Recipe], rbms: list[RBM]) -> str:
     """The settings of a good generator, where any layer's differ from them."""
     changes: dict[str, object] = {}
     rate = min(map(_generator_rate, rbms))

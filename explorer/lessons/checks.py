@@ -199,7 +199,7 @@ EXERCISES: dict[str, Callable[[object], Feedback]] = {
         ],
     ),
     "top_k": Formula(
-        [(h - 0.1, k) for h, k in zip(_H, (2, 3), strict=True)],
+        [(h - 0.55, k) for h, k in zip(_H, (2, 3), strict=True)],
         lambda z, k: z >= np.sort(z, axis=1)[:, [-k]],
         "Compare each row of z with its own k-th largest value.",
         [
@@ -209,6 +209,8 @@ EXERCISES: dict[str, Callable[[object], Feedback]] = {
              lambda z, k: z >= np.sort(z, axis=0)[-k]),
             ("That keeps the smallest. Sorting puts the largest last.",
              lambda z, k: z <= np.sort(z, axis=1)[:, [k - 1]]),
+            ("That keeps the largest in size. A very negative response must lose.",
+             lambda z, k: abs(z) >= np.sort(abs(z), axis=1)[:, [-k]]),
             ("argsort gives the order, not the ranks. Apply it twice.",
              lambda z, k: (-z).argsort(axis=1) < k),
             ("Return the mask of True and False, not the values that it keeps.",

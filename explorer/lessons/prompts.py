@@ -1,62 +1,9 @@
 """ "Predict, then try" prompts. The tests run each one and check its outcome."""
 
-from typing import Any, NamedTuple
+from explorer.runs.families.family import Prompt
 
-
-class Prompt(NamedTuple):
-    name: str
-    question: str
-    outcome: str
-    controls: dict[str, Any]  # as in a link to the page
-
-
+# The Explore page's are those of the family that it shows.
 PROMPTS = {
-    "explore": (
-        Prompt(
-            "bias-off",
-            "Turn the bias off (φ = 0). Which way do the two histograms move?",
-            "Both move right: the mean ratios go from about 0.1 to over 0.2.",
-            {"phi": 0.0},
-        ),
-        Prompt(
-            "tiny-mu",
-            "Ask for μ = 0.001 with batches of 100. Will 0.1% of the units be active?",
-            "No. The top example always gets a target of 1, so the mean target is 1%, "
-            "and the activity is higher still.",
-            {"mu": 0.001},
-        ),
-        Prompt(
-            "large-lambda",
-            "Use the L1 cost alone, at λ = 2. Do the units become more and more selective?",
-            "No. Most fall silent, and a silent unit gets no gradient to bring it back.",
-            {"phi": 0.0, "lam": 2.0},
-        ),
-        Prompt(
-            "photographs",
-            "The same rule on patches of photographs. What will the filters look like?",
-            "Most become small oriented edges, like the Gabor functions that describe cells in V1.",
-            {"data": "photos", "mu": 0.02, "phi": 1.0},
-        ),
-        Prompt(
-            "bars",
-            "These pictures are made of 16 bars. A plain RBM finds none. Will a biased one?",
-            "It finds all 16 within 1,000 steps, and reconstructs as well. "
-            "Choose the preset Plain RBM to compare.",
-            {"data": "bars", "mu": 0.02, "phi": 0.1},
-        ),
-        Prompt(
-            "top-k",
-            "An autoencoder keeps each digit's top 4 of 256 units. Will all of them be used?",
-            "No. About half die and are crossed out. Set the bias domain to both, and most return.",
-            {"family": "autoencoder", "n_components": 256, "mu": 0.016, "bias": "sparsity"},
-        ),
-        Prompt(
-            "superposition",
-            "These data mix 96 features in only 32 dimensions. How many can an autoencoder find?",
-            "Nearly all 96, within 2,000 steps, because only about three are present at a time.",
-            {"family": "autoencoder", "data": "superposition", "mu": 0.025},
-        ),
-    ),
     "concepts": (
         Prompt(
             "selective-only",

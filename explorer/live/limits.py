@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from explorer.data.dataset import Limits
+from explorer.runs.defaults import AnyRecipe
 from explorer.runs.families import family_of
 from explorer.runs.recipe import MAX_WEIGHTS, BaseRecipe, SettingError, check_size
 
@@ -52,7 +53,7 @@ class VisitorLimits:
                 "Use fewer hidden units, a smaller batch or fewer Gibbs steps or temperatures."
             )
 
-    def fitted(self, n_features: int, recipe: BaseRecipe) -> BaseRecipe:
+    def fitted(self, n_features: int, recipe: AnyRecipe) -> AnyRecipe:
         """A page's usual `recipe`, with fewer units if there is no room for them all."""
         return recipe.but(
             n_components=min(recipe.n_components, max(self.weights_for(recipe) // n_features, 2))

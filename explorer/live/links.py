@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
 
-from explorer.runs.defaults import CHOSEN_FROM_DATA
+from explorer.runs.defaults import CHOSEN_FROM_DATA, AnyRecipe
 from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY
 from explorer.runs.recipe import BaseRecipe, SettingError
 
@@ -70,11 +70,11 @@ class Link:
 
     def recipe(
         self,
-        base: BaseRecipe,
+        base: AnyRecipe,
         names: Collection[str] = ANY_SETTINGS,
         prefix: str = "",
         check: Callable[[BaseRecipe], object] = lambda recipe: None,
-    ) -> BaseRecipe:
+    ) -> AnyRecipe:
         """`base` with those of the link's settings that are valid, and that `check` lets pass."""
         changes = self.settings(base, names, prefix)
         try:

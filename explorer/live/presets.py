@@ -1,11 +1,12 @@
 """The built-in data, and named starting points on it."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from explorer.data.preprocessing import DataFacts
 from explorer.live.history.sources import DatasetRef
-from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, family_named, family_of
-from explorer.runs.recipe import REGULARISER_SETTINGS, BaseRecipe
+from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, REGULARISERS, family_named, family_of
+from explorer.runs.recipe import BaseRecipe, SettingError
 
 _IMAGES = DataFacts(0.0, 1.0, are_images=True)
 _PATCHES = DataFacts(0.0, 1.0, are_images=True, are_patches=True)
@@ -25,7 +26,7 @@ BUILT_IN = {
 DIGITS = BUILT_IN["digits"]
 
 CUSTOM = "Custom"  # what a menu of presets says when none fits
-PORTABLE = (*REGULARISER_SETTINGS, "seed")  # the settings that make sense on any data
+PORTABLE = (*REGULARISERS, "seed")  # the settings that make sense on any data
 PLAIN: dict[str, Any] = {"phi": 0.0}
 # The Algorithm page's. With a stronger bias, a Gibbs chain falls silent within a few sweeps.
 GENTLE: dict[str, Any] = {"mu": 0.1, "phi": 0.2}
@@ -57,15 +58,15 @@ def portable(recipe: BaseRecipe) -> dict[str, Any]:
 
 
 def in_family(recipe: BaseRecipe, data: DatasetRef, family: str) -> BaseRecipe:
-    """The other family's usual recipe, with the size and such of the sliders as it can take."""
+    """Return a family's usual recipe, with the size and the moved sliders that it can take."""
     if recipe.family == family:
         return recipe
-    other, kept = FAMILIES[family], portable(recipe) | {"n_components": recipe.n_components}
-    kept = {
-        name: value
-        for name, value in other.known(kept).items()
-        if value in (other.settings[name].choices or [value])
-    }
+    other, usual = FAMILIES[family], family_of(recipe).neutral
+    kept = {"n_components": recipe.n_components}
+    for name, value in other.known(portable(recipe)).items():
+        if value != usual.get(name):
+            with suppress(SettingError):
+                kept[name] = other.settings[name].checked(value, on_page=True)
     return live_recipe(data, family, **kept)
 
 
@@ -95,8 +96,8 @@ PRESETS = {
     ),
     "Colour patches": Preset({"mu": 0.02, "phi": 1.0}, "colour"),
     "Autoencoder: top-k loses units": Preset({**CROWDED, "bias": "sparsity"}, "digits"),
-    "Autoencoder: both keeps them": Preset(CROWDED, "digits"),
-    "Autoencoder: superposition": Preset({**AUTOENCODER, "mu": 0.025}, "superposition"),
+    "Autoencoder: φ keeps them": Preset({**CROWDED, "phi": 0.5}, "digits"),
+    "Autoencoder: superposition": Preset({**AUTOENCODER, "mu": 0.025, "phi": 0.5}, "superposition"),
 }
 
 
@@ -121,7 +122,9 @@ COMPARISONS = {
     "autoencoders": (
         "Autoencoders beside the RBM",
         [
-            *({**CROWDED, "bias": bias} for bias in ("sparsity", "selectivity", "both")),
+            {**CROWDED, "bias": "sparsity"},
+            CROWDED,
+            {**CROWDED, "phi": 1.0},
             {**CROWDED, "family": DEFAULT_FAMILY},
         ],
     ),

@@ -11,7 +11,7 @@ from explorer.pictures.colours import INK, LIFETIME, MUTED, POPULATION
 from explorer.pictures.layers import Boxes, Line, Marks, Words
 from explorer.pictures.picture import Design, Drawing, Picture
 from explorer.pictures.tables import Table, table_of_rows
-from explorer.runs.recipe import SETTINGS
+from explorer.runs.families import ANY_SETTINGS
 from explorer.runs.record import Point
 from explorer.runs.steering import Change
 
@@ -51,7 +51,7 @@ def change_marks(changes: Sequence[Change], apart: float) -> list[tuple[int, str
 
 
 def _symbol(name: str) -> str:
-    return SETTINGS[name].label if len(SETTINGS[name].label) == 1 else "*"
+    return ANY_SETTINGS[name].label if len(ANY_SETTINGS[name].label) == 1 else "*"
 
 
 @dataclass(frozen=True, eq=False)

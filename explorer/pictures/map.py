@@ -25,7 +25,7 @@ from explorer.pictures.tables import Table, table_of_rows
 from explorer.pictures.tiles import signed_bytes, tiled
 from explorer.runs.families import family_of
 from explorer.runs.measures import LABELS
-from explorer.runs.recipe import SETTINGS, BaseRecipe
+from explorer.runs.recipe import BaseRecipe
 
 SIDE, FILTERS_SHOWN = 5, 6
 CELL_WIDTH, LEFT, BELOW = 2.0, 1.1, 0.62  # a cell is 1 high; the margins hold the axes
@@ -49,10 +49,6 @@ class Cell(NamedTuple):
     steps: int
     filters: np.ndarray
     measures: dict[str, float]  # empty if it diverged
-
-
-def symbol_of(setting: str) -> str:
-    return SETTINGS[setting].label.split()[-1]
 
 
 def cell_at(x: float, y: float) -> int | None:
@@ -81,11 +77,12 @@ class Map(Picture):
 
     def _how_it_was_run(self) -> str:
         first = self.recipes[0]
-        fixed = next(name for name in family_of(first).map_axes if name not in self.axes)
-        return (
-            f"Darker is more. Each run has {first.n_components} units and {self.steps} steps, "
-            f"at {SETTINGS[fixed].label} = {getattr(first, fixed):g}."
+        fixed = "".join(
+            f", at {first.settings()[name].symbol} = {getattr(first, name):g}"
+            for name in [name for name in family_of(first).map_axes if name not in self.axes][:1]
         )
+        size = f"{first.n_components} units and {self.steps} steps"
+        return f"Darker is more. Each run has {size}{fixed}."
 
     def caption(self) -> str:
         return f"{LABELS[self.measure]}. {self._how_it_was_run()}"
@@ -132,8 +129,10 @@ class Map(Picture):
             for n, recipe in enumerate(self.recipes[::SIDE])
         ]
         titles = (
-            word(LEFT + SIDE * CELL_WIDTH / 2, SIDE + 0.43, symbol_of(across)),
-            word(0.2, SIDE / 2 - 0.5, symbol_of(up)),
+            word(
+                LEFT + SIDE * CELL_WIDTH / 2, SIDE + 0.43, self.recipes[0].settings()[across].symbol
+            ),
+            word(0.2, SIDE / 2 - 0.5, self.recipes[0].settings()[up].symbol),
         )
         return {"ticks": words(*ticks), "titles": words(*titles)}
 

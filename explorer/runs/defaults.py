@@ -8,7 +8,7 @@ from explorer.data.preprocessing import AUTO, DataFacts
 from explorer.engine.settings import Setting, SettingError
 from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY, family_named, family_of
 from explorer.runs.families.family import Family
-from explorer.runs.recipe import BaseRecipe, Recipe
+from explorer.runs.recipe import BaseRecipe
 
 AnyRecipe = TypeVar("AnyRecipe", bound=BaseRecipe)
 
@@ -32,14 +32,14 @@ def carried_on(before: AnyRecipe, **settings: Any) -> AnyRecipe:
     """`before` with `settings`. A run keeps what "auto" chose at its start."""
     family = family_of(before)
     if settings.pop("family", family.name) != family.name:
-        raise SettingError(f"family cannot change in mid-run: this is an {family.title}.")
+        raise SettingError(f"family cannot change in mid-run: this run's is {family.name!r}.")
     given = given_settings(settings, family)
     if settings.get("learning_rate", 0) is None:
         given["learning_rate"] = family.usual_rate(before)
     return before.but(**given)
 
 
-def given_settings(settings: dict[str, Any], family: Family) -> dict[str, Any]:
+def given_settings(settings: dict[str, Any], family: Family[Any]) -> dict[str, Any]:
     """`settings`, checked, without those that ask to be chosen."""
     family.recipe.check_names(settings)
     given = {}
@@ -50,7 +50,7 @@ def given_settings(settings: dict[str, Any], family: Family) -> dict[str, Any]:
     return given
 
 
-def setting_with_auto(name: str, family: Family | None = None) -> Setting:
+def setting_with_auto(name: str, family: Family[Any] | None = None) -> Setting:
     """The named setting, with "auto" among its choices if the data can decide it.
 
     With no `family`, it takes what any family does.
@@ -67,9 +67,9 @@ def is_auto(value: object) -> bool:
 
 def with_batch_for_mu(recipe: AnyRecipe) -> AnyRecipe:
     """With the default batch. Targets ranked across N examples cannot average below 1/N."""
-    size = Recipe.batch_size
-    if family_of(recipe).ranks_examples(recipe):
-        size = min(max(size, math.ceil(_ACTIVE_IN_BATCH / recipe.mu)), _LARGEST_BATCH)
+    family, size = family_of(recipe), type(recipe).batch_size
+    if family.ranks_examples(recipe) and (mu := family.target_activity(recipe)):
+        size = min(max(size, math.ceil(_ACTIVE_IN_BATCH / mu)), _LARGEST_BATCH)
     return recipe.but(batch_size=size)
 
 

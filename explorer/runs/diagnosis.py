@@ -7,6 +7,8 @@ from explorer.runs.families import family_of
 from explorer.runs.recipe import BaseRecipe
 
 ONE_CODE_RANGE = 0.05  # if no unit's response varies by more, every example has the same code
+# Shares of the variance left unexplained: as good as the mean example, and worth more units.
+NO_BETTER_THAN_THE_MEAN, ROOM_TO_IMPROVE = 0.95, 0.25
 ENOUGH_UPDATES = 500  # from small random weights, fewer may not have begun to learn
 
 
@@ -15,7 +17,11 @@ class PoorModelWarning(UserWarning):
 
 
 def diagnose(
-    activity: Activity, recipe: BaseRecipe, steps: int, examples: np.ndarray | None = None
+    activity: Activity,
+    recipe: BaseRecipe,
+    steps: int,
+    examples: np.ndarray | None = None,
+    unexplained: float | None = None,
 ) -> str | None:
     """Why a model is useless, and what to change.
 
@@ -28,6 +34,8 @@ def diagnose(
         The updates that the model has had.
     examples : ndarray of shape (n_examples, n_features), optional
         Those examples, scaled. With them, faults of the data are told from faults of training.
+    unexplained : float, optional
+        The share of their variance that the reconstructions miss, for a model that is judged by it.
 
     Returns
     -------
@@ -40,10 +48,16 @@ def diagnose(
             return misfit
         if is_several and (examples == examples[0]).all():
             return _all_the_same(recipe)
-    if stuck := stuck_units(activity, recipe):
+    stuck = stuck_units(activity, recipe, unexplained)
+    if unexplained is not None and unexplained >= NO_BETTER_THAN_THE_MEAN:
+        return (
+            "The reconstructions are no better than the mean example: the unexplained share of "
+            f"the variance is {unexplained:.2f}. {stuck or _why_not_learning(recipe, steps)}"
+        )
+    if stuck:
         return stuck
     if is_several and activity.widest_range < ONE_CODE_RANGE:
-        return f"Every example gets almost the same code. {_why_one_code(recipe, steps)}"
+        return f"Every example gets almost the same code. {_why_not_learning(recipe, steps)}"
     return None
 
 
@@ -53,10 +67,17 @@ def misfit_of(examples: np.ndarray, recipe: BaseRecipe) -> str | None:
     return family_of(recipe).misfit(recipe, examples) if recipe.scaling == "none" else None
 
 
-def stuck_units(activity: Activity, recipe: BaseRecipe) -> str | None:
-    """What to change, if most units are silent or always on."""
+def needs_its_units(unexplained: float | None) -> bool:
+    """Return whether idle units are missed. They are not if the reconstructions are good."""
+    return unexplained is None or unexplained > ROOM_TO_IMPROVE
+
+
+def stuck_units(
+    activity: Activity, recipe: BaseRecipe, unexplained: float | None = None
+) -> str | None:
+    """Return what to change, if most units are silent or always on, and are missed."""
     silent, on, units = activity.silent.sum(), activity.always_on.sum(), len(activity.silent)
-    if silent + on <= units / 2:
+    if silent + on <= units / 2 or not needs_its_units(unexplained):
         return None
     state = " or ".join([family_of(recipe).silent] * bool(silent) + ["always on"] * bool(on))
     remedy = family_of(recipe).remedy_for_stuck(recipe, bool(on))
@@ -69,10 +90,10 @@ def _all_the_same(recipe: BaseRecipe) -> str:
     return "The examples are all the same, so there is nothing to learn. Check the data."
 
 
-def _why_one_code(recipe: BaseRecipe, steps: int) -> str:
+def _why_not_learning(recipe: BaseRecipe, steps: int) -> str:
     if recipe.learning_rate and steps < ENOUGH_UPDATES:
         return (
             f"It has had only {steps:,} update{'s' * (steps != 1)}: train for longer (n_iter, or "
             "more steps), or lower batch_size."
         )
-    return family_of(recipe).remedy_for_one_code(recipe)
+    return family_of(recipe).remedy_for_not_learning(recipe)

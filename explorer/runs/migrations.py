@@ -17,8 +17,16 @@ ADDED_IN_VERSION_2 = {
     "centred": False,
     "temperatures": 1,
 }
+# By family. An autoencoder's "both" gave every unit an equal share, as φ = 1 now asks.
+ADDED_IN_VERSION_4 = {"autoencoder": {"phi": 1.0}}
 _EPOCHS_UP_TO_VERSION_2 = 10
 _UNCHECKED_SIZE = 50  # × the size of the data's mean: wide enough for counts and for z-scores
+
+
+def settings_added_since(version: int, family: str) -> dict[str, object]:
+    """Return the settings that a version lacks, with the values that keep its meaning."""
+    added: dict[str, object] = dict(ADDED_IN_VERSION_2) if version < 2 else {}
+    return added | (ADDED_IN_VERSION_4.get(family, {}) if version < 4 else {})
 
 
 def with_estimated_mean(record: Record) -> Record:
@@ -32,7 +40,7 @@ def with_estimated_mean(record: Record) -> Record:
 
 def with_unchecked_range(record: Record) -> Record:
     """Up to version 2, Bernoulli units could learn any values. Those must keep their codes."""
-    if record.recipe.visible != "bernoulli" or record.recipe.scaling != "none":
+    if not record.recipe.needs_unit_range or record.recipe.scaling != "none":
         return record
     size = _UNCHECKED_SIZE * max(1, float(abs(record.data_mean).max()))
     return replace(record, preprocessing=replace(record.preprocessing, unchecked_up_to=size))

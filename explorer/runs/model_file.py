@@ -15,8 +15,8 @@ from explorer.errors import UserError
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES
 from explorer.runs.families.family import Family
 from explorer.runs.fingerprint import Origin
-from explorer.runs.migrations import ADDED_IN_VERSION_2, from_version_2, with_estimated_mean
-from explorer.runs.recipe import MAX_WEIGHTS, restarting
+from explorer.runs.migrations import from_version_2, settings_added_since, with_estimated_mean
+from explorer.runs.recipe import MAX_WEIGHTS
 from explorer.runs.record import Point, Record
 from explorer.runs.steering import Change, Steering
 
@@ -123,9 +123,9 @@ def _is_model_file(path: Path) -> bool:
 
 
 def _record(
-    arrays: Any, number: int, layer: dict[str, Any], family: Family, version: int
+    arrays: Any, number: int, layer: dict[str, Any], family: Family[Any], version: int
 ) -> Record:
-    recipe = family.recipe(**(ADDED_IN_VERSION_2 if version == 1 else {}) | layer["recipe"])
+    recipe = family.recipe(**settings_added_since(version, family.name) | layer["recipe"])
     width = len(arrays[f"{number}.offset"])
     size, velocity_size = family.sizes((width, recipe.n_components))
 
@@ -159,7 +159,8 @@ def _record(
     history = tuple(Point(int(step), *measures) for step, *measures in points)
     changes = tuple(Change(int(step), dict(settings)) for step, settings in layer["changes"])
     for change in changes:
-        _require(not restarting(recipe.but(**change.settings).differences(recipe)), "bad changes")
+        changed = recipe.but(**change.settings).differences(recipe)
+        _require(not recipe.restarting(changed), "bad changes")
     _require(state.steps >= 0, "bad step count")
     mean = np.zeros(width) if version == 1 else array("data_mean", np.float32, width)
     own_targets = bool(layer["has_own_targets"])

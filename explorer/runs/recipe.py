@@ -1,41 +1,55 @@
-"""One frozen, validated description of a run, and the table of settings behind it.
+"""A recipe: the frozen, validated settings of a run.
 
-Widgets, links, command-line flags and saved files all derive from this table. `Recipe` is the
-RBM's. Another family's recipe takes its settings from here, and may give them its own meanings.
+Each family's recipe adds its own settings to those here. Widgets, links, command-line flags and
+saved files all derive from the declarations.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, make_dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from explorer.data.preprocessing import SCALINGS
-from explorer.engine.rbm.regularisers import (
-    REGULARISERS,
-    ActivationBias,
-    OwnTargets,
-    Regulariser,
-    TargetFunction,
-)
-from explorer.engine.rbm.rule import Rule
-from explorer.engine.rbm.samplers import Contrastive, Persistent, Sampler, Tempering
-from explorer.engine.rbm.visible import VISIBLE_UNITS, Bernoulli
 from explorer.engine.settings import Setting, SettingError, setting
 
 MAX_WEIGHTS = 200_000_000
 
-_Kind = TypeVar("_Kind", bound=Regulariser)
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BaseRecipe:
-    """Its subclasses' fields are settings. All have those that batches, scaling and runs read."""
+    """The settings that every family has, because batches, scaling and runs read them."""
 
-    family: ClassVar[str]  # its name in `families.FAMILIES`
+    family: ClassVar[str]  # its name in links, flags and files
 
-    if TYPE_CHECKING:  # the fields differ from family to family
-
-        def __getattr__(self, name: str) -> Any: ...
+    # fmt: off
+    n_components: int = setting(
+        144, "Hidden units", "The number of hidden units.",
+        live=False, bounds=(1, 10**6), page_bounds=(2, 1024))
+    learning_rate: float = setting(
+        0.01, "Learning rate ε", "The size of an update.",
+        bounds=(0, 10**6), page_bounds=(0, 10))
+    schedule: str = setting(
+        "constant", "Schedule", "Keep the learning rate, or let it fall in a line to 0.",
+        choices=("constant", "linear"))
+    schedule_steps: int = setting(
+        5000, "Steps of the fall", "The updates that a linear schedule takes to reach 0.",
+        bounds=(1, 10**12), page_bounds=(1, 100_000))
+    batch_size: int = setting(
+        100, "Batch size", "Examples in one update.",
+        bounds=(1, 10**7), page_bounds=(1, 1000))
+    scaling: str = setting(
+        "none", "Scaling", "How the data is scaled, as fitted on the training examples.",
+        live=False, choices=SCALINGS)
+    whitening: float = setting(
+        0.3, "Whitening α", "Added to each eigenvalue, times their mean. Larger whitens less.",
+        live=False, bounds=(1e-6, 100))
+    holdout: float = setting(
+        0.1, "Held out", "The share of the examples kept back for measuring.",
+        live=False, bounds=(0, 0.9))
+    seed: int = setting(
+        0, "Seed", "Fixes the first weights, the batches and every sample.",
+        live=False, bounds=(0, 2**32 - 1))
+    # fmt: on
 
     def __post_init__(self) -> None:
         for name, each in self.settings().items():
@@ -44,19 +58,40 @@ class BaseRecipe:
     @classmethod
     @cache
     def settings(cls) -> dict[str, Setting]:
-        return {
-            each.name: Setting(each.name, each.default, **each.metadata) for each in fields(cls)
-        }
+        """Return the declarations by their names, with the family's own first."""
+        shared = {each.name for each in fields(BaseRecipe)}
+        ordered = sorted(fields(cls), key=lambda each: each.name in shared)
+        return {each.name: Setting(each.name, each.default, **each.metadata) for each in ordered}
+
+    @classmethod
+    def sliders(cls) -> list[str]:
+        """Return the names of the settings that pages show as sliders."""
+        return [name for name, each in cls.settings().items() if each.slider]
 
     @classmethod
     def check_names(cls, names: Iterable[str]) -> None:
+        """Raise a SettingError for the first name that is not one of the family's settings."""
         for name in names:
             if name not in cls.settings():
-                whose = f" for the {cls.family}" * (name in SETTINGS)
-                known = ", ".join(cls.settings())
                 raise SettingError(
-                    f"There is no setting {name!r}{whose}. The settings are {known}."
+                    f"There is no setting {name!r} for the family {cls.family!r}. "
+                    f"Its settings are {', '.join(cls.settings())}."
                 )
+
+    @classmethod
+    def restarting(cls, names: Iterable[str]) -> list[str]:
+        """Return those of the named settings that a running model cannot take."""
+        return [name for name in names if not cls.settings()[name].live]
+
+    @property
+    def needs_unit_range(self) -> bool:
+        """Whether the model can take only values from 0 to 1."""
+        return False
+
+    def described(self, name: str) -> str:
+        """Return a setting's label and value as a page shows them, such as "μ 0.05"."""
+        declared = self.settings()[name]
+        return f"{declared.label} {declared.shown(getattr(self, name))}"
 
     def but(self, **changes: Any) -> Self:
         """A copy with `changes`."""
@@ -73,137 +108,12 @@ class BaseRecipe:
         return range(start, start + self.schedule_steps) if self.schedule == "linear" else None
 
 
-# The settings that the regularisers declare. They are a recipe's first fields.
-_RegulariserSettings: Any = make_dataclass(
-    "_RegulariserSettings",
-    [
-        (each.name, each.type, field(default=each.default, metadata=each.metadata))
-        for kind in REGULARISERS
-        for each in fields(kind)
-        if each.metadata
-    ],
-    bases=(BaseRecipe,),
-    frozen=True,
-)
-
-
-@dataclass(frozen=True)
-class Recipe(_RegulariserSettings):
-    family: ClassVar[str] = "rbm"
-
-    # fmt: off
-    n_components: int = setting(
-        144, "Hidden units", "The number of hidden units.",
-        live=False, bounds=(1, 10**6), page_bounds=(2, 1024))
-    visible: str = setting(
-        Bernoulli.name, "Visible units",
-        "Bernoulli for values from 0 to 1, Gaussian for real values.",
-        live=False, choices=tuple(VISIBLE_UNITS))
-    learning_rate: float = setting(
-        Bernoulli.learning_rate, "Learning rate ε",
-        "The size of an update. Gaussian units need about a tenth.",
-        bounds=(0, 10**6), page_bounds=(0, 10))
-    schedule: str = setting(
-        "constant", "Schedule", "Keep the learning rate, or let it fall in a line to 0.",
-        choices=("constant", "linear"))
-    schedule_steps: int = setting(
-        5000, "Steps of the fall", "The updates that a linear schedule takes to reach 0.",
-        bounds=(1, 10**12), page_bounds=(1, 100_000))
-    centred: bool = setting(
-        False, "Centred gradient", "Measure each unit from its mean, which steadies learning.")
-    momentum: float = setting(
-        0.9, "Momentum", "The share of the last update that is repeated.", bounds=(0, 0.999))
-    weight_decay: float = setting(
-        2e-4, "Weight decay", "The L2 cost of the weights.", bounds=(0, 1))
-    batch_size: int = setting(
-        100, "Batch size", "Examples in one update. Targets cannot average below 1 / this.",
-        bounds=(1, 10**7), page_bounds=(1, 1000))
-    gibbs_steps: int = setting(
-        1, "Gibbs steps k", "Sweeps in the negative phase: the k of CD-k.",
-        bounds=(1, 10**4), page_bounds=(1, 25))
-    persistent: bool = setting(
-        False, "Persistent chains", "Carry the negative phase's chains on between updates.")
-    temperatures: int = setting(
-        1, "Temperatures", "Above 1, persistent chains swap with hotter ones: parallel tempering.",
-        bounds=(1, 1000), page_bounds=(1, 20))
-    reconstruction: str = setting(
-        "auto", "Reconstruction V⁻",
-        "End CD on a sample or on the mean. Auto samples Bernoulli units.",
-        choices=("auto", "sample", "mean"))
-    scaling: str = setting(
-        "none", "Scaling", "How the data is scaled, as fitted on the training examples.",
-        live=False, choices=SCALINGS)
-    whitening: float = setting(
-        0.3, "Whitening α", "Added to each eigenvalue, times their mean. Larger whitens less.",
-        live=False, bounds=(1e-6, 100))
-    holdout: float = setting(
-        0.1, "Held out", "The share of the examples kept back for measuring.",
-        live=False, bounds=(0, 0.9))
-    seed: int = setting(
-        0, "Seed", "Fixes the first weights, the batches and every sample.",
-        live=False, bounds=(0, 2**32 - 1))
-    # fmt: on
-
-    def but(self, **changes: Any) -> Self:
-        """New visible units bring their default learning rate."""
-        if changes.get("visible", self.visible) != self.visible:
-            units = VISIBLE_UNITS[SETTINGS["visible"].checked(changes["visible"])]
-            changes.setdefault("learning_rate", units.learning_rate)
-        return super().but(**changes)
-
-    @property
-    def sweeps(self) -> int:
-        """The Gibbs sweeps of one batch that a step costs."""
-        return self.sampler().sweeps
-
-    def sampler(self) -> Sampler:
-        if self.temperatures > 1:
-            return Tempering(self.gibbs_steps, self.temperatures)
-        if self.persistent:
-            return Persistent(self.gibbs_steps)
-        if self.reconstruction == "auto":
-            return Contrastive(self.gibbs_steps, VISIBLE_UNITS[self.visible].mean_field)
-        return Contrastive(self.gibbs_steps, self.reconstruction == "mean")
-
-    def regulariser(self, kind: type[_Kind]) -> _Kind:
-        """One of REGULARISERS, with this recipe's values for its fields."""
-        declared: Any = kind
-        return kind(**{each.name: getattr(self, each.name) for each in fields(declared)})
-
-    def rule(self, targets: TargetFunction | None = None, schedule_start: int = 0) -> Rule:
-        """`schedule_start` is the step at which a falling rate began to fall."""
-        regularisers = (
-            OwnTargets(targets, self.phi)
-            if targets and kind is ActivationBias
-            else self.regulariser(kind)
-            for kind in REGULARISERS
-        )
-        return Rule(
-            learning_rate=self.learning_rate,
-            falls_over=self.falls_over(schedule_start),
-            momentum=self.momentum,
-            weight_decay=self.weight_decay,
-            centred=self.centred,
-            sampler=self.sampler(),
-            regularisers=tuple(each for each in regularisers if each.is_on),
-        )
-
-
-SETTINGS: dict[str, Setting] = Recipe.settings()
-REGULARISER_SETTINGS = tuple(each.name for each in fields(_RegulariserSettings))
-
-
-def borrowed(name: str, default: Any = None, **details: Any) -> Any:
-    """A field for another family's recipe: the RBM's setting, but for these `details`."""
-    own = next(each for each in fields(Recipe) if each.name == name)
+def overridden(name: str, default: Any = None, **details: Any) -> Any:
+    """Return the field of a shared setting, with a family's own default or `details`."""
+    shared = next(each for each in fields(BaseRecipe) if each.name == name)
     return field(
-        default=own.default if default is None else default, metadata=own.metadata | details
+        default=shared.default if default is None else default, metadata=shared.metadata | details
     )
-
-
-def restarting(changes: Any) -> list[str]:
-    """Those of the named settings that a running model cannot take."""
-    return [name for name in changes if not SETTINGS[name].live]
 
 
 def check_size(n_visible: int, n_hidden: int, limit: int = MAX_WEIGHTS) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.batches import Batches
-from explorer.engine.metrics import Activity, squared_error
+from explorer.engine.metrics import Activity, squared_error, unexplained_variance
 from explorer.engine.model import Model, activity_of
 from explorer.engine.rbm.model import RBM
 from explorer.engine.rbm.regularisers import TargetFunction
@@ -108,7 +108,9 @@ class Run:
     def _use(self, steering: Steering) -> None:
         self.steering, recipe = steering, steering.last
         self.trainer.use(self.family.rule(recipe, self._targets, steering.schedule_start))
-        self.batches = Batches(self.data.backend, self.data.train, recipe.batch_size, recipe.seed)
+        backend, train = self.data.backend, self.data.train
+        kept_back = self.trainer.rows_to_keep_back(train.shape[0])
+        self.batches = Batches(backend, train, recipe.batch_size, recipe.seed, kept_back)
 
     def begin_chunk(self) -> None:
         """Take the data as one more piece of the data: its epoch starts here, and its mean counts.
@@ -151,14 +153,23 @@ class Run:
     def diagnosis(self) -> str | None:
         """Why the model is useless as it stands, and what to change; None if it is not."""
         held, recipe = self.data.backend.to_host(self.data.held), self.recipe
-        problem = self.idle_steps_notice() or diagnose(self._extremes(), recipe, self.steps, held)
+        problem = self.idle_steps_notice() or diagnose(
+            self._extremes(), recipe, self.steps, held, self._unexplained()
+        )
         if problem or self._targets:
             return problem
         return self.family.unattainable_mu(recipe, self.batches.size, self.data.train.shape[0])
 
     def dead_units(self) -> str | None:
         """What to change, if most units are silent or always on."""
-        return stuck_units(self._extremes(), self.recipe)
+        return stuck_units(self._extremes(), self.recipe, self._unexplained())
+
+    def _unexplained(self) -> float | None:
+        """Return the held-out variance's unexplained share, if the family is judged by it."""
+        if not self.family.learns_to_reconstruct:
+            return None
+        held = self.data.held
+        return unexplained_variance(held, self.model.decode(self.model.encode(held)))
 
     def _extremes(self) -> Activity:
         """Each unit's weakest and strongest response.
@@ -167,7 +178,8 @@ class Run:
         """
         backend, model, recipe = self.data.backend, self.model, self.recipe
         batches = Batches(backend, self.data.train, CURVE_EXAMPLES, recipe.seed)
-        count = min(batches.per_epoch, math.ceil(_CHANCES_TO_WAKE / recipe.mu / batches.size))
+        share = self.family.target_activity(recipe) or 1 / model.shape[1]
+        count = min(batches.per_epoch, math.ceil(_CHANCES_TO_WAKE / share / batches.size))
         extremes = np.zeros((0, model.shape[1]), np.float32)
         for v in chain([self.data.held], (batches.at(step)[0] for step in range(count))):
             h = np.concatenate([extremes, backend.to_host(model.on(model.encode(v)))])

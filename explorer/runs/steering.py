@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from explorer.engine.settings import SettingError
-from explorer.runs.recipe import BaseRecipe, restarting
+from explorer.runs.recipe import BaseRecipe
 
 
 class Change(NamedTuple):
@@ -45,7 +45,7 @@ class Steering:
     def steered(self, step: int, recipe: BaseRecipe) -> Self:
         """With `recipe` from `step` on, in place of any changes from there."""
         is_alike = recipe.family == self.first.family
-        if fixed := restarting(recipe.differences(self.first)) if is_alike else ["family"]:
+        if fixed := recipe.restarting(recipe.differences(self.first)) if is_alike else ["family"]:
             raise SettingError(f"{', '.join(fixed)} cannot change in mid-run. Start a new run.")
         if step == 0:
             return type(self)(recipe)

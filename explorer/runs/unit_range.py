@@ -7,7 +7,6 @@ import numpy as np
 
 from explorer.data.errors import DataError
 from explorer.data.preprocessing import TO_UNIT_RANGE, DataFacts, Preprocessing, chunks
-from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.engine.settings import SettingError
 from explorer.runs.recipe import BaseRecipe
 
@@ -17,7 +16,7 @@ _ROOM_TO_TRAIN, _ROOM_TO_CLIP = 0.25, 20
 
 def check_suits(recipe: BaseRecipe, facts: DataFacts) -> None:
     """Refuse to train new Bernoulli units on values that they cannot model."""
-    if not VISIBLE_UNITS[recipe.visible].is_binary or recipe.scaling in TO_UNIT_RANGE:
+    if not recipe.needs_unit_range or recipe.scaling in TO_UNIT_RANGE:
         return
     if recipe.scaling != "none":
         raise SettingError(
@@ -37,7 +36,7 @@ def clipped(examples: Any, recipe: BaseRecipe, fitted: Preprocessing) -> Any:
 
     The scalings that lead to 0 to 1 do their own clipping.
     """
-    is_unscaled = VISIBLE_UNITS[recipe.visible].is_binary and recipe.scaling == "none"
+    is_unscaled = recipe.needs_unit_range and recipe.scaling == "none"
     if not is_unscaled or fitted.unchecked_up_to or not DataFacts.of(examples).overshoot:
         return examples
     if hasattr(examples, "toarray"):
@@ -53,7 +52,7 @@ def check_range(
     Each value is judged alone, so whether a row passes never depends on the other rows.
     """
     is_bounded = recipe.scaling in ("none", "range", "log")
-    if not (VISIBLE_UNITS[recipe.visible].is_binary and is_bounded):
+    if not (recipe.needs_unit_range and is_bounded):
         return
     room = fitted.unchecked_up_to or _ROOM_TO_CLIP
     if recipe.scaling == "none" and DataFacts.of(examples).overshoot <= room:

@@ -19,13 +19,8 @@ from explorer.estimators.base import check_count
 from explorer.estimators.training import parameters_for
 from explorer.outputs import reserved
 from explorer.runs.defaults import length_in_steps, recipe_for, with_batch_for_mu
-from explorer.runs.families import DEFAULT_FAMILY, family_named
-from explorer.runs.recipe import (
-    SETTINGS,
-    BaseRecipe,
-    SettingError,
-    check_size,
-)
+from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY, family_named
+from explorer.runs.recipe import BaseRecipe, SettingError, check_size
 from explorer.runs.training_data import holdout_split
 from explorer.studies.jobs import Job, Result, Runner, without_arrays
 from explorer.studies.splits import Part, Splits
@@ -105,7 +100,7 @@ def sweep(
         )
     n_iter = None if n_iter is None else check_count("n_iter", n_iter)
     facts, holdout = DataFacts.of(dataset), settings.pop("holdout", 0.2)
-    splits = _split(dataset, SETTINGS["holdout"].checked(holdout))
+    splits = _split(dataset, ANY_SETTINGS["holdout"].checked(holdout))
     rows = len(splits.parts("validation")[0].examples)
     train_labels = splits.parts("validation")[0].labels
     has_classes = train_labels is not None and 1 < len(set(train_labels)) <= min(

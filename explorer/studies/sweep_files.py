@@ -14,8 +14,8 @@ from explorer.figures.drawing import MEASURE_LABELS, Plate, csv_bytes, draw_refe
 from explorer.figures.rendering import plate_of
 from explorer.pictures.colours import INK, SERIES
 from explorer.pictures.matches import Matches, matches_of_models
+from explorer.runs.families import ANY_SETTINGS, REGULARISERS
 from explorer.runs.measures import LABELS
-from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS
 from explorer.studies.jobs import Result
 
 MAX_MATCHED_RUNS = 30
@@ -87,9 +87,9 @@ def _one_seed_each(
     shown = {}
     for number, row in rows.sort_values("model", kind="stable").iterrows():
         is_plain = row["model"] == "plain"
-        named = [name for name in names if not (is_plain and name in REGULARISER_SETTINGS)]
+        named = [name for name in names if not (is_plain and name in REGULARISERS)]
         parts = [f"plain {title}"] * is_plain + [
-            f"{SETTINGS[name].label} {row[name]}" for name in named
+            f"{ANY_SETTINGS[name].label} {row[name]}" for name in named
         ]
         shown[", ".join(parts)] = results[number]
     return dict(itertools.islice(shown.items(), MAX_MATCHED_RUNS))
@@ -104,16 +104,16 @@ def _plate(table: pd.DataFrame, names: list[str], title: str) -> Plate:
     for each, measure in zip(axes, measures, strict=True):
         for model, keys in (
             ("swept", others),
-            ("plain", [n for n in others if n not in REGULARISER_SETTINGS]),
+            ("plain", [n for n in others if n not in REGULARISERS]),
         ):
             rows = finished[finished["model"] == model]
             for number, (values, series) in enumerate(rows.groupby(keys) if keys else [((), rows)]):
                 label = ", ".join(
-                    f"{SETTINGS[k].label} {v}" for k, v in zip(keys, values, strict=True)
+                    f"{ANY_SETTINGS[k].label} {v}" for k, v in zip(keys, values, strict=True)
                 )
                 colour = SERIES[number % len(SERIES)] if keys or model == "swept" else INK
                 label = f"plain {title} {label}" if model == "plain" else label or "regularised"
-                if model == "plain" and x in REGULARISER_SETTINGS:
+                if model == "plain" and x in REGULARISERS:
                     draw_reference(
                         each, series[measure].mean(), series[measure].std(), colour, label
                     )
@@ -129,9 +129,11 @@ def _plate(table: pd.DataFrame, names: list[str], title: str) -> Plate:
                     capsize=3,
                     label=label,
                 )
-        if SETTINGS[x].bounds and len(finished) and 0 < 20 * table[x].min() <= table[x].max():
+        if ANY_SETTINGS[x].bounds and len(finished) and 0 < 20 * table[x].min() <= table[x].max():
             each.set_xscale("log")
-        each.set(xlabel=SETTINGS[x].label, ylabel=(MEASURE_LABELS | LABELS).get(measure, measure))
+        each.set(
+            xlabel=ANY_SETTINGS[x].label, ylabel=(MEASURE_LABELS | LABELS).get(measure, measure)
+        )
     axes[0].legend(fontsize=8, frameon=False)
     if failed := len(table) - len(finished):
         figure.suptitle(f"{failed} of {len(table)} runs diverged and are not drawn", fontsize=10)

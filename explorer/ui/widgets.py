@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import panel as pn
@@ -13,11 +13,11 @@ from bokeh.models import CustomJS, CustomJSTickFormatter, Div, UIElement
 from panel.viewable import Viewable
 
 from explorer import markup
-from explorer.engine.settings import Slider
+from explorer.engine.settings import Setting, Slider
 from explorer.pictures.colours import LIFETIME, SOFT_INK
-from explorer.runs.families import ANY_SETTINGS, FAMILIES, FAMILY
-from explorer.runs.recipe import SETTINGS
-from explorer.ui.style import DOCKED_FIRST, PHONE, live_text, row, text
+from explorer.runs.families import FAMILIES, FAMILY
+from explorer.runs.families.family import Family
+from explorer.ui.style import DOCKED_FIRST, PHONE, row, text
 
 W = TypeVar("W", bound=Viewable)
 
@@ -154,12 +154,14 @@ def typed(label: str, command: str, placeholder: str, **more: Any) -> pn.widgets
     return tagged(widget, command, kind="value")
 
 
-def field(name: str, **options: Any) -> Viewable:
-    """The box for a setting."""
-    setting = ANY_SETTINGS[name]
+def field(setting: Setting, **options: Any) -> Viewable:
+    """Return the box, menu or tick box for a setting."""
+    name = setting.name
     options = {"label": setting.label, "value": setting.default, **_FILLING, **options}
     if setting.choices:
-        widget = pn.widgets.Select(options=list(setting.choices), **options)
+        widget = pn.widgets.Select(
+            options={setting.shown(each): each for each in setting.choices}, **options
+        )
     elif setting.bounds is None:
         return tagged(pn.widgets.Checkbox(**options), name, kind="flag")
     elif isinstance(setting.default, int):
@@ -175,20 +177,21 @@ def family_select(**options: Any) -> pn.widgets.Select:
     return select(FAMILY.label, FAMILY.name, titles, **options)
 
 
-def boxed(name: str, widget: W) -> W:
-    """Frames hide it when the model has no such setting."""
-    return tagged(widget, f"{name}.box")
+def by_family(controls: Callable[[Family[Any]], Viewable], **options: Any) -> pn.Column:
+    """Return a place that shows the `controls` of whichever family the page has."""
+    choices = {name: controls(family) for name, family in FAMILIES.items()}
+    return holder("family.holder", choices, **{"sizing_mode": "stretch_width", **options})
 
 
-def bare_slider(name: str, label: str, scale: str = "linear") -> pn.Row:
-    """A slider with typed entry."""
-    setting = SETTINGS[name]
+def bare_slider(setting: Setting, label: str, scale: str = "linear") -> pn.Row:
+    """Return a slider with typed entry."""
+    name = setting.name
     low, high = map(_POSITIONS[scale], setting.page_bounds or setting.bounds or (0, 1))
     handle = pn.widgets.FloatSlider(
         label=label,
         start=low,
         end=high,
-        step=(high - low) / 100,
+        step=1 if isinstance(setting.default, int) else (high - low) / 100,
         value=_POSITIONS[scale](setting.default),
         format=CustomJSTickFormatter(code=f"return `${{explorer.scales.{scale}[0](tick)}}`"),
         show_value=False,
@@ -198,16 +201,16 @@ def bare_slider(name: str, label: str, scale: str = "linear") -> pn.Row:
         margin=(0, 6, 0, 4),
         stylesheets=[".bk-slider-title { font-weight: bold; }"],
     )
-    box = field(name, label="", width=90, sizing_mode=None, css_classes=[f"typed-{name}"])
+    box = field(setting, label="", width=90, sizing_mode=None, css_classes=[f"typed-{name}"])
     return row(tagged(handle, name, kind="slider", scale=scale), box)
 
 
-def slider(name: str) -> pn.Column:
-    """With its formula and its meaning."""
-    title, scale, formula, meaning = SETTINGS[name].slider or Slider("")
+def slider(setting: Setting) -> pn.Column:
+    """Return a setting's slider, above its formula and its meaning."""
+    title, scale, formula, meaning = setting.slider or Slider("")
     return pn.Column(
-        bare_slider(name, f"{SETTINGS[name].label}  {title}", scale),
-        live_text(f"{name}.meaning", markup.slider_note(formula, meaning), _NOT_ON_A_PHONE),
+        bare_slider(setting, f"{setting.label}  {title}", scale),
+        text(markup.slider_note(formula, meaning), _NOT_ON_A_PHONE),
         sizing_mode="stretch_width",
         margin=(3, 0),
         styles={"flex": "none"},

@@ -86,6 +86,7 @@ async def visit_every_page(port, site, by_menu):
         if not (by_menu and name == "recording"):
             await firefox.until("all('td').length > 20" if name == "results" else "isDrawn()")
 
+    await firefox.until("explorer.parts.facts?.step > 0")  # or a change would be no steering
     x, y = await firefox.until(
         "all('.noUi-base').map((each) => each.getBoundingClientRect())"
         ".map(({x, y}) => [x + 8, y + 4])[1]"

@@ -3,6 +3,7 @@ import pytest
 
 from explorer.lessons.prompts import PROMPTS
 from explorer.live.screens.catalogue import ROUTES
+from explorer.runs.families import FAMILIES
 
 STATIC = ("concepts", "recording", "results")
 
@@ -17,7 +18,7 @@ def check_prompts_by_keyboard(tab, name):
     )
     box = try_it.bounding_box()
     assert box["y"] + box["height"] <= 650  # the page fits a projector
-    for prompt in PROMPTS[name]:
+    for prompt in PROMPTS.get(name) or FAMILIES["rbm"].prompts:
         tab.until(lambda prompt=prompt: prompt.question in tab.text("prompt"))
         try_it.press("Enter")
         wanted = [f"{control}={value}" for control, value in prompt.controls.items()]
@@ -62,7 +63,7 @@ FAULTS = """() => {
 @pytest.mark.parametrize("name", ROUTES)
 def test_the_prompts_work_and_nothing_overlaps_or_is_cut_off_at_any_width(tab, site, name):
     opened(tab, site, name)
-    if name in PROMPTS:
+    if name in (*PROMPTS, "explore"):
         check_prompts_by_keyboard(tab, name)
     tab.page.evaluate("explorer.parts.play && explorer.send('pause')")
     for width in 1366, 768, 390:
@@ -139,7 +140,7 @@ def test_compare_opens_on_the_papers_argument_and_a_column_can_be_edited(tab, si
     )
     tab.press("Pause")
     tab.until(lambda: tab.frame()["status"] == "paused")
-    assert tab.column("a.lifetime.bars", "to") == tab.column("d.lifetime.bars", "to")
+    assert tab.column("a.lifetime.bars", "top") == tab.column("d.lifetime.bars", "top") != []
 
 
 def test_a_plot_is_drawn_to_fit_when_a_text_beside_it_gains_or_loses_a_line(tab, site):

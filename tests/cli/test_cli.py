@@ -82,7 +82,7 @@ def test_lab_never_overwrites_a_students_notebook(tmp_path):
     (tmp_path / "1-tour.ipynb").write_text("mine")
     copy_notebooks(tmp_path)
     assert (tmp_path / "1-tour.ipynb").read_text() == "mine"
-    assert len(list(tmp_path.glob("*.ipynb"))) == 9
+    assert len(list(tmp_path.glob("*.ipynb"))) == 10
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from explorer.engine.noise import Noise
 from explorer.engine.rbm.model import RBM
 from explorer.engine.rbm.rule import run_phases, write_change
 from explorer.engine.rbm.training import Trainer
-from explorer.runs.recipe import Recipe
+from explorer.runs.families.rbm import Recipe
 from tests.engine import oracles
 
 DATA = np.array([[1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 1, 1], [0, 0, 0, 1]], np.float32)

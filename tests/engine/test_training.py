@@ -9,7 +9,8 @@ from explorer import DivergenceError
 from explorer.engine import devices as backends
 from explorer.engine.batches import Batches
 from explorer.engine.metrics import Activity
-from explorer.runs.recipe import Recipe, SettingError
+from explorer.runs.families.rbm import Recipe
+from explorer.runs.recipe import SettingError
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
 

@@ -1,13 +1,16 @@
 import json
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_iris
 
 import explorer
 from explorer import SparseAutoencoder
 from explorer.cli import main
+from explorer.data.builtin.superposition import uneven_features
 from explorer.engine.autoencoder.masks import BIASES
 from explorer.runs.diagnosis import PoorModelWarning
 
@@ -72,21 +75,60 @@ def test_a_saved_model_takes_raw_inputs_and_goes_on_exactly(raw, scaling, tmp_pa
         np.testing.assert_equal(loaded.history_, whole.history_)
 
 
-def test_format_version_3_opens_whole(raw):
-    model = explorer.load(FIXTURES / "version-3-autoencoder.rbm")
-    assert (model.bias, model.lam, model.scaling_, model.n_steps_) == (
-        "both",
-        0.1,
-        "standardise",
-        60,
+@pytest.mark.parametrize(("version", "phi"), [(3, 1.0), (4, 0.3)])
+def test_a_released_file_opens_whole_with_the_same_codes(raw, version, phi):
+    model = explorer.load(FIXTURES / f"version-{version}-autoencoder.rbm")
+    assert (model.bias, model.phi, model.lam, model.n_steps_) == ("both", phi, 0.1, 60)
+    codes = json.loads((FIXTURES / f"version-{version}.json").read_text())
+    np.testing.assert_allclose(model.transform(raw[:3]), codes["autoencoder"], atol=1e-4)
+    went_on = model.advance(raw, 10).transform(raw[:3])
+    if version == 4:  # "both" had another rule before
+        np.testing.assert_allclose(went_on, codes["autoencoder, 10 steps on"], atol=1e-4)
+    assert (model.transform(raw) > 0).mean() == pytest.approx(model.mu, rel=0.1)
+
+
+def test_the_default_reconstructs_a_small_table_as_well_as_top_k_does():
+    iris = load_iris().data
+    with warnings.catch_warnings(action="error"):  # top-k's many dead units cost nothing here
+        default, top_k = (
+            SparseAutoencoder(n_iter=300, random_state=0, **settings).fit(iris).score(iris)
+            for settings in ({}, {"bias": "sparsity"})
+        )
+    assert default > top_k - 0.03 > 0.9
+
+
+def test_new_examples_get_that_activity_after_a_few_hundred_rows_too(digits):
+    examples = getattr(digits, "examples", digits)
+    model = SparseAutoencoder(64, mu=0.1, random_state=0).advance(examples[:500], 600)
+    assert (model.transform(examples[500:]) > 0).mean() == pytest.approx(0.1, rel=0.15)
+
+
+def test_phi_trades_dead_units_for_equal_shares():
+    examples = uneven_features(n_examples=3000).examples
+    free, equal = (
+        (
+            SparseAutoencoder(200, mu=0.01, phi=phi, learning_rate=0.01, random_state=0)
+            .advance(examples, 500)
+            .transform(examples)
+            > 0
+        ).mean(axis=0)
+        for phi in (0, 1)
     )
-    expected = json.loads((FIXTURES / "version-3.json").read_text())["autoencoder, 5 steps on"]
-    np.testing.assert_allclose(model.advance(raw, 5).transform(raw[:3]), expected, atol=1e-4)
+    assert (free == 0).sum() > 20 and (equal == 0).sum() < 3
+    assert free.max() > 0.1 and equal.max() < 0.03
 
 
-def test_dead_units_are_named_with_their_remedy(digits):
-    with pytest.warns(PoorModelWarning, match="bias='both'"):
-        SparseAutoencoder(200, mu=0.005, bias="sparsity", n_iter=4, random_state=0).fit(digits)
+def test_a_model_that_is_no_better_than_the_mean_is_not_passed_in_silence():
+    with pytest.warns(PoorModelWarning, match="no better than the mean.*Raise learning_rate"):
+        SparseAutoencoder(learning_rate=0, n_iter=5, random_state=0).fit(load_iris().data)
+
+
+@pytest.mark.parametrize(
+    ("settings", "remedy"), [({"bias": "sparsity"}, "bias='both'"), ({"phi": 0}, "Raise phi")]
+)
+def test_dead_units_that_are_missed_are_named_with_their_remedy(digits, settings, remedy):
+    with pytest.warns(PoorModelWarning, match=f"are dead.*{remedy}"):
+        SparseAutoencoder(200, mu=0.005, n_iter=4, random_state=0, **settings).fit(digits)
 
 
 def test_train_resumes_and_sweep_varies_an_autoencoder(sums, tmp_path, monkeypatch, capsys):
@@ -97,8 +139,8 @@ def test_train_resumes_and_sweep_varies_an_autoencoder(sums, tmp_path, monkeypat
         assert main([*train, f"--out={out}", f"--steps={steps}", *more]) == 0
     resumed, whole = explorer.load("a.rbm"), explorer.load("b.rbm")
     np.testing.assert_array_equal(resumed.encoder_, whole.encoder_)
-    assert main([*train, "--out=c.rbm", "--phi=0.5"]) != 0
-    assert "no setting 'phi' for the autoencoder" in capsys.readouterr().err
+    assert main([*train, "--out=c.rbm", "--momentum=0.5"]) != 0
+    assert "no setting 'momentum' for the family 'autoencoder'" in capsys.readouterr().err
 
     same = {"family": "autoencoder", "n_components": 20, "n_iter": 60, "progress": False}
     runs = explorer.sweep(sums[:500], {"mu": [0.1, 0.3]}, seeds=1, workers=1, **same)
@@ -109,7 +151,7 @@ def test_train_resumes_and_sweep_varies_an_autoencoder(sums, tmp_path, monkeypat
     ("bias", "scaling"), [("both", "whiten"), ("sparsity", "standardise"), ("none", "range")]
 )
 def test_saelens_files_give_the_same_code_for_raw_inputs(raw, bias, scaling, tmp_path):
-    """By SAELens's formulas. benchmarks/saelens.py checks with the library itself."""
+    """By SAELens's formulas. benchmarks/autoencoder.py checks with the library itself."""
     from safetensors.numpy import load_file
 
     model = small(bias=bias, scaling=scaling).advance(raw, 30)

@@ -20,7 +20,7 @@ from explorer import (
     load_data,
     rank_targets,
 )
-from explorer.runs.recipe import SETTINGS
+from explorer.runs.families import ANY_SETTINGS
 
 # Tiny models are often useless. test_diagnosis.py checks when that is said.
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.runs.diagnosis.PoorModelWarning")
@@ -52,7 +52,7 @@ def test_every_setting_is_an_argument_with_the_tables_default(estimator):
     own_default = {"seed", "n_components", "learning_rate", "schedule_steps", "holdout"}
     own_default |= {"visible", "scaling", "batch_size"}
     assert all(
-        arguments[n].default == s.default for n, s in SETTINGS.items() if n not in own_default
+        arguments[n].default == s.default for n, s in ANY_SETTINGS.items() if n not in own_default
     )
 
 

@@ -76,7 +76,9 @@ def test_the_pickles_of_release_3_give_the_same_codes_and_go_on(kind, bars):
     for name in models.keys() & codes.keys():
         X = inputs.get(name, bars)
         np.testing.assert_allclose(models[name].transform(X[:3]), codes[name], atol=1e-5)
-    for name in "rbm", "both", "selectivity", "sparsity", "none":
+    assert models["both"].phi == clone(models["unfitted autoencoder"]).phi == 1
+    assert models["both"].advance(bars, 5)._record.steering.changes == ()
+    for name in "rbm", "selectivity", "sparsity", "none":
         went_on = models[name].advance(bars, 5).transform(bars[:3])
         np.testing.assert_allclose(went_on, codes[f"{name}, 5 steps on"], atol=1e-5)
 

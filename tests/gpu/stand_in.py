@@ -35,8 +35,8 @@ class Card:
 card = Card()
 
 FUNCTIONS = """allclose arange argsort ascontiguousarray cos cumsum divide dot einsum empty
-empty_like exp log logaddexp matmul maximum minimum multiply negative put_along_axis searchsorted
-sqrt stack take_along_axis where zeros zeros_like""".split()  # noqa: SIM905
+empty_like exp full log logaddexp matmul maximum minimum multiply negative partition put_along_axis
+searchsorted sqrt stack take_along_axis where zeros zeros_like""".split()  # noqa: SIM905
 METHODS = ["astype", "copy", "max", "mean", "min", "ravel", "reshape", "sum", "take", "view"]
 BINARY = ["add", "sub", "mul", "truediv", "mod", "pow", "matmul", "rshift", "xor", "or"]
 
@@ -109,6 +109,7 @@ for _name in [
     "neg",
     "abs",
     "lt",
+    "ge",
     "gt",
     "ne",
     "getitem",

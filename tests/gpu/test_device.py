@@ -11,7 +11,7 @@ from explorer.engine.devices import select_backend
 from explorer.engine.kernels.cuda import KERNELS, SOURCE, CudaKernels, checked_kernels
 from explorer.engine.kernels.generic import Kernels
 from explorer.engine.ranking import DOMAINS
-from explorer.runs.recipe import Recipe
+from explorer.runs.families.rbm import Recipe
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
 from tests.conftest import need

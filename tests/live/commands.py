@@ -2,7 +2,7 @@
 
 import json
 
-from explorer.runs.recipe import SETTINGS
+from explorer.runs.families import ANY_SETTINGS
 
 SMALL = {  # a quick start for each page
     "explore": "data=bars",
@@ -54,12 +54,14 @@ _SLOW = ("export", "take-home", "upload", "upload.piece")
 def plausible(random, page):
     name = random.choice([name for name in page.handlers if name not in _SLOW])
     if random.random() < 0.4:  # the many settings would crowd out the rest
-        name = random.choice([each for each in page.handlers if each not in (*SETTINGS, *_SLOW)])
+        name = random.choice(
+            [each for each in page.handlers if each not in (*ANY_SETTINGS, *_SLOW)]
+        )
     if name == "enlarge":
         return name, random.choice(["", *page.screen.enlargeable])
     if name in _WORDS:
         return name, random.choice(_WORDS[name])
-    if setting := SETTINGS.get(name):
+    if setting := ANY_SETTINGS.get(name):
         if setting.choices or not setting.bounds:
             return name, random.choice(setting.choices or (True, False))
         low, high = setting.page_bounds or setting.bounds

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from explorer.cli import main
+from explorer.engine.metrics import unexplained_variance as unexplained
 from explorer.figures.drawing import Plate
 from explorer.shipped import shipped
-from explorer.studies.autoencoders.scores import unexplained
 from explorer.studies.papers import autoencoders as contest
 
 
@@ -28,10 +28,13 @@ def test_a_short_contest_holds_every_method_to_the_same_activity_and_tries(tmp_p
         json.loads((folder / "scorecard.json").read_bytes())
         for folder in (tmp_path, shipped("docs/results") / "autoencoders")
     )
-    assert "QUICK" not in full["data"] and len(full["claims"]) == 6
-    assert [c["claim"] for c in quick["claims"]] == [c["claim"] for c in full["claims"][:2]]
+    assert "QUICK" not in full["data"] and len(full["claims"]) == 4
+    assert [c["claim"] for c in quick["claims"]] == [c["claim"] for c in full["claims"][:1]]
     for claim in quick["claims"][0], *full["claims"]:
         assert all(claim["holds"]) or claim["cause"]
-    np.testing.assert_allclose(tables[0].active_units, 3, rtol=0.25)
+    runs = tables[0]
+    np.testing.assert_allclose(runs.active_units, 3, rtol=0.25)
+    np.testing.assert_allclose(runs[runs.method != "L1"].active_units, 3, rtol=0.01)
+    assert set(runs[runs.variant == "as published"].weight_decay) == {0}
     tries = (tmp_path / "tuning-superposition.csv").read_text().splitlines()[1:]
-    assert set(np.unique([row.split(",")[0] for row in tries], return_counts=True)[1]) == {2}
+    assert set(np.unique([row.split(",")[0] for row in tries], return_counts=True)[1]) == {1}

@@ -8,7 +8,7 @@ def builds(monkeypatch, tmp_path):
     """The pages laid out so far, by a stand-in for the slow layout."""
     made = []
 
-    def _notebook_page():
+    def _notebook_page(plot):
         made.append(f"page {len(made)}".encode())
         return made[-1]
 

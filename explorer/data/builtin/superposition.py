@@ -12,9 +12,19 @@ def superposition(seed: int = 0, n_examples: int = 20_000) -> Dataset:
 
     An amplitude runs from 0.5 to 1.5. `truth` is the vectors, which are the same for every seed.
     """
-    truth = np.random.default_rng(0).standard_normal((FEATURES, DIMENSIONS))
+    return _sums("superposition", np.full(FEATURES, CHANCE), DIMENSIONS, seed, n_examples)
+
+
+def uneven_features(seed: int = 0, n_examples: int = 20_000) -> Dataset:
+    """Sums of about four of 128 unit vectors in 48 dimensions. The j-th has a chance ∝ 1/j."""
+    frequencies = 1 / np.arange(1, 129)
+    return _sums("uneven features", 4 * frequencies / frequencies.sum(), 48, seed, n_examples)
+
+
+def _sums(name: str, chances: np.ndarray, dimensions: int, seed: int, n_examples: int) -> Dataset:
+    truth = np.random.default_rng(0).standard_normal((len(chances), dimensions))
     truth /= np.linalg.norm(truth, axis=1, keepdims=True)
-    random, shape = np.random.default_rng([1, seed]), (n_examples, FEATURES)
-    amounts = (random.random(shape) < CHANCE) * random.uniform(0.5, 1.5, shape)
-    examples = amounts @ truth + random.normal(0, NOISE, (n_examples, DIMENSIONS))
-    return Dataset("superposition", examples.astype(np.float32), truth=truth.astype(np.float32))
+    random, shape = np.random.default_rng([1, seed]), (n_examples, len(chances))
+    amounts = (random.random(shape) < chances) * random.uniform(0.5, 1.5, shape)
+    examples = amounts @ truth + random.normal(0, NOISE, (n_examples, dimensions))
+    return Dataset(name, examples.astype(np.float32), truth=truth.astype(np.float32))

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from explorer.engine import Array
+from explorer.engine.autoencoder.masks import cut_off, gains, top_examples, top_k
 from explorer.engine.autoencoder.model import Autoencoder
-from explorer.engine.autoencoder.rule import Rule
-from explorer.engine.batches import Batches
+from explorer.engine.autoencoder.rule import Rule, write_gradient
+from explorer.engine.batches import KEPT_BACK_ONE_IN, MOST_KEPT_BACK, Batches
 from explorer.engine.kernels.generic import ADAM_DECAYS
 from explorer.engine.trainer import BaseTrainer
 
@@ -15,6 +16,8 @@ from explorer.engine.trainer import BaseTrainer
 # where it gets no gradient. With no mask, b alone must make the code sparse.
 MASKED_PACE, UNMASKED_PACE = 1 / 8, 1.0
 THRESHOLD_RATE = 0.03  # of the spread of a unit's inputs, in a step
+SHARE_RATE = 0.05  # how far a unit's running share moves towards a batch's
+CALIBRATE_EVERY, CALIBRATION_ROWS = 10, 20  # steps, and the fewest rows that can place θ alone
 _SPREAD_ROWS = 128  # enough to tell that spread, or an example's length
 
 
@@ -24,27 +27,93 @@ class Trainer(BaseTrainer[Autoencoder, Rule]):
     def __init__(self, model: Autoencoder, rule: Rule, seed: int) -> None:
         size = model.learnt_size(model.shape)
         super().__init__(model, rule, seed, 2 * size)
-        self._gradient = model.backend.xp.empty(size, dtype=np.float32)
+        self.gradient = model.backend.xp.empty(size, dtype=np.float32)
 
     def use(self, rule: Rule) -> None:
         self.rule, self.model.mu, self.model.bias = rule, rule.mu, rule.bias
 
+    def rows_to_keep_back(self, rows: int) -> int:
+        """Return a tenth of the rows for "both", which places θ on examples that are new to W."""
+        count = min(rows // KEPT_BACK_ONE_IN, MOST_KEPT_BACK)
+        return count if self.rule.bias == "both" and count >= CALIBRATION_ROWS else 0
+
+    @property
+    def shares(self) -> Array:
+        """Each unit's running share of the examples, which starts at μ."""
+        if "shares" in self.memory:
+            return self.memory["shares"]
+        return self.model.backend.xp.full(self.model.shape[1], self.rule.mu, np.float32)
+
     def _update(self, batches: Batches) -> None:
-        model, rule, gradient = self.model, self.rule, self._gradient
-        xp, decoder, batch = model.backend.xp, model.decoder, batches.at(self.steps)[0]
-        self._move_thresholds(rule.write_gradient(model, batch, self.steps, gradient))
-        self._descend(batch[:_SPREAD_ROWS] - model.centre)
-        # Decay stops W from learning its examples by heart, which leaves θ too low for new ones.
-        # Adam moves each of a row's weights alike, so a longer row needs more to hold it back.
-        model.encoder *= max(
-            0, 1 - rule.rate_at(self.steps) * rule.weight_decay * math.sqrt(model.shape[0])
-        )
+        model, xp = self.model, self.model.backend.xp
+        x = batches.at(self.steps)[0] - model.centre
+        z = model.backend.kernels.product(x, model.weights)
+        z += model.hidden_bias
+        self.write_gradient(x, z, self.code(z))
+        self._descend(x[:_SPREAD_ROWS])
+        self._decay()
         # Without this, D could grow and h shrink, and the L1 cost would mean nothing.
+        decoder = model.decoder
         decoder /= xp.sqrt(xp.einsum("ij,ij->i", decoder, decoder) + 1e-20)[:, None]
+        if self.rule.bias == "both" and (
+            self.steps == 0 or (self.steps + 1) % CALIBRATE_EVERY == 0
+        ):
+            self._calibrate(batches.probe)
+
+    def code(self, z: Array) -> Array:
+        """Return a training batch's code, and move the thresholds that encode a lone example."""
+        rule, kernels = self.rule, self.model.backend.kernels
+        if rule.bias == "both":
+            return z * self._compete(z)
+        self._move_thresholds(z)
+        h = kernels.xp.maximum(z, 0)
+        if rule.bias == "sparsity":
+            h *= top_k(kernels, z, rule.mu)
+        elif rule.bias == "selectivity":
+            h *= top_examples(kernels, z, rule.mu, self.steps)
+        return h
+
+    def _compete(self, z: Array) -> Array:
+        """Return the mask of "both", and update the units' running shares."""
+        kernels, shares = self.model.backend.kernels, self.shares
+        scores = z * self._gains()
+        mask = scores >= cut_off(kernels, scores, self.rule.mu)
+        answered = mask.sum(axis=0, dtype=np.float32) / len(z)
+        self.memory = {"shares": shares + SHARE_RATE * (answered - shares)}
+        return mask
+
+    def _gains(self) -> Array:
+        return gains(self.model.backend.kernels, self.shares, self.rule.mu, self.rule.phi)
+
+    def _calibrate(self, probe: Array) -> None:
+        """Place θ so that the same contest lets a share μ of the responses to `probe` through.
+
+        Training examples would not do. W learns to keep their losing responses just under the
+        cut-off, and after a few hundred rows twice as many pass for a new example.
+        """
+        model, gain = self.model, self._gains()
+        wanted = cut_off(model.backend.kernels, model.inputs(probe) * gain, self.rule.mu) / gain
+        weight = min(1, len(probe) / CALIBRATION_ROWS) if self.steps else 1
+        model.thresholds += weight * (wanted - model.thresholds)
+
+    def write_gradient(self, x: Array, z: Array, h: Array) -> None:
+        """Fill `gradient`, for the centred examples `x` with the inputs `z` and the code `h`."""
+        write_gradient(self.model, x, h, self.rule.lam, self.gradient)
+
+    def _decay(self) -> None:
+        """Shrink W, so that it does not learn its examples by heart and leave θ too low."""
+        model, rule, xp = self.model, self.rule, self.model.backend.xp
+        # Adam moves each of a row's weights alike, so a longer row needs more to hold it back.
+        decay = min(1, rule.rate_at(self.steps) * rule.weight_decay * math.sqrt(model.shape[0]))
+        if rule.bias == "both":
+            # A silent unit has no gradient, and would shrink until no gain could reach it.
+            model.encoder *= 1 - decay * xp.minimum(self.shares / rule.mu, 1)[:, None]
+        else:
+            model.encoder *= 1 - decay
 
     def _descend(self, centred: Array) -> None:
         """Adam. What has the data's units follows the examples' length, so any scale will do."""
-        model, gradient, moments = self.model, self._gradient, self.velocity.reshape(2, -1)
+        model, gradient, moments = self.model, self.gradient, self.velocity.reshape(2, -1)
         squared_length = (centred * centred).sum() / len(centred)
         pace = (UNMASKED_PACE if model.bias == "none" else MASKED_PACE) * squared_length**0.5
         first, second = (1 - decay ** (self.steps + 1) for decay in ADAM_DECAYS)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 SMALL = 2048  # an array with fewer items is not worth loading Numba for
 SPARSE = 0.4  # with a larger share of non-zeros, the dense product wins
 FEW_WANTED = 0.12  # and with a larger share of its results wanted
+SAMPLE_EVERY = 61  # a prime, so that a sample seldom follows a matrix's columns
 THREAD_PRODUCTS = 4_000_000  # multiplications that are worth waking a thread for
 BLAS_THREAD_PRODUCTS = 16_000_000  # and those worth the risk that the BLAS waits for a busy core
 
@@ -245,21 +246,26 @@ class CpuKernels(Kernels):
         in_parts(work, decayed, 16 * decayed // THREAD_PRODUCTS)
         work(decayed, len(values), 0)
 
-    def winners(self, z: Array, counts: Array | int, axes: tuple[int, ...]) -> Array:
-        if axes == (0,) or not self._uses_loops(z.size, autoencoder_trials):
-            return super().winners(z, counts, axes)
-        ordered, mask = np.empty(z.shape, np.float32), np.zeros(z.shape, bool)
+    def winners(self, z: Array, counts: Array | int, axis: int) -> Array:
+        if axis == 0:
+            return super().winners(z, counts, axis)
+        ordered = np.empty(z.shape, np.float32)
 
         def order(first: int, stop: int) -> None:
             rows = ordered[first:stop]
             rows[...] = z[first:stop]
             rows.sort(axis=1)
 
-        in_parts(order, len(z), parts := z.size // cpu_ranking.THREAD_ITEMS)
-        if axes == (1,):
-            np.greater_equal(z, ordered[:, -counts, None], out=mask)
-        else:
-            arrays = np.ascontiguousarray(z), ordered, np.asarray(counts, np.int64), mask
-            in_parts(partial(_further_loops("winners").mark, *arrays), z.shape[1], parts)
-        has_ties = np.count_nonzero(mask) != np.sum(counts) * (len(z) if axes == (1,) else 1)
-        return super().winners(z, counts, axes) if has_ties else mask
+        in_parts(order, len(z), z.size // cpu_ranking.THREAD_ITEMS)
+        mask = z >= ordered[:, -counts, None]
+        has_ties = np.count_nonzero(mask) != counts * len(z)
+        return super().winners(z, counts, axis) if has_ties else mask
+
+    def kth_largest(self, values: Array, k: int) -> Array:
+        """A sample gives a bar that the k-th largest clears, so that few values need ordering."""
+        sample = values.ravel()[::SAMPLE_EVERY]
+        place_in_sample = 2 * k // SAMPLE_EVERY + 10
+        if 4 * place_in_sample < sample.size:
+            hopeful = values[values >= super().kth_largest(sample, place_in_sample)]
+            values = hopeful if hopeful.size >= k else values
+        return super().kth_largest(values, k)

@@ -159,10 +159,15 @@ class Kernels:
         square += (1 - ADAM_DECAYS[1]) * (gradient * gradient - square)
         values -= rate * mean / (self.xp.sqrt(square) + floor)
 
-    def winners(self, z: Array, counts: Array | int, axes: tuple[int, ...]) -> Array:
-        """Which items are among the `counts` largest, when ranked along `axes` as in Eq. 11.
+    def winners(self, z: Array, counts: Array | int, axis: int) -> Array:
+        """Return the mask of the `counts` largest items along `axis`.
 
         Equal items share their mean place, so they all win or all lose.
         """
-        ranks = self.rank_targets(z, 0.5, axes)  # at μ = ½, a target is a rank from 0 to 1
-        return ranks > 1 - (counts - 0.25) / max(z.shape[axes[-1]] - 1, 1e-9)
+        ranks = self.rank_targets(z, 0.5, (axis,))  # at μ = ½, a target is a rank from 0 to 1
+        return ranks > 1 - (counts - 0.25) / max(z.shape[axis] - 1, 1e-9)
+
+    def kth_largest(self, values: Array, k: int) -> Array:
+        """Return the k-th largest of all the values, as an array with no axes."""
+        place = values.size - k
+        return self.xp.partition(values.ravel(), place)[place]

@@ -75,8 +75,7 @@ def autoencoder_trials(kernels: Kernels) -> Iterator[tuple[str, Array]]:
 
     # Ties would send the choice of winners down the generic path.
     untied = kernels.uniform(z.shape, 3)
-    yield "winners", kernels.winners(untied, 5, DOMAINS["sparsity"])
-    yield "winners", kernels.winners(untied, kernels.xp.arange(211) % 4, DOMAINS["both"])
+    yield "winners", kernels.winners(untied, 5, axis=1)
 
     square = root * root
     kernels.adam(z.ravel(), mean.ravel(), square.ravel(), gradient.ravel(), 0.1, 0.01)

@@ -24,7 +24,6 @@ from explorer.pictures.bank import Room
 from explorer.pictures.tiles import signed_bytes, tiled
 from explorer.runs import model_file
 from explorer.runs.families import family_of
-from explorer.runs.recipe import SETTINGS
 from explorer.runs.record import Record
 
 RECORDING = "<recording>"  # its place in the page that plays it
@@ -92,34 +91,27 @@ def _page(screen: ExploreScreen, player: Callable[[bytes], bytes]) -> bytes:
     return player(packed)
 
 
-def _listed(settings: dict[str, object]) -> str:
-    return ", ".join(f"{SETTINGS[name].label} {value}" for name, value in settings.items())
-
-
 def _settings(timeline: Timeline) -> str:
     [recipe] = timeline.recipes
-    shown = {
-        "mu",
-        "phi",
-        "lam",
-        "bias",
-        "n_components",
-        "seed",
-        *recipe.differences(type(recipe)()),
-    }
+    family = family_of(recipe)
+    shown = {*recipe.sliders(), *family.menus, "n_components", "seed"}
+    shown |= recipe.differences(type(recipe)()).keys()
     rows = "".join(
-        f"<tr><th>{setting.label}</th><td>{getattr(recipe, name)}</td></tr>"
+        f"<tr><th>{setting.label}</th><td>{setting.shown(getattr(recipe, name))}</td></tr>"
         for name, setting in recipe.settings().items()
         if name in shown
     )
     return (
-        f"<p><b>An {family_of(recipe).title} learns from {escape(timeline.plan.data.name)}</b></p>"
+        f"<p><b>The {family.title} learns from {escape(timeline.plan.data.name)}</b></p>"
         f"<table>{rows}</table>"
     )
 
 
 def _changes(timeline: Timeline) -> str:
-    lines = [f"Step {step:,}: {_listed(settings)}" for step, settings in timeline.plan.changes]
+    lines = [
+        f"Step {step:,}: {', '.join(map(timeline.plan.recipes_at(step)[0].described, settings))}"
+        for step, settings in timeline.plan.changes
+    ]
     return f"<p><b>Changes</b><br>{'<br>'.join(lines) or 'None.'}</p>"
 
 

@@ -4,9 +4,9 @@ from html import escape
 
 from explorer.live.frames.wording import for_page
 from explorer.live.history.snapshot import Snapshot
-from explorer.runs.diagnosis import diagnose
+from explorer.runs.diagnosis import diagnose, needs_its_units
 from explorer.runs.families import family_of
-from explorer.runs.recipe import BaseRecipe, Recipe
+from explorer.runs.recipe import BaseRecipe
 
 JUDGED_AFTER = 300  # steps. Before that, any model looks poor.
 ENOUGH_EXAMPLES = 200  # fewer may not wake a selective unit
@@ -14,23 +14,28 @@ CHANCES = 4  # nor may those among which it should answer fewer than this
 
 
 def _is_few(snapshot: Snapshot, recipe: BaseRecipe) -> bool:
-    return bool(len(snapshot.code) < max(ENOUGH_EXAMPLES, CHANCES / recipe.mu))
+    share = family_of(recipe).target_activity(recipe) or 1
+    return len(snapshot.code) < max(ENOUGH_EXAMPLES, CHANCES / share)
 
 
 def warning(snapshot: Snapshot, recipe: BaseRecipe) -> str:
     """Why this model is useless and what to change, or nothing."""
     silent, units = int(snapshot.activity.silent.sum()), snapshot.code.shape[1]
     family, is_few = family_of(recipe), _is_few(snapshot, recipe)
-    if silent > units / 2 and is_few and not snapshot.run(recipe).dead_units():
-        return ""
-    if silent > units / 2:
+    if silent > units / 2 and needs_its_units(snapshot.unexplained):
+        if is_few and not snapshot.run(recipe).dead_units():
+            return ""
         cause = family.cause_of_silence(recipe)
         return f"<b>{silent} of {units} units are {family.silent}.</b> {cause}"
-    if recipe.schedule != Recipe.schedule and (idle := snapshot.run(recipe).idle_steps_notice()):
+    if recipe.schedule != BaseRecipe.schedule and (
+        idle := snapshot.run(recipe).idle_steps_notice()
+    ):
         return f"<b>{escape(for_page(idle))}</b>"
     if snapshot.step < JUDGED_AFTER:
         return ""
-    fault = diagnose(snapshot.activity, recipe, snapshot.step, snapshot.source.examples)
+    fault = diagnose(
+        snapshot.activity, recipe, snapshot.step, snapshot.source.examples, snapshot.unexplained
+    )
     return f"<b>{escape(for_page(fault))}</b>" if fault else ""
 
 
@@ -41,14 +46,17 @@ def status_line(snapshot: Snapshot, recipe: BaseRecipe) -> str:
     measured = f"<b>measured {activity.mean:.3f}</b>"
     family, batch = family_of(recipe), min(recipe.batch_size, len(source.data.train))
     if (attainable := family.attainable(recipe, batch)) is not None:
-        measured = f"requested {recipe.mu:g}, attainable {attainable:.3f}, {measured}"
-    elif reason := family.why_mu_is_idle(recipe):
-        measured += f" (μ has no effect while {reason})"
+        requested = family.target_activity(recipe)
+        measured = f"requested {requested:g}, attainable {attainable:.3f}, {measured}"
+    if remark := family.idle_slider(recipe):
+        measured += f" ({remark})"
+    share = snapshot.unexplained
+    unexplained = "" if share is None else f"Unexplained variance: <b>{share:.2f}</b>. "
     few = f" on these {len(snapshot.code)} examples" * _is_few(snapshot, recipe)
     backend = source.data.backend
     return (
         f"Mean activity: {measured}. "
         f"Units{few}: {activity.silent.sum()} {family.silent}, "
-        f"{activity.always_on.sum()} always on. "
+        f"{activity.always_on.sum()} always on. {unexplained}"
         f"<small>On {backend.name}: {escape(backend.reason[:70])}.</small>"
     )

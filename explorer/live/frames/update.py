@@ -9,12 +9,12 @@ from explorer.live.history.snapshot import Snapshot
 from explorer.pictures.gallery import CodeCorner, Gallery
 from explorer.pictures.picture import Picture
 from explorer.pictures.tiles import brightness_bytes, signed_bytes
-from explorer.runs.recipe import BaseRecipe
+from explorer.runs.families.rbm import Recipe
 
 EXAMPLES, UNITS, COLUMNS = 12, 24, 4  # the corner of the batch that a page shows
 
 
-def stage_pictures(snapshot: Snapshot, recipe: BaseRecipe) -> dict[str, Picture]:
+def stage_pictures(snapshot: Snapshot, recipe: Recipe) -> dict[str, Picture]:
     """Return a picture of each stage of the update that `recipe` would make next, by its name."""
     run, dataset = snapshot.run(recipe), snapshot.source.dataset
     phases, change = cast(Trainer, run.trainer).next_update(run.batches)

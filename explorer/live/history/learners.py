@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
 from explorer.engine import Array
-from explorer.engine.rbm.visible import VISIBLE_UNITS
 from explorer.live.history.plan import Plan
 from explorer.live.history.sources import Source
-from explorer.runs.recipe import BaseRecipe, Recipe
+from explorer.runs.families.rbm import Recipe
+from explorer.runs.recipe import BaseRecipe
 from explorer.runs.record import Record
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
@@ -69,7 +69,7 @@ class Stack:
         data = source.data
         for record in self._finished:
             data = self._data_above(data, record)
-        self._first = plan.runs[0].first
+        self._first = cast(Recipe, plan.runs[0].first)  # only RBMs are stacked
         self._run = Run.resumed(records[-1], data) if records else Run(self._first, data)
 
     @property
@@ -89,7 +89,7 @@ class Stack:
 
     def _begin_next_layer(self) -> None:
         below = self._run.record()
-        is_of_digits = VISIBLE_UNITS[self._first.visible].is_binary
+        is_of_digits = self._first.needs_unit_range
         recipe = self._first.but(
             **({} if is_of_digits else ABOVE_PHOTOS),
             lam=(UPPER_COST if is_of_digits else UPPER_COST_ON_PHOTOS) * self._first.lam,

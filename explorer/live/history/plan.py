@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple, Self
 from explorer.errors import UserError
 from explorer.live.history.sources import DatasetRef, OpenedModel, SourceRequest, short_hash
 from explorer.runs.families import DEFAULT_FAMILY
-from explorer.runs.recipe import BaseRecipe, restarting
+from explorer.runs.recipe import BaseRecipe
 from explorer.runs.steering import Change, Steering
 
 MOST_CHANGES = 5000
@@ -36,7 +36,7 @@ class Plan:
         self.runs[0].first.check_names(names)
         if self.upper_sizes and self.runs[0].first.family != DEFAULT_FAMILY:
             raise ValueError("No such model can be stacked.")
-        if any(a >= b for a, b in pairwise(steps)) or restarting(names):
+        if any(a >= b for a, b in pairwise(steps)) or self.runs[0].first.restarting(names):
             raise ValueError("No run can be steered like this.")
         if len(self.changes) > MOST_CHANGES:
             raise UserError(f"A run can have {MOST_CHANGES:,} changes at most. Press Restart.")

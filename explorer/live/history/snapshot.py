@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from explorer.data.truth import Match, match_truth
-from explorer.engine.metrics import Activity, squared_error
+from explorer.engine.metrics import Activity, squared_error, unexplained_variance
 from explorer.engine.model import Model, activity_of
 from explorer.engine.rbm.model import RBM
 from explorer.live.history.sources import Source
+from explorer.runs.families import family_of
 from explorer.runs.recipe import BaseRecipe
 from explorer.runs.record import Record
 from explorer.runs.run import Run
@@ -52,6 +53,13 @@ class Snapshot:
     def error(self) -> float:
         """Of the held-out examples' reconstructions from this layer."""
         return squared_error(self.source.examples, self.decoded(self.code))
+
+    @cached_property
+    def unexplained(self) -> float | None:
+        """The unexplained share of their variance, if the family is judged by it."""
+        if not family_of(self.record.recipe).learns_to_reconstruct:
+            return None
+        return unexplained_variance(self.source.examples, self.decoded(self.code))
 
     def decoded(self, code: np.ndarray) -> np.ndarray:
         """Down through this layer and any below it."""

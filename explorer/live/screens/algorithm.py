@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from explorer.lessons.stages import STAGES
 from explorer.live.commands import Handlers, one_of
@@ -17,12 +17,13 @@ from explorer.live.links import Link
 from explorer.live.plain import Count
 from explorer.live.presets import DIGITS, DREAMER, GENTLE, live_recipe
 from explorer.live.screens.components.dreams import Dreams
-from explorer.live.screens.components.playback import SLIDERS, Playback, setting_values
+from explorer.live.screens.components.playback import Playback, setting_values
 from explorer.live.screens.components.sketchpad import EDITS, Sketch
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
 from explorer.pictures.picture import Picture
-from explorer.runs.recipe import SETTINGS, BaseRecipe
+from explorer.runs.families import ANY_SETTINGS
+from explorer.runs.families.rbm import Recipe
 
 WARM_UP_STEPS = 800
 STAGE_SECONDS, SWEEP_SECONDS = 2.5, 0.15
@@ -37,6 +38,8 @@ _INVITATION = (
     "Press <b>Next stage</b> or <b>Slow motion</b> to walk through one update, "
     "from the data to the change in the weights."
 )
+
+SLIDERS = Recipe.sliders()
 
 
 @dataclass(frozen=True)
@@ -147,7 +150,7 @@ class AlgorithmScreen(Screen[Choices]):
         context = f"digits, {self.playback.position}"
         if self.choices.part == "update":
             sliders = (
-                f"{SETTINGS[name].label} {getattr(self._sliders, name):g}" for name in SLIDERS
+                f"{ANY_SETTINGS[name].label} {getattr(self._sliders, name):g}" for name in SLIDERS
             )
             context = ", ".join([context, *sliders])
         return {
@@ -197,9 +200,9 @@ class AlgorithmScreen(Screen[Choices]):
         self.choose(is_slow=False)
 
     @property
-    def _sliders(self) -> BaseRecipe:
+    def _sliders(self) -> Recipe:
         aside = self.choices.set_aside if self.choices.part == "dream" else None
-        return (aside or self._timeline).plan.runs[0].last
+        return cast(Recipe, (aside or self._timeline).plan.runs[0].last)
 
     @property
     def _has_learnt_to_dream(self) -> bool:
@@ -261,7 +264,7 @@ class AlgorithmScreen(Screen[Choices]):
 def _fault(snapshot: Snapshot) -> str:
     if snapshot.step <= WARM_UP_STEPS or snapshot.error / snapshot.source.variance < BLURRED:
         return ""
-    recipe = snapshot.record.recipe
+    recipe = cast(Recipe, snapshot.record.recipe)
     return (
         f'<p class="warning">Repairs blur: this model went on learning with μ = {recipe.mu:g}, '
         f"φ = {recipe.phi:g} and λ = {recipe.lam:g}, the sliders under One update. "

@@ -25,14 +25,15 @@ from explorer.live.presets import (
     live_recipe,
     portable,
 )
-from explorer.live.screens.components.playback import SLIDERS, Playback, family_controls
+from explorer.live.screens.components.playback import Playback, family_controls
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
 from explorer.pictures.bank import Room
 from explorer.pictures.histogram import KINDS, Histogram, least_ratio, ratio_shares
 from explorer.pictures.picture import Picture
-from explorer.runs.families import FAMILIES, FAMILY, family_of
-from explorer.runs.recipe import REGULARISER_SETTINGS, SETTINGS, BaseRecipe, Recipe
+from explorer.runs.families import FAMILIES, FAMILY, REGULARISERS, SLIDERS, family_of
+from explorer.runs.families.rbm import Recipe
+from explorer.runs.recipe import BaseRecipe
 
 LETTERS = "abcd"
 COUNTS = ("1", "2", "3", "4")
@@ -54,7 +55,7 @@ def titles(recipes: Sequence[BaseRecipe]) -> list[tuple[str, str]]:
     for number, (recipe, (method, names)) in enumerate(zip(recipes, described, strict=True), 1):
         alike = (other for other, each in zip(recipes, described, strict=True) if each[0] == method)
         shown = dict.fromkeys([*names, *(n for other in alike for n in recipe.differences(other))])
-        settings = (f"{SETTINGS[name].label.split()[-1]} {getattr(recipe, name)}" for name in shown)
+        settings = (f"{recipe.settings()[name].symbol} {getattr(recipe, name)}" for name in shown)
         family = family_of(recipe).title
         if len({each.family for each in recipes}) > 1 and family.lower() not in method.lower():
             method = f"{family}: {method}"
@@ -86,7 +87,7 @@ class CompareScreen(Screen[Choices]):
         recipes = []
         for usual, letter in zip(self._usual(data, seed), LETTERS, strict=True):
             base = in_family(usual, data, link.choice(f"{letter}.family", FAMILIES, usual.family))
-            recipes.append(link.recipe(base, REGULARISER_SETTINGS, f"{letter}."))
+            recipes.append(link.recipe(base, REGULARISERS, f"{letter}."))
         self._start(data, recipes, count)
 
     def link_values(self) -> dict[str, Any]:
@@ -104,7 +105,7 @@ class CompareScreen(Screen[Choices]):
 
     def handlers(self) -> Handlers:
         return {
-            **self.playback.handlers(REGULARISER_SETTINGS, self._set),
+            **self.playback.handlers(REGULARISERS, self._set),
             "preset": self._use_preset,
             "data": lambda name: self._rebuild(BUILT_IN[one_of("The data", name, BUILT_IN)]),
             "runs": lambda n: self._rebuild(self.playback.data, int(one_of("The runs", n, COUNTS))),
@@ -115,7 +116,7 @@ class CompareScreen(Screen[Choices]):
     def controls(self, drawer: str) -> Frame:
         data, recipes = self.playback.data, self._timeline.recipes
         is_edited = list(recipes) != self._usual(data, self._recipe.seed)[: len(recipes)]
-        frame = family_controls(self._recipe, REGULARISER_SETTINGS) | {
+        frame = family_controls(self._recipe, REGULARISERS) | {
             "preset": parts.value(CUSTOM if is_edited else self.choices.preset),
             "data": parts.value(data.id),
             "runs": parts.value(str(len(recipes))),

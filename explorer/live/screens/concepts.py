@@ -21,7 +21,8 @@ from explorer.markup import coloured
 from explorer.pictures.colours import LIFETIME, POPULATION
 from explorer.pictures.picture import Picture
 from explorer.pictures.toy_grid import TargetCurve, ToyGrid
-from explorer.runs.recipe import SETTINGS, Recipe
+from explorer.runs.families import ANY_SETTINGS
+from explorer.runs.families.rbm import Recipe
 
 OWN = "own"
 GRIDS = {**GRID_NAMES, OWN: "Your own"}
@@ -43,7 +44,7 @@ class Choices:
     example: Annotated[int, range(SIDE)] = 0
 
     def __post_init__(self) -> None:
-        SETTINGS["mu"].checked(self.mu, on_page=True)
+        ANY_SETTINGS["mu"].checked(self.mu, on_page=True)
 
 
 class ConceptsScreen(Screen[Choices]):
@@ -79,7 +80,7 @@ class ConceptsScreen(Screen[Choices]):
     def handlers(self) -> Handlers:
         return {
             "preset": lambda name: self.choose(grid=one_of("The grid", name, GRIDS)),
-            "mu": lambda mu: self.choose(mu=SETTINGS["mu"].checked(mu, on_page=True)),
+            "mu": lambda mu: self.choose(mu=ANY_SETTINGS["mu"].checked(mu, on_page=True)),
             "ink": lambda ink: self.choose(ink=one_of("The ink", ink, INKS)),
             "unit": lambda n: self.choose(unit=whole_number("The unit", n, 0, SIDE - 1)),
             "example": lambda n: self.choose(example=whole_number("The example", n, 0, SIDE - 1)),

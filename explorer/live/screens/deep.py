@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from explorer.pictures.bank import Bank, Room
 from explorer.pictures.picture import Picture
 from explorer.pictures.raster import Raster
 from explorer.pictures.unit_parts import UnitParts
-from explorer.runs.recipe import BaseRecipe
+from explorer.runs.families.rbm import Recipe
 
 UPPER_SIZES = (64, 36)
 DEPTH = 1 + len(UPPER_SIZES)
@@ -56,7 +56,7 @@ class Rates(NamedTuple):
         return "L1 rate <b>{:.1f}</b> · <b>{:.0f}</b> bits · error <b>{:.3f}</b>".format(*self)
 
 
-def stack_recipe(data: DatasetRef, **settings: Any) -> BaseRecipe:
+def stack_recipe(data: DatasetRef, **settings: Any) -> Recipe:
     return data.recipe(**{"phi": 0.0, **DATA[data.id], **settings})
 
 
@@ -139,8 +139,8 @@ class DeepScreen(Screen[Choices]):
         return is_plain and is_ours and place.end <= DEPTH * STEPS_A_LAYER
 
     @property
-    def _recipe(self) -> BaseRecipe:
-        return self._timeline.recipes[0]
+    def _recipe(self) -> Recipe:
+        return cast(Recipe, self._timeline.recipes[0])
 
     @property
     def _size(self) -> int:
@@ -150,7 +150,7 @@ class DeepScreen(Screen[Choices]):
     def _unit(self) -> int:
         return min(self.choices.unit, self._size - 1)
 
-    def _usual(self, data: DatasetRef) -> BaseRecipe:
+    def _usual(self, data: DatasetRef) -> Recipe:
         return self.services.host.limits.fitted(data.n_features, stack_recipe(data))
 
     def _set(self, changes: dict[str, Any]) -> None:
@@ -158,7 +158,7 @@ class DeepScreen(Screen[Choices]):
         if (recipe := self._recipe.but(**changes)) != self._recipe:
             self._start(self.playback.data, recipe, plays=False)
 
-    def _start(self, data: DatasetRef, recipe: BaseRecipe, plays: bool) -> None:
+    def _start(self, data: DatasetRef, recipe: Recipe, plays: bool) -> None:
         finished = [each for each in self._timeline.snapshots if each.step == STEPS_A_LAYER]
         if data != self.playback.data:
             self.choose(last_rates=())
@@ -181,7 +181,7 @@ class DeepScreen(Screen[Choices]):
             | parts.picture(f"raster{depth}", self._raster(depth), has_heading=False)
             | {
                 f"title{depth}": _title(
-                    depth, f"{units} units, λ {top.record.recipe.lam:g}, {state}"
+                    depth, f"{units} units, λ {cast(Recipe, top.record.recipe).lam:g}, {state}"
                 ),
                 f"rate{depth}": parts.html(f"{Rates.of(top).line()}<br>{self._last_rates(depth)}"),
             }

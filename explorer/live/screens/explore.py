@@ -7,7 +7,7 @@ from functools import partial
 from html import escape
 from typing import Annotated, Any
 
-from explorer.data.preprocessing import propose
+from explorer.data.preprocessing import AUTO, propose
 from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
@@ -28,21 +28,26 @@ from explorer.live.presets import (
     portable,
 )
 from explorer.live.screens.components.inspector import Inspection, Inspector
-from explorer.live.screens.components.playback import SLIDERS, Playback, family_controls
+from explorer.live.screens.components.playback import Playback, family_controls
 from explorer.live.screens.components.script import replay_script
 from explorer.live.screens.components.uploads import DroppedModel, Uploads
 from explorer.live.screens.screen import Screen
 from explorer.pictures.picture import Picture
 from explorer.runs.defaults import CHOSEN_FROM_DATA
-from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY, FAMILIES, FAMILY, family_of
-from explorer.runs.recipe import (
-    BaseRecipe,
-    SettingError,
-    restarting,
+from explorer.runs.families import (
+    ANY_SETTINGS,
+    DEFAULT_FAMILY,
+    FAMILIES,
+    FAMILY,
+    SLIDERS,
+    family_of,
 )
+from explorer.runs.families.family import Prompt
+from explorer.runs.recipe import BaseRecipe, SettingError
 from explorer.runs.unit_range import check_suits
 
 MODES = ("continues", "restarts")
+_MENUS = dict.fromkeys(name for family in FAMILIES.values() for name in family.menus)
 MOST_FUTURES, MOST_LINKED_STEPS = 20, 100_000
 
 
@@ -58,13 +63,13 @@ def _meanings(recipe: BaseRecipe) -> str:
     return "".join(
         f"<b>{each.label}.</b> {each.help}{'' if each.live else ' Restarts the run.'}<br>"
         for name, each in recipe.settings().items()
-        if name not in SLIDERS
+        if not each.slider
     )
 
 
 class ExploreScreen(Screen[Choices]):
     name = "explore"
-    hideable = ("preset", "family", "data", "bias", *SLIDERS, "more", "play", "timeline")
+    hideable = ("preset", "family", "data", *_MENUS, *SLIDERS, "more", "play", "timeline")
     enlargeable = tuple(RUN_PLOTS)
     drawers = ("Your data", "Share", "Export", "More settings")
     dragged = (*SLIDERS, "topography")
@@ -88,6 +93,18 @@ class ExploreScreen(Screen[Choices]):
     @property
     def recipe(self) -> BaseRecipe:
         return self.timeline.recipes[0]
+
+    @property
+    def prompts(self) -> Sequence[Prompt]:
+        family = family_of(self.recipe)
+        return [
+            each._replace(controls=family_values(family.name) | each.controls)
+            for each in family.prompts
+        ]
+
+    @classmethod
+    def may_have_prompts(cls) -> bool:
+        return True
 
     def follow(self, link: Link) -> None:
         data = self.uploads.linked(link) or BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
@@ -206,7 +223,7 @@ class ExploreScreen(Screen[Choices]):
         timeline, recipe = self.timeline, self._suited(changes)
         if recipe == self.recipe:
             return
-        if restarting(recipe.differences(self.recipe)) or self.choices.mode == "restarts":
+        if recipe.restarting(recipe.differences(self.recipe)) or self.choices.mode == "restarts":
             self._restart(recipe)
             return
         if timeline.step < timeline.end:
@@ -227,7 +244,9 @@ class ExploreScreen(Screen[Choices]):
         if not (given := {name: changes[name] for name in CHOSEN_FROM_DATA if name in changes}):
             return recipe.but(**changes)
         automatic = recipe.but(**changes | family_of(recipe).known(propose(facts, **given)))
-        was_automatic = recipe.scaling == propose(facts, recipe.visible)["scaling"]
+        was_automatic = (
+            recipe.scaling == propose(facts, getattr(recipe, "visible", AUTO))["scaling"]
+        )
         if "scaling" in given or not was_automatic:
             with suppress(SettingError):
                 check_suits(kept := recipe.but(**changes), facts)

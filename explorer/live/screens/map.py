@@ -15,11 +15,11 @@ from explorer.live.links import Link, family_values, query, recipe_values
 from explorer.live.presets import BUILT_IN, live_recipe
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
-from explorer.pictures.map import SIDE, Cell, Map, cell_at, symbol_of
+from explorer.pictures.map import SIDE, Cell, Map, cell_at
 from explorer.pictures.picture import Picture
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, FAMILY
+from explorer.runs.families.rbm import Recipe
 from explorer.runs.measures import LABELS
-from explorer.runs.recipe import SETTINGS, Recipe
 
 MEASURES = ("lifetime", "population", "reconstruction_error", "silent", "recovered")
 PLACES = [str(number) for number in range(SIDE)]
@@ -98,8 +98,8 @@ class MapScreen(Screen[Choices]):
         }
 
     def controls(self, drawer: str) -> Frame:
-        chosen = self.choices
-        named = [(name, SETTINGS[name].label) for name in chosen.axes]
+        chosen, settings = self.choices, FAMILIES[self.choices.family].settings
+        named = [(name, settings[name].label) for name in chosen.axes]
         frame = {
             "data": parts.value(chosen.data.id, self.uploads.choices(list(BUILT_IN), chosen.data)),
             "family": parts.value(chosen.family),
@@ -110,7 +110,7 @@ class MapScreen(Screen[Choices]):
             ),
         }
         for name, axis in ("column", chosen.x), ("row", chosen.y):
-            labels = (f"{symbol_of(axis)} = {value:g}" for value in chosen.axes[axis])
+            labels = (f"{settings[axis].symbol} = {value:g}" for value in chosen.axes[axis])
             frame[name] = parts.value(getattr(chosen, name), list(zip(PLACES, labels, strict=True)))
         if self._destination:
             frame["leave"] = {"count": self._destination[0], "for": self._destination[1]}

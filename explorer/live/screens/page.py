@@ -8,7 +8,6 @@ from html import escape
 from typing import Annotated, Any, NamedTuple
 
 from explorer.errors import UserError
-from explorer.lessons.prompts import PROMPTS
 from explorer.live.commands import Handlers, one_of, point
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
@@ -66,12 +65,11 @@ class Page:
         self.timeline = screen.playback.timeline if screen.playback else None
         self._news, self._clock = screen.services.news, screen.services.host.clock
         self._surround, self._history = Surround(), UndoHistory[PageState]()
-        self._prompts = PROMPTS.get(screen.name, ())
         self._hide_words = screen.hide_words()
         self._share = ShareDrawer(self._hide_words, self.link)
         self._export = ExportDrawer(exports, screen.exports, screen.why_no_export)
         has_data = "Your data" in screen.drawers
-        self._data = DataDrawer(self._uploads, bool(self.timeline)) if has_data else None
+        self._data = DataDrawer(self._uploads, self.timeline) if has_data else None
         self.drawer = self.notice = self._replaced = ""
         self._poll_at, self._was_queueing, self._aspect = 0.0, False, 1.0
         self.handlers: Handlers = {
@@ -82,7 +80,7 @@ class Page:
             "enlarged.aspect": self._fit_enlarged,
             **(
                 {"try-it": self._try_prompt, "next-prompt": self._next_prompt}
-                if self._prompts
+                if screen.may_have_prompts()
                 else {}
             ),
             **(self._data.handlers() if self._data else {}),
@@ -225,15 +223,18 @@ class Page:
 
     @property
     def _prompt(self) -> int:
-        return self._surround.prompt % len(self._prompts)
+        """The number of the prompt that is shown."""
+        if not self.screen.prompts:
+            raise UserError("This model has no prompts.")
+        return self._surround.prompt % len(self.screen.prompts)
 
     def _try_prompt(self, _: object) -> None:
         self._set_drawer("")
-        self.screen.follow(Link(self._prompts[self._prompt].controls))
+        self.screen.follow(Link(self.screen.prompts[self._prompt].controls))
         self._surround = replace(self._surround, tried=self.state.link)
 
     def _next_prompt(self, _: object) -> None:
-        following = (self._prompt + 1) % len(self._prompts)
+        following = (self._prompt + 1) % len(self.screen.prompts)
         self._surround = replace(self._surround, prompt=following, tried=None)
 
     # What it shows.
@@ -265,10 +266,10 @@ class Page:
         del frame["hideable.controls"]
         if timeline and "play" in self._hide_words:  # a pause always has a way on
             frame["hideable.play-button"] = parts.visible(self._shows("play") or timeline.is_paused)
-        if self._prompts:
+        if self.screen.prompts:
             prompt, place = (
-                self._prompts[self._prompt],
-                f"{self._prompt + 1} of {len(self._prompts)}",
+                self.screen.prompts[self._prompt],
+                f"{self._prompt + 1} of {len(self.screen.prompts)}",
             )
             frame["prompt"] = parts.html(
                 f"<b>What to see.</b> {prompt.outcome}"

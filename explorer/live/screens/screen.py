@@ -16,6 +16,7 @@ from explorer.live.screens.components.playback import Playback
 from explorer.live.screens.components.uploads import DroppedModel, Uploads
 from explorer.pictures.picture import Picture
 from explorer.runs.families import DEFAULT_FAMILY
+from explorer.runs.families.family import Prompt
 
 C = TypeVar("C")
 
@@ -42,7 +43,11 @@ class Screen(Generic[C]):
 
     @classmethod
     def hide_words(cls) -> list[str]:
-        return [*cls.hideable, "controls", *["prompts"] * (cls.name in PROMPTS)]
+        return [*cls.hideable, "controls", *["prompts"] * cls.may_have_prompts()]
+
+    @classmethod
+    def may_have_prompts(cls) -> bool:
+        return cls.name in PROMPTS
 
     def choose(self, **changes: Any) -> None:
         self.choices = replace(self.choices, **changes)  # type: ignore[type-var]
@@ -86,8 +91,13 @@ class Screen(Generic[C]):
         return None
 
     @property
+    def prompts(self) -> Sequence[Prompt]:
+        """The prompts that suit what is shown now."""
+        return PROMPTS.get(self.name, ())
+
+    @property
     def has_prompts(self) -> bool:
-        return True
+        return bool(self.prompts)
 
     def use_upload(self, data: DatasetRef) -> None:
         """For a page that has the Your data drawer."""

@@ -8,7 +8,7 @@ from scipy.special import logit
 from explorer.engine.devices import select_backend
 from explorer.recordings.assemblies.members import slopes_on
 from explorer.recordings.counts import Scores
-from explorer.runs.recipe import Recipe
+from explorer.runs.families.rbm import Recipe
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
 

@@ -1,14 +1,19 @@
-"""The kinds of model. This table is the only place that lists them."""
+"""The kinds of model. Each is a module in this folder, with an object named FAMILY."""
 
+import pkgutil
 from dataclasses import replace
+from importlib import import_module
+from typing import Any
 
 from explorer.engine.settings import Setting
-from explorer.runs.families.autoencoder import AutoencoderFamily
+from explorer.runs.families import rbm
 from explorer.runs.families.family import Family
-from explorer.runs.families.rbm import RBMFamily
 from explorer.runs.recipe import BaseRecipe
 
-FAMILIES: dict[str, Family] = {each.name: each for each in (RBMFamily(), AutoencoderFamily())}
+_MODULES = [rbm, *(import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__))]
+FAMILIES: dict[str, Family[Any]] = {
+    module.FAMILY.name: module.FAMILY for module in _MODULES if hasattr(module, "FAMILY")
+}
 DEFAULT_FAMILY = next(iter(FAMILIES))
 FAMILY = Setting(
     "family", DEFAULT_FAMILY, "Model", "The kind of model.", live=False, choices=tuple(FAMILIES)
@@ -16,17 +21,30 @@ FAMILY = Setting(
 
 
 def _any_setting(name: str) -> Setting:
+    """Return the first declaration of a setting, widened to allow what any family allows."""
     own = [family.settings[name] for family in FAMILIES.values() if name in family.settings]
-    return replace(own[0], choices=tuple(dict.fromkeys(c for each in own for c in each.choices)))
+    return replace(
+        own[0],
+        choices=tuple(dict.fromkeys(choice for each in own for choice in each.choices)),
+        bounds=_widest([each.bounds for each in own]),
+        page_bounds=_widest([each.page_bounds or each.bounds for each in own]),
+    )
 
 
-# For a flag or a control, which is made before its family is known.
+def _widest(bounds: list[tuple[float, float] | None]) -> tuple[float, float] | None:
+    ends = [end for each in bounds if each for end in each]
+    return (min(ends), max(ends)) if ends else None
+
+
+# For a flag, a command or a message, which comes before its family is known.
 ANY_SETTINGS = {name: _any_setting(name) for each in FAMILIES.values() for name in each.settings}
+SLIDERS = tuple(dict.fromkeys(name for each in FAMILIES.values() for name in each.recipe.sliders()))
+REGULARISERS = tuple(dict.fromkeys(name for f in FAMILIES.values() for name in f.regularisers))
 
 
-def family_named(name: object) -> Family:
+def family_named(name: object) -> Family[Any]:
     return FAMILIES[FAMILY.checked(name)]
 
 
-def family_of(recipe: BaseRecipe) -> Family:
+def family_of(recipe: BaseRecipe) -> Family[Any]:
     return FAMILIES[recipe.family]

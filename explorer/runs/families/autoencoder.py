@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from explorer.data.preprocessing import AUTO, DataFacts, propose
 from explorer.engine import Array
 from explorer.engine.autoencoder.masks import BIASES, BY_THRESHOLD, active_units
 from explorer.engine.autoencoder.model import Autoencoder
@@ -14,63 +13,81 @@ from explorer.engine.autoencoder.rule import Rule
 from explorer.engine.autoencoder.training import Trainer
 from explorer.engine.backend import Backend
 from explorer.engine.rbm.regularisers import TargetFunction
-from explorer.engine.rbm.visible import Gaussian
-from explorer.engine.settings import Slider
-from explorer.runs.families.family import Family, Shape
-from explorer.runs.recipe import BaseRecipe, borrowed
+from explorer.engine.settings import Slider, setting
+from explorer.runs.families.family import Family, Prompt, Shape
+from explorer.runs.recipe import BaseRecipe, overridden
 
 MU_TOLERANCE = 1.5  # top-k's one unit may be this many times μ without a word
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AutoencoderRecipe(BaseRecipe):
     family: ClassVar[str] = "autoencoder"
-    visible: ClassVar[str] = Gaussian.name  # a squared error takes any real values
 
     # fmt: off
-    mu: float = borrowed(
-        "mu", help="The share of the units that are active.",
-        slider=Slider("target activity", "log", "<i>h</i> = relu(<i>z</i>) if rank > 1 − μ",
+    mu: float = setting(
+        0.05, "μ", "The share of the units that are active.",
+        bounds=(1e-6, 1 - 1e-6), page_bounds=(0.001, 0.5),
+        slider=Slider("target activity", "log", "<i>h</i> = <i>z</i> for the top μ of scores",
                       "The share of the units that are active."))
-    lam: float = borrowed(
-        "lam", help="The weight of the code's L1 norm.",
+    phi: float = setting(
+        0.2, "φ", "At 0 the units compete freely, and at 1 they are pushed towards equal shares.",
+        bounds=(0, 1),
+        slider=Slider("bias strength", "linear", "score = <i>z</i> (μ / share)<sup>φ</sup>",
+                      "How much a rarely used unit is helped."))
+    lam: float = setting(
+        0.0, "λ", "The weight of the code's L1 norm.", bounds=(0, 1000), page_bounds=(0, 2),
         slider=Slider("L1 cost", "square", "<i>L</i> = ½‖<i>x̂</i> − <i>x</i>‖² + λ‖<i>h</i>‖₁",
                       "With no bias, λ alone makes it sparse."))
-    bias: str = borrowed(
-        "bias", choices=BIASES,
-        help="Keep each unit's top examples (selectivity), top-k (sparsity), both, or everything.")
-    n_components: int = borrowed("n_components")
-    learning_rate: float = borrowed("learning_rate", 0.002, help="Adam's step size.")
-    schedule: str = borrowed("schedule")
-    schedule_steps: int = borrowed("schedule_steps")
-    weight_decay: float = borrowed(
-        "weight_decay", 0.05, help="An update shrinks the encoder by this × ε × √features.")
-    batch_size: int = borrowed("batch_size", help="Examples in one update.")
-    scaling: str = borrowed("scaling")
-    whitening: float = borrowed("whitening")
-    holdout: float = borrowed("holdout")
-    seed: int = borrowed("seed")
+    bias: str = setting(
+        "both", "Bias domain",
+        "Keep the batch's top scores (both), each unit's top examples (selectivity), each "
+        "example's top units (sparsity, which is top-k), or everything.",
+        choices=BIASES, menu_names={"sparsity": "top-k"})
+    weight_decay: float = setting(
+        0.05, "Weight decay", "An update shrinks the encoder by this × ε × √features.",
+        bounds=(0, 1))
+    learning_rate: float = overridden("learning_rate", 0.002, help="Adam's step size.")
     # fmt: on
 
 
-class AutoencoderFamily(Family):
+class AutoencoderFamily(Family[AutoencoderRecipe]):
     recipe, title, estimator = AutoencoderRecipe, "autoencoder", "SparseAutoencoder"
-    regularisers = "mu", "lam", "bias"
+    regularisers, menus = ("mu", "phi", "lam", "bias"), ("bias",)
     plain: ClassVar = {"bias": "none", "lam": 0.0}
     map_axes: ClassVar = {
         "mu": (0.01, 0.02, 0.05, 0.125, 0.3),
         "lam": (0.0, 0.03, 0.1, 0.3, 1.0),
+        "phi": (0.0, 0.1, 0.25, 0.5, 1.0),
         "learning_rate": (0.0003, 0.001, 0.003, 0.01, 0.03),
     }
-    code_views, silent = ("Values", "On or off"), "dead"
+    memory_axes: ClassVar = {"shares": 1}
+    prompts = (
+        Prompt(
+            "free-contest",
+            "Let 256 units compete freely (φ = 0) for about 4 places a digit. Will all be used?",
+            "No. More than half die and are crossed out. Drag φ to 0.5, and nearly all return.",
+            {"n_components": 256, "mu": 0.016, "phi": 0.0},
+        ),
+        Prompt(
+            "equal-shares",
+            "Push the units towards equal shares (φ = 1). What happens to the lifetime histogram?",
+            "It becomes about half as wide as at φ = 0.2, because the units answer more equally.",
+            {"n_components": 256, "mu": 0.016, "phi": 1.0},
+        ),
+        Prompt(
+            "superposition",
+            "These data mix 96 features in only 32 dimensions. How many can an autoencoder find?",
+            "Nearly all 96, within 2,000 steps, because only about three are present at a time.",
+            {"data": "superposition", "mu": 0.025, "phi": 0.5},
+        ),
+    )
 
-    def recipe_for(self, facts: DataFacts, given: dict[str, Any]) -> AutoencoderRecipe:
-        """Scaled as for the RBM, so that the two can be compared."""
-        scaling = propose(facts, AUTO, given.get("scaling", AUTO))["scaling"]
-        return AutoencoderRecipe().but(**given | {"scaling": scaling})
+    def target_activity(self, recipe: AutoencoderRecipe) -> float:
+        return recipe.mu
 
     def ranks_examples(self, recipe: AutoencoderRecipe) -> bool:
-        return recipe.bias in BY_THRESHOLD
+        return recipe.bias == "selectivity"
 
     def untrained(
         self, recipe: AutoencoderRecipe, backend: Backend, data_mean: np.ndarray
@@ -90,7 +107,13 @@ class AutoencoderFamily(Family):
     ) -> Rule:
         falling = recipe.falls_over(schedule_start)
         return Rule(
-            recipe.learning_rate, falling, recipe.mu, recipe.bias, recipe.lam, recipe.weight_decay
+            recipe.learning_rate,
+            falling,
+            recipe.mu,
+            recipe.phi,
+            recipe.bias,
+            recipe.lam,
+            recipe.weight_decay,
         )
 
     def trainer(self, model: Autoencoder, rule: Rule, seed: int) -> Trainer:
@@ -100,21 +123,25 @@ class AutoencoderFamily(Family):
         learnt = Autoencoder.learnt_size(shape)
         return learnt + shape[1], 2 * learnt
 
-    def passes(self, recipe: AutoencoderRecipe) -> int:
-        return 2
-
     def method(self, recipe: AutoencoderRecipe) -> tuple[str, list[str]]:
-        on = {} if recipe.bias == "none" else {recipe.bias.replace("sparsity", "top-k"): "mu"}
-        on |= {"L1": "lam"} if recipe.lam else {}
-        return f"Autoencoder: {' + '.join(on) or 'plain'}", [*on.values()]
+        names, settings = [], []
+        if recipe.bias != "none":
+            names.append(self.settings["bias"].shown(recipe.bias))
+            settings += ["mu", "phi"] if recipe.bias == "both" else ["mu"]
+        if recipe.lam:
+            names.append("L1")
+            settings.append("lam")
+        return f"Autoencoder: {' + '.join(names) or 'plain'}", settings
 
     def attainable(self, recipe: AutoencoderRecipe, batch: int) -> float | None:
         if recipe.bias == "sparsity":
             return active_units(recipe.mu, recipe.n_components) / recipe.n_components
         return None if recipe.bias == "none" else recipe.mu
 
-    def why_mu_is_idle(self, recipe: AutoencoderRecipe) -> str | None:
-        return "the bias is none" if recipe.bias == "none" else None
+    def idle_slider(self, recipe: AutoencoderRecipe) -> str | None:
+        if recipe.bias == "none":
+            return "μ and φ have no effect while the bias domain is none"
+        return None if recipe.bias == "both" else "φ needs the bias domain both"
 
     def unattainable_mu(self, recipe: AutoencoderRecipe, batch: int, rows: int) -> str | None:
         needed = f"{math.ceil(1 / recipe.mu):,}"
@@ -123,7 +150,7 @@ class AutoencoderFamily(Family):
                 f"Top-k keeps at least one of the {recipe.n_components:,} units, which is more "
                 f"than mu={recipe.mu:g}. Raise mu, or n_components to {needed}."
             )
-        if self.ranks_examples(recipe) and rows * recipe.mu < 1:
+        if recipe.bias in BY_THRESHOLD and rows * recipe.mu < 1:
             return (
                 f"A share mu={recipe.mu:g} of {rows:,} examples is less than one for each unit. "
                 f"Raise mu, or the data to {needed} rows."
@@ -134,17 +161,35 @@ class AutoencoderFamily(Family):
         if recipe.lam:
             return f"Lower lam (now {recipe.lam:g})"
         if recipe.bias == "sparsity":
-            return "Set bias='both', which gives every unit a turn"
+            return "Set bias='both', which helps the units that are seldom used"
         if recipe.bias == "none" and are_any_on:
             return "Raise lam or set bias='both'"
+        if recipe.bias == "both" and recipe.phi < 0.5:
+            return f"Raise phi (now {recipe.phi:g})"
         return f"Raise mu (now {recipe.mu:g}) or lower learning_rate (now {recipe.learning_rate:g})"
 
-    def remedy_for_one_code(self, recipe: AutoencoderRecipe) -> str:
-        return f"{self.remedy_for_stuck(recipe, True)}."
+    def remedy_for_not_learning(self, recipe: AutoencoderRecipe) -> str:
+        if recipe.lam:
+            return f"Lower lam (now {recipe.lam:g})."
+        if recipe.bias == "selectivity":
+            return "Selectivity makes every unit answer equally often. Set bias='both'."
+        if not recipe.learning_rate:
+            return "Raise learning_rate (now 0)."
+        return (
+            f"Lower learning_rate (now {recipe.learning_rate:g}) or raise mu (now {recipe.mu:g}), "
+            "and check that the features are related."
+        )
 
     def cause_of_silence(self, recipe: AutoencoderRecipe) -> str:
         if recipe.lam:
             return "λ is too large. Lower it, then press Restart."
         if recipe.bias == "sparsity":
-            return "Top-k gives them no turn. Set the bias domain to both, and most return."
+            return "Top-k gives them no turn. Set the bias domain to both, then press Restart."
+        if recipe.bias == "both":
+            if recipe.phi < 0.5:
+                return "They lose every contest. Raise φ, and most return."
+            return "They return as training goes on. If not, lower the learning rate."
         return "Raise μ or lower the learning rate, then press Restart."
+
+
+FAMILY = AutoencoderFamily()

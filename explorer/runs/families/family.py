@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from explorer.data.preprocessing import DataFacts
+from explorer.data.preprocessing import AUTO, DataFacts, propose
 from explorer.engine import Array
 from explorer.engine.backend import Backend
 from explorer.engine.model import Model
@@ -16,19 +16,35 @@ from explorer.engine.trainer import BaseTrainer, Schedule
 from explorer.runs.recipe import BaseRecipe
 
 Shape = tuple[int, int]  # features, units
+R = TypeVar("R", bound=BaseRecipe)
 
 
-class Family(ABC):
-    recipe: ClassVar[type[BaseRecipe]]
+class Prompt(NamedTuple):
+    """A question to predict, and then to try on a page."""
+
+    name: str
+    question: str
+    outcome: str
+    controls: dict[str, Any]  # as in a link to the page
+
+
+class Family(ABC, Generic[R]):
+    """A kind of model. Only its training is abstract: its defaults and its words are optional."""
+
+    recipe: type[R]
     title: ClassVar[str]  # as in "a plain …"
-    estimator: ClassVar[str]  # the class's name in `explorer`
     regularisers: ClassVar[tuple[str, ...]]  # the settings that shape the code
     plain: ClassVar[Mapping[str, Any]]  # the values that turn them off
+    map_axes: ClassVar[Mapping[str, tuple[float, ...]]]  # five values of two or more settings
+
+    estimator: ClassVar[str | None] = None  # the class's name in `explorer`
+    menus: ClassVar[tuple[str, ...]] = ()  # the settings that Explore shows above the sliders
+    prompts: ClassVar[tuple[Prompt, ...]] = ()  # for Explore
     on_pages: ClassVar[Mapping[str, Any]] = {}  # where a page's defaults differ
-    map_axes: ClassVar[Mapping[str, tuple[float, ...]]]  # five values of each. Two come first.
-    code_views: ClassVar[tuple[str, str]]  # names for the code as it is, and as on or off
-    silent: ClassVar[str]  # the field's word for a unit that never answers
+    code_views: ClassVar[tuple[str, str]] = "Values", "On or off"  # the raster's two views
+    silent: ClassVar[str] = "dead"  # the field's word for a unit that never answers
     memory_axes: ClassVar[Mapping[str, int]] = {}  # of each array that a state may remember
+    learns_to_reconstruct: ClassVar[bool] = True  # so that warnings judge its reconstructions
 
     @property
     def name(self) -> str:
@@ -44,79 +60,85 @@ class Family(ABC):
         return {name: self.settings[name].default for name in self.regularisers}
 
     def known(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of `settings` that it has."""
+        """Return the given settings that this family defines."""
         return {name: value for name, value in settings.items() if name in self.settings}
-
-    # Defaults.
-
-    @abstractmethod
-    def recipe_for(self, facts: DataFacts, given: dict[str, Any]) -> BaseRecipe:
-        """With what `given` leaves out chosen to suit the data."""
-
-    def usual_rate(self, recipe: Any) -> float:
-        return float(self.recipe.learning_rate)  # type: ignore[attr-defined]
-
-    @abstractmethod
-    def ranks_examples(self, recipe: Any) -> bool:
-        """Whether a batch must be large enough for each unit to have a share μ of it."""
 
     # Training.
 
     @abstractmethod
-    def untrained(self, recipe: Any, backend: Backend, data_mean: np.ndarray) -> Model: ...
+    def untrained(self, recipe: R, backend: Backend, data_mean: np.ndarray) -> Model:
+        """Return a model with the first weights of the recipe's seed."""
 
     @abstractmethod
-    def model(
-        self, recipe: Any, backend: Backend, parameters: Array, data_mean: np.ndarray
-    ) -> Model:
-        """A view of `parameters`, which are on the device."""
+    def model(self, recipe: R, backend: Backend, parameters: Array, data_mean: np.ndarray) -> Model:
+        """Return a model that is a view of `parameters`, which are on the device."""
 
     @abstractmethod
-    def rule(
-        self, recipe: Any, targets: TargetFunction | None, schedule_start: int
-    ) -> Schedule: ...
+    def rule(self, recipe: R, targets: TargetFunction | None, schedule_start: int) -> Schedule:
+        """Return the live settings in the form that the trainer reads."""
 
     @abstractmethod
-    def trainer(self, model: Any, rule: Any, seed: int) -> BaseTrainer[Any, Any]: ...
-
-    # Cost.
+    def trainer(self, model: Any, rule: Any, seed: int) -> BaseTrainer[Any, Any]:
+        """Return a trainer for this family's model and rule."""
 
     @abstractmethod
     def sizes(self, shape: Shape) -> tuple[int, int]:
-        """Of a state's parameters and velocity."""
+        """Return the lengths of a state's parameters and of its velocity."""
 
-    @abstractmethod
-    def passes(self, recipe: Any) -> int:
-        """What a step costs, in passes of a batch up to the units and back."""
+    def passes(self, recipe: R) -> int:
+        """Return the cost of a step, in passes of a batch up to the units and back."""
+        return 2
+
+    # Defaults.
+
+    def recipe_for(self, facts: DataFacts, given: dict[str, Any]) -> R:
+        """Return a recipe in which the settings that `given` leaves out suit the data."""
+        scaling = propose(facts, AUTO, given.get("scaling", AUTO))["scaling"]
+        return self.recipe().but(**given | {"scaling": scaling})
+
+    def usual_rate(self, recipe: R) -> float:
+        """Return the learning rate that `learning_rate=None` stands for."""
+        return self.recipe.learning_rate
+
+    def target_activity(self, recipe: R) -> float | None:
+        """Return the share μ of the examples that a unit is meant to answer, if there is one."""
+        return None
+
+    def ranks_examples(self, recipe: R) -> bool:
+        """Return whether a batch must be large enough for each unit to have a share μ of it."""
+        return False
+
+    def attainable(self, recipe: R, batch: int) -> float | None:
+        """Return the mean activity that can be asked for in place of μ, if μ has an effect."""
+        return None
 
     # Words.
 
-    @abstractmethod
-    def method(self, recipe: Any) -> tuple[str, list[str]]:
-        """A name for the regularisers that are on, and the settings that they read."""
+    def method(self, recipe: R) -> tuple[str, list[str]]:
+        """Return a name for the regularisers that are on, and the settings that they read."""
+        return self.title, list(self.regularisers)
 
-    @abstractmethod
-    def attainable(self, recipe: Any, batch: int) -> float | None:
-        """The mean activity that the bias can ask for in place of μ, if the bias is on."""
-
-    @abstractmethod
-    def why_mu_is_idle(self, recipe: Any) -> str | None: ...
-
-    @abstractmethod
-    def unattainable_mu(self, recipe: Any, batch: int, rows: int) -> str | None:
-        """What to change, if a batch of `batch` out of `rows` examples cannot be as sparse as μ."""
-
-    def misfit(self, recipe: Any, examples: np.ndarray) -> str | None:
-        """Why it cannot model some unscaled examples, if it cannot."""
+    def idle_slider(self, recipe: R) -> str | None:
+        """Return a remark on a slider that the other settings leave without effect."""
         return None
 
-    @abstractmethod
-    def remedy_for_stuck(self, recipe: Any, are_any_on: bool) -> str:
-        """What to change when most units are silent or always on, with no full stop."""
+    def unattainable_mu(self, recipe: R, batch: int, rows: int) -> str | None:
+        """Return advice, if a batch of `batch` out of `rows` examples cannot be as sparse as μ."""
+        return None
 
-    @abstractmethod
-    def remedy_for_one_code(self, recipe: Any) -> str: ...
+    def misfit(self, recipe: R, examples: np.ndarray) -> str | None:
+        """Return why the model cannot take some unscaled examples, if it cannot."""
+        return None
 
-    @abstractmethod
-    def cause_of_silence(self, recipe: Any) -> str:
-        """For a page, where a slider is the remedy."""
+    def remedy_for_stuck(self, recipe: R, are_any_on: bool) -> str:
+        """Return what to change when most units are silent or always on, with no full stop."""
+        return f"Change {' or '.join(self.regularisers)}"
+
+    def remedy_for_not_learning(self, recipe: R) -> str:
+        """Return what to change when the code says nothing of the examples."""
+        return f"{self.remedy_for_stuck(recipe, False)}."
+
+    def cause_of_silence(self, recipe: R) -> str:
+        """Return the advice that a page gives when most units are silent."""
+        labels = " or ".join(self.settings[name].label for name in self.regularisers)
+        return f"Change {labels}, then press Restart."

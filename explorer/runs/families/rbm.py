@@ -1,7 +1,8 @@
 """The restricted Boltzmann machine, as a family."""
 
 import math
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, fields, make_dataclass
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -10,20 +11,128 @@ from explorer.engine import Array
 from explorer.engine.backend import Backend
 from explorer.engine.ranking import attainable_mean
 from explorer.engine.rbm.model import RBM
-from explorer.engine.rbm.regularisers import TargetFunction
+from explorer.engine.rbm.regularisers import (
+    REGULARISERS,
+    ActivationBias,
+    OwnTargets,
+    Regulariser,
+    TargetFunction,
+)
 from explorer.engine.rbm.rule import MEMORY_AXES, Rule
+from explorer.engine.rbm.samplers import Contrastive, Persistent, Sampler, Tempering
 from explorer.engine.rbm.training import Trainer
-from explorer.engine.rbm.visible import VISIBLE_UNITS
-from explorer.runs.families.family import Family, Shape
-from explorer.runs.recipe import REGULARISER_SETTINGS, Recipe
+from explorer.engine.rbm.visible import VISIBLE_UNITS, Bernoulli
+from explorer.engine.settings import setting
+from explorer.runs.families.family import Family, Prompt, Shape
+from explorer.runs.recipe import BaseRecipe, overridden
 from explorer.runs.unit_range import check_suits
 
 MU_TOLERANCE = 3  # the targets may average this many times μ without a word
 
+_Kind = TypeVar("_Kind", bound=Regulariser)
 
-class RBMFamily(Family):
+# The settings that the regularisers declare. They are a recipe's first fields.
+_RegulariserSettings: Any = make_dataclass(
+    "_RegulariserSettings",
+    [
+        (each.name, each.type, field(default=each.default, metadata=each.metadata))
+        for kind in REGULARISERS
+        for each in fields(kind)
+        if each.metadata
+    ],
+    bases=(BaseRecipe,),
+    frozen=True,
+    kw_only=True,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(_RegulariserSettings):
+    family: ClassVar[str] = "rbm"
+
+    # fmt: off
+    visible: str = setting(
+        Bernoulli.name, "Visible units",
+        "Bernoulli for values from 0 to 1, Gaussian for real values.",
+        live=False, choices=tuple(VISIBLE_UNITS))
+    centred: bool = setting(
+        False, "Centred gradient", "Measure each unit from its mean, which steadies learning.")
+    momentum: float = setting(
+        0.9, "Momentum", "The share of the last update that is repeated.", bounds=(0, 0.999))
+    weight_decay: float = setting(
+        2e-4, "Weight decay", "The L2 cost of the weights.", bounds=(0, 1))
+    gibbs_steps: int = setting(
+        1, "Gibbs steps k", "Sweeps in the negative phase: the k of CD-k.",
+        bounds=(1, 10**4), page_bounds=(1, 25))
+    persistent: bool = setting(
+        False, "Persistent chains", "Carry the negative phase's chains on between updates.")
+    temperatures: int = setting(
+        1, "Temperatures", "Above 1, persistent chains swap with hotter ones: parallel tempering.",
+        bounds=(1, 1000), page_bounds=(1, 20))
+    reconstruction: str = setting(
+        "auto", "Reconstruction V⁻",
+        "End CD on a sample or on the mean. Auto samples Bernoulli units.",
+        choices=("auto", "sample", "mean"))
+    learning_rate: float = overridden(
+        "learning_rate", Bernoulli.learning_rate,
+        help="The size of an update. Gaussian units need about a tenth.")
+    batch_size: int = overridden(
+        "batch_size", help="Examples in one update. Targets cannot average below 1 / this.")
+    # fmt: on
+
+    @property
+    def needs_unit_range(self) -> bool:
+        return VISIBLE_UNITS[self.visible].is_binary
+
+    def but(self, **changes: Any) -> Self:
+        """New visible units bring their default learning rate."""
+        if changes.get("visible", self.visible) != self.visible:
+            units = VISIBLE_UNITS[self.settings()["visible"].checked(changes["visible"])]
+            changes.setdefault("learning_rate", units.learning_rate)
+        return super().but(**changes)
+
+    @property
+    def sweeps(self) -> int:
+        """The Gibbs sweeps of one batch that a step costs."""
+        return self.sampler().sweeps
+
+    def sampler(self) -> Sampler:
+        if self.temperatures > 1:
+            return Tempering(self.gibbs_steps, self.temperatures)
+        if self.persistent:
+            return Persistent(self.gibbs_steps)
+        if self.reconstruction == "auto":
+            return Contrastive(self.gibbs_steps, VISIBLE_UNITS[self.visible].mean_field)
+        return Contrastive(self.gibbs_steps, self.reconstruction == "mean")
+
+    def regulariser(self, kind: type[_Kind]) -> _Kind:
+        """One of REGULARISERS, with this recipe's values for its fields."""
+        declared: Any = kind
+        return kind(**{each.name: getattr(self, each.name) for each in fields(declared)})
+
+    def rule(self, targets: TargetFunction | None = None, schedule_start: int = 0) -> Rule:
+        """`schedule_start` is the step at which a falling rate began to fall."""
+        regularisers = (
+            OwnTargets(targets, self.phi)
+            if targets and kind is ActivationBias
+            else self.regulariser(kind)
+            for kind in REGULARISERS
+        )
+        return Rule(
+            learning_rate=self.learning_rate,
+            falls_over=self.falls_over(schedule_start),
+            momentum=self.momentum,
+            weight_decay=self.weight_decay,
+            centred=self.centred,
+            sampler=self.sampler(),
+            regularisers=tuple(each for each in regularisers if each.is_on),
+        )
+
+
+class RBMFamily(Family[Recipe]):
     recipe, title, estimator = Recipe, "RBM", "SparseRBM"
-    regularisers, memory_axes = REGULARISER_SETTINGS, MEMORY_AXES
+    regularisers = tuple(_RegulariserSettings.__annotations__)
+    menus, memory_axes, learns_to_reconstruct = ("bias",), MEMORY_AXES, False
     plain: ClassVar = {"phi": 0.0, "lam": 0.0, "penalty": "none"}
     # With more decay than usual, a run soon forgets a slider's last position.
     on_pages: ClassVar = {"weight_decay": 1e-3}
@@ -33,6 +142,40 @@ class RBMFamily(Family):
         "lam": (0.0, 0.03, 0.1, 0.3, 1.0),
     }
     code_views, silent = ("Probabilities", "Sampled"), "silent"
+    prompts = (
+        Prompt(
+            "bias-off",
+            "Turn the bias off (φ = 0). Which way do the two histograms move?",
+            "Both move right: the mean ratios go from about 0.1 to over 0.2.",
+            {"phi": 0.0},
+        ),
+        Prompt(
+            "tiny-mu",
+            "Ask for μ = 0.001 with batches of 100. Will 0.1% of the units be active?",
+            "No. The top example always gets a target of 1, so the mean target is 1%, "
+            "and the activity is higher still.",
+            {"mu": 0.001},
+        ),
+        Prompt(
+            "large-lambda",
+            "Use the L1 cost alone, at λ = 2. Do the units become more and more selective?",
+            "No. Most fall silent, and a silent unit gets no gradient to bring it back.",
+            {"phi": 0.0, "lam": 2.0},
+        ),
+        Prompt(
+            "photographs",
+            "The same rule on patches of photographs. What will the filters look like?",
+            "Most become small oriented edges, like the Gabor functions that describe cells in V1.",
+            {"data": "photos", "mu": 0.02, "phi": 1.0},
+        ),
+        Prompt(
+            "bars",
+            "These pictures are made of 16 bars. A plain RBM finds none. Will a biased one?",
+            "It finds all 16 within 1,000 steps, and reconstructs as well. "
+            "Choose the preset Plain RBM to compare.",
+            {"data": "bars", "mu": 0.02, "phi": 0.1},
+        ),
+    )
 
     def recipe_for(self, facts: DataFacts, given: dict[str, Any]) -> Recipe:
         """The learning rate follows the units. Units that cannot take the data are refused."""
@@ -43,6 +186,9 @@ class RBMFamily(Family):
 
     def usual_rate(self, recipe: Recipe) -> float:
         return VISIBLE_UNITS[recipe.visible].learning_rate
+
+    def target_activity(self, recipe: Recipe) -> float:
+        return float(recipe.mu)
 
     def ranks_examples(self, recipe: Recipe) -> bool:
         return bool(recipe.phi) and recipe.bias != "sparsity"
@@ -87,8 +233,9 @@ class RBMFamily(Family):
         shape = batch, recipe.n_components
         return attainable_mean(shape, recipe.mu, recipe.bias) if recipe.phi else None
 
-    def why_mu_is_idle(self, recipe: Recipe) -> str | None:
-        return "φ = 0" if not recipe.phi and recipe.penalty == "none" else None
+    def idle_slider(self, recipe: Recipe) -> str | None:
+        is_idle = not recipe.phi and recipe.penalty == "none"
+        return "μ has no effect while φ = 0" if is_idle else None
 
     def unattainable_mu(self, recipe: Recipe, batch: int, rows: int) -> str | None:
         least = self.attainable(recipe, batch)
@@ -127,7 +274,7 @@ class RBMFamily(Family):
             remedy = f"Lower {rate}"
         return remedy
 
-    def remedy_for_one_code(self, recipe: Recipe) -> str:
+    def remedy_for_not_learning(self, recipe: Recipe) -> str:
         if recipe.lam:
             return f"Lower lam (now {recipe.lam:g})."
         return (
@@ -139,3 +286,6 @@ class RBMFamily(Family):
     def cause_of_silence(self, recipe: Recipe) -> str:
         cause = "λ is too large" if recipe.lam else "The pull towards silence is too strong"
         return f"{cause}. Lower it, then press Restart: silent units rarely recover."
+
+
+FAMILY = RBMFamily()

@@ -1,76 +1,79 @@
-"""The rivals. Each has our model, first weights, batches and optimiser, and a rule of its own."""
+"""The rivals. Each has our model, first weights, batches and Adam, and its authors' rule."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, cast
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from explorer.engine import Array
-from explorer.engine.autoencoder.masks import active_units
+from explorer.engine.autoencoder.masks import cut_off, top_k
 from explorer.engine.autoencoder.model import Autoencoder
 from explorer.engine.autoencoder.rule import Rule
 from explorer.engine.autoencoder.training import Trainer
 from explorer.engine.batches import Batches
 from explorer.engine.devices import select_backend
 
-MISSED_TURNS = 10  # a unit is dead after the examples among which it should have answered so often
+# A unit counts as dead after the examples among which it should have answered so often. The
+# papers' own spans are longer than these whole runs.
+MISSED_TURNS = 10
 L1_GAIN = 0.03
 
 
-@dataclass(frozen=True)
-class AuxiliaryTopK(Rule):
+class TopKTrainer(Trainer):
     """Gao et al. (2024): top-k, plus ½α‖ê − e‖², where dead units' ê predicts the residual e."""
 
-    alpha: float
-    k_aux: int  # the most dead units that predict one residual
-    last: dict[str, Array] = field(default_factory=dict)  # the mask, and when each unit answered
+    def __init__(
+        self, model: Autoencoder, rule: Rule, seed: int, alpha: float = 0.0, k_aux: int = 0
+    ) -> None:
+        """`k_aux` is the most dead units that predict one residual."""
+        super().__init__(model, rule, seed)
+        self._alpha, self._k_aux = alpha, k_aux
+        self._last_answered = np.zeros(model.shape[1])
 
-    def kept(self, model: Autoencoder, z: Array, step: int) -> Array:
-        return super().mask(model, z, step)
+    def code(self, z: Array) -> Array:
+        return z.clip(0) * top_k(self.model.backend.kernels, z, self.rule.mu)
 
-    def mask(self, model: Autoencoder, z: Array, step: int) -> Array:
-        self.last["mask"] = self.kept(model, z, step) & (z > 0)
-        return self.last["mask"]
+    def write_gradient(self, x: Array, z: Array, h: Array) -> None:
+        super().write_gradient(x, z, h)
+        self._last_answered[h.any(axis=0)] = self.steps
+        missed_turns = (self.steps - self._last_answered) * len(x) * self.rule.mu
+        if self._alpha and len(dead := np.flatnonzero(missed_turns > MISSED_TURNS)):
+            residual = x - self.model.backend.kernels.product(h, self.model.decoder)
+            self._add_auxiliary_gradient(x, z, residual, dead)
+        # D's rows keep their length, so Adam sees only the part of the gradient that turns them.
+        decoder, d_decoder = self.model.decoder, self.model.split(self.gradient)[1]
+        d_decoder -= np.einsum("ij,ij->i", d_decoder, decoder)[:, None] * decoder
 
-    def write_gradient(self, model: Autoencoder, batch: Array, step: int, out: Array) -> Array:
-        z, kernels = super().write_gradient(model, batch, step, out), model.backend.kernels
-        answered = self.last.setdefault("answered", np.zeros(z.shape[1]))
-        answered[self.last["mask"].any(axis=0)] = step
-        dead = np.flatnonzero((step - answered) * len(batch) * self.mu > MISSED_TURNS)
-        if not len(dead):
-            return z
-        x, decoder, h = batch - model.centre, model.decoder[dead], z.take(dead, axis=1).clip(0)
-        if self.k_aux < len(dead):
-            h *= h >= np.partition(h, -self.k_aux, axis=1)[:, [-self.k_aux]]
-        residual = x - kernels.product(z * self.last["mask"], model.decoder)  # a constant
-        r = self.alpha / len(x) * (kernels.product(h, decoder) - residual)
+    def _auxiliary_weight(self, x: Array, residual: Array) -> float:
+        """Return α, for losses that are each divided by the variance of what they predict."""
+        return float(self._alpha * x.var(axis=0).sum() / residual.var(axis=0).sum())
+
+    def _add_auxiliary_gradient(self, x: Array, z: Array, residual: Array, dead: Array) -> None:
+        """Add the gradient of the auxiliary loss, in which the residual is a constant."""
+        kernels, decoder = self.model.backend.kernels, self.model.decoder[dead]
+        h = z.take(dead, axis=1).clip(0)
+        if self._k_aux < len(dead):
+            h *= h >= np.partition(h, -self._k_aux, axis=1)[:, [-self._k_aux]]
+        r = self._auxiliary_weight(x, residual) / len(x) * (kernels.product(h, decoder) - residual)
         dz, part = kernels.product_where(h, r, decoder), np.empty_like(decoder)
-        d_encoder, d_decoder, d_bias = model.split(out)
+        d_encoder, d_decoder, d_bias = self.model.split(self.gradient)
         for whole, left, right in (d_encoder, dz, x), (d_decoder, h, r):
             kernels.transposed_product(left, right, part)
             whole[dead] += part
         d_bias[dead] += dz.sum(axis=0)
-        return z
 
 
-@dataclass(frozen=True)
-class BatchTopK(AuxiliaryTopK):
-    """Bussmann et al. (2024): the batch's largest k × N responses, with the same auxiliary loss."""
+class BatchTopKTrainer(TopKTrainer):
+    """Bussmann et al. (2024): a batch's k × N largest responses, and one shared threshold."""
 
-    def kept(self, model: Autoencoder, z: Array, step: int) -> Array:
-        count = active_units(self.mu, z.shape[1]) * len(z)
-        self.last["cut"] = np.partition(z.ravel(), -count)[-count]
-        return z >= self.last["cut"]
+    def code(self, z: Array) -> Array:
+        least = cut_off(self.model.backend.kernels, z, self.rule.mu)
+        self.model.thresholds += 0.1 * (least - self.model.thresholds)
+        return z * (z >= least)
 
-
-class BatchTopKTrainer(Trainer):
-    rule: BatchTopK
-
-    def _move_thresholds(self, z: Array) -> None:
-        """All units share one: the running mean of the batches' cuts."""
-        self.model.thresholds += 0.1 * (max(self.rule.last["cut"], 0) - self.model.thresholds)
+    def _auxiliary_weight(self, x: Array, residual: Array) -> float:
+        return self._alpha
 
 
 class L1Trainer(Trainer):
@@ -86,29 +89,26 @@ class L1Trainer(Trainer):
             self.use(replace(self.rule, lam=2 * float(z.std())))
         super()._update(batches)
 
-    def _move_thresholds(self, z: Array) -> None:
+    def code(self, z: Array) -> Array:
         excess = np.clip(math.log(max((z > 0).mean(), 1e-9) / self.rule.mu), -1, 1)
         self.use(replace(self.rule, lam=self.rule.lam * math.exp(L1_GAIN * excess)))
+        return z.clip(0)
 
 
 class Method(NamedTuple):
-    rule: type[Rule]
     trainer: type[Trainer]
-    bias: str  # which also says how a lone example is encoded
-
-    @property
-    def has_auxiliary(self) -> bool:
-        return issubclass(self.rule, AuxiliaryTopK)
+    bias: str  # which says how a lone example is encoded
+    has_auxiliary: bool = False
 
 
+OURS = "ours"
 METHODS = {
-    "L1": Method(Rule, L1Trainer, "none"),
-    "top-k + auxiliary": Method(AuxiliaryTopK, Trainer, "sparsity"),
-    "BatchTopK": Method(BatchTopK, BatchTopKTrainer, "selectivity"),
-    "top-k": Method(Rule, Trainer, "sparsity"),
-    "both": Method(Rule, Trainer, "both"),
+    "L1": Method(L1Trainer, "none"),
+    "top-k": Method(TopKTrainer, "sparsity"),
+    "top-k + auxiliary": Method(TopKTrainer, "sparsity", has_auxiliary=True),
+    "BatchTopK": Method(BatchTopKTrainer, "selectivity", has_auxiliary=True),
+    OURS: Method(Trainer, "both"),
 }
-RIVALS = ("L1", "top-k + auxiliary", "BatchTopK")
 
 
 def trained(
@@ -122,14 +122,14 @@ def trained(
     learning_rate: float,
     weight_decay: float,
     random_state: int,
-    shares: Sequence[float] = (),
+    phi: float = 0.0,
     **auxiliary: float,
 ) -> Autoencoder:
-    """With a rate that falls to 0, on the CPU. `shares` gives each unit a μ of its own."""
-    (rule, trainer, bias), mu, cpu = METHODS[method], active / units, select_backend("cpu")
-    model = Autoencoder.untrained(cpu, examples.mean(axis=0), units, random_state, mu, bias)
-    own = cast(float, np.array(shares, np.float32)) if shares else mu
-    chosen = rule(learning_rate, range(steps), own, bias, 0.0, weight_decay, **auxiliary)
-    batches = Batches(cpu, examples, batch_size, random_state)
-    trainer(model, chosen, random_state).step(batches, steps)
+    """Return a model that was trained on the CPU, with a rate that falls to 0."""
+    chosen, mu, cpu = METHODS[method], active / units, select_backend("cpu")
+    model = Autoencoder.untrained(cpu, examples.mean(axis=0), units, random_state, mu, chosen.bias)
+    rule = Rule(learning_rate, range(steps), mu, phi, chosen.bias, 0.0, weight_decay)
+    trainer = chosen.trainer(model, rule, random_state, **auxiliary)
+    kept_back = trainer.rows_to_keep_back(len(examples))
+    trainer.step(Batches(cpu, examples, batch_size, random_state, kept_back), steps)
     return model

@@ -59,8 +59,12 @@ PAPERS = {
     "autoencoders": Target(
         "Our own experiment: Goh's bias in a sparse autoencoder",
         (autoencoders.contest,),
-        "Superposition, the first 20,000 MNIST training digits, and the residual stream in the "
-        "middle of distilgpt2. The runs are short, so they rank the methods early in training.",
+        "Superposition, features of unequal frequency, the first 20,000 MNIST training digits, and "
+        "the residual stream in the middle of distilgpt2. The runs are short, so they rank the "
+        "methods early in training. Each rival is scored by its authors' recipe, which has no "
+        "weight decay, and then with our decay, with a stronger auxiliary loss (α = 1 and k_aux = "
+        "k) and with both. Thresholds are scaled so that all have the same activity on the test "
+        "examples. The best variant of each side is chosen by its test score.",
         ("digits",),
     ),
 }

@@ -75,9 +75,9 @@ class Explorer(Settings, pn.viewable.Viewer):
     def __init__(
         self,
         data: Any = "digits",
-        mu: float = 0.05,
+        mu: float | None = None,
         phi: float | None = None,
-        lam: float = 0.0,
+        lam: float | None = None,
         *,
         family: str = DEFAULT_FAMILY,
         budget: int = host.STEP_BUDGET,
@@ -88,8 +88,9 @@ class Explorer(Settings, pn.viewable.Viewer):
         is_built_in = isinstance(data, str) and data in BUILT_IN
         dataset = None if is_built_in else load_data(data)
         chosen = DatasetRef.of(dataset) if dataset else BUILT_IN[data]
-        settings |= {} if phi is None else {"phi": phi}
-        recipe = live_recipe(chosen, family, mu=mu, lam=lam, **settings)
+        sliders = {"mu": mu, "phi": phi, "lam": lam}
+        settings |= {name: value for name, value in sliders.items() if value is not None}
+        recipe = live_recipe(chosen, family, **settings)
         super().__init__(**asdict(recipe))
         self._device = device
         self._widgets: list[PageWidget | PagePane] = []

@@ -5,11 +5,11 @@ from typing import Any
 import panel as pn
 
 from explorer.lessons.stages import STAGES
-from explorer.live.screens.algorithm import PARTS
-from explorer.live.screens.components.playback import SLIDERS
+from explorer.live.screens.algorithm import PARTS, SLIDERS
 from explorer.live.screens.components.sketchpad import TOOLS
 from explorer.markup import math
 from explorer.pictures.gallery import FRAMED
+from explorer.runs.families.rbm import Recipe
 from explorer.ui.shell.page import IN_VIEW, Page, progress
 from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row, text
 from explorer.ui.views.plot import Canvas
@@ -53,7 +53,11 @@ def _one_update() -> pn.Column:
         for name, (symbol, equation, _) in STAGES.items()
     )
     return grid(
-        panel_card("controls", *(hideable(name, slider(name)) for name in SLIDERS), is_docked=True),
+        panel_card(
+            "controls",
+            *(hideable(name, slider(Recipe.settings()[name])) for name in SLIDERS),
+            is_docked=True,
+        ),
         *stages,
         card("story", live_text("story", styles={"font-size": "1.2em"})),
         wide="""'controls v_pos h_pos targets s' minmax(0, 1fr)

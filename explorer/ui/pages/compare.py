@@ -1,21 +1,22 @@
 """The Compare page: up to four runs side by side."""
 
+from typing import Any
+
 import panel as pn
 
 from explorer.live.presets import BUILT_IN, COMPARISONS, CUSTOM
 from explorer.live.screens.compare import COUNTS, LETTERS
-from explorer.live.screens.components.playback import SLIDERS
 from explorer.pictures.bank import BANK
 from explorer.pictures.histogram import KINDS, histogram_design
-from explorer.runs.recipe import REGULARISER_SETTINGS
+from explorer.runs.families.family import Family
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
-from explorer.ui.style import enlargeable, grid, live_text, panel_card, row, text
+from explorer.ui.style import OWN_HEIGHT, enlargeable, grid, live_text, panel_card, row, text
 from explorer.ui.views.plot import Canvas
 from explorer.ui.widgets import (
     IN_A_DRAWER,
     INLINE,
-    boxed,
     button,
+    by_family,
     family_select,
     field,
     hideable,
@@ -67,21 +68,22 @@ def _column(place: int) -> pn.Column:
 
 
 def _editor() -> Pieces:
-    sliders = [boxed(name, slider(name)) for name in SLIDERS]
+    return [by_family(_settings, styles=OWN_HEIGHT)]
+
+
+def _settings(family: Family[Any]) -> pn.Column:
+    settings = [family.settings[name] for name in family.regularisers]
+    sliders = [slider(each) for each in settings if each.slider]
     for each in sliders:
         each.styles = {"flex": "1 1 18em"}
-    others = [family_select(**IN_A_DRAWER)] + [
-        boxed(name, field(name, **IN_A_DRAWER))
-        for name in REGULARISER_SETTINGS
-        if name not in SLIDERS
-    ]
-    note = "<small>A change starts every run again, so that they stay comparable.</small>"
-    return [
-        row(
-            live_text("edit.title", sizing_mode=None, styles={"order": "-2"}),
-            *sliders,
-            gap="0 20px",
-            flex_wrap="wrap",
-        ),
-        row(*others, text(note, styles={"flex": "1 1 16em"}, align="end"), flex_wrap="wrap"),
-    ]
+    others = [field(each, **IN_A_DRAWER) for each in settings if not each.slider]
+    words = "<small>A change starts every run again, so that they stay comparable.</small>"
+    note = text(words, styles={"flex": "1 1 16em"}, align="end")
+    title = live_text("edit.title", sizing_mode=None, styles={"order": "-2"})
+    return pn.Column(
+        row(title, *sliders, gap="0 20px", flex_wrap="wrap"),
+        row(family_select(**IN_A_DRAWER), *others, note, flex_wrap="wrap"),
+        sizing_mode="stretch_width",
+        margin=0,
+        styles=OWN_HEIGHT,
+    )

@@ -3,6 +3,7 @@
 from explorer.live.screens.concepts import GRIDS, INKS
 from explorer.markup import fraction, math
 from explorer.pictures.toy_grid import LARGE_TOY_GRID, TARGET_CURVE, TOY_GRID
+from explorer.runs.families.rbm import Recipe
 from explorer.ui.shell.page import Page
 from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row, text
 from explorer.ui.views.plot import Canvas
@@ -35,7 +36,7 @@ def concepts() -> Page:
             counter("Example (column)", "example"),
         ),
         button("Flip that cell", "flip", margin=(4, 0, 12, 0), sizing_mode="stretch_width"),
-        hideable("mu", slider("mu")),
+        hideable("mu", slider(Recipe.settings()["mu"])),
         text(f"<small>{_TIES}</small>"),
         is_docked=True,
     )

@@ -6,6 +6,7 @@ from explorer.live.screens.deep import DATA, DEPTH, LAYERS
 from explorer.pictures.bank import BANK
 from explorer.pictures.raster import RASTER
 from explorer.pictures.unit_parts import UNIT_PARTS
+from explorer.runs.families.rbm import Recipe
 from explorer.ui.shell.page import Page, play_buttons, progress
 from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row
 from explorer.ui.views.plot import Canvas
@@ -30,7 +31,7 @@ def deep() -> Page:
     controls = panel_card(
         "controls",
         hideable("data", select("Data", "data", list(DATA))),
-        hideable("lam", slider("lam")),
+        hideable("lam", slider(Recipe.settings()["lam"])),
         row(select("Layer", "layer", LAYERS), counter("Unit", "unit")),
         live_text("parts.title"),
         parts.plot,

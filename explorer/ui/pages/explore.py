@@ -1,22 +1,25 @@
 """The Explore page: one run, its sliders and its live plots."""
 
+from typing import Any
+
+import panel as pn
 from panel.viewable import Viewable
 
 from explorer.live.presets import BUILT_IN, CUSTOM, PRESETS
 from explorer.live.screens.components.inspector import STATES
-from explorer.live.screens.components.playback import SLIDERS
 from explorer.live.screens.explore import MODES
-from explorer.runs.recipe import SETTINGS
+from explorer.runs.families.family import Family
+from explorer.runs.families.rbm import Recipe
 from explorer.ui.shell.data_drawer import data_drawer
 from explorer.ui.shell.drawers import export_drawer
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
-from explorer.ui.style import NOTEBOOK, TABLET, panel_card, row, text
+from explorer.ui.style import DOCKED_FIRST, NOTEBOOK, OWN_HEIGHT, TABLET, panel_card, row, text
 from explorer.ui.views.run_cards import run_cards, status
 from explorer.ui.widgets import (
     IN_A_DRAWER,
     bare_slider,
-    boxed,
     button,
+    by_family,
     copying,
     counter,
     family_select,
@@ -45,16 +48,17 @@ def explore(is_served: bool = True) -> Page:
     more = button(
         "More settings…", "drawer", "More settings", margin=(4, 0), sizing_mode="stretch_width"
     )
+    topography = bare_slider(Recipe.settings()["topography"], "Topography")
     controls = panel_card(
         "controls",
         hideable("preset", row(select("Preset", "preset", [*PRESETS, CUSTOM]))),
         hideable("preset", row(hideable("family", family_select(stylesheets=[_LABEL_BESIDE])))),
         row(
             hideable("data", select("Data", "data", list(BUILT_IN))),
-            _setting("bias", field("bias"), flex="1 1 0", min_width="0"),
+            by_family(_menus, styles={"flex": "1 1 0", "min-width": "0"}),
         ),
-        *(_setting(name, slider(name)) for name in SLIDERS),
-        hideable("more", row(tagged(bare_slider("topography", "Topography"), "topography.slider"))),
+        by_family(_sliders, styles=OWN_HEIGHT, css_classes=[DOCKED_FIRST]),
+        hideable("more", row(tagged(topography, "topography.slider"))),
         hideable("more", row(text("A change"), toggle("change", MODES))),
         hideable("more", more),
         is_docked=True,
@@ -79,11 +83,13 @@ def explore(is_served: bool = True) -> Page:
     )
 
 
-def _setting(name: str, control: Viewable, **styles: str) -> Viewable:
-    """A link hides the outer box, and a model that lacks the setting hides the inner one."""
-    outer = row(boxed(name, control), **styles)
-    outer.css_classes = control.css_classes
-    return hideable(name, outer)
+def _menus(family: Family[Any]) -> Viewable:
+    return row(*(hideable(name, field(family.settings[name])) for name in family.menus))
+
+
+def _sliders(family: Family[Any]) -> Viewable:
+    sliders = (hideable(name, slider(family.settings[name])) for name in family.recipe.sliders())
+    return pn.Column(*sliders, sizing_mode="stretch_width", margin=0, styles=OWN_HEIGHT)
 
 
 def _export() -> Pieces:
@@ -97,9 +103,16 @@ def _export() -> Pieces:
 
 
 def _more() -> Pieces:
-    folded = [setting for name, setting in SETTINGS.items() if name not in (*SLIDERS, "bias")]
-    fields = [boxed(setting.name, field(setting.name, **IN_A_DRAWER)) for setting in folded]
-    choosers = [counter(f"Show {name}", name, **IN_A_DRAWER) for name in ("unit", "example")]
     meanings = '<live-text name="meanings"></live-text>'
     about = f"<details><summary>What these mean</summary>{meanings}</details>"
-    return [row(*fields, *choosers, flex_wrap="wrap"), text(about)]
+    return [by_family(_other_settings, styles=OWN_HEIGHT), text(about)]
+
+
+def _other_settings(family: Family[Any]) -> Viewable:
+    fields = [
+        field(setting, **IN_A_DRAWER)
+        for name, setting in family.settings.items()
+        if not setting.slider and name not in family.menus
+    ]
+    choosers = [counter(f"Show {name}", name, **IN_A_DRAWER) for name in ("unit", "example")]
+    return row(*fields, *choosers, flex_wrap="wrap")

@@ -6,7 +6,7 @@ from panel.viewable import Viewable
 from explorer.live.screens.components.data_drawer import READ_FIELDS
 from explorer.pictures.bank import BANK
 from explorer.pictures.colours import LIFETIME, PAPER, SOFT_INK
-from explorer.runs.recipe import SETTINGS
+from explorer.runs.families import ANY_SETTINGS
 from explorer.ui.style import live_text, row, text
 from explorer.ui.views.plot import Canvas
 from explorer.ui.widgets import (
@@ -54,8 +54,9 @@ def data_drawer(kinds: str, action: str, has_scaling: bool = True) -> list[Viewa
         else typed(each.label, f"read.{name}", _EXAMPLES.get(name, "automatic"), **IN_A_DRAWER)
         for name, each in READ_FIELDS.items()
     ]
-    for setting in (SETTINGS["scaling"], SETTINGS["visible"]) if has_scaling else ():
-        fields.append(select(setting.label, f"read.{setting.name}", setting.choices, **IN_A_DRAWER))
+    for setting in (ANY_SETTINGS["scaling"], ANY_SETTINGS["visible"]) if has_scaling else ():
+        menu = select(setting.label, f"read.{setting.name}", setting.choices, **IN_A_DRAWER)
+        fields.append(tagged(menu, f"read.{setting.name}.box"))
     # Above all that a read changes. Leaving a field starts one, and would move it from the click.
     use = button(action, "use-upload", primary=True)
     report = live_text("understood", css=_REPORT_CSS, styles={"flex": "1 1 20em"})

@@ -7,7 +7,6 @@ import panel as pn
 from bokeh.models import UIElement
 from panel.viewable import Viewable
 
-from explorer.lessons.prompts import PROMPTS
 from explorer.live.screens.catalogue import ROUTES, SCREENS
 from explorer.pictures.colours import INK, LIFETIME, PAPER
 from explorer.ui.shell.drawers import export_drawer, share_drawer
@@ -120,7 +119,7 @@ def layout(page: Page, is_served: bool, routes: Mapping[str, str] = ROUTES) -> p
         tagged(notice, "notice.bar"),
         holder("drawer.holder", drawers, styles={"display": "contents"}),
         *page.body,
-        *([_prompts()] if is_served and page.name in PROMPTS else []),
+        *([_prompts()] if is_served and screen.may_have_prompts() else []),
     )
 
 

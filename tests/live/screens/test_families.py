@@ -13,16 +13,26 @@ from tests.live.screens.test_screens import table
 SMALL = "data=bars&family=autoencoder&mu=0.1"
 
 
-def test_choosing_a_model_keeps_the_sliders_and_can_be_undone(room):
-    visitor = room.visit(query="data=bars&mu=0.1&phi=0.2").wait()
+def test_choosing_a_model_keeps_the_moved_sliders_and_can_be_undone(room):
+    visitor = room.visit(query="data=bars&mu=0.1").wait()
     rbm = visitor.weights.copy()
     visitor.do("family", "autoencoder")
-    assert "family=autoencoder" in visitor.query and "phi" not in visitor.query
-    assert visitor.value("mu") == 0.1 and not visitor.parts["phi.box"]["visible"]
-    assert "for the autoencoder" in visitor.do("phi", 0.3).text("notice")
+    assert "family=autoencoder" in visitor.query
+    assert (visitor.value("mu"), visitor.value("phi")) == (0.1, 0.2)
+    assert visitor.parts["family.holder"] == {"shows": "autoencoder"}
+    assert "There is no setting" in visitor.do("momentum", 0.3).text("notice")
     assert visitor.do("undo").value("family") == "rbm"
     np.testing.assert_array_equal(visitor.weights, rbm)
     assert "Bias domain must be" in visitor.do("bias", "none").text("notice")
+
+
+def test_the_page_asks_and_offers_only_what_the_autoencoder_has(room):
+    visitor = room.visit(query=f"{SMALL}&bias=sparsity").wait()
+    assert "(1 of 3)" in visitor.text("prompt") and "φ needs the bias" in visitor.text("status")
+    visitor.do("drawer", "Your data").drop("few.csv", b"a,b,c\n1,2,3\n3,1,0\n2,2,1\n")
+    assert not visitor.parts["read.visible.box"]["visible"]
+    assert "visible" not in visitor.text("understood")
+    assert visitor.do("family", "rbm").parts["read.visible.box"]["visible"]
 
 
 def test_a_steered_run_is_replayed_saved_and_opened_exactly(room, tmp_path, monkeypatch):

@@ -22,8 +22,17 @@ from explorer.live.history.plan import Plan
 from explorer.live.history.sources import SourceRequest
 from explorer.live.presets import BUILT_IN, COMPARISONS, GENTLE, live_recipe
 from explorer.live.screens.deep import UPPER_SIZES, stack_recipe
+from explorer.runs.families import FAMILIES
 from explorer.studies.gabor import fit_gabor
 from tests.live.conftest import Room
+
+ON_EXPLORE = {
+    "explore": [
+        prompt._replace(controls={"family": name} | prompt.controls)
+        for name, family in FAMILIES.items()
+        for prompt in family.prompts
+    ]
+}
 
 
 @cache
@@ -111,12 +120,17 @@ def explore_bars(seed, **controls):
     assert error(biased) < 1.1 * error(plain)
 
 
-def explore_top_k(seed, **controls):
-    snapshot = trained(100, seed=seed, **controls)
-    assert (snapshot.code > 0).sum(axis=1).max() == 4
-    assert 0.4 < snapshot.activity.silent.mean() < 0.65
-    (run := snapshot.run(snapshot.record.recipe.but(bias="both"))).step(250)
-    assert run.model.encode(run.data.held).any(axis=0).mean() > 0.95
+def explore_free_contest(seed, **controls):
+    snapshot = trained(200, seed=seed, **controls)
+    assert 3.5 < (snapshot.code > 0).sum(axis=1).mean() < 4.7
+    assert 0.5 < snapshot.activity.silent.mean() < 0.75
+    (run := snapshot.run(snapshot.record.recipe.but(phi=0.5))).step(500)
+    assert run.model.encode(run.data.held).any(axis=0).mean() > 0.93
+
+
+def explore_equal_shares(seed, **controls):
+    equal, usual = (trained(500, seed=seed, **controls | each) for each in ({}, {"phi": 0.2}))
+    assert np.nanstd(equal.activity.lifetime) < 0.6 * np.nanstd(usual.activity.lifetime)
 
 
 def explore_superposition(seed, **controls):
@@ -188,7 +202,7 @@ def deep_high_cost(seed, **controls):
 @pytest.mark.parametrize("seed", [0, 1, 2])
 @pytest.mark.parametrize(
     ("page", "prompt"),
-    [(page, each) for page, prompts in PROMPTS.items() for each in prompts],
+    [(page, each) for page, prompts in (PROMPTS | ON_EXPLORE).items() for each in prompts],
     ids=lambda x: getattr(x, "name", x),
 )
 def test_the_promised_outcome_happens(page, prompt, seed):

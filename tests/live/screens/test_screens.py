@@ -14,7 +14,7 @@ from explorer.live.links import Link, recipe_values
 from explorer.live.screens import map as map_screen
 from explorer.pictures.orientations import orientations
 from explorer.runs.families import FAMILIES
-from explorer.runs.recipe import Recipe
+from explorer.runs.families.rbm import Recipe
 
 
 def table(visitor, plot):

@@ -1,5 +1,6 @@
 """The Your data drawer: an upload's options, and what was understood of it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from html import escape
@@ -12,21 +13,24 @@ from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
 from explorer.live.history.sources import DatasetRef
+from explorer.live.history.timeline import Timeline
 from explorer.live.limits import FEWEST_UNITS
 from explorer.live.screens.components.column_roles import option_texts, table_html
 from explorer.live.screens.components.uploads import Preview, Uploads
 from explorer.pictures.bank import Bank, Room
 from explorer.pictures.tiles import brightness_bytes
 from explorer.runs.defaults import CHOSEN_FROM_DATA
-from explorer.runs.recipe import SETTINGS
+from explorer.runs.families import ANY_SETTINGS
 
 READ_FIELDS = {name: each for name, each in OPTIONS.items() if name not in ("split", "folder")}
 _PREVIEW_ROOM = Room(tiles=24, bar_features=8, columns=6)
 
 
 class DataDrawer:
-    def __init__(self, uploads: Uploads, has_scaling: bool) -> None:
-        self._uploads, self._scaling_fields = uploads, CHOSEN_FROM_DATA * has_scaling
+    def __init__(self, uploads: Uploads, timeline: Timeline | None) -> None:
+        """With no `timeline` the page trains no model, and takes the values as they are."""
+        self._uploads, self._timeline = uploads, timeline
+        self._scaling_fields = CHOSEN_FROM_DATA if timeline else ()
         self._overrides: dict[str, str] = {}
         self.is_wanted = False  # its button was pressed, perhaps while the file was being read
 
@@ -51,7 +55,7 @@ class DataDrawer:
     def as_shown(self, data: DatasetRef) -> DatasetRef:
         """With the settings that the drawer shows."""
         units = min(144, max(FEWEST_UNITS, 2 * data.n_features))
-        return replace(data, settings={**self._overrides, "n_components": units})
+        return replace(data, settings={**self._own_overrides, "n_components": units})
 
     def frame(self) -> Frame:
         uploads = self._uploads
@@ -61,7 +65,7 @@ class DataDrawer:
             for n, each in READ_FIELDS.items()
         }
         if uploads.preview:
-            chosen = propose(uploads.preview.data.facts, **self._overrides)
+            chosen = propose(uploads.preview.data.facts, **self._own_overrides)
             texts |= {name: chosen[name] for name in self._scaling_fields}
         frame: Frame = {
             "upload": {"accepts": bool(uploads.arriving)},
@@ -72,6 +76,8 @@ class DataDrawer:
             "preview.box": parts.visible(preview),
             **{f"read.{name}": parts.value(text) for name, text in texts.items()},
         }
+        for name in self._scaling_fields:
+            frame[f"read.{name}.box"] = parts.visible(name in self._model_settings)
         if preview:
             rows = preview.sample.examples
             rows = (rows - rows.min()) / ((rows.max() - rows.min()) or 1)
@@ -79,6 +85,17 @@ class DataDrawer:
             bank = Bank(shown, preview.sample, _PREVIEW_ROOM, to_bytes=brightness_bytes)
             frame |= parts.picture("preview", bank, has_heading=False)
         return frame
+
+    @property
+    def _model_settings(self) -> Collection[str]:
+        return self._timeline.recipes[0].settings() if self._timeline else ()
+
+    @property
+    def _own_overrides(self) -> dict[str, str]:
+        """The visitor's choices of the settings that the page's model has."""
+        return {
+            name: each for name, each in self._overrides.items() if name in self._model_settings
+        }
 
     def _begin(self, manifest: object) -> None:
         self._uploads.begin(manifest)
@@ -95,7 +112,7 @@ class DataDrawer:
             self._set_option(name, text)
 
     def _override(self, name: str, value: object) -> None:
-        self._overrides[name] = SETTINGS[name].checked(value)
+        self._overrides[name] = ANY_SETTINGS[name].checked(value)
 
     def _want(self, _: object) -> None:
         if self._uploads.file is None:
@@ -114,8 +131,8 @@ class DataDrawer:
             for problem in filter(None, (uploads.model_problem, uploads.problem))
         )
         facts = {**(preview.facts if preview else {}), **uploads.layout.facts}
-        if not self._scaling_fields:
-            facts.pop("Proposed", None)  # the page takes the counts as they are
+        if "visible" not in self._model_settings:
+            facts.pop("Proposed", None)  # it speaks of visible units
         listing = "".join(f"<li><b>{name}</b> {escape(fact)}</li>" for name, fact in facts.items())
         if preview is None:
             return problems + "Reading…" * uploads.is_busy + (listing and f"<ul>{listing}</ul>")

@@ -8,9 +8,7 @@ import numpy as np
 from explorer.live.history.plan import Plan
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.presets import live_recipe
-from explorer.live.screens.components.playback import SLIDERS
 from explorer.runs.families import family_of
-from explorer.runs.recipe import SETTINGS
 
 MOST_RATIOS = 10_000
 Ratios = Annotated[bytes, range(4, 4 * MOST_RATIOS + 1, 4)]  # as float32
@@ -19,9 +17,8 @@ Ratios = Annotated[bytes, range(4, 4 * MOST_RATIOS + 1, 4)]  # as float32
 def describe_run(snapshot: Snapshot, plan: Plan) -> str:
     """Return a line that gives the model, the data, the step and the settings that matter."""
     recipe = snapshot.record.recipe
-    sliders = [name for name in SLIDERS if name in recipe.settings()]
-    names = dict.fromkeys([*sliders, *recipe.differences(live_recipe(plan.data, recipe.family))])
-    settings = ", ".join(f"{SETTINGS[name].label} {getattr(recipe, name)}" for name in names)
+    changed = recipe.differences(live_recipe(plan.data, recipe.family))
+    settings = ", ".join(map(recipe.described, dict.fromkeys([*recipe.sliders(), *changed])))
     return f"{family_of(recipe).title} on {plan.data.name}, step {snapshot.step:,}, {settings}"
 
 

@@ -13,12 +13,10 @@ from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef
 from explorer.live.history.timeline import Pace, Place, Timeline
-from explorer.markup import slider_note
 from explorer.pictures.curves import change_marks
-from explorer.runs.families import ANY_SETTINGS, family_of
-from explorer.runs.recipe import SETTINGS, BaseRecipe
+from explorer.runs.families import ANY_SETTINGS
+from explorer.runs.recipe import BaseRecipe
 
-SLIDERS = tuple(name for name, each in SETTINGS.items() if each.slider)
 FAR_BEHIND = 300  # steps. A longer replay gets a progress bar.
 
 
@@ -113,7 +111,7 @@ class Playback:
                 "step": timeline.moment.step if timeline.moment else -1,
                 "steered_at": plan.last_change(timeline.step),
                 "status": timeline.status,
-                **{name: getattr(recipe, name) for name in SLIDERS if name in recipe.settings()},
+                **{name: getattr(recipe, name) for name in recipe.sliders()},
             },
         }
 
@@ -147,14 +145,9 @@ def setting_values(recipe: BaseRecipe, names: Iterable[str]) -> Frame:
 
 
 def family_controls(recipe: BaseRecipe, names: Iterable[str]) -> Frame:
-    """For a page that takes any family: its own settings among `names`, and what they mean."""
-    own, frame = family_of(recipe).settings, {"family": parts.value(recipe.family)}
-    for name in names:
-        frame[f"{name}.box"] = parts.visible(name in own)
-        if setting := own.get(name):
-            frame[name] = parts.value(getattr(recipe, name), setting.choices or None)
-            if setting.slider:
-                frame[f"{name}.meaning"] = parts.html(
-                    slider_note(setting.slider.formula, setting.slider.meaning)
-                )
-    return frame
+    """Return the parts that show the recipe's family's controls, and its values among `names`."""
+    family: Frame = {
+        "family": parts.value(recipe.family),
+        "family.holder": {"shows": recipe.family},
+    }
+    return family | setting_values(recipe, (name for name in names if name in recipe.settings()))

@@ -6,15 +6,16 @@ from dataclasses import asdict
 from explorer.data.dataset import Dataset
 from explorer.live.history.plan import Plan
 from explorer.runs.families import family_of
-from explorer.runs.recipe import Recipe
 
-# The sliders, and the settings in which the estimator's defaults differ from a recipe's.
-_ALWAYS: tuple[str, ...] = ("mu", "phi", "lam", "n_components", "learning_rate", "holdout", "seed")
-_ALWAYS += ("visible", "scaling", "batch_size")
+# The settings in which an estimator's defaults differ from a recipe's.
+_ALWAYS = "n_components", "learning_rate", "holdout", "seed", "visible", "scaling", "batch_size"
 
 
 def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: bool) -> str:
     """Every name goes through `ascii`, so that users' text stays text."""
+    family = family_of(plan.runs[0].first)
+    if family.estimator is None:
+        return f"# The family {family.name!a} has no estimator. Download the model instead.\n"
     lines = ["import explorer"]
     if is_on_one_thread:
         lines += ["from threadpoolctl import threadpool_limits", ""]
@@ -33,9 +34,12 @@ def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: boo
     if plan.opened:
         lines += [f"model = explorer.load({plan.opened.name!a})"]
     else:
-        estimator = family_of(plan.runs[0].first).estimator
         settings = _arguments(_first_settings(plan))
-        lines += [f"model = explorer.{estimator}(", *(f"    {each}," for each in settings), ")"]
+        lines += [
+            f"model = explorer.{family.estimator}(",
+            *(f"    {each}," for each in settings),
+            ")",
+        ]
     done = plan.first_step
     for change in plan.changes:
         lines += [f"model.advance(data, {change.step - done})"] * (change.step > done)
@@ -47,8 +51,10 @@ def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: boo
 
 def _first_settings(plan: Plan) -> dict[str, object]:
     recipe = plan.runs[0].first
-    wanted = {*_ALWAYS, *recipe.differences(type(recipe)())}
-    if recipe.schedule != Recipe.schedule or any("schedule" in c.settings for c in plan.changes):
+    wanted = {*recipe.sliders(), *_ALWAYS, *recipe.differences(type(recipe)())}
+    if recipe.schedule != type(recipe).schedule or any(
+        "schedule" in c.settings for c in plan.changes
+    ):
         wanted.add("schedule_steps")  # or the estimator would count in epochs
     settings = {name: value for name, value in asdict(recipe).items() if name in wanted}
     settings["random_state"] = settings.pop("seed")

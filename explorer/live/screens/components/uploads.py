@@ -15,7 +15,8 @@ from explorer.live.links import Link
 from explorer.live.presets import BUILT_IN, PORTABLE
 from explorer.live.store import Key
 from explorer.live.tasks import Task
-from explorer.runs.recipe import SETTINGS, BaseRecipe
+from explorer.runs.families import ANY_SETTINGS
+from explorer.runs.recipe import BaseRecipe
 
 MOST_KEPT = 6  # data sets, and as many models. An older one is asked for again if a run needs it.
 
@@ -113,7 +114,7 @@ class Uploads:
                 f"These settings were used with uploaded data ({name:.60}). "
                 "Drop it again under Your data."
             )
-            for setting in set(SETTINGS) - set(PORTABLE):
+            for setting in set(ANY_SETTINGS) - set(PORTABLE):
                 link.text(setting)  # read and dropped: these suit the other data
         return found
 
