@@ -153,3 +153,10 @@ def test_adam_keeps_its_moments_and_steps_by_their_ratio(backend):
     expected = values - 0.02 * first / (np.sqrt(second) + 0.1)
     backend.kernels.adam(values, mean, square, gradient, 0.02, 0.1)
     np.testing.assert_allclose([values, mean, square], [expected, first, second], atol=1e-6)
+
+
+def test_examples_may_be_read_only_as_a_workers_shared_data_is():
+    model, batch = model_and_batch(CPU, "both")
+    expected = model.encode(batch)
+    batch.flags.writeable = False
+    np.testing.assert_array_equal(model.encode(batch), expected)

@@ -61,7 +61,7 @@ def _writable_rows(matrix: Array) -> Array:
 
 def _listed(left: Array, most: float, is_transposed: bool = False) -> "Listed | None":
     """None if `left` has more than `most` non-zeros."""
-    return compiled_loops().nonzeros.listed(left, is_transposed, int(most))
+    return compiled_loops().nonzeros.listed(_writable_rows(left), is_transposed, int(most))
 
 
 def _sparse_product(left: "Listed", right: Array, out: Array) -> Array:
