@@ -17,6 +17,7 @@ from explorer.live.limits import VisitorLimits
 from explorer.shipped import shipped
 
 if TYPE_CHECKING:
+    from explorer.live.files.lesson import Lesson
     from explorer.ui.hosts.access import Door
 
 DEFAULT_PORT = 5006
@@ -73,12 +74,12 @@ def add_commands(commands: Any) -> None:
         action="store_true",
         help="serve the static site, so that each visitor trains on their own device",
     )
-    _add_runtime(serve)
+    _add_site_options(serve)
     serve.set_defaults(run=_serve)
 
     site = commands.add_parser("site", help="write a static site that trains in the browser")
     site.add_argument("folder", type=Path, metavar="DIR", help="a new folder, or the last site's")
-    _add_runtime(site)
+    _add_site_options(site)
     site.set_defaults(run=_site)
 
     lab = commands.add_parser("lab", help="open the notebooks in JupyterLab")
@@ -95,7 +96,13 @@ def add_commands(commands: Any) -> None:
     lab.set_defaults(run=_lab)
 
 
-def _add_runtime(parser: argparse.ArgumentParser) -> None:
+def _add_site_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--lesson",
+        type=Path,
+        metavar="FILE",
+        help="a lesson in Markdown, for /learn; default: ours",
+    )
     parser.add_argument(
         "--runtime",
         type=Path,
@@ -106,11 +113,17 @@ def _add_runtime(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _lesson(options: argparse.Namespace) -> "Lesson":
+    from explorer.live.files.lesson import read_lesson
+
+    return read_lesson(options.lesson.expanduser()) if options.lesson else read_lesson()
+
+
 def _site_files(options: argparse.Namespace) -> dict[str, bytes]:
     from explorer.ui.site.build import site_files
 
     named = os.environ.get("RBM_EXPLORER_RUNTIME", "").split(os.pathsep)
-    return site_files(options.runtime or [Path(each) for each in named if each])
+    return site_files(options.runtime or [Path(each) for each in named if each], _lesson(options))
 
 
 def _site(options: argparse.Namespace) -> None:
@@ -158,7 +171,7 @@ def _serve(options: argparse.Namespace) -> None:
         options.max_memory,
         options.max_idle,
     )
-    door, open_browser = _door(options), not options.no_browser
+    door, open_browser, lesson = _door(options), not options.no_browser, _lesson(options)
     site = _site_files(options) if options.in_browser else None
     try:
         with stop_requests() as stops:  # to the end, so that a second signal spoils no cleaning up
@@ -166,7 +179,13 @@ def _serve(options: argparse.Namespace) -> None:
                 serve_site(door, site, open_browser, lambda: bool(stops))
             else:
                 serve(
-                    door, limits, options.device, options.workers, open_browser, lambda: bool(stops)
+                    door,
+                    limits,
+                    options.device,
+                    options.workers,
+                    lesson,
+                    open_browser,
+                    lambda: bool(stops),
                 )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:

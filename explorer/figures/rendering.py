@@ -16,7 +16,18 @@ from matplotlib.patches import Patch
 
 from explorer.figures.drawing import Plate, data_frame
 from explorer.pictures.axes import Axis, Span
-from explorer.pictures.layers import Bars, Boxes, Dots, Images, Layer, Line, Marks, Words, colour_of
+from explorer.pictures.layers import (
+    Bars,
+    Boxes,
+    Dots,
+    Images,
+    Layer,
+    Line,
+    Marks,
+    Segments,
+    Words,
+    colour_of,
+)
 from explorer.pictures.picture import Drawing, Panels, Picture, print_size
 
 FONT_SIZE, POINTS_A_PIXEL = 9, 0.75
@@ -112,6 +123,9 @@ def _draw_layer(axes: Axes, layer: Layer, marks: Marks, zorder: float) -> None:
         case Line() | Dots():
             is_many = len(numbers["x"]) > 5000  # which would make a PDF slow to open
             axes.plot(*numbers.values(), zorder=zorder, rasterized=is_many, **_line_look(layer))
+        case Segments():
+            x0, y0, x1, y1 = numbers.values()
+            axes.plot([x0, x1], [y0, y1], color=layer.colour, linewidth=0.6, zorder=zorder)
         case Words():
             font: dict[str, Any] = {
                 "size": FONT_SIZE * layer.size,

@@ -19,7 +19,7 @@ PROMPTS = {
         ),
         Prompt(
             "half",
-            "Rank a random grid with μ = 0.5. What shape is Eq. 11's curve?",
+            "Rank a random grid with μ = 0.5. What shape is the target curve?",
             "A straight line: each target equals its rank, so the targets average 0.5.",
             {"grid": "random", "mu": 0.5},
         ),
@@ -72,12 +72,14 @@ PROMPTS = {
             "Take the L1 cost away (λ = 0). What happens to each layer's rate?",
             "Every layer's rate is higher than at λ = 0.1: more units answer each digit.",
             {"lam": 0.0},
+            compared_with={},
         ),
         Prompt(
             "high-cost",
             "Raise λ to 0.4. What is paid for the smaller rate?",
             "Distortion: every layer's reconstruction is worse than at λ = 0.1.",
             {"lam": 0.4},
+            compared_with={},
         ),
     ),
 }

@@ -117,3 +117,9 @@ def family_values(family: str, usual: str = DEFAULT_FAMILY, prefix: str = "") ->
 
 def query(values: Mapping[str, Any]) -> str:
     return urlencode(values, safe=",")
+
+
+def is_same_subject(one: str, other: str) -> bool:
+    """Return whether two queries name the same data and the same family."""
+    first, second = dict(parse_qsl(one)), dict(parse_qsl(other))
+    return all(first.get(name) == second.get(name) for name in ("data", "own", "family"))

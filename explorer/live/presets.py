@@ -24,6 +24,13 @@ BUILT_IN = {
     )
 }
 DIGITS = BUILT_IN["digits"]
+SUBJECTS = {  # what the examples are, for a stranger
+    "digits": "handwritten digits",
+    "photos": "small pieces of photographs",
+    "colour": "small pieces of colour photographs",
+    "bars": "pictures of crossing bars",
+    "superposition": "sums of a few hidden vectors",
+}
 
 CUSTOM = "Custom"  # what a menu of presets says when none fits
 PORTABLE = (*REGULARISERS, "seed")  # the settings that make sense on any data

@@ -12,6 +12,7 @@ from explorer.pictures.layers import (
     SELECTION,
     Boxes,
     Images,
+    Segments,
     Words,
     box,
     boxes,
@@ -22,7 +23,7 @@ from explorer.pictures.layers import (
 )
 from explorer.pictures.picture import Design, Drawing, Picture, laid_out
 from explorer.pictures.tables import Table, feature_names, table_of_vectors
-from explorer.pictures.tiles import grid_columns, signed_bytes, tiled
+from explorer.pictures.tiles import crossed_out, grid_columns, signed_bytes, tiled
 
 # Every picture that can stand in the place of the filters has this design.
 BANK = Design(
@@ -31,6 +32,7 @@ BANK = Design(
         "images": Images(is_coarse=True),
         "frames": Boxes(outline=RULE),
         "recovered": Boxes(outline=HIGHLIGHT, width=3),
+        "wires": Segments(f"{HIGHLIGHT}99"),
         "bars": Boxes(INK),
         "names": Words(align="right"),
         "headings": Words(),
@@ -155,7 +157,7 @@ class Bank(Picture):
     def _tiles(self) -> Drawing:
         tiles, shape = self.tiles()
         if self.silent is not None and self.silent[: len(tiles)].any():
-            tiles[self.silent[: len(tiles)]] = _cross(shape)
+            tiles[self.silent[: len(tiles)]] = crossed_out(shape)
         image = tiled(tiles, shape, self._columns)
         height, width = image.shape[:2]
         return laid_out(width, height, images=images(placed(image, 0, 0, width, height)))
@@ -197,10 +199,3 @@ class Bank(Picture):
 
 def _cut(name: str, most: int) -> str:
     return name if len(name) <= most else f"{name[: most - 1]}…"
-
-
-def _cross(shape: tuple[int, ...]) -> np.ndarray:
-    """Return a pale tile with a cross on it."""
-    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in shape[:2]), indexing="ij")
-    is_ink = (abs(abs(x) - abs(y)) < max(0.12, 1 / max(shape[:2]))) & (abs(x) < 0.65)
-    return np.where(is_ink, 95, 239).astype(np.uint8).repeat(math.prod(shape[2:]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.engine.metrics import activity_ratio
-from explorer.pictures.colours import RULE
+from explorer.pictures.colours import LOWERED, RAISED, RULE, rgb
 from explorer.pictures.layers import Boxes, Images, Words, box, boxes, images, placed, word, words
 from explorer.pictures.picture import Design, Drawing, Picture, laid_out
 from explorer.pictures.raster import Raster
@@ -22,6 +22,7 @@ FRAMED = Design(
     print_size=(8, 6),
 )
 _CAPTION_HEIGHT = 0.4  # of a tile's
+_FULL_CHANGE = 0.15  # in a response, which is drawn in full colour
 
 
 def _framed(image: np.ndarray, width: float, height: float) -> Drawing:
@@ -78,13 +79,21 @@ class CodeCorner(Picture):
     code: np.ndarray
     examples: int
     units: int
+    changed_from: np.ndarray | None = None  # another code. Differences from it are in colour.
 
     @property
     def design(self) -> Design:
         return FRAMED
 
     def draw(self) -> Drawing:
-        return _framed(level_bytes(self.code[: self.examples, : self.units].T), 4, 3)
+        corner = np.s_[: self.examples, : self.units]
+        image = level_bytes(self.code[corner].T)
+        if self.changed_from is not None:
+            change = (self.code - self.changed_from)[corner].T[..., None]
+            ink = np.where(change > 0, rgb(RAISED), rgb(LOWERED))
+            share = np.minimum(abs(change) / _FULL_CHANGE, 1)
+            image = (share * ink + (1 - share) * image[..., None]).astype(np.uint8)
+        return _framed(image, 4, 3)
 
     def for_print(self) -> Raster:
         ratios = activity_ratio(self.code, 0), activity_ratio(self.code, 1)

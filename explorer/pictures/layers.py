@@ -1,7 +1,8 @@
 """The kinds of layer that a picture is made of, and the marks that fill them.
 
 A layer's marks are named columns of equal length, in the picture's own units, where y runs up.
-`placed`, `box` and `word` suit a picture that is laid out like a page: their y runs down from 0.
+`placed`, `box`, `segments` and `word` suit a picture that is laid out like a page, so their y runs
+down from 0.
 """
 
 from collections.abc import Sequence
@@ -54,6 +55,14 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Segments:
+    """Thin straight lines that are not joined to each other."""
+
+    columns: ClassVar = ("x0", "y0", "x1", "y1")
+    colour: str = INK
+
+
+@dataclass(frozen=True)
 class Dots:
     columns: ClassVar = ("x", "y")
     colour: str = INK
@@ -74,7 +83,7 @@ class Words:
     hangs: bool = False  # y is the top of the text, and not its middle
 
 
-Layer = Images | Boxes | Bars | Line | Dots | Words
+Layer = Images | Boxes | Bars | Line | Segments | Dots | Words
 SELECTION = Boxes(outline=HIGHLIGHT, width=3, is_printed=False)  # round what a visitor has chosen
 
 
@@ -110,6 +119,11 @@ def box(left: float, top: float, width: float, height: float) -> Row:
 def boxes(*rows: Row) -> Marks:
     """Return the marks of a `Boxes` layer, from rows that `box` made."""
     return _marks(Boxes.columns, rows)
+
+
+def segments(*ends: tuple[float, float, float, float]) -> Marks:
+    """Return the marks of a `Segments` layer, from the x and y of each line's two ends."""
+    return _marks(Segments.columns, [(x0, -y0, x1, -y1) for x0, y0, x1, y1 in ends])
 
 
 def word(x: float, y: float, text: str) -> Row:

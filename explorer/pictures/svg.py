@@ -12,7 +12,18 @@ import numpy as np
 
 from explorer.pictures.axes import Axis, Span
 from explorer.pictures.colours import INK
-from explorer.pictures.layers import Bars, Boxes, Dots, Images, Layer, Line, Marks, Words, colour_of
+from explorer.pictures.layers import (
+    Bars,
+    Boxes,
+    Dots,
+    Images,
+    Layer,
+    Line,
+    Marks,
+    Segments,
+    Words,
+    colour_of,
+)
 from explorer.pictures.picture import Picture, print_size
 
 PIXELS_AN_INCH, FONT_SIZE, LINE_HEIGHT, LETTER_WIDTH = 96, 13, 18, 7.5
@@ -34,9 +45,9 @@ class _Scale:
         return round(self.start + (self.end - self.start) * (warp(value) - low) / (high - low), 2)
 
 
-def svg_bytes(picture: Picture) -> bytes:
-    """Return the picture for print, with its title, axes and legend."""
-    picture = picture.for_print()
+def svg_bytes(picture: Picture, is_for_print: bool = True) -> bytes:
+    """Return the picture with its axes and legend. For print it is fuller, and has its title."""
+    picture = picture.for_print() if is_for_print else picture
     design, drawing = picture.design, picture.draw()
     width, height = (PIXELS_AN_INCH * side for side in print_size(design, drawing))
     left = MARGIN + AXIS_ROOM * bool(design.y)
@@ -44,7 +55,7 @@ def svg_bytes(picture: Picture) -> bytes:
     letters = int((page_width - 2 * MARGIN - SWATCH_WIDTH) / LETTER_WIDTH)
 
     parts, top = [], float(MARGIN)
-    for number, title in enumerate(picture.title_lines()):
+    for number, title in enumerate(picture.title_lines() * is_for_print):
         for line in textwrap.wrap(title, letters):
             parts.append(_text(MARGIN, top, line, Words(INK, "left", 1, is_bold=number == 0)))
             top += LINE_HEIGHT
@@ -63,6 +74,7 @@ def svg_bytes(picture: Picture) -> bytes:
             top += LINE_HEIGHT
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{page_width:.0f}" height="{top:.0f}" '
+        f'viewBox="0 0 {page_width:.0f} {top:.0f}" '
         f'font-family="Helvetica, Arial, sans-serif" font-size="{FONT_SIZE}">'
         f'<rect width="100%" height="100%" fill="white"/>{"".join(parts)}</svg>'
     ).encode()
@@ -95,6 +107,9 @@ def _layer(layer: Layer, marks: Marks, x: _Scale, y: _Scale) -> Iterator[str]:
         case Line() if rows:
             points = "L".join(f"{x(across)},{y(up)}" for across, up in rows)
             yield _path(f"M{points}", None, layer.colour, layer.width, layer.is_dashed)
+        case Segments():
+            for x0, y0, x1, y1 in rows:
+                yield _path(f"M{x(x0)},{y(y0)}L{x(x1)},{y(y1)}", None, layer.colour)
         case Dots():
             for across, up in rows:
                 look = f'r="{layer.size / 2}" fill="{layer.fill or layer.colour}"'

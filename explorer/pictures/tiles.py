@@ -58,3 +58,10 @@ def tiled(tiles: np.ndarray, shape: tuple[int, ...], columns: int | None = None)
 def code_squares(code: np.ndarray, side: int) -> np.ndarray:
     """Return one example's code as a square of `side` pixels for each unit."""
     return mosaic(np.repeat(level_bytes(code)[:, None], side * side, axis=1), (side, side))
+
+
+def crossed_out(shape: tuple[int, ...]) -> np.ndarray:
+    """Return a pale tile with a cross on it."""
+    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in shape[:2]), indexing="ij")
+    is_ink = (abs(abs(x) - abs(y)) < max(0.12, 1 / max(shape[:2]))) & (abs(x) < 0.65)
+    return np.where(is_ink, 95, 239).astype(np.uint8).repeat(math.prod(shape[2:]))

@@ -52,7 +52,7 @@ TARGET_CURVE = Design(
     {"line": Line(), "targets": Bars(MUTED)},
     Axis("rank"),
     Axis("target p"),
-    heading="<b>Eq. 11</b>",
+    heading="<b>Target curve</b> <small>(Eq. 11)</small>",
 )
 
 

@@ -88,7 +88,7 @@ def live_text(name: str, first: str = "", css: str = "", **options: Any) -> Div:
 
 
 def root(*parts: Viewable | UIElement) -> pn.Column:
-    styles = {"height": "100vh"}
+    styles = {"height": "100%"}
     return pn.Column(
         *parts, sizing_mode="stretch_both", margin=0, styles=styles, stylesheets=[_ROOT_CSS]
     )
@@ -109,12 +109,12 @@ def card(area: str, *parts: UIElement, name: str | None = None) -> Column:
     )
 
 
-def lone_card(heading: Div, plot: Plot) -> Column:
+def lone_card(heading: Div, plot: Plot, font_size: str = "13px") -> Column:
     """Return a plot's card for a layout of the user's own, which has none of our styles."""
     rules = "; ".join(f"{name}: {value}" for name, value in CARD.items())
     css = f"""
     :host {{ {rules}; box-sizing: border-box; overflow: hidden; color: {INK}; }}
-    :host > * {{ --bokeh-font-size: 13px; --bokeh-base-font: {FONT}; }}"""
+    :host > * {{ --bokeh-font-size: {font_size}; --bokeh-base-font: {FONT}; }}"""
     return Column(heading, plot, sizing_mode="stretch_both", margin=0, stylesheets=[css])
 
 

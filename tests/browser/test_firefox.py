@@ -75,7 +75,7 @@ async def visit_every_page(port, site, by_menu):
     await firefox.call(
         "browsingContext.setViewport", viewport={"width": 1366, "height": 650}, **firefox.tab
     )
-    for number, (name, route) in enumerate(reversed(ROUTES.items())):
+    for number, (name, route) in enumerate(sorted(ROUTES.items(), key=lambda each: each[1] == "/")):
         if by_menu and number:  # the static site then keeps its Python
             link = f"all('nav a').find((each) => each.text.toLowerCase() == '{name}')"
             await firefox.until(f"{link}.click() ?? true")
@@ -84,7 +84,7 @@ async def visit_every_page(port, site, by_menu):
             url = site + route
             await firefox.call("browsingContext.navigate", url=url, wait="complete", **firefox.tab)
         if not (by_menu and name == "recording"):
-            await firefox.until("all('td').length > 20" if name == "results" else "isDrawn()")
+            await firefox.until("all('summary').length > 10" if name == "results" else "isDrawn()")
 
     await firefox.until("explorer.parts.facts?.step > 0")  # or a change would be no steering
     x, y = await firefox.until(

@@ -4,6 +4,7 @@ import pytest
 from explorer.lessons.prompts import PROMPTS
 from explorer.live.screens.catalogue import ROUTES
 from explorer.runs.families import FAMILIES
+from explorer.ui.pages.catalogue import PAGES
 
 STATIC = ("concepts", "recording", "results")
 
@@ -60,7 +61,7 @@ FAULTS = """() => {
 }"""
 
 
-@pytest.mark.parametrize("name", ROUTES)
+@pytest.mark.parametrize("name", PAGES)
 def test_the_prompts_work_and_nothing_overlaps_or_is_cut_off_at_any_width(tab, site, name):
     opened(tab, site, name)
     if name in (*PROMPTS, "explore"):
@@ -166,7 +167,10 @@ def test_deep_explains_a_unit(tab, site):
 @pytest.mark.parametrize("paper", ["goh2010", "sr-dbn"])
 def test_results_shows_verdicts_and_figures(tab, site, paper):
     opened(tab, site, "results", f"?paper={paper}")
-    assert tab.page.get_by_role("row").filter(has_text="reproduced").count() >= 8
+    claims = tab.page.locator("summary").filter(has_text="reproduced")
+    assert claims.count() >= 8 and not tab.page.locator("dd:visible").count()
+    claims.first.click()
+    tab.page.get_by_text("The test").first.wait_for()
     figure = tab.page.locator("figure img").last
     figure.scroll_into_view_if_needed()
     bottom = "each => each.getBoundingClientRect().bottom"

@@ -4,6 +4,7 @@ import csv
 import io
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -11,11 +12,13 @@ from PIL import Image
 
 import explorer
 from explorer.engine.devices import select_backend
+from explorer.live.files.lesson import read_lesson
 from explorer.live.presets import DIGITS, live_recipe
 from explorer.runs.run import Run
 from explorer.runs.training_data import TrainingData
 from tests.browser.driver import THRIFTY_COMMAND, Tab, free_port, running, serving
 from tests.browser.test_firefox import errors_in_firefox
+from tests.browser.test_lesson import at
 
 pytestmark = pytest.mark.slow
 START_SECONDS = 120
@@ -102,7 +105,7 @@ def test_dropped_files_stay_in_the_browser_and_their_run_outlasts_a_reload(visit
     (workbook := tmp_path / "book.xlsx").write_bytes(b"PK")
     explorer.save(explorer.SparseRBM(n_components=8).advance(table, 30), tmp_path / "installed.rbm")
     drop(tab, workbook)
-    tab.until(lambda: "rbm-explorer serve" in tab.text("understood"))
+    tab.until(lambda: "under Install" in tab.text("understood"))
     drop(tab, path)
     tab.until(lambda: "200 examples of 12 features" in tab.text("understood"))
     tab.press("Train on this")
@@ -136,3 +139,26 @@ def test_behind_a_password_it_shows_a_recording_and_says_why_it_cannot_start(tab
 
 def test_every_page_draws_in_firefox(static, tmp_path):
     assert errors_in_firefox(static, tmp_path, by_menu=True) == []
+
+
+def test_the_lesson_is_read_before_python_loads_and_then_comes_alive(browser, static):
+    tab, held, steps = Tab(browser), [], read_lesson().steps
+    tab.page.context.route("**/packages-*", lambda route: held.append(route))
+    tab.page.goto(f"{static}/learn.html")
+    for step in steps[:2]:
+        tab.page.get_by_role("heading", name=step.title).wait_for()
+        still = tab.page.locator(".stills img:visible").first
+        tab.until(lambda still=still: still.evaluate("image => image.naturalWidth"))
+        tab.page.get_by_role("link", name="Next").click()
+    tab.until(lambda: held)[0].continue_()
+    at(started(tab), steps[2])
+    assert not tab.page.locator(".stills img:visible").count()
+    tab.page.get_by_role("link", name="Open this run in Explore").click()
+    tab.until(lambda: tab.page.locator("#introduction").count() and tab.text("status"))
+    tab.page.go_back()
+    at(tab, steps[2])
+    with tab.page.expect_download() as wheel:
+        go(tab, "Install").page.get_by_role("link", name=".whl").click()
+    assert "explorer/cli/web.py" in zipfile.ZipFile(wheel.value.path()).namelist()
+    assert (tab.errors, tab.outside) == ([], [])
+    tab.close()

@@ -5,6 +5,7 @@ import json
 from explorer.runs.families import ANY_SETTINGS
 
 SMALL = {  # a quick start for each page
+    "learn": "",
     "explore": "data=bars",
     "concepts": "",
     "algorithm": "",
@@ -34,7 +35,12 @@ _WORDS = {
     "y": ["lam", "mu"],
     "change": ["restarts", "continues"],
     "states": ["Sampled", "On or off"],
-    "view": ["filters", "matches"],
+    "view": ["filters", "matches", "network", "parts"],
+    "lesson": [
+        ["one", "data=bars", ["parts", "plain-parts", "mu"], False],
+        ["two", "data=bars", ["pixels", "network"], True],
+        ["three", "data=bars&family=autoencoder", ["unit", "targets", "bias"], False],
+    ],
     "ink": ["Half", "Off"],
     "tool": ["Eraser", "Pen"],
     "measure": ["silent"],

@@ -7,21 +7,28 @@ import pytest
 from bokeh.document import Document
 from bokeh.models import Div, Plot
 
-from explorer.live.screens.catalogue import SCREENS
-from explorer.ui.pages.catalogue import PAGES
+from explorer.live.files.lesson import read_lesson
+from explorer.live.screens.catalogue import ROUTES, SCREENS
+from explorer.ui.pages.catalogue import PAGES, first_words
+from explorer.ui.pages.learn import learn
 from explorer.ui.shell.page import layout
 from tests.live.commands import SMALL, plausible
 from tests.live.test_properties import room  # noqa: F401
 
 FOR_SCRIPTS = {"address", "enlarged", "facts", "leave", "state", "upload"}
+# Two are for its script. The others are every page's, and it has no bar for them.
+IN_THE_LESSON = {"lesson", "explore-link", "drawer.holder", "redo", "replaced", "undo"}
 
 
 @pytest.mark.parametrize("page", SCREENS)
 def test_a_frame_names_only_parts_that_its_page_has(room, page):  # noqa: F811
-    models = layout(PAGES[page](), is_served=True).get_root(Document()).references()
+    whole = learn() if page == "learn" else layout(PAGES[page](), is_served=True)
+    models = whole.get_root(Document()).references()
     names = {model.name for model in models} | FOR_SCRIPTS
     names |= {tag.get("part") for model in models for tag in model.tags if isinstance(tag, dict)}
     html = " ".join(model.text for model in models if isinstance(model, Div))
+    html += first_words(page, read_lesson(), ROUTES)
+    names |= IN_THE_LESSON if page == "learn" else set()
     names |= {*re.findall('name="(.+?)"', html), *["seek", "seek.marks"] * ("<time-line" in html)}
     plots = {model.name for model in models if isinstance(model, Plot)}
 

@@ -109,10 +109,10 @@ class SparseResponse:
 
     # fmt: off
     lam: float = setting(
-        0.0, "λ", "The SR-DBN's L1 cost of all activity (not the λ of Goh's Eq. 7).",
+        0.0, "λ", "The L1 cost of all activity, as in the sparse-response DBN.",
         bounds=(0, 1000), page_bounds=(0, 2),
         slider=Slider("L1 cost", "square", "<i>s</i> ← <i>s</i> − λ<i>h</i>(1 − <i>h</i>)",
-                      "The SR-DBN's λ, not Goh's Eq. 7."))
+                      "A price on every response."))
     # fmt: on
 
     @property

@@ -21,7 +21,7 @@ from explorer.pictures.svg import svg_bytes
 from explorer.pictures.tables import csv_bytes
 from explorer.recordings.periods import Period
 
-INSTALLED = "the installed program: install rbm-explorer, and run “rbm-explorer serve”"
+INSTALLED = "the installed program, which you get under Install in the menu"
 
 
 @dataclass(frozen=True)

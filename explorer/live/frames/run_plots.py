@@ -1,9 +1,9 @@
 """The plots of one run. Explore, its Export and `view.plots` all come from RUN_PLOTS."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,14 +13,18 @@ from explorer.pictures.curves import CURVES, Curves
 from explorer.pictures.detail import DETAIL, ExampleDetail, UnitDetail
 from explorer.pictures.histogram import Histogram, histogram_design, least_ratio
 from explorer.pictures.matches import Matches
+from explorer.pictures.network import Encoded, Network, SumOfParts
 from explorer.pictures.orientations import OrientationBank
 from explorer.pictures.picture import Design, Picture
 from explorer.pictures.raster import RASTER, Raster
 from explorer.runs.families import family_of
+from explorer.runs.recipe import BaseRecipe
 from explorer.runs.steering import Change
 
+E = TypeVar("E", bound=Encoded)
 RASTER_UNITS, TOP_EXAMPLES = 36, 6
-MATCHES, ORIENTATIONS = "matches", "orientations"  # other ways to show the filters
+# What else can stand in the place of the filters.
+MATCHES, ORIENTATIONS, NETWORK, PARTS = "matches", "orientations", "network", "parts"
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class RunView:
     """A run at one step, with what the visitor has chosen to see of it."""
 
     snapshot: Snapshot
+    recipe: BaseRecipe  # of the next update, as the controls show it
     changes: Sequence[Change]
     last_step: int
     unit: int | None  # one of these two is chosen
@@ -38,6 +43,8 @@ class RunView:
     shows_examples: bool  # false where a user's own examples and labels must not be seen
     aspect: float  # of the room for the filters
     fits_of: Callable[[int], Mapping[str, np.ndarray]]  # images to show beside a unit's filter
+    last_example: int  # the one that was chosen last, which the network and the parts show
+    off: Collection[int]  # the parts that are switched off
 
 
 def filter_bank(snapshot: Snapshot, kind: type[Bank] = Bank) -> Bank:
@@ -53,8 +60,35 @@ def matches_of(snapshot: Snapshot) -> Matches | None:
     return Matches.of(dataset.truth, snapshot.filters, snapshot.match, dataset.image_shape)
 
 
-def filters(view: RunView) -> Bank | Matches:
+def _encoded(view: RunView, kind: type[E]) -> E:
+    snapshot, source = view.snapshot, view.snapshot.source
+    example, code = source.examples[view.last_example], snapshot.code[view.last_example]
+    model = snapshot.model
+    return kind(
+        example,
+        code,
+        model.on(code),
+        model.filters,
+        model.decode,
+        source.dataset,
+        source.are_brightnesses,
+    )
+
+
+def network(view: RunView) -> Network:
+    return _encoded(view, Network)
+
+
+def sum_of_parts(view: RunView) -> SumOfParts:
+    return replace(_encoded(view, SumOfParts), off=view.off, aspect=view.aspect)
+
+
+def filters(view: RunView) -> Bank | Matches | Encoded:
     snapshot = view.snapshot
+    if view.filters_as == NETWORK and view.shows_examples:
+        return replace(network(view), marked=view.unit)
+    if view.filters_as == PARTS and view.shows_examples:
+        return sum_of_parts(view)
     if view.filters_as == MATCHES and (matches := matches_of(snapshot)):
         return matches if view.aspect == 1 else replace(matches, aspect=view.aspect)
     bank = filter_bank(snapshot, OrientationBank if view.filters_as == ORIENTATIONS else Bank)

@@ -53,10 +53,8 @@ def status_line(snapshot: Snapshot, recipe: BaseRecipe) -> str:
     share = snapshot.unexplained
     unexplained = "" if share is None else f"Unexplained variance: <b>{share:.2f}</b>. "
     few = f" on these {len(snapshot.code)} examples" * _is_few(snapshot, recipe)
-    backend = source.data.backend
     return (
         f"Mean activity: {measured}. "
         f"Units{few}: {activity.silent.sum()} {family.silent}, "
         f"{activity.always_on.sum()} always on. {unexplained}"
-        f"<small>On {backend.name}: {escape(backend.reason[:70])}.</small>"
     )

@@ -39,5 +39,6 @@ def stage_pictures(snapshot: Snapshot, recipe: Recipe) -> dict[str, Picture]:
                 array, names, dataset, COLUMNS, EXAMPLES, (), to_bytes, title=title
             )
         else:
-            pictures[name] = CodeCorner(array, EXAMPLES, UNITS, title=title)
+            before = run.data.backend.to_host(arrays["h_pos"]) if name == "s" else None
+            pictures[name] = CodeCorner(array, EXAMPLES, UNITS, before, title=title)
     return pictures

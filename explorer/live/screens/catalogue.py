@@ -5,6 +5,7 @@ from explorer.live.screens.compare import CompareScreen
 from explorer.live.screens.concepts import ConceptsScreen
 from explorer.live.screens.deep import DeepScreen
 from explorer.live.screens.explore import ExploreScreen
+from explorer.live.screens.learn import LearnScreen
 from explorer.live.screens.map import MapScreen
 from explorer.live.screens.recording import RecordingScreen
 from explorer.live.screens.results import ResultsScreen
@@ -13,6 +14,7 @@ from explorer.live.screens.screen import Screen
 SCREENS: dict[str, type[Screen]] = {
     screen.name: screen
     for screen in (
+        LearnScreen,
         ExploreScreen,
         ConceptsScreen,
         AlgorithmScreen,

@@ -71,6 +71,16 @@ class ConceptsScreen(Screen[Choices]):
             self.choose(painting=tuple(map(int, cells)))
         elif grid == OWN:
             link.problems.append(f"cells must be {SIDE**2} percentages, with dashes between them.")
+        self._choose_an_active_cell()
+
+    def _use_grid(self, name: object) -> None:
+        self.choose(grid=one_of("The grid", name, GRIDS))
+        self._choose_an_active_cell()
+
+    def _choose_an_active_cell(self) -> None:
+        """Choose a unit and an example that have ratios to work out."""
+        example, unit = np.unravel_index(self.cells.argmax(), self.cells.shape)
+        self.choose(example=int(example), unit=int(unit))
 
     def link_values(self) -> dict[str, Any]:
         chosen = self.choices
@@ -79,7 +89,7 @@ class ConceptsScreen(Screen[Choices]):
 
     def handlers(self) -> Handlers:
         return {
-            "preset": lambda name: self.choose(grid=one_of("The grid", name, GRIDS)),
+            "preset": self._use_grid,
             "mu": lambda mu: self.choose(mu=ANY_SETTINGS["mu"].checked(mu, on_page=True)),
             "ink": lambda ink: self.choose(ink=one_of("The ink", ink, INKS)),
             "unit": lambda n: self.choose(unit=whole_number("The unit", n, 0, SIDE - 1)),
@@ -144,7 +154,7 @@ class ConceptsScreen(Screen[Choices]):
 def _worked_ratio(title: str, values: np.ndarray) -> str:
     """Return Eq. 12 with these values put in, as HTML."""
     if not values.any():
-        return f"<p>{title}<br>{markup.math('0 / 0')}: all silent, so there is no ratio.</p>"
+        return f"<p>{title}<br>None of its cells is on, so it has no ratio.</p>"
     top, bottom = f"({values.sum():.3g} / {SIDE})²", f"{np.square(values).sum():.3g} / {SIDE}"
     steps = f"<i>a</i> = {markup.fraction(top, bottom)} = <b>{activity_ratio(values):.2f}</b>"
     return f"<p>{title}<br>{markup.math(steps)}</p>"

@@ -87,6 +87,10 @@ class DeepScreen(Screen[Choices]):
         data = BUILT_IN[link.choice("data", DATA, DIGITS.id)]
         self._start(data, link.recipe(self._usual(data), ("lam", "seed")), plays=True)
 
+    def keep_for_comparison(self) -> bool:
+        """A finished stack's rates are kept by themselves when λ changes."""
+        return self._timeline.is_caught_up and self._timeline.step == DEPTH * STEPS_A_LAYER
+
     def link_values(self) -> dict[str, Any]:
         return {"data": self.playback.data.id, "lam": self._recipe.lam, "seed": self._recipe.seed}
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from html import escape
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from explorer.data.preprocessing import AUTO, propose
 from explorer.errors import UserError
@@ -23,6 +23,7 @@ from explorer.live.presets import (
     CUSTOM,
     DIGITS,
     PRESETS,
+    SUBJECTS,
     in_family,
     live_recipe,
     portable,
@@ -42,12 +43,13 @@ from explorer.runs.families import (
     SLIDERS,
     family_of,
 )
-from explorer.runs.families.family import Prompt
+from explorer.runs.families.family import Family, Prompt
 from explorer.runs.recipe import BaseRecipe, SettingError
 from explorer.runs.unit_range import check_suits
 
 MODES = ("continues", "restarts")
-_MENUS = dict.fromkeys(name for family in FAMILIES.values() for name in family.menus)
+MENUS = dict.fromkeys(name for family in FAMILIES.values() for name in family.menus)
+COMPARED_AFTER = 300  # steps, by which the histograms have settled
 MOST_FUTURES, MOST_LINKED_STEPS = 20, 100_000
 
 
@@ -67,11 +69,17 @@ def _meanings(recipe: BaseRecipe) -> str:
     )
 
 
+def introduction(family: Family[Any], data: DatasetRef) -> str:
+    """Return the HTML of the sentence that tells a stranger what the page shows."""
+    subject = SUBJECTS.get(data.id) or escape(f"the examples of {data.name}")
+    return f"{family.full_name} is learning, right now, to describe {subject} by their parts."
+
+
 class ExploreScreen(Screen[Choices]):
     name = "explore"
-    hideable = ("preset", "family", "data", *_MENUS, *SLIDERS, "more", "play", "timeline")
+    hideable = ("preset", "family", "data", *MENUS, *SLIDERS, "more", "play", "timeline")
     enlargeable = tuple(RUN_PLOTS)
-    drawers = ("Your data", "Share", "Export", "More settings")
+    drawers: ClassVar[Sequence[str]] = ("Your data", "Share", "Export", "More settings")
     dragged = (*SLIDERS, "topography")
     families = tuple(FAMILIES)
     playback: Playback
@@ -97,10 +105,7 @@ class ExploreScreen(Screen[Choices]):
     @property
     def prompts(self) -> Sequence[Prompt]:
         family = family_of(self.recipe)
-        return [
-            each._replace(controls=family_values(family.name) | each.controls)
-            for each in family.prompts
-        ]
+        return [each.with_controls(family_values(family.name)) for each in family.prompts]
 
     @classmethod
     def may_have_prompts(cls) -> bool:
@@ -112,6 +117,7 @@ class ExploreScreen(Screen[Choices]):
         usual = self._usual(data, family=link.choice("family", FAMILIES, DEFAULT_FAMILY))
         usual = self._with_linked_scaling(usual, data, link)
         self._start(Plan.of(data, [link.recipe(usual, check=partial(self._check, data))]))
+        self.inspector.show_view(link.choice("view", self.inspector.views, self.inspector.views[0]))
         if (step := link.count("step", MOST_LINKED_STEPS)) is not None:
             self.playback.seek(step)
 
@@ -120,6 +126,8 @@ class ExploreScreen(Screen[Choices]):
         family = self.recipe.family
         values = family_values(family)
         values |= recipe_values(self.recipe, self._usual(data, family=family), (*SLIDERS, "seed"))
+        if self.inspector.shown_view != self.inspector.views[0]:
+            values["view"] = self.inspector.shown_view
         return data.link_values | values | ({} if mode == MODES[0] else {"change": mode})
 
     def handlers(self) -> Handlers:
@@ -141,6 +149,7 @@ class ExploreScreen(Screen[Choices]):
         spread = getattr(self.recipe, "topography", None)
         frame = family_controls(self.recipe, ANY_SETTINGS) | self.inspector.controls()
         frame |= {
+            "introduction": parts.html(introduction(family_of(self.recipe), data)),
             "preset": parts.value(self._preset()),
             "data": parts.value(data.id, self.uploads.choices(list(BUILT_IN), data)),
             "change": parts.value(choices.mode),
@@ -181,6 +190,13 @@ class ExploreScreen(Screen[Choices]):
     def exports(self) -> dict[str, Picture]:
         return self.inspector.exports()
 
+    def keep_for_comparison(self) -> bool:
+        timeline = self.timeline
+        is_ready = timeline.step >= COMPARED_AFTER or timeline.status == "resting"
+        if is_ready := is_ready and timeline.is_caught_up:
+            self.inspector.keep_outline()
+        return is_ready
+
     def can_show(self, place: Place) -> bool:
         return all(map(super().can_show, (place, *self.choices.futures)))
 
@@ -213,7 +229,10 @@ class ExploreScreen(Screen[Choices]):
         self.playback.check(data, [recipe])
 
     def _start(self, plan: Plan, plays: bool = True) -> None:
+        if plan.data.id != self.playback.data.id:
+            self.inspector.unpin()  # ratios on other data are no measure for these
         self.playback.start(plan, plays)
+        self.inspector.switch_all_on()
         self.choose(futures=())
 
     def _restart(self, recipe: BaseRecipe, plays: bool = False) -> None:

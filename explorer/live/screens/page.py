@@ -14,7 +14,7 @@ from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
 from explorer.live.history.sources import MissingUpload
 from explorer.live.history.timeline import Place
-from explorer.live.links import Link, query
+from explorer.live.links import Link, is_same_subject, query
 from explorer.live.protocol import Arrival, Command
 from explorer.live.screens.components.data_drawer import DataDrawer
 from explorer.live.screens.components.drawers import ExportDrawer, ShareDrawer
@@ -39,7 +39,8 @@ class Surround:
     hidden: Annotated[tuple[str, ...], range(20)] = ()
     enlarged: str = ""
     prompt: Annotated[int, range(100)] = 0
-    tried: str | None = None  # the link that Try it led to. Its outcome holds while that does.
+    tried: str | None = None  # the link that Try it led to
+    is_preparing: bool = False  # that link is of the run to compare with, which is still learning
 
 
 class PageState(NamedTuple):
@@ -230,8 +231,37 @@ class Page:
 
     def _try_prompt(self, _: object) -> None:
         self._set_drawer("")
-        self.screen.follow(Link(self.screen.prompts[self._prompt].controls))
-        self._surround = replace(self._surround, tried=self.state.link)
+        prompt, before = self.screen.prompts[self._prompt], self.state
+        is_preparing = prompt.compared_with is not None
+        self.screen.follow(Link(prompt.compared_with if is_preparing else prompt.controls))
+        if is_preparing and self.timeline and self.state.link == before.link:
+            self.restore(before)  # the run on the screen is the one to compare with
+            self.timeline.play()
+        self._surround = replace(self._surround, tried=self.state.link, is_preparing=is_preparing)
+        self._go_on_with_prompt()
+
+    def _go_on_with_prompt(self) -> None:
+        """Start the prompt's own run, once the run to compare it with has learnt enough."""
+        if self._is_preparing and self.screen.keep_for_comparison():
+            self.screen.follow(Link(self.screen.prompts[self._prompt].controls))
+            self._surround = replace(self._surround, tried=self.state.link, is_preparing=False)
+            self._news.changes, self._news.redraws = self._news.changes + 1, self._news.redraws + 1
+
+    @property
+    def _is_preparing(self) -> bool:
+        return self._surround.is_preparing and self._surround.tried == self.state.link
+
+    def _prompt_html(self) -> str:
+        """Return the question, or its answer for as long as the data and the model are its own."""
+        prompt, surround, link = self.screen.prompts[self._prompt], self._surround, self.state.link
+        if self._is_preparing:
+            return "<b>One moment.</b> First comes the usual run, to compare with."
+        if surround.tried == link:
+            return f"<b>What to see.</b> {prompt.outcome}"
+        if surround.tried and not surround.is_preparing and is_same_subject(surround.tried, link):
+            return f"<b>With the prompt's settings.</b> {prompt.outcome}"
+        place = f"{self._prompt + 1} of {len(self.screen.prompts)}"
+        return f"<b>Predict ({place}).</b> {prompt.question}"
 
     def _next_prompt(self, _: object) -> None:
         following = (self._prompt + 1) % len(self.screen.prompts)
@@ -267,15 +297,7 @@ class Page:
         if timeline and "play" in self._hide_words:  # a pause always has a way on
             frame["hideable.play-button"] = parts.visible(self._shows("play") or timeline.is_paused)
         if self.screen.prompts:
-            prompt, place = (
-                self.screen.prompts[self._prompt],
-                f"{self._prompt + 1} of {len(self.screen.prompts)}",
-            )
-            frame["prompt"] = parts.html(
-                f"<b>What to see.</b> {prompt.outcome}"
-                if self._surround.tried == query(self.screen.link_values())
-                else f"<b>Predict ({place}).</b> {prompt.question}"
-            )
+            frame["prompt"] = parts.html(self._prompt_html())
         note = f"The run waits, so that all here is of {playback.position}." if playback else ""
         drawers: dict[str, Callable[[], Frame]] = {
             "Share": self._share.frame,
@@ -315,6 +337,7 @@ class Page:
         if timeline and timeline.is_due:
             self._train(seconds, is_crowded)
         self.screen.work(is_crowded, is_held=self.drawer == "Export")
+        self._go_on_with_prompt()
         if self._is_queueing != self._was_queueing:
             self._was_queueing = not self._was_queueing
             self._news.changes += 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Annotated, Any
 
+from explorer.lessons.claims import plain_claim
 from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
@@ -59,25 +60,45 @@ def _test(claim: dict[str, Any]) -> str:
     return "; ".join(marked[held].format(escape(clause)) for held, clause in pairs)
 
 
-def _report(card: dict[str, Any], folder: str) -> str:
-    rows = "".join(
-        f"<tr><td><b>{escape(c['claim'])}</b></td><td>{escape(c['paper'])}</td>"
-        f"<td>{escape(c['ours'])}<br><small>Test: {_test(c)} {escape(c['tried'])}</small>"
-        + (f"<blockquote>{escape(c['cause'])}</blockquote>" if c["cause"] else "")
-        + f"</td><td>{_verdict(c['verdict'])}</td></tr>"
-        for c in card["claims"]
-    )
-    figures = "".join(
-        f'<figure><figcaption><b>{escape(caption)}</b> <a href="{folder}/{name}.pdf">PDF</a>, '
-        f'<a href="{folder}/{name}.csv">numbers</a></figcaption>'
-        f'<img loading="lazy" src="{folder}/{name}.png" alt="{escape(caption)}"></figure>'
-        for name, caption in card["figures"].items()
-    )
+def _claim(claim: dict[str, Any]) -> str:
+    """Return the verdict and a plain sentence, which unfold into the numbers."""
+    facts = {
+        "The claim": escape(claim["claim"]),
+        "The paper": escape(claim["paper"]),
+        "Ours": escape(claim["ours"]),
+        "The test": f"{_test(claim)} {escape(claim['tried'])}",
+        "Why": escape(claim["cause"]),
+    }
+    rows = "".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in facts.items() if text)
+    sentence = escape(plain_claim(claim["claim"]).sentence)
+    summary = f"<summary>“{sentence}” {_verdict(claim['verdict'])}</summary>"
+    return f"<details>{summary}<dl>{rows}</dl></details>"
+
+
+def _figure(folder: str, name: str, caption: str) -> str:
     return (
-        f"<h2>{escape(card['title'])}</h2><p>{escape(card['data'])} From "
-        f"<code>{escape(card['command'])}</code> on {escape(card['hardware'])}: "
-        f"{card['minutes']:g} minutes of processor time"
-        + (f", with the code of commit {escape(card['commit'])}" if card["commit"] else "")
-        + f".</p><p><small>{escape(card['rule'])}</small></p><table><tr><th>Claim</th>"
-        f"<th>Paper</th><th>Ours</th><th>Verdict</th></tr>{rows}</table>{figures}"
+        f'<figure><img loading="lazy" src="{folder}/{name}.png" alt="{escape(caption)}">'
+        f'<figcaption><small>{escape(caption)} <a href="{folder}/{name}.pdf">PDF</a>, '
+        f'<a href="{folder}/{name}.csv">numbers</a></small></figcaption></figure>'
+    )
+
+
+def _report(card: dict[str, Any], folder: str) -> str:
+    """Return each figure beside the claims that it shows, and then how the runs were made."""
+    claims: dict[str, str] = dict.fromkeys([*card["figures"], ""], "")
+    for claim in card["claims"]:
+        figure = plain_claim(claim["claim"]).figure
+        claims[figure if figure in claims else ""] += _claim(claim)
+    sections = "".join(
+        f"<section>{_figure(folder, name, card['figures'][name]) if name else ''}"
+        f"<div>{html}</div></section>"
+        for name, html in claims.items()
+        if name or html
+    )
+    commit = f", with the code of commit {escape(card['commit'])}" if card["commit"] else ""
+    return (
+        f"<h2>{escape(card['title'])}</h2>{sections}<details><summary>How these were made</summary>"
+        f"<p>{escape(card['data'])} From <code>{escape(card['command'])}</code> on "
+        f"{escape(card['hardware'])}: {card['minutes']:g} minutes of processor time{commit}.</p>"
+        f"<p>{escape(card['rule'])}</p></details>"
     )

@@ -99,6 +99,10 @@ class Screen(Generic[C]):
     def has_prompts(self) -> bool:
         return bool(self.prompts)
 
+    def keep_for_comparison(self) -> bool:
+        """Keep the run's results in view beside the next run's. Return False if it is too early."""
+        return True
+
     def use_upload(self, data: DatasetRef) -> None:
         """For a page that has the Your data drawer."""
         raise NotImplementedError

@@ -72,8 +72,9 @@ class AutoencoderFamily(Family[AutoencoderRecipe]):
         Prompt(
             "equal-shares",
             "Push the units towards equal shares (φ = 1). What happens to the lifetime histogram?",
-            "It becomes about half as wide as at φ = 0.2, because the units answer more equally.",
+            "It is narrower than its outline, from φ = 0.2, because the units answer more equally.",
             {"n_components": 256, "mu": 0.016, "phi": 1.0},
+            compared_with={"n_components": 256, "mu": 0.016},
         ),
         Prompt(
             "superposition",
@@ -82,6 +83,10 @@ class AutoencoderFamily(Family[AutoencoderRecipe]):
             {"data": "superposition", "mu": 0.025, "phi": 0.5},
         ),
     )
+
+    @property
+    def full_name(self) -> str:
+        return 'A <a href="#term-autoencoder">sparse autoencoder</a>'
 
     def target_activity(self, recipe: AutoencoderRecipe) -> float:
         return recipe.mu

@@ -26,6 +26,12 @@ class Prompt(NamedTuple):
     question: str
     outcome: str
     controls: dict[str, Any]  # as in a link to the page
+    compared_with: dict[str, Any] | None = None  # the link of a run that the outcome speaks of
+
+    def with_controls(self, shared: Mapping[str, Any]) -> "Prompt":
+        """Return the prompt with `shared` added to each of its links."""
+        other = None if self.compared_with is None else {**shared, **self.compared_with}
+        return self._replace(controls={**shared, **self.controls}, compared_with=other)
 
 
 class Family(ABC, Generic[R]):
@@ -49,6 +55,11 @@ class Family(ABC, Generic[R]):
     @property
     def name(self) -> str:
         return self.recipe.family
+
+    @property
+    def full_name(self) -> str:
+        """The name, as HTML, with which a sentence for a stranger begins."""
+        return f"This {self.title}"
 
     @property
     def settings(self) -> dict[str, Setting]:

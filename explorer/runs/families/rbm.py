@@ -146,8 +146,9 @@ class RBMFamily(Family[Recipe]):
         Prompt(
             "bias-off",
             "Turn the bias off (φ = 0). Which way do the two histograms move?",
-            "Both move right: the mean ratios go from about 0.1 to over 0.2.",
+            "Both move right of their outlines: the mean ratios go from about 0.1 to over 0.2.",
             {"phi": 0.0},
+            compared_with={},
         ),
         Prompt(
             "tiny-mu",
@@ -176,6 +177,10 @@ class RBMFamily(Family[Recipe]):
             {"data": "bars", "mu": 0.02, "phi": 0.1},
         ),
     )
+
+    @property
+    def full_name(self) -> str:
+        return 'A <a href="#term-rbm">restricted Boltzmann machine</a> (RBM)'
 
     def recipe_for(self, facts: DataFacts, given: dict[str, Any]) -> Recipe:
         """The learning rate follows the units. Units that cannot take the data are refused."""

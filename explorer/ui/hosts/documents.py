@@ -12,19 +12,23 @@ from typing import TypeVar
 import joblib
 import platformdirs
 
+from explorer.live.files.lesson import GLOSSARY, Lesson
 from explorer.live.files.take_home import RECORDING, with_recording
 from explorer.studies.provenance import source_digest
 
 T = TypeVar("T")
 KEPT_DOCUMENTS = 24  # enough for a few installs side by side
-_SOURCE = source_digest(
-    Path(__file__).parents[2], (".py", ".js", ".html", ".wasm"), ("bokeh", "panel")
-)
+_SUFFIXES = ".py", ".js", ".html", ".css", ".wasm"
+_SOURCE = source_digest(Path(__file__).parents[2], _SUFFIXES, ("bokeh", "panel"))
 
 
-def served_files() -> dict[str, bytes]:
-    """Each route's content, compressed."""
-    return kept(_served_files)
+def served_files(lesson: Lesson) -> dict[str, bytes]:
+    """Return each route's content, compressed."""
+
+    def served() -> dict[str, bytes]:
+        return _served_files(lesson)
+
+    return kept(served, lesson)
 
 
 def notebook_page(plot: str | None = None) -> bytes:
@@ -50,7 +54,8 @@ def kept(build: Callable[[], T], *inputs: object) -> T:
     with suppress(OSError):  # a hub may have no writable home
         memory = joblib.Memory(platformdirs.user_cache_path("rbm-explorer") / "pages", verbose=0)
         memory.reduce_size(items_limit=KEPT_DOCUMENTS)
-        return memory.cache(_built, ignore=["build"])(build.__name__, (_SOURCE, *inputs), build)
+        key = _SOURCE, GLOSSARY.read_bytes(), *inputs
+        return memory.cache(_built, ignore=["build"])(build.__name__, key, build)
     return build()
 
 
@@ -59,9 +64,10 @@ def _built(name: str, inputs: tuple[object, ...], build: Callable[[], T]) -> T:
     return build()
 
 
-def _served_files() -> dict[str, bytes]:
+def _served_files(lesson: Lesson) -> dict[str, bytes]:
     from explorer.live.screens.catalogue import ROUTES
-    from explorer.ui.pages.catalogue import PAGES
+    from explorer.ui.pages.catalogue import PAGES, first_words
+    from explorer.ui.pages.learn import learn
     from explorer.ui.shell.document import Scripts, html
     from explorer.ui.shell.page import layout
 
@@ -69,9 +75,10 @@ def _served_files() -> dict[str, bytes]:
     files = {address.removeprefix("."): code for address, code in scripts.files().items()}
     for name, route in ROUTES.items():
         files[route] = html(
-            layout(PAGES[name](), is_served=True),
+            learn() if name == "learn" else layout(PAGES[name](), is_served=True),
             f"{name.capitalize()} · RBM explorer",
             scripts.tags(name),
+            words=first_words(name, lesson, ROUTES),
         )
     return {route: gzip.compress(text.encode(), 6, mtime=0) for route, text in files.items()}
 

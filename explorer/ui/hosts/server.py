@@ -12,6 +12,7 @@ import threading
 import webbrowser
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from re import escape
 from typing import Any
@@ -22,6 +23,7 @@ from tornado.web import Application, RequestHandler, StaticFileHandler, authenti
 
 from explorer.live import host
 from explorer.live.files.installed import InstalledFiles
+from explorer.live.files.lesson import Lesson
 from explorer.live.limits import VisitorLimits
 from explorer.live.screens.catalogue import ROUTES
 from explorer.live.serving.admission import Admission
@@ -48,6 +50,8 @@ SILENT_PAGE_SECONDS = 20  # after which the server takes a page to have gone
 _KINDS = {
     ".js": "text/javascript; charset=utf-8",
     ".txt": "text/plain; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".whl": "application/octet-stream",
     ".bin": "application/octet-stream",
 }
 _Route = tuple[str, type[RequestHandler], dict[str, object]]
@@ -135,6 +139,7 @@ def serve(
     limits: VisitorLimits,
     device: str,
     workers: int | None,
+    lesson: Lesson,
     open_browser: bool,
     should_stop: Callable[[], bool],
 ) -> None:
@@ -146,7 +151,7 @@ def serve(
     ):
         files = InstalledFiles(documents.player)
         config = ServerConfig(Path(root), limits, device, host.STEP_BUDGET, files)
-        asyncio.run(_serve(door, sockets, config, workers, open_browser, should_stop))
+        asyncio.run(_serve(door, sockets, config, workers, lesson, open_browser, should_stop))
 
 
 def serve_site(
@@ -154,7 +159,7 @@ def serve_site(
 ) -> None:
     """Only hands out the static site's files. Each visitor's browser does the rest."""
     files = {
-        f"/{name}": gzip.compress(content, 0 if name.endswith(".bin") else 6, mtime=0)
+        f"/{name}": gzip.compress(content, 0 if name.endswith((".bin", ".whl")) else 6, mtime=0)
         for name, content in site.items()
         if not name.startswith("figures/") and not name.endswith("/index.html")
     }
@@ -204,12 +209,13 @@ async def _serve(
     sockets: list[socket.socket],
     config: ServerConfig,
     workers: int | None,
+    lesson: Lesson,
     open_browser: bool,
     should_stop: Callable[[], bool],
 ) -> None:
     admission = Admission(config)
     try:
-        building = asyncio.to_thread(in_another_process, documents.served_files)
+        building = asyncio.to_thread(in_another_process, partial(documents.served_files, lesson))
         (count, ready), files = await asyncio.gather(admission.start(workers), building)
         listen(_application(door, files, ("/ws", FrameSocket, {"admission": admission})), sockets)
         print(

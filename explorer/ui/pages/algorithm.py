@@ -7,7 +7,8 @@ import panel as pn
 from explorer.lessons.stages import STAGES
 from explorer.live.screens.algorithm import PARTS, SLIDERS
 from explorer.live.screens.components.sketchpad import TOOLS
-from explorer.markup import math
+from explorer.markup import coloured, math
+from explorer.pictures.colours import LOWERED, RAISED
 from explorer.pictures.gallery import FRAMED
 from explorer.runs.families.rbm import Recipe
 from explorer.ui.shell.page import IN_VIEW, Page, progress
@@ -16,6 +17,7 @@ from explorer.ui.views.plot import Canvas
 from explorer.ui.widgets import button, hideable, holder, slider, toggle
 
 _ACTIONS = ("Another digit", "Erase a band", "Add speckle", "Clear", "Dream again")
+_S_KEY = f"{coloured('Above', RAISED)} or {coloured('below', LOWERED)} H⁺. Grey is the same."
 _NOTE = (
     "<p>Erased pixels are grey. The model fills them in by feeding its own guesses back.</p>"
     "This sparse model's dreams fade to a blur, the picture with no unit on. "
@@ -47,6 +49,7 @@ def _one_update() -> pn.Column:
         card(
             name,
             text(math(f"<b>{symbol}</b> {equation}")),
+            *[text(f"<small>{_S_KEY}</small>")] * (name == "s"),
             Canvas(name, FRAMED).plot,
             name=f"{name}.card",
         )

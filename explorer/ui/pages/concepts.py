@@ -22,7 +22,8 @@ _GUIDE = (
     "sparse that example's code is. Lower is more so. Can you lower one and not the other?"
 )
 _TIES = (
-    "Equal values share their targets, so ranking cannot choose between identical rows or columns."
+    "Ranking looks only at the order, and gives every cell a target, even a silent one. Equal "
+    "cells share their targets. That is why ranking an ideal grid raises its ratios."
 )
 
 
@@ -46,7 +47,11 @@ def concepts() -> Page:
         Canvas("grid", LARGE_TOY_GRID).send_taps().add_brush().in_card(),
         Canvas("first", TOY_GRID).in_card(),
         Canvas("second", TOY_GRID).in_card(),
-        card("worked", text(f"<p><b>Eq. 12</b> &nbsp; {equation}</p>"), live_text("worked")),
+        card(
+            "worked",
+            text(f"<p><b>Activity ratio</b> <small>(Eq. 12)</small><br>{equation}</p>"),
+            live_text("worked"),
+        ),
         Canvas("curve", TARGET_CURVE).in_card(),
         wide=_WIDE,
         tablet=_TABLET,

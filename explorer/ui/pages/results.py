@@ -3,24 +3,18 @@
 from explorer.live.screens.results import PAPERS
 from explorer.pictures.colours import RULE
 from explorer.ui.shell.page import Page
-from explorer.ui.style import CARD, OWN_HEIGHT, PHONE, live_text
+from explorer.ui.style import CARD, OWN_HEIGHT, TABLET, live_text
 from explorer.ui.widgets import toggle
 
 _CSS = f"""
-table {{ border-collapse: collapse; }}
-td, th {{ border-top: 1px solid {RULE}; padding: 6px 12px 6px 0; vertical-align: top; }}
-td {{ overflow-wrap: normal; }} h2 {{ margin: 0.4em 0; }} figure {{ margin: 2em 0; }}
-img {{ max-width: 100%; max-height: 80vh; }} mark {{ background: #fff0b3; }}
-blockquote {{ margin: 6px 0 0; padding-left: 8px; border-left: 3px solid #e0b000; }}
-{PHONE} {{
-  th {{ display: none; }} td {{ display: block; border: 0; padding: 2px 0; }}
-  tr {{ display: block; border-top: 1px solid {RULE}; padding: 6px 0; }}
-  td:nth-child(2)::before {{ content: "Paper: "; }} td:nth-child(3)::before {{ content: "Ours: "; }}
-}}"""
-_GUIDE = (
-    "Each verdict is computed from our numbers, by the test beside it. "
-    "Look for the claims that did not hold."
-)
+h2 {{ margin: 0.4em 0; }} mark {{ background: #fff0b3; }}
+section {{ display: flex; gap: 8px 24px; padding: 12px 0; border-top: 1px solid {RULE}; }}
+section > div {{ flex: 2 1 0; }} figure {{ flex: 3 1 0; margin: 0; }}
+img {{ max-width: 100%; max-height: 60vh; }}
+summary {{ padding: 6px 0; font-size: 1.15em; cursor: pointer; }}
+dl {{ margin: 0 0 8px 1em; }} dt {{ font-weight: bold; }} dd {{ margin: 0 0 6px; }}
+{TABLET} {{ section {{ display: block; }} }}"""
+_GUIDE = "Each claim has a verdict that is computed from our own runs. Click it for the numbers."
 
 
 def results() -> Page:

@@ -14,6 +14,8 @@ from bokeh.settings import settings
 from panel.io.resources import DIST_DIR
 from panel.viewable import Viewable
 
+from explorer.live.files.lesson import glossary_html
+from explorer.ui.shell.page import MENU_CSS
 from explorer.ui.widgets import wire
 
 _STATIC = Path(__file__).parents[1] / "static"
@@ -75,8 +77,11 @@ def _libraries() -> str:
     return re.sub(r"(?m)^//# sourceMappingURL=.*", "", joined)
 
 
-def html(layout: Viewable, title: str, script_tags: str, name: str = "") -> str:
-    """`name` is the screen's, for a transport that outlives its page."""
+def html(layout: Viewable, title: str, script_tags: str, name: str = "", words: str = "") -> str:
+    """Return a page. `words` is HTML that can be read before any script has run.
+
+    `name` is the screen's, for a transport that outlives its page.
+    """
     root = layout.get_root(document := Document())
     _inline_style_sheets(root)
     wire(root)
@@ -85,6 +90,9 @@ def html(layout: Viewable, title: str, script_tags: str, name: str = "") -> str:
     values = {
         "title": title,
         "name": name,
+        "words": words,
+        "style": (_STATIC / "page.css").read_text("utf-8") + MENU_CSS,
+        "glossary": glossary_html(),
         "scripts": script_tags,
         "layout": _inside_script(json.dumps(item, separators=(",", ":"))),
     }

@@ -27,8 +27,9 @@ from explorer.ui.widgets import button, hideable, holder, scrubber, tagged
 Pieces = Sequence[Viewable | UIElement]
 IN_VIEW = "in-view"  # the class of the tools that stay at the top of a phone's screen
 _STEERING_DRAWERS = ("Edit", "More settings")  # and so do these
+_GLOSSARY_LINK = '<a href="#glossary">Glossary</a>'
 _IN_THE_MENU = ("Your data", "Share", "Export")
-_MENU_CSS = f"""
+MENU_CSS = f"""
 nav {{ display: flex; flex-wrap: wrap; gap: 0 1.1em; font-size: 1.1em; line-height: 2; }}
 nav a {{ color: {INK}; text-decoration: none; }}
 nav a[aria-current] {{
@@ -108,19 +109,24 @@ def layout(page: Page, is_served: bool, routes: Mapping[str, str] = ROUTES) -> p
         menu = row(page_menu(page.name, routes), *openers, padding="3px 8px", flex_wrap="wrap")
         bars = [menu, _toolbar([*page.tools, guide], padding="0 8px 5px")]
     else:
-        bars = [_toolbar([*page.tools, *openers, guide], padding="5px 8px")]
+        glossary = text(_GLOSSARY_LINK, sizing_mode=None, align="center")
+        bars = [_toolbar([*page.tools, *openers, glossary, guide], padding="5px 8px")]
+    return root(
+        *bars,
+        notice_bar(),
+        holder("drawer.holder", drawers, styles={"display": "contents"}),
+        *page.body,
+        *([_prompts()] if is_served and screen.may_have_prompts() else []),
+    )
+
+
+def notice_bar() -> pn.Row:
     notice = row(
         live_text("notice"), button("OK", "dismiss"), background=WARNING, padding="4px 8px"
     )
     in_sight = {"position": "sticky", "top": TOOLBAR, "z-index": "6"}
     notice.param.update(visible=False, margin=(0, 8, 6, 8), styles=notice.styles | in_sight)
-    return root(
-        *bars,
-        tagged(notice, "notice.bar"),
-        holder("drawer.holder", drawers, styles={"display": "contents"}),
-        *page.body,
-        *([_prompts()] if is_served and screen.may_have_prompts() else []),
-    )
+    return tagged(notice, "notice.bar")
 
 
 def _toolbar(tools: Pieces, padding: str) -> pn.Row:
@@ -134,11 +140,15 @@ def _toolbar(tools: Pieces, padding: str) -> pn.Row:
 
 
 def page_menu(current: str, routes: Mapping[str, str]) -> UIElement:
+    return text(menu_html(current, routes), MENU_CSS)
+
+
+def menu_html(current: str, routes: Mapping[str, str]) -> str:
     links = "".join(
         f'<a href=".{route}"{" aria-current=page" * (name == current)}>{name.capitalize()}</a>'
         for name, route in routes.items()
     )
-    return text(f"<nav><b>RBM explorer</b>{links}</nav>", _MENU_CSS)
+    return f"<nav><b>RBM explorer</b>{links}{_GLOSSARY_LINK}</nav>"
 
 
 def _drawer(name: str, pieces: Pieces) -> pn.Column:

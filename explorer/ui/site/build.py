@@ -13,13 +13,15 @@ from explorer.errors import UserError
 from explorer.live import host
 from explorer.live.browser.prepared import packed
 from explorer.live.files.installed import InstalledFiles
+from explorer.live.files.lesson import Lesson
 from explorer.live.history.sources import NAMED_SETS
 from explorer.live.presets import BUILT_IN, DIGITS
 from explorer.live.screens.results import PAPERS
 from explorer.shipped import shipped
 from explorer.ui.hosts import documents
-from explorer.ui.site.opening import opening_frames
+from explorer.ui.site.opening import lesson_stills, opening_frames
 from explorer.ui.site.runtime import NUMPY, PYODIDE, WHEEL, runtime_files
+from explorer.ui.site.wheel import own_wheel
 
 LISTING = "rbm-explorer-site.txt"  # of the files that were written, so that no others are removed
 _PACKAGE = Path(__file__).parents[2]
@@ -36,7 +38,7 @@ Patches of the photographs that come with scikit-image
 """
 
 
-def site_files(runtime_folders: Sequence[Path]) -> dict[str, bytes]:
+def site_files(runtime_folders: Sequence[Path], lesson: Lesson) -> dict[str, bytes]:
     """By their paths within the site."""
     results, files = shipped("docs/results"), InstalledFiles(documents.player)
     scorecards = json.dumps({paper: files.scorecard(paper) for paper in PAPERS.values()})
@@ -45,14 +47,18 @@ def site_files(runtime_folders: Sequence[Path]) -> dict[str, bytes]:
         for path in results.glob("*/*.*")
     }
     runtime = runtime_files(runtime_folders)
+    wheel_name, wheel = own_wheel()
 
     def site() -> dict[str, bytes]:
-        return _site(runtime, scorecards, host.STEP_BUDGET)
+        return _site(runtime, scorecards, host.STEP_BUDGET, lesson, wheel_name)
 
-    return figures | documents.kept(site, scorecards, host.STEP_BUDGET)
+    kept = documents.kept(site, scorecards, host.STEP_BUDGET, lesson, wheel_name)
+    return figures | kept | {wheel_name: wheel}
 
 
-def _site(runtime: Mapping[str, bytes], scorecards: str, budget: int) -> dict[str, bytes]:
+def _site(
+    runtime: Mapping[str, bytes], scorecards: str, budget: int, lesson: Lesson, wheel: str
+) -> dict[str, bytes]:
     from explorer.ui.site.pages import SCRIPTS, pages
 
     site = {name.removeprefix("./"): code.encode() for name, code in SCRIPTS.files().items()}
@@ -78,9 +84,15 @@ def _site(runtime: Mapping[str, bytes], scorecards: str, budget: int) -> dict[st
     add("player", zlib.compress(documents.player_template()))
     for id in BUILT_IN:
         add(id, packed(InstalledFiles(bytes).named_set(*NAMED_SETS[id])))
+    stills: dict[str, list[str]] = {}
+    for number, (step, heading, svg) in enumerate(lesson_stills(lesson)):
+        add(name := f"still{number}", svg, "svg")
+        image = f'<img src="{listed[name]["address"]}" alt="" loading="lazy">'
+        caption = f"<figcaption>{heading} <small>(a recording)</small></figcaption>"
+        stills.setdefault(step, []).append(f"<figure>{caption}{image}</figure>")
     version = hashlib.sha256(" ".join(site).encode()).hexdigest()[:12]
     manifest = {"files": listed, "version": version, "budget": budget, "data": DIGITS.id}
-    site |= {name: page.encode() for name, page in pages(manifest).items()}
+    site |= {name: page.encode() for name, page in pages(manifest, lesson, stills, wheel).items()}
     return site | {"credits.txt": _CREDITS.encode()}
 
 

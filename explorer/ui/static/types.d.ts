@@ -85,7 +85,7 @@ export interface Part {
   value?: unknown
   options?: unknown[]
   sends?: string
-  shows?: string
+  shows?: string | string[]
   query?: string
   html?: string
   data?: { image?: Bitmap[] }

@@ -8,7 +8,17 @@ from bokeh.events import DoubleTap, Tap
 
 from explorer.pictures.axes import Axis
 from explorer.pictures.colours import HIGHLIGHT
-from explorer.pictures.layers import Bars, Boxes, Dots, Images, Layer, Line, Words, columns_of
+from explorer.pictures.layers import (
+    Bars,
+    Boxes,
+    Dots,
+    Images,
+    Layer,
+    Line,
+    Segments,
+    Words,
+    columns_of,
+)
 from explorer.pictures.picture import Design
 from explorer.ui.style import FONT, card, live_text, text
 
@@ -156,6 +166,8 @@ def _glyph(layer: Layer) -> models.Glyph:
             return models.Line(
                 **fields, line_color=layer.colour, line_width=layer.width, line_dash=dashes
             )
+        case Segments():
+            return models.Segment(**fields, line_color=layer.colour)
         case Dots():
             look = {"fill_color": layer.fill or layer.colour, "line_color": layer.colour}
             return models.Scatter(**fields, marker=layer.marker, size=layer.size, **look)

@@ -97,11 +97,12 @@ def test_compare_keeps_edits_calls_them_custom_and_tells_its_runs_apart(room):
     assert visitor.send("runs", "4").text("c.title") == titles[1]
 
 
-def test_an_outcome_or_a_refusal_goes_when_the_settings_move_on(room):
+def test_a_refusal_goes_when_the_settings_move_on_and_an_answer_stays(room):
     visitor = room.visit("concepts").do("try-it")
     assert "What to see" in visitor.text("prompt")
     assert visitor.do("mu", 2).text("notice") == "μ must be a number from 0.001 to 0.5, not 2."
-    assert "Predict" in visitor.do("mu", 0.3).text("prompt") and visitor.text("notice") == ""
+    assert visitor.do("mu", 0.3).text("notice") == ""
+    assert visitor.text("prompt").startswith("<b>With the prompt's settings.</b> Selective only")
 
 
 def test_messages_name_the_pages_fields(room):

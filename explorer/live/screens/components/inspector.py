@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from explorer.errors import UserError
 from explorer.live.commands import Handlers, one_of, point, whole_number
 from explorer.live.frames import parts, run_plots
 from explorer.live.frames.parts import Frame
-from explorer.live.frames.run_plots import MATCHES, ORIENTATIONS, RUN_PLOTS, RunView
+from explorer.live.frames.run_plots import MATCHES, NETWORK, ORIENTATIONS, PARTS, RUN_PLOTS, RunView
 from explorer.live.frames.status import status_line
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.history.timeline import Timeline
 from explorer.live.host import Files
 from explorer.live.plain import Count
 from explorer.live.screens.components.pin import Pin, describe_run
+from explorer.pictures.network import Encoded, SumOfParts
 from explorer.pictures.orientations import grey_images
 from explorer.pictures.picture import Picture
 from explorer.pictures.raster import RASTER, Raster
@@ -27,6 +28,7 @@ from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, family_of
 
 STATES = FAMILIES[DEFAULT_FAMILY].code_views
 REFIT_AFTER = 500  # steps. A Gabor fit costs as much as dozens of them.
+MOST_OFF = 100
 FITTED_SIDES = range(4, 33)  # of the patches to which a Gabor function is fitted
 
 
@@ -38,6 +40,8 @@ class Inspection:
     is_sampled: bool = False  # the raster shows on or off
     view: str = ""  # of the filters
     view_of: str = ""  # the data's id. A view is chosen only for that.
+    last_example: Count = 0  # which the network and the parts show
+    off: Annotated[tuple[Count, ...], range(MOST_OFF + 1)] = ()  # the parts that are switched off
 
 
 class Inspector:
@@ -58,16 +62,45 @@ class Inspector:
         return {
             "unit": self._choose_unit,
             "example": self._choose_example,
-            "filters": self._tap_filters,
+            "filters": lambda place: self.tap(self.shown_view, place),
             "raster": self._tap_raster,
             "pin": self._toggle_pin,
             "states": lambda states: self._choose(
                 is_sampled=one_of("The raster", states, self._states) == self._states[1]
             ),
-            "view": lambda view: self._choose(
-                view=one_of("The view", view, self._views), view_of=self._timeline.plan.data.id
-            ),
+            "view": lambda view: self.show_view(one_of("The view", view, self.views)),
         }
+
+    def show_view(self, view: str) -> None:
+        """Put one of `views` in the place of the filters."""
+        self._choose(view=view, view_of=self._timeline.plan.data.id)
+
+    def tap(self, filters_as: str, place: object) -> None:
+        """Act on a click in one of `views`: choose a unit, switch a part, or change the example."""
+        one_of("The view", filters_as, self.views)
+        view = replace(self.view(), filters_as=filters_as)
+        picture, (x, y) = run_plots.filters(view), point(place)
+        unit = picture.tapped(x, y)
+        if isinstance(picture, Encoded) and picture.is_on_example(x, y):
+            self.show_next_example()
+        elif not isinstance(picture, SumOfParts):
+            self._choose_unit(unit)
+        elif unit is not None:
+            self._choose(off=tuple(sorted({unit} ^ set(view.off)))[:MOST_OFF])
+
+    def show_next_example(self) -> None:
+        following = (self._read().last_example + 1) % len(self._snapshot.code)
+        self._choose(last_example=following, off=())
+
+    def switch_all_on(self) -> None:
+        self._choose(off=())
+
+    def keep_outline(self) -> None:
+        """Pin the run as it is now, to compare with the run that follows."""
+        self._choose(pin=Pin.of(self._snapshot, self._timeline.plan, is_own=False))
+
+    def unpin(self) -> None:
+        self._choose(pin=None)
 
     def outline_the_end(self) -> None:
         """Pin a future that is being left, unless the visitor has a pin of their own."""
@@ -76,12 +109,12 @@ class Inspector:
             self._choose(pin=end and Pin.of(end.snapshots[0], plan, is_own=False))
 
     def controls(self) -> Frame:
-        pin, views = self._read().pin, self._views
+        pin, views = self._read().pin, self.views
         frame: Frame = {
             "pin": {"label": "Unpin" if pin else "Pin"},
             "pin.note": parts.html(f"<small>Outline: {escape(pin.label)}</small>" if pin else ""),
             "states": parts.value(self._states[self._is_sampled], self._states),
-            "view": parts.value(self._view, views) | parts.visible(views[1:]),
+            "view": parts.value(self.shown_view, views) | parts.visible(views[1:]),
         }
         if self._timeline.moment:
             frame |= dict(zip(("unit", "example"), map(parts.value, self._chosen), strict=True))
@@ -113,18 +146,19 @@ class Inspector:
     def exports(self) -> dict[str, Picture]:
         if not self._timeline.moment:
             return {}
-        # Planted features are offered beside the filters, whichever the page is showing.
-        plain = "filters" if self._view == MATCHES else self._view
+        # The other views are offered beside the filters, whichever the page is showing.
+        plain = ORIENTATIONS if self.shown_view == ORIENTATIONS else "filters"
         pictures = {name: self.printed(name, plain) for name in RUN_PLOTS}
-        if self._snapshot.match:
-            pictures["filters:matches"] = self.printed("filters", MATCHES)
+        for view in self.views:
+            if view not in ("filters", ORIENTATIONS):
+                pictures[f"filters:{view}"] = self.printed("filters", view)
         return pictures
 
     def printed(self, name: str, filters_as: str = "") -> Picture:
         """Return the named plot of the run so far, with a line that says which run that is."""
         plan, step = self._timeline.plan, self._snapshot.step
         view = replace(self.view(), last_step=step, changes=plan.until(step).changes, aspect=1)
-        picture = RUN_PLOTS[name].picture(replace(view, filters_as=filters_as or self._view))
+        picture = RUN_PLOTS[name].picture(replace(view, filters_as=filters_as or self.shown_view))
         return replace(picture, context=describe_run(view.snapshot, plan))
 
     def view(self, shows_examples: bool = True) -> RunView:
@@ -133,16 +167,19 @@ class Inspector:
         unit, example = self._chosen if shows_examples else (self._chosen[0] or 0, None)
         return RunView(
             snapshot,
+            timeline.recipes[0],
             timeline.plan.changes,
             timeline.end,
             unit,
             example,
             pinned={f"pinned: {pin.label}": pin.ratios} if pin else {},
             is_sampled=self._is_sampled,
-            filters_as=self._view,
+            filters_as=self.shown_view,
             shows_examples=shows_examples,
             aspect=self._aspect(),
             fits_of=partial(self._gabor, snapshot),
+            last_example=min(self._read().last_example, len(snapshot.code) - 1),
+            off=self._read().off,
         )
 
     def _gabor(self, snapshot: Snapshot, unit: int) -> dict[str, np.ndarray]:
@@ -179,15 +216,15 @@ class Inspector:
         return family_of(self._timeline.recipes[0]).code_views
 
     @property
-    def _views(self) -> list[str]:
+    def views(self) -> list[str]:
         """The ways to show this data's filters, the usual one first."""
-        if (data := self._timeline.plan.data).has_truth:
-            return [MATCHES, "filters"]
-        return ["filters", ORIENTATIONS] if data.facts.are_patches else ["filters"]
+        data = self._timeline.plan.data
+        views = [MATCHES] * data.has_truth + ["filters"] + [ORIENTATIONS] * data.facts.are_patches
+        return views + [NETWORK, PARTS] * data.facts.are_images
 
     @property
-    def _view(self) -> str:
-        chosen, views = self._read(), self._views
+    def shown_view(self) -> str:
+        chosen, views = self._read(), self.views
         is_for_this = chosen.view_of == self._timeline.plan.data.id and chosen.view in views
         return chosen.view if is_for_this else views[0]
 
@@ -209,10 +246,8 @@ class Inspector:
     def _choose_example(self, example: object) -> None:
         if example is not None:
             last = len(self._snapshot.code) - 1
-            self._choose(example=whole_number("The example", example, 0, last))
-
-    def _tap_filters(self, place: object) -> None:
-        self._choose_unit(run_plots.filters(self.view()).tapped(*point(place)))
+            number = whole_number("The example", example, 0, last)
+            self._choose(example=number, last_example=number, off=())
 
     def _tap_raster(self, place: object) -> None:
         unit, example = run_plots.raster(self.view()).tapped(*point(place))

@@ -6,7 +6,7 @@ const PAUSE = 700 // ms between changes. Safari allows only so many.
 
 /** @param {Session} session */
 export function followAddress(session) {
-  const show = () => session.parts.address
+  const show = () => session.parts.address?.query // a lesson has none, and keeps its own address
     && history.replaceState(null, "", `?${session.parts.address.query}`)
   let isPausing = false
   session.watch("address", () => {

@@ -35,7 +35,9 @@ function showPart(model, tag, { value, options, sends, shows, query, data, ...pr
   if (query != null) properties.value = `${location.origin}${location.pathname}?${query}`
   if (value != null && !tag.kind) properties.value = value
   if (shows != null) {
-    properties.children = tag.holds?.filter(({ tags }) => tags.some((each) => each.when == shows))
+    const held = (/** @type {string} */ name) =>
+      tag.holds?.find(({ tags }) => tags.some((each) => each.when == name))
+    properties.children = [shows].flat().map(held).filter(Boolean)
   }
   model.setv(properties)
 }

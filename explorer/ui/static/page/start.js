@@ -6,6 +6,8 @@ import { SCALES } from "#page/controls.js"
 import { defineElements } from "#page/elements.js"
 import { defineEnlarging } from "#page/enlarge.js"
 import { followGestures } from "#page/gestures.js"
+import { followGlossaryLinks } from "#page/glossary.js"
+import { defineLesson } from "#page/lesson.js"
 import { build } from "#page/models.js"
 import { defineRoleMenus } from "#page/roles.js"
 import { save } from "#page/saving.js"
@@ -42,7 +44,9 @@ export async function start(transport) {
   defineDropZone(session)
   defineRoleMenus(session)
   defineEnlarging(session)
+  defineLesson(session)
   followGestures(session)
+  followGlossaryLinks()
   if (transport.ownsAddress) followAddress(session)
   transport.open(explorer) // so that training begins while Bokeh loads
 

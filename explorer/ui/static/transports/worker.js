@@ -21,6 +21,7 @@ export default class InWorker {
   #stored = `rbm-explorer site ${new URL(".", location.href).pathname}`
   #storage = availableStorage()
   #number = 0 // of the page's connection. Frames for an earlier one are dropped.
+  #path = location.pathname // of the page that is shown
   #hasStarted = false
   #hasFailed = false
   #changing = Promise.resolve()
@@ -42,7 +43,10 @@ export default class InWorker {
     this.#worker.postMessage({ manifest: this.#manifest, tab })
     page.watch("state", ({ value }) => { this.#storage[`${this.#stored} state`] = String(value) })
     addEventListener("click", (event) => this.#clicked(event))
-    addEventListener("popstate", () => this.#change("back_forward"))
+    addEventListener("popstate", () => {
+      const isAnotherStep = location.pathname == this.#path && document.querySelector("lesson-steps")
+      if (!isAnotherStep) this.#change("back_forward")
+    })
 
     const [entry] = performance.getEntriesByType("navigation")
     const name = element("page").dataset.name ?? ""
@@ -61,7 +65,7 @@ export default class InWorker {
   /** @param {string} address of a page of this site */
   go(address) {
     const query = this.#page.parts.address?.query
-    if (query != null) history.replaceState(null, "", `?${query}`) // so that Back finds it as it is
+    if (query) history.replaceState(null, "", `?${query}`) // so that Back finds it as it is
     history.pushState(null, "", address)
     this.#change("navigate")
   }
@@ -105,7 +109,7 @@ export default class InWorker {
     this.#show(this.#hasStarted
       ? `Python has stopped (${why}). Reload the page, and your run goes on from where it was.`
       : `Python could not start (${why}). Check the connection, and reload the page. If it fails `
-        + "again, use a recent Chrome or Firefox, or install rbm-explorer and run: rbm-explorer serve")
+        + "again, use a recent Chrome or Firefox, or get the program from this site's install.html.")
   }
 
   async #showOpening() {
@@ -122,7 +126,9 @@ export default class InWorker {
   #clicked(event) {
     const link = event.composedPath().find((each) => each instanceof HTMLAnchorElement)
     const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)
-    if (!link?.closest("nav") || !isPlain) return
+    if (!link || !isPlain || event.defaultPrevented || link.getAttribute("href")?.startsWith("#")) return
+    const address = link.href.split(/[?#]/)[0], base = location.href
+    if (!this.#manifest.pages.some((page) => new URL(page, base).href == address)) return
     event.preventDefault()
     this.go(link.href)
   }
@@ -133,6 +139,7 @@ export default class InWorker {
    */
   #change(how) {
     const { pathname, search } = location, number = ++this.#number
+    this.#path = pathname
     this.#page.forget()
     this.#changing = this.#changing.then(async () => {
       const next = new DOMParser().parseFromString(await this.#html(pathname), "text/html")
@@ -140,6 +147,7 @@ export default class InWorker {
       this.#page.forget()
       document.title = next.title
       this.#arrive(element("page", next).dataset.name ?? "", how, search.slice(1))
+      element("words").innerHTML = element("words", next).innerHTML
       await this.#page.showLayout(JSON.parse(element("layout", next).textContent))
     }).catch(() => location.reload()) // as when the site has been built again, or wants a password
   }
