@@ -17,6 +17,7 @@ from explorer.engine.trainer import BaseTrainer
 MASKED_PACE, UNMASKED_PACE = 1 / 8, 1.0
 THRESHOLD_RATE = 0.03  # of the spread of a unit's inputs, in a step
 SHARE_RATE = 0.05  # how far a unit's running share moves towards a batch's
+STARVED_BELOW, FADE_RATE = 0.1, 0.1  # × μ; and the share of a negative b that goes, at φ = 1
 CALIBRATE_EVERY, CALIBRATION_ROWS = 10, 20  # steps, and the fewest rows that can place θ alone
 _SPREAD_ROWS = 128  # enough to tell that spread, or an example's length
 
@@ -52,6 +53,8 @@ class Trainer(BaseTrainer[Autoencoder, Rule]):
         self.write_gradient(x, z, self.code(z))
         self._descend(x[:_SPREAD_ROWS])
         self._decay()
+        if self.rule.bias == "both":
+            self._lift_starved_units()
         # Without this, D could grow and h shrink, and the L1 cost would mean nothing.
         decoder = model.decoder
         decoder /= xp.sqrt(xp.einsum("ij,ij->i", decoder, decoder) + 1e-20)[:, None]
@@ -81,6 +84,13 @@ class Trainer(BaseTrainer[Autoencoder, Rule]):
         answered = mask.sum(axis=0, dtype=np.float32) / len(z)
         self.memory = {"shares": shares + SHARE_RATE * (answered - shares)}
         return mask
+
+    def _lift_starved_units(self) -> None:
+        """Let a starved unit's negative b fade, since no gain helps inputs that are all below 0."""
+        model, rule = self.model, self.rule
+        is_starved = (self.shares < STARVED_BELOW * rule.mu).astype(np.float32)
+        negative_part = model.backend.xp.minimum(model.hidden_bias, 0)
+        model.hidden_bias -= FADE_RATE * rule.phi * is_starved * negative_part
 
     def _gains(self) -> Array:
         return gains(self.model.backend.kernels, self.shares, self.rule.mu, self.rule.phi)

@@ -43,15 +43,13 @@ class Task:
     rates: tuple[float, ...]
     language: LanguageModel | None = None
 
-    def first_tries(self, method: str) -> list[Settings]:
-        """Return the method's own recipe at each learning rate."""
+    def own_recipe(self, method: str) -> Settings:
+        """Return a method's settings as its authors give them, but for the learning rate."""
         sizes = {name: getattr(self, name) for name in ("units", "active", "steps", "batch_size")}
-        own: Settings = {"weight_decay": 0.0}
-        if method == OURS:
-            own = {"weight_decay": AutoencoderRecipe.weight_decay, "phi": AutoencoderRecipe.phi}
-        elif METHODS[method].has_auxiliary:
+        own: Settings = {"weight_decay": AutoencoderRecipe.weight_decay if method == OURS else 0.0}
+        if METHODS[method].has_auxiliary:
             own |= {"alpha": 1 / 32, "k_aux": self.data.known.examples.shape[1] // 2}
-        return [{"method": method, **sizes, **own, "learning_rate": rate} for rate in self.rates]
+        return {"method": method, **sizes, **own}
 
     def variants(self, method: str) -> dict[str, Settings]:
         """Return the changes to a method's own recipe that are scored, by their names."""
@@ -67,7 +65,7 @@ class Task:
         rows, width = self.data.known.examples.shape
         return (
             f"{self.units:,} units with {self.active} active, on {rows:,} examples of {width} "
-            f"features, for {self.steps:,} batches of {self.batch_size}. Each method's own recipe "
+            f"features, for {self.steps:,} batches of {self.batch_size}. Each variant "
             f"chose among the learning rates {listed(self.rates)}."
         )
 
@@ -87,7 +85,7 @@ def _tasks(study: Study) -> Iterator[Task]:
     yield Task("Digits", digits, size(576, 200), 7, size(1000, 100), 165, rates)
     if language:
         name = MODEL.split("/")[1]
-        yield Task(name, language.splits, 3072, 32, 200, 256, rates, language)
+        yield Task(name, language.splits, 3072, 32, 200, 256, (0.01, 0.02), language)
 
 
 def contest(study: Study) -> Iterator[Claim]:
@@ -109,16 +107,16 @@ def _scores(study: Study, task: Task) -> pd.DataFrame:
         """A try does not win by using more units than it was given."""
         return float(result["unexplained"] + (result["active_units"] > MOST_ACTIVITY * task.active))
 
-    tries = {method: task.first_tries(method) for method in METHODS}
-    title = f"tuning-{task.name.split()[0].lower()}"
-    best = study.tune(title, task.data, tries, loss, attempt)
-    runs = [
-        (variant, best[method][0] | changes | {"random_state": seed})
-        for method in METHODS
-        for variant, changes in task.variants(method).items()
-        for seed in SEEDS
-    ]
-    variants, settings = zip(*runs, strict=True)
+    entries = [(method, *each) for method in METHODS for each in task.variants(method).items()]
+    tries = {
+        f"{method} {variant}": [
+            task.own_recipe(method) | changes | {"learning_rate": rate} for rate in task.rates
+        ]
+        for method, variant, changes in entries
+    }
+    best = study.tune(f"tuning-{task.name.split()[0].lower()}", task.data, tries, loss, attempt)
+    variants = [variant for _, variant, _ in entries for _ in SEEDS]
+    settings = [chosen | {"random_state": seed} for chosen, _ in best.values() for seed in SEEDS]
     wanted: dict[str, Job] = {"dead": {}} | ({"parameters": {}} if task.language else {})
     results = study.run(task.name, task.data, settings, "test", attempt, **wanted)
     for result in results:
@@ -176,6 +174,8 @@ def _cause(ours: pd.DataFrame, curve: list[pd.DataFrame], rival: pd.DataFrame) -
     """Return how much of the gap to the rival is the price of keeping the units alive."""
     if not below(rival.unexplained, ours.unexplained) and ours is curve[0]:
         return "The difference is within the spread over seeds."
+    if ours.dead.mean() > MOST_DEAD * ours.units.iloc[0]:
+        return f"Units die at every φ. Our best reconstruction is {_figures(curve[0])}."
     if ours is curve[0]:
         return "No φ reconstructs better, so keeping the units alive is not the cause."
     return f"Keeping the units alive has a price. Our best reconstruction is {_figures(curve[0])}."
