@@ -14,6 +14,7 @@ export default [
   },
   {
     files: ["explorer/**"],
+    ignores: ["**/precompile.js"],
     languageOptions: { globals: { ...globals.browser, Bokeh: "readonly" } },
     rules: {
       "no-restricted-imports": ["error", {
@@ -21,5 +22,5 @@ export default [
       }],
     },
   },
-  { files: ["tests/**"], languageOptions: { globals: globals.node } },
+  { files: ["tests/**", "**/precompile.js"], languageOptions: { globals: globals.node } },
 ]

@@ -19,6 +19,7 @@ from explorer.live.presets import BUILT_IN, DIGITS
 from explorer.live.screens.results import PAPERS
 from explorer.shipped import shipped
 from explorer.ui.hosts import documents
+from explorer.ui.site.bytecode import start_up_bytecode, usable_node, with_bytecode
 from explorer.ui.site.opening import lesson_stills, opening_frames
 from explorer.ui.site.runtime import NUMPY, PYODIDE, WHEEL, runtime_files
 from explorer.ui.site.wheel import own_wheel
@@ -52,7 +53,7 @@ def site_files(runtime_folders: Sequence[Path], lesson: Lesson) -> dict[str, byt
     def site() -> dict[str, bytes]:
         return _site(runtime, scorecards, host.STEP_BUDGET, lesson, wheel_name)
 
-    kept = documents.kept(site, scorecards, host.STEP_BUDGET, lesson, wheel_name)
+    kept = documents.kept(site, scorecards, host.STEP_BUDGET, lesson, wheel_name, usable_node())
     return figures | kept | {wheel_name: wheel}
 
 
@@ -77,8 +78,11 @@ def _site(
     for name in "pyodide.asm.wasm", "pyodide-lock.json":
         add(name, zlib.compress(runtime[name]))
     with zipfile.ZipFile(io.BytesIO(runtime["python_stdlib.zip"])) as library:
-        add("python_stdlib.zip", _archive({n: library.read(n) for n in library.namelist()}))
-    add("packages", _archive(dict(_packages(runtime[WHEEL]))))
+        standard = {name: library.read(name) for name in library.namelist()}
+    packages, node = dict(_packages(runtime[WHEEL])), usable_node()
+    bytecode = start_up_bytecode(node, runtime, _zipped(packages)) if node else {}
+    for name, sources in ("python_stdlib.zip", standard), ("packages", packages):
+        add(name, zlib.compress(_zipped(with_bytecode(sources, bytecode))))
     add("opening", opening_frames())
     add("scorecards", zlib.compress(scorecards.encode()))
     add("player", zlib.compress(documents.player_template()))
@@ -106,12 +110,12 @@ def _packages(wheel: bytes) -> Iterator[tuple[str, bytes]]:
             yield f"explorer/{inner.as_posix()}", path.read_bytes()
 
 
-def _archive(files: Mapping[str, bytes]) -> bytes:
-    """A zip that is compressed as a whole. That is smaller, and the browser inflates it."""
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    """Return an uncompressed zip. It is smaller when it is compressed as a whole."""
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(name), content)  # with no date, so that builds repeat
-    return zlib.compress(buffer.getvalue())
+    return buffer.getvalue()
 
 
 def check_free(folder: Path) -> None:

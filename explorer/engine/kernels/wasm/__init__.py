@@ -44,7 +44,8 @@ def _are_plain(*arrays: Array) -> bool:
 
 
 def _at(array: Array) -> int:
-    return array.ctypes.data
+    """Return the address of an array's values. `array.ctypes` is several times slower."""
+    return int(array.__array_interface__["data"][0])
 
 
 class WasmKernels(Kernels):

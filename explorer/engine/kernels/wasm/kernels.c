@@ -21,9 +21,21 @@ static matrix below(matrix whole, int row) {
 // Products.
 
 enum {
-  VECTORS = 9,            // the sums in a tile, which must all stay in registers
+  VECTORS = 6,            // a tile's sums. They and their terms must all stay in 16 registers.
   MOST_LISTED = 1 << 18,  // non-zeros at one time
 };
+
+// Writes four lines of four numbers, which start `apart` bytes apart, as columns of `out`.
+static void transpose_four(const char *lines, int apart, float *out, int row_length) {
+  v128_t a = wasm_v128_load(lines), b = wasm_v128_load(lines + apart);
+  v128_t c = wasm_v128_load(lines + 2 * apart), d = wasm_v128_load(lines + 3 * apart);
+  v128_t ab_low = wasm_i32x4_shuffle(a, b, 0, 4, 1, 5), cd_low = wasm_i32x4_shuffle(c, d, 0, 4, 1, 5);
+  v128_t ab_high = wasm_i32x4_shuffle(a, b, 2, 6, 3, 7), cd_high = wasm_i32x4_shuffle(c, d, 2, 6, 3, 7);
+  wasm_v128_store(out, wasm_i64x2_shuffle(ab_low, cd_low, 0, 2));
+  wasm_v128_store(out + row_length, wasm_i64x2_shuffle(ab_low, cd_low, 1, 3));
+  wasm_v128_store(out + 2 * row_length, wasm_i64x2_shuffle(ab_high, cd_high, 0, 2));
+  wasm_v128_store(out + 3 * row_length, wasm_i64x2_shuffle(ab_high, cd_high, 1, 3));
+}
 
 #define REAL float
 #define NAMED(name) name##_float32

@@ -28,29 +28,73 @@ static void NAMED(add_rows)(const NAMED(entry) *each, int count, const char *til
   UNROLLED for (int v = 0; v < VECTORS; v++) ((NAMED(vector) *)out)[v] = sums[v];
 }
 
+// Returns a bit for each of `count` ≤ 32 neighbouring values, which is set if it is not 0.
+static unsigned NAMED(nonzero_bits)(const REAL *values, int count) {
+  unsigned bits = 0;
+  if (count == 32 && sizeof(REAL) == 4) {
+    UNROLLED for (int v = 0; v < 8; v++)
+      bits |= wasm_i32x4_bitmask((v128_t)(((const floats *)values)[v] != 0)) << 4 * v;
+  } else {
+    for (int i = 0; i < count; i++) bits |= (unsigned)(values[i] != 0) << i;
+  }
+  return bits;
+}
+
+// Lists each row's non-zeros, in order. It reads `left` the way that it lies in memory.
+static void NAMED(list)(matrix left, int rows, int inner, NAMED(entry) *entries, int *counts) {
+  for (int i = 0; i < rows; i++) counts[i] = 0;
+  if (left.across == sizeof(REAL)) {
+    for (int i = 0; i < rows; i++) {
+      NAMED(entry) *next = entries + i * inner;
+      for (int start = 0; start < inner; start += 32) {
+        unsigned bits = NAMED(nonzero_bits)(&AT(left, i, start), least(32, inner - start));
+        for (; bits; bits &= bits - 1) {
+          int k = start + __builtin_ctz(bits);
+          *next++ = (NAMED(entry)){k * TILE * sizeof(REAL), AT(left, i, k)};
+        }
+      }
+      counts[i] = next - (entries + i * inner);
+    }
+    return;
+  }
+  int band = left.down == sizeof(REAL) ? 32 : 1;
+  for (int start = 0; start < rows; start += band)
+    for (int k = 0; k < inner; k++) {
+      unsigned bits = NAMED(nonzero_bits)(&AT(left, start, k), least(band, rows - start));
+      for (; bits; bits &= bits - 1) {
+        int i = start + __builtin_ctz(bits);
+        entries[i * inner + counts[i]++] = (NAMED(entry)){k * TILE * sizeof(REAL), AT(left, i, k)};
+      }
+    }
+}
+
+// Copies TILE columns of `right` from `start`, with zeros past its `width`.
+static void NAMED(copy_tile)(matrix right, int inner, int start, int width, REAL *tile) {
+  int k = 0;
+  if (width == TILE && right.across == sizeof(REAL)) {
+    for (; k < inner; k++) {
+      NAMED(vector) *to = (NAMED(vector) *)(tile + k * TILE);
+      UNROLLED for (int v = 0; v < VECTORS; v++) to[v] = ((NAMED(vector) *)&AT(right, k, start))[v];
+    }
+  } else if (width == TILE && right.down == 4 && sizeof(REAL) == 4) {
+    for (; k + 4 <= inner; k += 4)
+      for (int j = 0; j < TILE; j += 4)
+        transpose_four((char *)&AT(right, k, start + j), right.across,
+                       (float *)(tile + k * TILE + j), TILE);
+  }
+  for (; k < inner; k++) {
+    for (int j = 0; j < width; j++) tile[k * TILE + j] = AT(right, k, start + j);
+    for (int j = width; j < TILE; j++) tile[k * TILE + j] = 0;
+  }
+}
+
 // `entries` has room for rows × inner, `counts` for rows, and `tile` for (inner + 1) × TILE.
 static void NAMED(block)(matrix left, matrix right, matrix out, int rows, int inner, int columns,
                          NAMED(entry) *entries, int *counts, REAL *tile) {
-  for (int i = 0; i < rows; i++) {
-    NAMED(entry) *first = entries + i * inner, *next = first;
-    for (int k = 0; k < inner; k++) {
-      REAL value = AT(left, i, k);
-      *next = (NAMED(entry)){k * TILE * sizeof(REAL), value};
-      next += value != 0;
-    }
-    counts[i] = next - first;
-  }
+  NAMED(list)(left, rows, inner, entries, counts);
   for (int start = 0; start < columns; start += TILE) {
     int width = least(TILE, columns - start);
-    for (int k = 0; k < inner; k++) {
-      if (width == TILE && right.across == sizeof(REAL)) {
-        NAMED(vector) *to = (NAMED(vector) *)(tile + k * TILE);
-        UNROLLED for (int v = 0; v < VECTORS; v++) to[v] = ((NAMED(vector) *)&AT(right, k, start))[v];
-      } else {
-        for (int j = 0; j < width; j++) tile[k * TILE + j] = AT(right, k, start + j);
-        for (int j = width; j < TILE; j++) tile[k * TILE + j] = 0;
-      }
-    }
+    NAMED(copy_tile)(right, inner, start, width, tile);
     int is_direct = width == TILE && out.across == sizeof(REAL);
     REAL *spare = tile + inner * TILE;
     for (int i = 0; i < rows; i++) {
