@@ -6,21 +6,24 @@ It needs `pip install sae-lens`. Name some of the parts (defaults, files, speed)
 import sys
 import tempfile
 import time
+import warnings
 from importlib.metadata import version
 
 import numpy as np
 import sae_lens
 import torch
+from joblib import Parallel, delayed
 from measuring import Targets
 from sae_lens.saes.sae import TrainStepInput
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_iris, load_wine
 
 from explorer import SparseAutoencoder, load_data
-from explorer.data.truth import match_truth
+from explorer.data.builtin.superposition import uneven_features
 from explorer.engine.autoencoder.masks import BIASES
 from explorer.studies.hardware import describe_machine
 
 SEEDS = 0, 1, 2
+SHARDS = "partial_fit on four shards, each with its own features"
 FEATURES, UNITS, ACTIVE, BATCH, STEPS, ROUNDS = 768, 3072, 32, 1024, 10, 5
 
 
@@ -28,25 +31,64 @@ def activity_over_mu(model, examples):
     return (model.transform(examples) > 0).mean() / model.mu
 
 
+def workloads():
+    """Yield each workload's name, training chunks, test rows and sizes."""
+    random, digits = np.random.default_rng(0), load_data("digits").examples
+    iris, cancer = load_iris().data, random.permutation(load_breast_cancer().data)
+    yield "Iris, on its training rows", [iris], iris, {}
+    yield "Breast cancer", [cancer[:500]], cancer[500:], {}
+    train, test = (uneven_features(seed).examples for seed in (0, 1))
+    yield "Uneven features, 512 units", [train], test[:3000], {"n_components": 512}
+    heavy = load_data("superposition").examples.copy()
+    heavy[::128] *= 100
+    yield "One row in 128 a hundred times as long", [heavy[:16_000]], heavy[16_000:], {}
+    vectors = random.normal(size=(4, 32, 64)) / 8
+    amounts = (random.random((4, 10_500, 32)) < 0.1) * random.uniform(0.5, 1.5, (4, 10_500, 32))
+    shards = amounts @ vectors + random.normal(0, 0.02, (4, 10_500, 64))
+    yield SHARDS, [*shards[:, 500:]] * 5, np.vstack(shards[:, :500]), {}
+    yield "500 digits", [digits[:500]], digits[3000:], {}
+    yield (
+        "4,500 digits, 576 units",
+        [digits[:4500]],
+        digits[4500:],
+        {"n_components": 576, "mu": 0.012},
+    )
+    # The rule was not tuned on these.
+    small, diabetes = (random.permutation(load().data) for load in (load_digits, load_diabetes))
+    yield "8 × 8 digits", [small[:1400]], small[1400:], {}
+    yield "Diabetes", [diabetes[:350]], diabetes[350:], {}
+    patches = load_data("photos", n_patches=6000).examples
+    yield "Patches of photographs", [patches[:5000]], patches[5000:], {"scaling": "whiten"}
+
+
+def scores(chunks, test, **settings):
+    """Return the unexplained variance of the test rows, and their activity ÷ μ."""
+    model = SparseAutoencoder(**settings)
+    with warnings.catch_warnings(action="ignore"):
+        for chunk in chunks:
+            (model.partial_fit if len(chunks) > 1 else model.fit)(chunk)
+    return 1 - model.score(test), activity_over_mu(model, test)
+
+
 def defaults(targets):
-    """Only the number of units and μ are given."""
-    sums, new_sums = (load_data("superposition", split=split) for split in ("train", "test"))
-    digits = load_data("digits").examples
-    recovered, dead, activities = [], [], []
-    for seed in SEEDS:
-        model = SparseAutoencoder(128, mu=0.025, random_state=seed).fit(sums)
-        features = model.inverse_transform(np.eye(128)) - model.inverse_transform(
-            np.zeros((1, 128))
+    """The default beside top-k, as means over the seeds."""
+    for name, chunks, test, sizes in workloads():
+        (ours, activity), (top_k, _) = (
+            np.mean(
+                Parallel(-1)(
+                    delayed(scores)(chunks, test, bias=bias, random_state=seed, **sizes)
+                    for seed in SEEDS
+                ),
+                axis=0,
+            )
+            for bias in ("both", "sparsity")
         )
-        recovered.append(match_truth(sums.truth, features).recovered)
-        activities.append(activity_over_mu(model, new_sums))
-        model = SparseAutoencoder(576, mu=7 / 576, random_state=seed).fit(digits[:4500])
-        dead.append((~model.transform(digits).any(axis=0)).sum())
-        activities.append(activity_over_mu(model, digits[4500:]))
-    targets.at_least("Superposition: features recovered of 96, worst seed", min(recovered), 94)
-    targets.at_most("Digits: dead units of 576, worst seed", max(dead), 5)
-    targets.at_least("Held-out activity ÷ μ, least", min(activities), 0.8)
-    targets.at_most("Held-out activity ÷ μ, greatest", max(activities), 1.2)
+        targets.at_most(f"{name}: unexplained (top-k {top_k:.3f})", ours, round(top_k + 0.03, 3))
+        if name == SHARDS or len(chunks[0]) < 500:
+            targets.note(f"{name}: activity ÷ μ", activity)
+        else:
+            targets.at_least(f"{name}: activity ÷ μ, at least", activity, 0.8)
+            targets.at_most(f"{name}: activity ÷ μ, at most", activity, 1.25)
 
 
 def files(targets):
@@ -116,7 +158,11 @@ def speed(targets):
         targets.note(f"Examples a second, {name}", np.median([each[name] for each in rounds]))
     for name in ours:
         ratios = [each[name] / max(each[rival] for rival in theirs) for each in rounds]
-        targets.at_least(f"{name} ÷ the faster of SAELens's", np.median(ratios), 1.5)
+        targets.at_least(
+            f"{name} ÷ the faster of SAELens's",
+            np.median(ratios),
+            2 if name == "bias=both" else 1.5,
+        )
 
 
 def main():

@@ -1,6 +1,6 @@
 """The static site in Chromium, against one native thread and `serve`. Exits non-zero on a miss.
 
-Name some of the parts (speed, memory, server) to run only those. It takes `site`'s runtime from
+Name some of the parts (speed, lesson, memory, server) to run only those. It takes `site`'s runtime from
 the cache, or from RBM_EXPLORER_RUNTIME.
 """
 
@@ -16,6 +16,7 @@ from machine import thread_rate
 from measuring import Targets, cpu_seconds
 from painting import WatchedTab
 from playwright.sync_api import sync_playwright
+from slow_link import slow_link
 
 from explorer.studies.hardware import describe_machine
 from tests.browser.driver import COMMAND, launch, serving
@@ -70,6 +71,18 @@ def speed(playwright, site, targets):
     served = round(1000 * np.median(served_delays))
     targets.note("Slider to painted effect under `serve`, median ms", served)
     targets.at_most("Slider to painted effect, median ms", 1000 * np.median(delays), served)
+
+
+def lesson(playwright, site, targets):
+    """On a link of 10 Mbit/s with a round trip of 40 ms, which the worker's downloads share."""
+    seconds = []
+    for _ in range(VISITS):
+        with closing(launch(playwright)) as browser, slow_link(site.port, 10e6, 0.04) as port:
+            tab = WatchedTab(browser)
+            tab.page.goto(f"http://127.0.0.1:{port}/learn.html", wait_until="commit")
+            is_shown = "document.querySelector('.stills img')?.naturalWidth && performance.now()"
+            seconds.append(tab.page.wait_for_function(is_shown).json_value() / 1000)
+    targets.at_most("Seconds to the lesson's first words and picture, worst", max(seconds), 2)
 
 
 def tab_megabytes(tab):
@@ -145,7 +158,7 @@ def server(playwright, site, targets):
 
 def main():
     print(describe_machine())
-    targets, parts = Targets(), {each.__name__: each for each in (speed, memory, server)}
+    targets, parts = Targets(), {each.__name__: each for each in (speed, lesson, memory, server)}
     with sync_playwright() as playwright, serving("--in-browser", command=COMMAND) as site:
         for name in sys.argv[1:] or parts:
             parts[name](playwright, site, targets)

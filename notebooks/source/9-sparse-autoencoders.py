@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 9. Sparse autoencoders
 #
-# **Goals.** Write top-k, watch it lose units, and see Goh's bias keep them.
+# **Goals.** Write top-k, watch it lose units, and see what φ keeps and what it costs.
 #
 # A sparse autoencoder turns an example $x$ into inputs $z$, keeps a few of them as the code $h$,
 # and learns to draw $x$ again from that code:
@@ -54,18 +54,20 @@ explorer.check_answer("unexplained", unexplained)
 # %% [markdown]
 # ## Sparse, but is it selective?
 #
-# Top-k makes every example's code sparse, but it asks nothing of a unit. Goh's "both" ranks each
-# example's units, and then lets every unit keep the share μ of the examples that rank it highest.
+# Top-k makes every example's code sparse, but it asks nothing of a unit. Our default multiplies
+# each response by $(\mu / f)^\varphi$, where $f$ is the share of the examples that its unit
+# answers, and keeps the highest products in a batch. So φ helps the units that are seldom used.
 #
-# Both models below have 256 units, of which about 4 are active. Predict how many units each one
-# never uses, and which of the two reconstructs better.
+# The models below have 256 units, of which about 4 are active. Predict how many units each one
+# never uses, and whether using them all helps it to reconstruct.
 
 # %%
 digits = explorer.load_data("digits").examples
 train, test = digits[:4000], digits[4000:]
 figure, axes = plt.subplots(figsize=(7, 3), layout="constrained")
-for name, bias in ("top-k", "sparsity"), ("both", "both"):
-    model = explorer.SparseAutoencoder(256, mu=0.016, bias=bias, n_iter=15, random_state=0)
+methods = {"top-k": {"bias": "sparsity"}, "φ = 0.2": {"phi": 0.2}, "φ = 1": {"phi": 1}}
+for name, settings in methods.items():
+    model = explorer.SparseAutoencoder(256, mu=0.016, n_iter=15, random_state=0, **settings)
     with warnings.catch_warnings(action="ignore"):  # a warning would give the answer away
         code = model.fit(train).transform(test)
     shares = np.sort((code > 0).mean(axis=0))[::-1]
@@ -77,10 +79,14 @@ plt.show()
 
 # %% [markdown]
 # A unit that loses every contest gets no gradient, so it goes on losing. Watch that happen below,
-# where dead units are crossed out. Then set the bias domain to both.
+# where dead units are crossed out. Then drag φ up from 0.
+#
+# Equal shares are not always right. If some features are far more common than others, a large φ
+# reconstructs worse. An auxiliary loss also keeps most of top-k's units alive, as the Results page
+# shows.
 
 # %%
-explorer.Explorer(family="autoencoder", n_components=256, mu=0.016, bias="sparsity")
+explorer.Explorer(family="autoencoder", n_components=256, mu=0.016, phi=0)
 
 # %% [markdown]
 # ## More features than dimensions
@@ -90,4 +96,4 @@ explorer.Explorer(family="autoencoder", n_components=256, mu=0.016, bias="sparsi
 # raise μ to 0.3 and press Restart.
 
 # %%
-explorer.Explorer("superposition", family="autoencoder", mu=0.025)
+explorer.Explorer("superposition", family="autoencoder", mu=0.025, phi=0.5)
