@@ -1,7 +1,7 @@
 """The static site in Chromium, against one native thread and `serve`. Exits non-zero on a miss.
 
-Name some of the parts (speed, lesson, memory, server) to run only those. It takes `site`'s runtime from
-the cache, or from RBM_EXPLORER_RUNTIME.
+Name some of the parts (speed, lesson, memory, server) to run only those. It takes `site`'s runtime
+from the cache, or from RBM_EXPLORER_RUNTIME.
 """
 
 import http.client

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from explorer.engine.trainer import DivergenceError
     from explorer.estimators.autoencoder import SparseAutoencoder
     from explorer.estimators.dbn import SparseDBN
+    from explorer.estimators.describing import describe_units
     from explorer.estimators.files import load, save
     from explorer.estimators.rbm import SparseRBM
     from explorer.figures.plots import plot_filters, plot_raster, plot_ratios
@@ -32,6 +33,7 @@ __all__ = [
     "SparseRBM",
     "activity_ratio",
     "check_answer",
+    "describe_units",
     "find_assemblies",
     "fit_population",
     "load",
@@ -57,6 +59,7 @@ _HOMES = {
     "SparseRBM": "estimators.rbm",
     "activity_ratio": "engine.metrics",
     "check_answer": "lessons.checks",
+    "describe_units": "estimators.describing",
     "find_assemblies": "recordings.assemblies.finding",
     "fit_population": "recordings.population.fitting",
     "load": "estimators.files",

@@ -1,5 +1,12 @@
 """Small pieces of HTML that pages and frames share. The pages' style sheet has their classes."""
 
+from html import escape
+
+
+def command_link(text: str, command: str, value: str = "") -> str:
+    """Return a link that sends a command, as a control does."""
+    return f'<command-link sends="{command}" value="{escape(value)}">{escape(text)}</command-link>'
+
 
 def math(html: str) -> str:
     return f'<span class="math">{html}</span>'

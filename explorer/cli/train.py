@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,14 @@ from explorer.cli import flags
 from explorer.cli.checkpoints import Checkpoints, spare_for
 from explorer.cli.setting_flags import add_settings, settings_from
 from explorer.data.dataset import Dataset
+from explorer.data.errors import DataError
 from explorer.data.truth import match_truth
 from explorer.engine.devices import select_backend
 from explorer.engine.trainer import DivergenceError
 from explorer.errors import UserError
 from explorer.outputs import reserved
 from explorer.pictures.matches import Matches
+from explorer.pictures.tables import csv_bytes, table_of_units
 from explorer.runs import model_file
 from explorer.runs.defaults import (
     CHOSEN_FROM_DATA,
@@ -27,6 +30,7 @@ from explorer.runs.defaults import (
     recipe_for,
     with_batch_for_mu,
 )
+from explorer.runs.descriptions import describe_record, twins_note
 from explorer.runs.fingerprint import is_fingerprint_of
 from explorer.runs.measures import measure_model
 from explorer.runs.recipe import check_size
@@ -74,7 +78,10 @@ def _train(options: argparse.Namespace) -> int:
         latest = _latest(options)
         dataset = flags.data_from(options)
         if latest and options.resume:
-            run, details = _resumed(options, dataset, latest)
+            saved = _saved(latest)
+            with suppress(DataError):  # other columns are refused below, as other data
+                dataset = saved.layers[0].origin.fitted(dataset)
+            run, details = _resumed(options, dataset, saved, latest)
         else:
             run, details = _new(options, dataset), {}
         goal = _goal(options, run, details)
@@ -131,11 +138,14 @@ def _new(options: argparse.Namespace, dataset: Dataset) -> Run:
     return Run(recipe, TrainingData.of(dataset, recipe, select_backend(options.device)))
 
 
-def _resumed(
-    options: argparse.Namespace, dataset: Dataset, path: Path
-) -> tuple[Run, dict[str, Any]]:
+def _saved(path: Path) -> model_file.SavedModel:
     with path.open("rb") as stream:
-        saved = model_file.read(stream, path.name)
+        return model_file.read(stream, path.name)
+
+
+def _resumed(
+    options: argparse.Namespace, dataset: Dataset, saved: model_file.SavedModel, path: Path
+) -> tuple[Run, dict[str, Any]]:
     record, known = saved.layers[0], saved.layers[0].origin.digest
     if saved.kind == model_file.STACK:
         raise UserError(f"{path} is a deep network, which train cannot resume.")
@@ -193,6 +203,12 @@ def _say_what_was_saved(run: Run, out: Path, saved_in: Path | None, how: str = "
         print(f"{out} is as it was.")
 
 
+def _write_units(run: Run, dataset: Dataset, path: Path) -> None:
+    descriptions = describe_record(run.record(), dataset, run.data.backend)
+    write_atomically(path, csv_bytes(table_of_units(descriptions)))
+    print(f"{path} says what each unit has learnt. {twins_note(descriptions)}".strip())
+
+
 def _report(run: Run, dataset: Dataset, out: Path) -> None:
     found = measure_model(run.model, run.data.held, dataset.truth)
     print(
@@ -201,6 +217,7 @@ def _report(run: Run, dataset: Dataset, out: Path) -> None:
     )
     if problem := run.diagnosis():
         print(f"Warning: {problem}", file=sys.stderr)
+    _write_units(run, dataset, out.with_name(f"{out.stem}-units.csv"))
     if dataset.truth is not None:
         from explorer.figures.rendering import plate_of  # loads Matplotlib
 

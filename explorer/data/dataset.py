@@ -1,6 +1,7 @@
 """What every reader produces, and the limits that it keeps to."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,11 +29,39 @@ class Dataset:
     bin_starts: np.ndarray | None = None  # in seconds. They jump over time that was not observed.
     position: np.ndarray | None = None  # the animal's, bins × (x, y). NaN where not tracked.
     layout: Layout = field(default_factory=Layout)
+    categories: Mapping[str, slice] = field(default_factory=dict)  # each such column's features
+    fills: np.ndarray | None = None  # with missing="fill", the value for a gap in each feature
+    gaps: tuple[np.ndarray, ...] | None = None  # the rows and the features that were filled
 
     @property
     def start_time(self) -> float | None:
         """When the first bin starts, in seconds."""
         return None if self.bin_starts is None else float(self.bin_starts[0])
+
+    @property
+    def column_names(self) -> Sequence[str]:
+        """The features' own names, or else "x0", "x1" and so on."""
+        return self.feature_names or [f"x{i}" for i in range(self.examples.shape[1])]
+
+    @property
+    def label_name(self) -> str | None:
+        """The name of the table's column that gave the labels."""
+        return next((each.name for each in self.layout.columns if each.role == "label"), None)
+
+    def column_of(self, feature: int) -> str:
+        """Return the name of the table's column that a feature came from."""
+        for name, features in self.categories.items():
+            if features.start <= feature < features.stop:
+                return name
+        return self.feature_names[feature] if self.feature_names else f"column [{feature}]"
+
+    def with_rows(self, rows: np.ndarray | slice) -> "Dataset":
+        """Return only those examples, with their labels, names, times and positions."""
+        arrays = "examples", "labels", "bin_starts", "position"
+        kept = {n: values[rows] for n in arrays if (values := getattr(self, n)) is not None}
+        if self.example_names is not None:
+            kept["example_names"] = tuple(np.array(self.example_names, object)[rows])
+        return replace(self, **kept, gaps=None)
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name!r}: {self.describe()}>"
@@ -45,7 +74,11 @@ class Dataset:
         kind = "patches" if self.are_patches else "images"
         kind = f"colour {kind}" if len(self.image_shape or ()) == 3 else kind
         what = "{} of {}×{}".format(kind, *self.image_shape) if self.image_shape else None
-        classes = "no labels" if self.labels is None else f"{len(np.unique(self.labels))} classes"
+        classes = (
+            "no labels"
+            if self.labels is None
+            else f"{len(set(self.labels.tolist()) - {''})} classes"
+        )
         return f"{count:,} {what or f'examples of {width:,} feature{plural}'}, {classes}"
 
 

@@ -107,11 +107,15 @@ def _read_rois(name: str, found: dict[str, File], options: ReadOptions, limits: 
     if not (file := next((found[key] for s in signals if (key := f"{s}.npy") in found), None)):
         raise NeedsOption(f"{name} holds {listed(found)}. Choose the traces with `key=`.")
     traces, verdicts = npy_array(file, limits), npy_array(found["iscell.npy"], limits)
+    is_undone = is_open and not traces.any() and "f.npy" in found
+    if is_undone:  # without deconvolution, suite2p saves zeros as the spikes
+        traces = npy_array(file := found["f.npy"], limits)
     if traces.ndim != 2 or verdicts.shape[:1] != traces.shape[:1]:
         raise DataError(f"{name} is damaged: its iscell.npy does not fit {file.name}.")
     cells = np.flatnonzero(verdicts.reshape(len(traces), -1)[:, 0])
     if not len(cells):
         raise DataError(f"{name}'s iscell.npy calls no region a cell.")
     note = f"{len(cells):,} of {len(traces):,} regions are cells. `key` chooses spks, F or Fneu."
+    note += " spks.npy is all zeros, so F.npy was read." * is_undone
     layout, ids = Layout({"Format": "suite2p", "Traces": file.name}), tuple(map(str, cells))
     return Dataset(name, traces[cells].T, feature_names=ids, notes=(note,), layout=layout)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from explorer.data.arrays.hdf5 import read_hdf5
 from explorer.data.arrays.matlab import read_matlab
 from explorer.data.arrays.matrices import read_idx, read_npy
-from explorer.data.arrays.variables import read_npz
+from explorer.data.arrays.variables import read_npz, read_safetensors
 from explorer.data.dataset import Dataset, Limits, ReadOptions
 from explorer.data.errors import DataError, NeedsOption, listed
 from explorer.data.files import File, gunzipped
@@ -23,6 +23,7 @@ READERS: dict[str, Callable[[File, ReadOptions, Limits], Dataset | Spikes]] = {
     **dict.fromkeys((".nwb", ".h5", ".hdf5", ".hdf"), read_hdf5),
     ".npy": read_npy,
     ".npz": read_npz,
+    ".safetensors": read_safetensors,
     ".mat": read_matlab,
 }
 _NEO = (
@@ -42,7 +43,7 @@ _OTHERS = {  # suffixes: the format's name, and the way from it
     ".abf .edf .rhd .rhs": ("ABF, EDF or Intan", _NPY("Neo")),
     ".arff": ("ARFF", _CSV("pandas.DataFrame(scipy.io.arff.loadarff(path)[0])")),
     ".parquet .feather .arrow": ("Parquet or Feather", _CSV("pandas.read_parquet or read_feather")),
-    ".xls .xlsb .ods": ("Excel 97, binary Excel or OpenDocument", "Save it as xlsx or CSV."),
+    ".xls .xlsb .ods": ("Excel 97, binary Excel or OpenDocument", "Save it as CSV UTF-8."),
     ".json .jsonl": ("JSON", _CSV("pandas.read_json")),
     ".sav .dta .sas7bdat": ("SPSS, Stata or SAS", _CSV("pandas.read_spss, read_stata or read_sas")),
     ".rds .rda .rdata": ("R", "Save it from R with write.csv."),
@@ -89,8 +90,9 @@ def read_files(
             note = f"{file.name!r} was read. Other files were left out: {listed(others)}."
             return replace(found, notes=(*found.notes, note)) if others else found
     raise DataError(
-        f"{name} holds nothing that can be read. Use CSV, TSV, xlsx, npy, npz, mat, HDF5, NWB or "
-        "IDX files, a phy or suite2p folder, or images (PNG, JPEG, TIFF) in a folder or zip."
+        f"{name} holds nothing that can be read. Use CSV, TSV, xlsx, npy, npz, mat, HDF5, NWB, "
+        "safetensors or IDX files, a phy or suite2p folder, or images (PNG, JPEG, TIFF) in a "
+        "folder or zip."
     )
 
 

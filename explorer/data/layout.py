@@ -4,21 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-FEATURE, ROW_NAMES, LEFT_OUT = "feature", "row names", "left out"
+FEATURE, CATEGORY, ROW_NAMES, LEFT_OUT = "feature", "category", "row names", "left out"
 ROLE_OPTIONS = ("label", "time", "unit", "trial", "stimulus")  # each gives the role of its name
 
 
 class Column(NamedTuple):
     position: int
-    name: str
+    name: str  # empty if it has none
     role: str
     cells: tuple[str, ...]  # its first few
+    has_words: bool
 
 
 @dataclass(frozen=True)
 class Layout:
     facts: Mapping[str, str] = field(default_factory=dict)  # such as {"Separator": "comma"}
-    columns: tuple[Column, ...] = ()  # of a wide table, the ends and those that are not features
+    columns: tuple[Column, ...] = ()  # of a very wide table, the ends and any that are not features
     width: int = 0
 
     def plus(self, facts: Mapping[str, str]) -> "Layout":
@@ -30,7 +31,8 @@ class Layout:
         shown = [c for c in self.columns if c.role != FEATURE or c.position in ends]
         lines = [(f"[{c.position}]", c.name[:20], c.role, *c.cells) for c in shown]
         padded = [[text.ljust(max(map(len, line))) for text in line] for line in lines]
-        return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+        rows = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+        return "\n".join(filter(None, rows))
 
     def __str__(self) -> str:
         facts = [f"{name}: {fact}" for name, fact in self.facts.items()]

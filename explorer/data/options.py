@@ -13,6 +13,7 @@ from typing import Any
 from explorer.data.errors import DataError
 
 Name = str | int  # of a column or variable, or a position from 0
+_MENTION = r"`(\w+)(?:=([^`]{0,200}))?`"  # of an option in a message, perhaps with a value
 _EXPECTED = {
     "name": "a name, or a position from 0",
     "names": "names, or positions from 0",
@@ -62,7 +63,7 @@ class Option:
             case "time" | "duration" | "rate" if is_number and math.isfinite(value):
                 if value > 0 or self.kind == "time":
                     return float(value)
-            case "choice" if self.menu and value in self.menu.values():
+            case "choice" if self.menu and type(value) is not bool and value in self.menu.values():
                 return value
         allowed = _EXPECTED.get(self.kind) or " or ".join(map(repr, self.choices))
         raise DataError(f"`{self.name}` must be {allowed}, not {value!r:.40}.")
@@ -115,6 +116,8 @@ def _menu(label: str, kind: str, help: str, **menu: object) -> Any:
 
 
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+_MISSING = {"ask": None, "drop": "drop", "fill": "fill"}
+_AXES = {str(axis): axis for axis in range(3)}
 _ORDERS = {order: order for order in ("rows", "columns", "planes")}
 _PATCHES = {"whole": None, **{f"{side}×{side} patches": side for side in (8, 14, 20)}}
 _COLOURS, _SPLITS = {"grey": False, "kept": True}, {"train": "train", "test": "test"}
@@ -130,6 +133,12 @@ class ReadOptions:
     ignore: tuple[Name, ...] = _option(
         "Leave out", "names", "Columns, units' ids, or images' files and folders to leave out.", ()
     )
+    categories: tuple[Name, ...] = _option(
+        "Categories", "names", "Columns that get a feature for each of their values.", ()
+    )
+    missing: str | None = _option(
+        "Gaps", "choice", "Drop the rows with gaps, or fill them with medians.", menu=_MISSING
+    )
     header: bool | None = _menu(
         "Header row", "flag", "Whether the first row names the columns.", yes=True, no=False
     )
@@ -142,6 +151,9 @@ class ReadOptions:
     key: str | None = _option("Sheet or variable", "text", "The sheet, variable or file to read.")
     transpose: bool | None = _menu(
         "Examples are", "flag", "Whether columns are the examples.", rows=False, columns=True
+    )
+    feature_axis: int | None = _menu(
+        "Features' axis", "choice", "Of three axes, the features'. The others are joined.", **_AXES
     )
     image_shape: tuple[int, ...] | bool | None = _option(
         "Image shape", "shape", "The height and width of an example's image.", off="no-images"
@@ -224,7 +236,19 @@ def reworded(message: str, spell: Callable[[Option, Any], str]) -> str:
         except (KeyError, ValueError, SyntaxError, TypeError):  # backticks in a user's own text
             return found[0]
 
-    return re.sub(r"`(\w+)(?:=([^`]{0,200}))?`", spelt, message)
+    return re.sub(_MENTION, spelt, message)
+
+
+def answers_in(message: str) -> list[tuple[Option, Any]]:
+    """Return each option to which a question gives a value, with that value."""
+    answers: list[tuple[Option, Any]] = []
+
+    def note(option: Option, value: Any) -> str:
+        answers.extend([(option, value)] * (value is not None))
+        return ""
+
+    reworded(message, note)
+    return answers
 
 
 def for_page(message: str) -> str:

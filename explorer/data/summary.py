@@ -17,7 +17,8 @@ def summarise(dataset: Dataset) -> dict[str, str]:
         facts["Features"] = _first_few(list(dataset.feature_names))
     if dataset.labels is not None:
         labels, counts = np.unique(dataset.labels, return_counts=True)
-        facts["Labels"] = _first_few([f"{a} ({b:,})" for a, b in zip(labels, counts, strict=True)])
+        names = [str(label) or "no label" for label in labels]
+        facts["Labels"] = _first_few([f"{a} ({b:,})" for a, b in zip(names, counts, strict=True)])
     return facts
 
 

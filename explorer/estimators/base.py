@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, validate_data
 
@@ -19,6 +20,7 @@ from explorer.estimators.pickles import ARGUMENTS_ADDED_IN_RELEASE_2
 from explorer.runs.diagnosis import PoorModelWarning
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES
 from explorer.runs.families.rbm import Recipe
+from explorer.runs.fingerprint import Origin, other_columns
 from explorer.runs.migrations import ADDED_IN_VERSION_4
 from explorer.runs.recipe import SettingError
 
@@ -35,6 +37,36 @@ def warn_of(problem: str | None) -> None:
     """For a public method to call: the warning points at that method's caller."""
     if problem:
         warnings.warn(problem, PoorModelWarning, stacklevel=3)
+
+
+def _as_numbers(X: Any, fills: tuple[float, ...] | None) -> Any:
+    """Return X with gaps filled as the model's were, or refuse its gaps or text by column."""
+    is_frame = hasattr(X, "columns") and hasattr(X, "iloc")
+    if not (is_frame or isinstance(X, np.ndarray | list)) or np.ma.isMaskedArray(X):
+        return X
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and not np.isnan(X.sum()):
+        return X  # the usual case, found in one quick pass
+    if not is_frame and np.ndim(np.array(X, object)) != 2:
+        return X
+    frame = X if is_frame else pd.DataFrame(X)
+    for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+        is_text = column.map(lambda cell: isinstance(cell, str)).astype(bool)
+        words = column[is_text & pd.to_numeric(column.astype(object), errors="coerce").isna()]
+        if len(words):
+            raise DataError(
+                f"X has text in column {name!r}, such as {words.iloc[0]!r:.40}. Pass "
+                "explorer.load_data(X), which sets ids and labels aside and gives each category "
+                "a feature, or drop that column."
+            )
+    if not (is_gap := frame.isna()).any(axis=None):
+        return X
+    if fills is None or len(fills) != frame.shape[1]:
+        raise DataError(
+            f"X contains NaN, in column {listed(frame.columns[is_gap.any()])}. Pass "
+            "explorer.load_data(X, missing='drop') to leave those rows out, or missing='fill'."
+        )
+    filled = np.where(is_gap, fills, frame.to_numpy(float, na_value=np.nan))
+    return pd.DataFrame(filled, frame.index, frame.columns) if is_frame else filled
 
 
 class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -67,6 +99,8 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def _validated(self, X: Any, reset: bool = False) -> Any:
         """X as an array or a CSR matrix. `reset` takes its columns as the model's own."""
+        origin = Origin() if reset else self._origin()
+        X = origin.fitted(X) if isinstance(X, Dataset) else _as_numbers(X, origin.fills)
         names = X.feature_names if isinstance(X, Dataset) else None
         image_shape = X.image_shape if isinstance(X, Dataset) else None
         X = X.examples if isinstance(X, Dataset) else X
@@ -87,11 +121,12 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         if X.shape[1] != len(known):
             raise DataError(f"X has {X.shape[1]} features, but the model has {len(known)}.")
         if names is not None and list(names) != known:
-            raise DataError(
-                f"The model was fitted on the columns {listed(known)}, in that order, but these "
-                f"are {listed(names)}."
-            )
+            raise other_columns(known, names)
         return X
+
+    def _origin(self) -> Origin:
+        """Return what the fitted model remembers of its data."""
+        raise NotImplementedError
 
     def _name_columns(self, names: Any) -> None:
         if names is not None:
@@ -104,7 +139,9 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             return examples
         names = tuple(getattr(self, "feature_names_in_", ())) or None
         dataset = X if isinstance(X, Dataset) else Dataset("X", examples)
-        return replace(dataset, examples=examples, feature_names=names)
+        return replace(
+            dataset, examples=examples, feature_names=names, fills=dataset.fills if reset else None
+        )
 
     def _has_learnt(self) -> bool:
         raise NotImplementedError

@@ -17,6 +17,7 @@ from explorer.errors import UserError
 from explorer.estimators.pickles import released_record
 from explorer.estimators.reconstruction import Reconstructing
 from explorer.runs import model_file
+from explorer.runs.fingerprint import Origin
 from explorer.runs.record import Point, Record
 from explorer.runs.unit_range import check_range, clipped
 
@@ -79,6 +80,10 @@ class Recorded(Reconstructing):
         columns = np.array(record.history, dtype=float).reshape(-1, len(Point._fields)).T
         self.history_ = dict(zip(Point._fields, columns, strict=True))
         self.random_state_ = np.random.RandomState(recipe.seed)
+
+    def _origin(self) -> Origin:
+        names = getattr(self, "feature_names_in_", None)
+        return Origin.parsed(columns=names, fills=self._record.origin.fills)
 
     def _has_learnt(self) -> bool:
         return getattr(self, "n_steps_", 0) > 0

@@ -1,6 +1,6 @@
 """All that the core asks of the place where it runs: a server's worker, a notebook or a browser."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -16,8 +16,7 @@ from explorer.recordings.periods import Period
 
 if TYPE_CHECKING:
     from explorer.live.frames.answer import Answer
-    from explorer.live.history.sources import DatasetRef
-    from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
+    from explorer.live.screens.components.uploads import DataAtHand, DroppedModel, Preview, Upload
 
 T = TypeVar("T")
 STEP_BUDGET = 20_000  # before a run rests
@@ -44,13 +43,13 @@ class Files(Protocol):
     def read_data(self, upload: "Upload", texts: Mapping[str, str], host: "Host") -> "Preview": ...
 
     def read_model(
-        self, upload: "Upload", candidates: Sequence["DatasetRef"], host: "Host"
+        self, upload: "Upload", at_hand: "DataAtHand", host: "Host"
     ) -> "DroppedModel": ...
 
     def draw(self, picture: Picture, file_format: str, host: "Host") -> bytes: ...
 
     def take_home(self, owner: str, state: str, suffix: str, host: "Host") -> bytes:
-        """The run on the Explore page of that state, as a model, a page or a GIF."""
+        """Return the run on that state's Explore page, as the kind of file that `suffix` names."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from explorer.live.screens.page import Page, Surround
 from explorer.live.tasks import Lane
 
 STATE_VERSION = 1
-TAKE_HOME = {".rbm": "model.rbm", ".html": "run.html", ".gif": "run.gif"}
+TAKE_HOME = {".rbm": "model.rbm", ".csv": "model-units.csv", ".html": "run.html", ".gif": "run.gif"}
 OUR_FAULT = (
     "Sorry, something went wrong in the explorer itself. It is not your doing. "
     "The log has the details. Undo or Restart may help."
@@ -112,6 +112,6 @@ class Workspace:
         suffix, files = one_of("The suffix", suffix, TAKE_HOME), self.services.host.files
         if timeline := self.page.timeline:
             timeline.keep()
-        is_at_hand = suffix == ".rbm" and timeline and timeline.is_caught_up
+        is_at_hand = suffix in (".rbm", ".csv") and timeline and timeline.is_caught_up
         work = partial(files.take_home, self.services.owner, self.saved(), suffix)
         self.exports.start(TAKE_HOME[suffix], work, Lane.DRAWING if is_at_hand else Lane.REPLAYING)

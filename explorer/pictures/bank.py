@@ -1,12 +1,15 @@
 """A bank of filters or examples: tiles for images, and named bars for anything else."""
 
+import heapq
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from explorer.data.dataset import Dataset
+from explorer.pictures.axes import shortened
 from explorer.pictures.colours import HIGHLIGHT, INK, RULE
 from explorer.pictures.layers import (
     SELECTION,
@@ -22,7 +25,7 @@ from explorer.pictures.layers import (
     words,
 )
 from explorer.pictures.picture import Design, Drawing, Picture, laid_out
-from explorer.pictures.tables import Table, feature_names, table_of_vectors
+from explorer.pictures.tables import Table, table_of_vectors
 from explorer.pictures.tiles import crossed_out, grid_columns, signed_bytes, tiled
 
 # Every picture that can stand in the place of the filters has this design.
@@ -41,7 +44,8 @@ BANK = Design(
     keeps_aspect=True,
     print_size=(8, 6),
 )
-_BARS_WIDTH, _BAR_HEIGHT, _ABOVE_BARS, _LETTER_WIDTH = 6, 0.41, 0.6, 0.186
+_BAR_HEIGHT, _ABOVE_BARS = 0.41, 0.6
+_TEXT_HEIGHT, _LETTER_WIDTH, _WIDE_LETTER = 0.35, 0.2, 1.35  # a capital is so many letters wide
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,8 @@ class Room:
     pixels: float = 250_000
     bar_vectors: int = 6
     bar_features: int = 16
-    letters: int = 14  # of a feature's name
+    bars_width: float = 6  # of all the vectors' bars together
+    letters: int = 18  # of a feature's name
     columns: int | None = None  # of tiles. By default they suit `aspect`.
     aspect: float = 1  # its width ÷ its height
 
@@ -63,7 +68,8 @@ class Room:
         return max(1, int(min(count, self.tiles, self.pixels / math.prod(dataset.image_shape))))
 
 
-IN_PRINT = Room(10**6, math.inf, bar_vectors=12, bar_features=24, letters=30)
+IN_PRINT = Room(10**6, math.inf, bar_vectors=12, bar_features=24, bars_width=9, letters=40)
+ENLARGED = Room(bar_vectors=12, bar_features=24, bars_width=14, letters=60)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +83,9 @@ class Bank(Picture):
     score: str = ""  # to stand in a page's heading in place of the title
     names: Sequence[str] = ()  # by default, the units' numbers
     to_bytes: Callable[[np.ndarray], np.ndarray] = signed_bytes
+    page: int = 0  # which of the room's helpings of vectors is shown
+    is_led_by_first: bool = False  # the first vector alone chooses the features that are shown
+    footnote: str = ""  # under the bars, after the count of columns
 
     @property
     def design(self) -> Design:
@@ -85,9 +94,22 @@ class Bank(Picture):
     @property
     def count(self) -> int:
         """How many of the vectors are shown."""
-        return self.room.shown(len(self.vectors), self.dataset)
+        return len(self.numbers)
+
+    @property
+    def pages(self) -> int:
+        """How many pages all the vectors take."""
+        return math.ceil(len(self.vectors) / self._per_page)
+
+    @property
+    def numbers(self) -> range:
+        """The numbers of the vectors that are shown."""
+        first = self.page % self.pages * self._per_page
+        return range(first, min(first + self._per_page, len(self.vectors)))
 
     def caption(self) -> str:
+        if self.numbers.start:
+            return f"of units {self.numbers[0]} to {self.numbers[-1]}, of {len(self.vectors)}"
         share = "all" if self.count == len(self.vectors) else f"{self.count} of"
         return f"of {share} {len(self.vectors)} units"
 
@@ -106,21 +128,21 @@ class Bank(Picture):
 
     def draw(self) -> Drawing:
         drawing = self._tiles() if self.dataset.image_shape else self._bars()
-        chosen = (number for number in self.marked if number is not None and number < self.count)
+        chosen = (number for number in self.marked if number is not None and number in self.numbers)
         marks = boxes(*(box(*self._place(number)) for number in chosen))
         return drawing._replace(marks={**drawing.marks, "marks": marks})
 
     def tapped(self, x: float, y: float) -> int | None:
         """Return the number of the vector at a place, if there is one."""
         gap = bool(self.dataset.image_shape)
-        for number in range(self.count):
+        for number in self.numbers:
             left, top, width, height = self._place(number)
             if 0 <= x - left <= width + gap and 0 <= y - top <= height + 1:
                 return number
         return None
 
     def for_print(self) -> "Bank":
-        return replace(self, room=IN_PRINT)
+        return replace(self, room=IN_PRINT, page=0)
 
     def table(self) -> Table:
         names = self.names or [f"unit {unit}" for unit in range(len(self.vectors))]
@@ -128,46 +150,58 @@ class Bank(Picture):
 
     def tiles(self) -> tuple[np.ndarray, tuple[int, ...]]:
         """Return a row of bytes for each vector that is shown, and the shape of one tile."""
-        return self.to_bytes(self.vectors[: self.count]), self.dataset.image_shape or ()
+        return self.to_bytes(self.vectors[self.numbers]), self.dataset.image_shape or ()
+
+    @property
+    def _per_page(self) -> int:
+        return self.room.shown(len(self.vectors), self.dataset)
 
     @property
     def _columns(self) -> int:
         height, width, *_ = self.dataset.image_shape or (1, 1)
         aspect = 1.0 if self.room.aspect == 1 else self.room.aspect * height / width
-        return self.room.columns or grid_columns(self.count, aspect)
+        return self.room.columns or grid_columns(self._per_page, aspect)
 
-    @property
+    @cached_property
     def _names_width(self) -> float:
-        return _LETTER_WIDTH * self.room.letters
+        """The room for the longest name of all, so that the bars stay put as the names change."""
+        longest = heapq.nlargest(20, self.dataset.column_names, key=len)
+        return 0.15 + max(_text_width(shortened(name, self.room.letters)) for name in longest)
 
     @property
     def _bars_height(self) -> float:
         rows = self.room.bar_features
-        return _BAR_HEIGHT * (min(rows, self.vectors.shape[1]) if self.room == IN_PRINT else rows)
+        return _BAR_HEIGHT * max(min(rows, self.vectors.shape[1]), rows // 2)
 
     def _place(self, number: int) -> tuple[float, float, float, float]:
         """Return the left, top, width and height of a vector's tile or column of bars."""
+        number -= self.numbers.start
         if self.dataset.image_shape:
             height, width = self.dataset.image_shape[:2]
             row, column = divmod(number, self._columns)
             return column * (width + 1), row * (height + 1), width, height
-        share = _BARS_WIDTH / self.count
+        share = self.room.bars_width / self._per_page
         return self._names_width + share * number, 0.05, share, self._bars_height + _ABOVE_BARS
 
     def _tiles(self) -> Drawing:
         tiles, shape = self.tiles()
-        if self.silent is not None and self.silent[: len(tiles)].any():
-            tiles[self.silent[: len(tiles)]] = crossed_out(shape)
+        if self.silent is not None and self.silent[self.numbers].any():
+            tiles[self.silent[self.numbers]] = crossed_out(shape)
         image = tiled(tiles, shape, self._columns)
         height, width = image.shape[:2]
         return laid_out(width, height, images=images(placed(image, 0, 0, width, height)))
 
+    def _strongest(self, scaled: np.ndarray) -> np.ndarray:
+        """Return the features to show, which include each vector's largest."""
+        sizes = abs(scaled[:1] if self.is_led_by_first else scaled).max(axis=0)
+        strongest = np.argsort(-sizes, kind="stable")[: self.room.bar_features]
+        return strongest if self.is_led_by_first else np.sort(strongest)
+
     def _bars(self) -> Drawing:
-        vectors, left = self.vectors[: self.count], self._names_width
-        sizes = np.abs(vectors)
-        strongest = np.sort(np.argsort(-sizes.max(axis=0), kind="stable")[: self.room.bar_features])
-        scaled = vectors / np.maximum(sizes.max(axis=1, keepdims=True), 1e-12)
-        height, width = self._bars_height, _BARS_WIDTH / len(vectors)
+        vectors, left = self.vectors[self.numbers], self._names_width
+        scaled = vectors / np.maximum(abs(vectors).max(axis=1, keepdims=True), 1e-12)
+        strongest = self._strongest(scaled)
+        height, width = self._bars_height, self.room.bars_width / self._per_page
         line, centres = height / len(strongest), left + width * (np.arange(len(vectors)) + 0.5)
         zero_lines = [box(centre - 0.006, _ABOVE_BARS, 0.012, height) for centre in centres]
         bars = [
@@ -180,22 +214,30 @@ class Bank(Picture):
             for centre, vector in zip(centres, scaled, strict=True)
             for row, feature in enumerate(strongest)
         ]
-        features, most = feature_names(self.dataset), self.room.letters
+        features, most = self.dataset.column_names, self.room.letters
         names = [
-            word(left - 0.1, _ABOVE_BARS + line * (row + 0.5), _cut(features[feature], most))
+            word(left - 0.1, _ABOVE_BARS + line * (row + 0.5), shortened(features[feature], most))
             for row, feature in enumerate(strongest)
         ]
-        is_silent = np.zeros(len(vectors), bool) if self.silent is None else self.silent
-        titles = self.names or [f"{n}{' ✗' * bool(is_silent[n])}" for n in range(len(vectors))]
-        headings = (word(x, 0.3, title) for x, title in zip(centres, titles, strict=False))
-        return laid_out(
-            left + _BARS_WIDTH + 0.1,
-            height + _ABOVE_BARS + 0.1,
-            bars=boxes(*zero_lines, *bars),
-            names=words(*names),
-            headings=words(*headings),
-        )
+        headings = [
+            word(x, 0.3, shortened(title, max(5, round(width / _LETTER_WIDTH))))
+            for x, title in zip(centres, self._titles(), strict=False)
+        ]
+        right, bottom = left + self.room.bars_width + 0.1, height + _ABOVE_BARS + 0.1
+        share = f"{len(strongest)} of {len(features):,} columns" * (len(strongest) < len(features))
+        if footnote := " · ".join(filter(None, [share, self.footnote])):
+            right, bottom = max(right, _text_width(footnote)), bottom + _BAR_HEIGHT
+            headings.append(word(right / 2, bottom - _BAR_HEIGHT / 2, footnote))
+        marks = {"bars": boxes(*zero_lines, *bars), "names": words(*names)}
+        drawing = laid_out(right, bottom, **marks, headings=words(*headings))
+        return drawing._replace(text_height=_TEXT_HEIGHT)
+
+    def _titles(self) -> Sequence[str]:
+        is_silent = np.zeros(len(self.vectors), bool) if self.silent is None else self.silent
+        return self.names or [f"{n}{' ✗' * bool(is_silent[n])}" for n in self.numbers]
 
 
-def _cut(name: str, most: int) -> str:
-    return name if len(name) <= most else f"{name[: most - 1]}…"
+def _text_width(text: str) -> float:
+    """Return about how wide some text is, in a drawing's units."""
+    wide = sum(letter.isupper() or letter in "mw…=%" or letter > "\u2e7f" for letter in text)
+    return _LETTER_WIDTH * (len(text) + (_WIDE_LETTER - 1) * wide)

@@ -14,7 +14,8 @@ from explorer.pictures.tables import Table, table_of_vectors
 from explorer.pictures.tiles import code_squares, example_bytes, signed_bytes, tiled
 
 DETAIL = replace(BANK, title="Chosen unit or example", print_size=(7, 5))
-_ON_PAGE = Room(bar_vectors=3, bar_features=8)
+_ON_PAGE = Room(bar_vectors=3, bar_features=8, bars_width=5.6)
+ENLARGED_DETAIL = Room(bar_vectors=6, bar_features=24, bars_width=14, letters=60)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,9 @@ class Detail(Picture):
     def named_images(self) -> Mapping[str, np.ndarray]:
         raise NotImplementedError
 
+    def bars(self) -> Bank:
+        return Bank(self.vectors, self.dataset, self.room, names=self.names)
+
     def caption(self) -> str:
         return f"{self.subject}{self.label} · {self.state}"
 
@@ -45,7 +49,7 @@ class Detail(Picture):
 
     def draw(self) -> Drawing:
         if not self.dataset.image_shape:
-            return Bank(self.vectors, self.dataset, self.room, names=self.names).draw()
+            return self.bars().draw()
         tiles, frames, names, left = [], [], [], 0.02
         for name, image in self.named_images().items():
             width = image.shape[1] / image.shape[0]
@@ -69,6 +73,10 @@ class UnitDetail(Detail):
     """Its vectors are the unit's filter, and then the examples that excite it most."""
 
     fits: Mapping[str, np.ndarray]  # images to show beside the filter, by their captions
+    footnote: str = ""  # under its bars
+
+    def bars(self) -> Bank:
+        return replace(super().bars(), is_led_by_first=True, footnote=self.footnote)
 
     def named_images(self) -> dict[str, np.ndarray]:
         shape = self.dataset.image_shape or ()

@@ -52,7 +52,7 @@ class OrientationBank(Bank):
         return [*super().title_lines(), _KEY]
 
     def tiles(self) -> tuple[np.ndarray, tuple[int, ...]]:
-        images = grey_images(self.vectors[: self.count], self.dataset)
+        images = grey_images(self.vectors[self.numbers], self.dataset)
         found = orientations(images)
         hues = np.array([_hue(np.angle(each) / math.tau) for each in found])
         tints = 1 - 0.75 * np.minimum(2 * abs(found), 1)[:, None] * (1 - hues)

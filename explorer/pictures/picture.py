@@ -38,6 +38,7 @@ class Drawing(NamedTuple):
     x: Span
     y: Span
     scale: ColourScale | None = None
+    text_height: float = 0  # in the drawing's own units, if its words must shrink and grow with it
 
 
 def laid_out(width: float, height: float, **marks: Marks) -> Drawing:

@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.pictures.layers import Column
+from explorer.runs.descriptions import UnitDescription
 
 Table = list[
     tuple[object, Column]
@@ -22,13 +23,23 @@ def table_of_rows(rows: Iterable[Mapping[str, object]]) -> Table:
     return [(name, [row.get(name, math.nan) for row in rows]) for name in names]
 
 
-def feature_names(dataset: Dataset) -> Sequence[str]:
-    return dataset.feature_names or [f"x{i}" for i in range(dataset.examples.shape[1])]
-
-
 def table_of_vectors(vectors: np.ndarray, names: Sequence[str], dataset: Dataset) -> Table:
     """Return a row for each named filter or example, with a column for each feature."""
-    return [("row", list(names)), *zip(feature_names(dataset), vectors.T, strict=True)]
+    return [("row", list(names)), *zip(dataset.column_names, vectors.T, strict=True)]
+
+
+def table_of_units(descriptions: Sequence[UnitDescription]) -> Table:
+    """Return a row for each unit, with each of its lists written into one cell."""
+    return table_of_rows(
+        {"unit": unit}
+        | each._asdict()
+        | {
+            "top_features": "; ".join(each.top_features),
+            "top_weights": "; ".join(f"{weight:.3g}" for weight in each.top_weights),
+            "top_examples": "; ".join(map(str, each.top_examples)),
+        }
+        for unit, each in enumerate(descriptions)
+    )
 
 
 def csv_bytes(table: Table) -> bytes:

@@ -166,6 +166,7 @@ def _record(
     own_targets = bool(layer["has_own_targets"])
     origin = Origin.parsed(**layer.get("origin", {}))
     _require(origin.columns is None or len(origin.columns) == width, "bad columns")
+    _require(origin.fills is None or len(origin.fills) == width, "bad fills")
     steering = Steering(recipe, changes)
     record = Record(steering, history, preprocessing, state, mean, own_targets, origin)
     return with_estimated_mean(record) if version == 1 else record

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import chain
 from typing import Self, cast
 
@@ -17,6 +16,7 @@ from explorer.engine.rbm.regularisers import TargetFunction
 from explorer.engine.trainer import CHECK_EVERY, State
 from explorer.runs.diagnosis import diagnose, stuck_units
 from explorer.runs.families import family_of
+from explorer.runs.fingerprint import Origin
 from explorer.runs.recipe import BaseRecipe, SettingError, check_size
 from explorer.runs.record import Point, Record
 from explorer.runs.steering import Steering
@@ -41,7 +41,7 @@ class Run:
     ) -> None:
         check_size(data.train.shape[1], recipe.n_components)
         self.data = data
-        self._earlier_columns: tuple[str, ...] | None = None  # for data that names none
+        self._earlier = Origin()  # of the data that it trained on before
         self.history: list[Point] = []
         self._targets = targets and (lambda h, rows: targets(h, data.given_rows(rows)))
         family = self.family = family_of(recipe)
@@ -66,7 +66,7 @@ class Run:
         run = cls(record.steering.first, data, targets, model)
         run.trainer.restore(_converted(record.state, data.backend.to_device))
         run.history = list(record.history)
-        run._earlier_columns = record.origin.columns
+        run._earlier = record.origin
         run._use(record.steering)
         return run
 
@@ -98,7 +98,7 @@ class Run:
             state,
             self.model.data_mean,
             bool(self._targets),
-            replace(origin, columns=origin.columns or self._earlier_columns),
+            self._earlier.followed_by(origin),
         )
 
     def steer(self, recipe: BaseRecipe) -> None:

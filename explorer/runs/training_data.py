@@ -62,8 +62,9 @@ class TrainingData:
         if preprocessing is None:
             facts = facts or DataFacts.of(data)
             check_suits(recipe, facts)
+            categories = data.categories.values() if isinstance(data, Dataset) else ()
             preprocessing = fit_preprocessing(
-                recipe.scaling, examples, train_rows, recipe.whitening, facts.are_images
+                recipe.scaling, examples, train_rows, recipe.whitening, facts.are_images, categories
             )
             examples = clipped(examples, recipe, preprocessing) if facts.overshoot else examples
         else:

@@ -1,11 +1,12 @@
 # %% [markdown]
 # # 7. Your own data and your own target matrix
 #
-# **Goals.** Load a table, save a model, and replace the ranked targets with your own idea.
+# **Goals.** Load a table as it is, read what each unit has learnt, and replace the ranked targets
+# with your own idea.
 #
-# We simulate a recording: 24 neurons, in three groups that each prefer one odour. To use your own
-# file, put its path in `load_data`. If it holds spike times rather than counts (a `time,unit`
-# table, NWB, a phy folder or MATLAB cells), add a width in seconds, such as `bin_width=0.025`.
+# We make up a clinic's table. It has an id, a region, a few empty cells, and twelve measurements in
+# three groups. Each of three conditions raises one group in some patients. To use your own
+# file, put its path in `load_data`.
 
 # %%
 import tempfile
@@ -17,24 +18,50 @@ import pandas as pd
 import explorer
 
 random, folder = np.random.default_rng(0), Path(tempfile.mkdtemp())
-odour = random.integers(3, size=600)
-counts = random.poisson(np.where(np.arange(24) // 8 == odour[:, None], 6, 1))
-table = pd.DataFrame(counts).add_prefix("neuron ").assign(label=odour)
-table.to_csv(folder / "spikes.csv", sep=";")
+groups = {
+    "heart": ["systolic", "diastolic", "pulse", "cholesterol"],
+    "sugar": ["glucose", "hba1c", "insulin", "waist"],
+    "liver": ["alt", "ast", "ggt", "bilirubin"],
+}
+has = {name: random.random(600) < 0.15 for name in groups}
+table = pd.DataFrame({"patient_id": [f"P{number:03}" for number in range(600)]})
+table["region"] = random.choice(["north", "south", "west"], 600)
+for name, columns in groups.items():
+    for column in columns:
+        table[column] = random.normal(50, 10, 600) + 30 * has[name]
+table.loc[[3, 7, 11], "insulin"] = np.nan
+table["label"] = np.select(list(has.values()), list(groups), "well")
+table.to_csv(folder / "clinic.csv", index=False)
 
-data = explorer.load_data(folder / "spikes.csv")
+# %% [markdown]
+# Where a table could be read in two ways, `load_data` asks, and names the option that answers.
+
+# %%
+try:
+    explorer.load_data(folder / "clinic.csv")
+except ValueError as question:
+    print(question.args[0])
+
+data = explorer.load_data(folder / "clinic.csv", missing="fill")
 print(data, *data.notes, sep="\n")
 
 # %% [markdown]
-# Always read the notes: they list each choice that the reader made. The numbers are as given.
-# The model chooses a scaling that suits them, and saves it with the columns' names.
+# Always read the notes: they list each choice that the reader made. The model chooses a scaling
+# that suits the numbers, and keeps it with the columns' names and the values that filled the gaps.
+#
+# `describe_units` says what each unit has learnt. Look for the three groups in `top_features`. A
+# `twin` is another unit that answers almost alike. Use few units if you want to read them: with
+# many more units than groups, each takes a small share of a group, and its weights are a mixture.
 
 # %%
-settings = {"n_iter": 100, "random_state": 0}
-model = explorer.SparseRBM(6, mu=0.2, **settings).fit(data)
-print(model.visible_, "units, scaling", model.scaling_)
-explorer.save(model, folder / "spikes.rbm")
-print(explorer.load(folder / "spikes.rbm").transform(data).shape)
+settings = {"random_state": 0}
+model = explorer.SparseRBM(6, **settings).fit(data)
+explorer.save(model, folder / "clinic.rbm")
+pd.set_option("display.max_colwidth", 60)
+explorer.describe_units(model, data)[["label", "top_features", "top_examples", "twin"]]
+
+# %%
+explorer.plot_filters(model).set_title("What each unit weighs")
 
 # %% [markdown]
 # ## Exercise
@@ -57,11 +84,12 @@ explorer.check_answer("label_targets", label_targets)
 
 # %%
 if explorer.check_answer("label_targets", label_targets):
+    _, classes = np.unique(data.labels, return_inverse=True)
 
-    def by_odour(h, rows):
-        return label_targets(data.labels[rows], h.shape[1], 3)
+    def by_condition(h, rows):
+        return label_targets(classes[rows], h.shape[1], 4)
 
-    guided = explorer.SparseRBM(6, phi=1, targets=by_odour, **settings).fit(data)
+    guided = explorer.SparseRBM(8, phi=1, targets=by_condition, **settings).fit(data)
     explorer.plot_raster(guided.transform(data), data.labels)
 else:
     print("Finish the exercise first.")
@@ -70,4 +98,4 @@ else:
 # The live view takes your data too. Without images, it draws named bars.
 
 # %%
-explorer.Explorer(data, mu=0.2, n_components=12)
+explorer.Explorer(data, n_components=6)

@@ -98,7 +98,7 @@ def test_idx_images_find_their_labels(tmp_path):
         (
             "a.npy",
             written(np.save, np.where(X == 200, np.nan, X)),
-            r"a\.npy, row 2, column 2: a value is missing",
+            r"a\.npy, row 2, column \[1\]: a value is missing",
         ),
         ("a.npy", written(np.save, np.array([[print]], object)), r"a\.npy holds pickled objects"),
         ("a.npy", written(np.save, np.arange(3)), "must be examples × features"),

@@ -128,7 +128,7 @@ def test_neos_trains_have_their_unit_their_names_and_their_span():
         ("iris.ARFF", "ARFF.*loadarff"),
         ("a.parquet", "Parquet.*read_parquet"),
         ("a.json.gz", "JSON"),
-        ("a.xls", "Excel 97.*xlsx"),
+        ("a.xls", "Excel 97.*CSV UTF-8"),
         ("rat.plx", r"Plexon.*\n +import neo\n.*get_io\('rat.plx'\).*\n.*load_data"),
     ],
 )

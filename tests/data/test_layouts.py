@@ -110,12 +110,12 @@ def test_a_bad_row_is_named_wherever_it_is(title, bad, place):
 def test_a_word_among_units_numbers_is_no_unit(bad, place):
     table = EVENTS.astype(object)
     table.loc[place, "unit"] = bad
-    with pytest.raises(DataError, match=f"row {place + 2}, column 2 .*{bad}"):
+    with pytest.raises(DataError, match=rf"row {place + 2}, column \[1\] .*{bad}"):
         counts(csv(table))
 
 
 def test_words_under_the_header_are_units_or_an_error():
-    with pytest.raises(DataError, match=r"row 2, column 1 \('a'\): 'lost'"):
+    with pytest.raises(DataError, match=r"row 2, column \[0\] \('a'\): 'lost'"):
         read("a,b\nlost,lost\n1,2\n3,5\n")
     with pytest.raises(NeedsOption, match=r"row 2: 'weight' .*`skip_rows=1`"):
         read("Day 3\nweight\n5\n2\n")
@@ -191,7 +191,7 @@ def test_a_column_of_classes_is_never_trained_on(digits):
 @pytest.mark.parametrize("title", ["label,pixels,use\n", ""])
 def test_pixels_in_one_cell(title):
     rows = (f"{n % 3},{' '.join(['0', str(n)] * 72)},train" for n in range(30))
-    with pytest.raises(DataError, match=r"in each cell of '(pixels|column 2)'"):
+    with pytest.raises(DataError, match=r"in each cell of '(pixels|column \[1\])'"):
         read(title + "\n".join(rows))
 
 

@@ -14,6 +14,9 @@ from explorer.data.options import OPTIONS, for_page
 EVERY = {
     "label": "kind",
     "ignore": ("a, b", 'say "x"', "3"),
+    "categories": ("region", "2"),
+    "missing": "fill",
+    "feature_axis": 0,
     "header": False,
     "index": True,
     "skip_rows": 2,

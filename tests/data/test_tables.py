@@ -120,29 +120,31 @@ def test_other_tables(text, options, values, labels):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace(",7,", ",,"), r"t\.csv, row 3, column 2 \('b'\): a value is missing"),
-        (CLEAN.replace("1.5,20,0", "NA,NA,NA"), r"row 2, column 1 .*missing"),
-        (CLEAN.replace("1.5,20,0", "1.5,,"), r"row 2, column 2 .*missing"),
-        (CLEAN.replace("1.5,20,0", ",,"), r"row 2, column 1 .*missing"),
-        ("NA,NA,x\n1,2,y\n3,4,x\n", r"row 1, column 1: .*missing"),
-        ("\n\n" + CLEAN.replace(",7,", ",seven,"), r"row 5, column 2 .*'seven' is not a number"),
-        (CLEAN.replace(",7,", ",inf,"), r"row 3, column 2 .*'inf'"),
-        (CLEAN.replace(",7,", ",1_0,"), r"row 3, column 2 .*'1_0'"),
-        (CLEAN.replace(",7,", ","), r"row 3, column 4: the row has 3 values"),
-        (CLEAN.replace(",y", ",y,9"), r"row 3, column 5: the row has 5 values"),
-        (CLEAN.replace(",y", ","), r"row 3, column 4 .*label is missing"),
+        (CLEAN.replace(",7,", ",,"), r"t\.csv, row 3, column \[1\] \('b'\): a value is missing"),
+        (CLEAN.replace("1.5,20,0", "NA,NA,NA"), r"row 2, column \[0\] .*missing"),
+        (CLEAN.replace("1.5,20,0", "1.5,,"), r"row 2, column \[1\] .*missing"),
+        (CLEAN.replace("1.5,20,0", ",,"), r"row 2, column \[0\] .*missing"),
+        ("NA,NA,x\n1,2,y\n3,4,x\n", r"row 1, column \[0\]: .*missing"),
+        (
+            "\n\n" + CLEAN.replace(",7,", ",seven,"),
+            r"row 5, column \[1\] .*'seven' is not a number",
+        ),
+        (CLEAN.replace(",7,", ",inf,"), r"row 3, column \[1\] .*'inf'"),
+        (CLEAN.replace(",7,", ",1_0,"), r"row 3, column \[1\] .*'1_0'"),
+        (CLEAN.replace(",7,", ","), r"row 3, column \[3\]: the row has 3 values"),
+        (CLEAN.replace(",y", ",y,9"), r"row 3, column \[4\]: the row has 5 values"),
         (CLEAN + "5,6,4,Total\n", r"row 5: 'Total' looks like a summary row"),
-        ("1,2,oops,4\n5,6,7,8\n1,1,1,1\n", r"row 1, column 3: 'oops'"),
-        ("a,b\noops,2\n5,6\n1,1\n", r"row 2, column 1 \('a'\): 'oops'"),
-        ("a,b,c\nx,y,2\n5,6,1\n1,1,1\n", r"row 2, column 1 \('a'\): 'x'"),
-        ("oops,2\n5,6\n1,1\n", r"row 1, column 1: 'oops'"),
-        (",2,3\n5,6,7\n1,1,1\n", r"row 1, column 1: a value is missing"),
-        ("1,2\n5,6,7\n1,1,1\n", r"row 1, column 3: the row has 2 values"),
+        ("1,2,oops,4\n5,6,7,8\n1,1,1,1\n", r"row 1, column \[2\]: 'oops'"),
+        ("a,b\noops,2\n5,6\n1,1\n", r"row 2, column \[0\] \('a'\): 'oops'"),
+        ("a,b,c\nx,y,2\n5,6,1\n1,1,1\n", r"row 2, column \[0\] \('a'\): 'x'"),
+        ("oops,2\n5,6\n1,1\n", r"row 1, column \[0\]: 'oops'"),
+        (",2,3\n5,6,7\n1,1,1\n", r"row 1, column \[0\]: a value is missing"),
+        ("1,2\n5,6,7\n1,1,1\n", r"row 1, column \[2\]: the row has 2 values"),
         ("a\tb\n1,234\t5\n", r"row 2: '1,234' could be a decimal"),
-        ("a;b\n1,5;2\n2.5;3\n", r"row 3, column 1 .*with ',' as the decimal mark"),
+        ("a;b\n1,5;2\n2.5;3\n", r"row 3, column \[0\] .*with ',' as the decimal mark"),
         ("0,1,2\n5,3,1\n", r"row 1: .*`header=True`"),
         ("a,label,class\n1,2,3\n", r"several columns that could be the label"),
-        ("a,p,q\n1,x,u\n2,x,u\n", r"text where numbers are needed, in 'p', 'q'"),
+        ("a,p,q\n1,x,u\n2,x,u\n", r"could be the label: 'p', 'q'"),
         ("a,b,label\n1,5 Hz,x\n2,7 Hz,y\n", r"in 'b', such as '5 Hz'"),
         ("a,b\n12%,1\n15%,2\n", r"in 'a', such as '12%'"),
         ("a,b\n0.5,1,2\n0.7,3,4\n", r"header has 2 names, but its rows have 3"),
@@ -161,7 +163,7 @@ def test_what_comes_after_the_sampled_rows_is_read_as_carefully(monkeypatch):
     monkeypatch.setattr("explorer.data.tables.rows.CHUNK_CELLS", 200)
     start = "a;b\n" + "".join(f"{n % 7};2\n" for n in range(1500))
     assert read(start + "1,5;2\n").examples[-1].tolist() == [1.5, 2]
-    with pytest.raises(ValueError, match="row 1502, column 2"):
+    with pytest.raises(ValueError, match=r"row 1502, column \[1\]"):
         read(start + "1;x\n")
 
 
@@ -194,7 +196,9 @@ def test_a_workbook_with_a_cover_sheet_a_title_and_margins(tmp_path):
     assert (data.examples.tolist(), data.labels.tolist()) == (VALUES, ["x", "y", "x"])
     sheet["C5"] = None
     book.save(tmp_path / "T.XLSX")
-    with pytest.raises(ValueError, match=r"T\.XLSX, row 5, column 3 \('b'\): a value is missing"):
+    with pytest.raises(
+        ValueError, match=r"T\.XLSX, row 5, column \[2\] \('b'\): a value is missing"
+    ):
         load_data(tmp_path / "T.XLSX")
 
 
@@ -204,7 +208,7 @@ def test_dataframes():
         assert load_data(each).examples.tolist() == VALUES
         assert load_data(each).labels.tolist() == ["x", "y", "x"]
     for each in frame.replace(7, np.nan), frame.replace(7, np.nan).convert_dtypes():
-        with pytest.raises(ValueError, match=r"row 2, column 2 .*missing"):
+        with pytest.raises(ValueError, match=r"row 2, column \[1\] .*missing"):
             load_data(each)
 
 
@@ -260,7 +264,8 @@ def test_any_text_gives_finite_numbers_or_our_own_message(text):
 def test_a_line_may_be_longer_than_the_csv_modules_limit_on_a_cell(tmp_path, delimiter):
     images = np.random.default_rng(0).integers(9, size=(3, 6400)) / 8
     np.savetxt(tmp_path / "wide.csv", images, delimiter=delimiter)
-    np.testing.assert_array_equal(load_data(tmp_path / "wide.csv").examples, images)
+    data = load_data(tmp_path / "wide.csv", transpose=False)
+    np.testing.assert_array_equal(data.examples, images)
 
 
 def test_a_table_is_read_whatever_its_suffix_but_json_is_not():

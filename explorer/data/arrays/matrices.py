@@ -11,7 +11,7 @@ from explorer.data.dataset import Dataset, Limits, ReadOptions
 from explorer.data.errors import DataError, parsing
 from explorer.data.files import File
 from explorer.data.images.examples import LUMA, from_pictures
-from explorer.data.images.shapes import example_axis
+from explorer.data.images.shapes import check_are_pictures, example_axis
 from explorer.data.layout import Layout
 from explorer.data.spikes.trains import Spikes, is_train, letters
 from explorer.data.tables.memory import read_columns, read_matrix
@@ -33,7 +33,21 @@ def from_array(
     array = _dense(name, data, options, limits)
     if array.ndim == 1 and (options.bin_width or "spiketime" in letters(name) or is_train(array)):
         array = array[:, None]
+    stored_shape = array.shape
     array, axes = _arranged(name, array, options, labels, examples_last)
+    is_told = (
+        labels is not None
+        or options.image_shape is not None
+        or options.patch_size
+        or options.resize
+    )
+    is_usual_stack = (
+        array.ndim == 3
+        and array.shape[1] == array.shape[2]
+        and len(array) == stored_shape[-examples_last]
+    )
+    if len(stored_shape) == array.ndim == 3 and not (is_told or is_usual_stack):
+        check_are_pictures(name, stored_shape, array)
     if labels is not None and len(labels) != len(array):
         raise DataError(f"{name} has {len(array):,} examples but {len(labels):,} labels.")
     if array.ndim == 2:
@@ -86,7 +100,7 @@ def check_shape(
     examples_last: bool = False,
 ) -> None:
     """Refuse an array that is past a limit, before it is read."""
-    is_whole = not (options.patch_size or options.resize)
+    is_whole = not (options.patch_size or options.resize) and options.feature_axis is None
     if is_whole and 1 < len(shape) <= 4 and 0 < math.prod(shape) < 2**62:
         stand_in = np.broadcast_to(np.uint8(0), shape)  # takes no memory
         count, *each = _arranged(name, stand_in, options, labels, examples_last)[0].shape
@@ -108,6 +122,11 @@ def _arranged(
     """A view with examples first and any colours last, and what the stored axes are."""
     shape, n_labels = array.shape, None if labels is None else len(labels)
     is_labelled_last = array.ndim > 1 and shape[0] != n_labels == shape[-1]
+    if (axis := options.feature_axis) is not None:
+        if array.ndim != 3:
+            raise DataError(f"{name} has shape {shape}, and only three axes need `feature_axis`.")
+        joined = np.moveaxis(array, axis, -1).reshape(-1, shape[axis])
+        return joined, " × ".join("features" if n == axis else "examples" for n in range(3))
     if array.size and array.ndim == 2:
         return (array.T, "features × examples") if is_labelled_last else (array, "")
     axes: tuple[int, ...] | None = None  # stored, as positions in: examples, height, width, colours

@@ -22,6 +22,11 @@ from explorer.data.tables.memory import read_columns
 
 _LABEL_WORD = re.compile("|".join(sorted((*LABEL_NAMES, "targets"), key=len, reverse=True)))
 _DATA_WORD = re.compile("data|images?|features?|inputs?|counts?|examples?|samples?")
+_TENSOR_TYPES = {"BF16": "<u2", "BOOL": "?"} | {
+    f"{kind.upper()}{8 * size}": f"<{kind}{size}"
+    for kind, sizes in {"f": (2, 4, 8), "i": (1, 2, 4, 8), "u": (1, 2, 4, 8)}.items()
+    for size in sizes
+}
 _ID_NAMES = ("cluid", "cluster_id", "unit_id", "uid", "id", "ids", "name", "names")
 
 
@@ -77,6 +82,22 @@ def read_npz(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spik
             if hasattr(matrix, "check_format"):
                 matrix.check_format()  # a wrong index would be written outside the array
         return from_array(file.name, matrix, options, limits)
+    return from_variables(file.name, variables, options, limits)
+
+
+def read_safetensors(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    from safetensors import deserialize
+
+    limits.check_bytes(file.name, len(content := file.read(limits.unpacked_bytes + 1)))
+    with parsing(file.name):
+        tensors = sorted(deserialize(content), key=lambda each: each[0])
+    variables = {}
+    for name, tensor in tensors:
+        if kind := _TENSOR_TYPES.get(tensor["dtype"]):
+            values = np.frombuffer(tensor["data"], kind).reshape(tensor["shape"])
+            if tensor["dtype"] == "BF16":  # the upper half of a float32
+                values = (values.astype("<u4") << 16).view("<f4")
+            variables[name] = Variable.of(values)
     return from_variables(file.name, variables, options, limits)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from explorer.data.dataset import Dataset, ReadOptions
 from explorer.data.errors import DataError, NeedsOption
 
+_ENOUGH_PIXELS = 5000  # to tell pictures from other numbers
 _ORDERS = {"rows": (0, 1, 2), "columns": (2, 1, 0), "planes": (2, 0, 1)}  # of height, width, colour
 
 
@@ -29,12 +30,7 @@ def example_axis(
             return usual if oblong[usual] == 1 else 2 - usual
         if oblong[usual] <= min(3, 1.5 * oblong[2 - usual]):
             return usual
-    ways = [f"`image_shape={sides[axis]}` for {shape[axis]:,} examples" for axis in (0, 2, 1)]
-    ways += ["`colour=True` for one colour image"] * may_be_colour
-    raise NeedsOption(
-        f"{name} has the shape {shape}, which does not say what each axis is. Set "
-        f"{', or '.join(ways)}. If two axes are trials and time, join them first."
-    )
+    raise _question_about_axes(name, shape, *["`colour=True` for one colour image"] * may_be_colour)
 
 
 def picture_side(examples: np.ndarray) -> int:
@@ -44,10 +40,35 @@ def picture_side(examples: np.ndarray) -> int:
         return 0
     sample = examples[: min(500, 2 + 2**20 // width)]
     centred = sample - sample.mean(axis=0)
-    own, below, far = (
-        np.mean(centred * np.roll(centred, shift, axis=1)) for shift in (0, side, width // 2)
+    shifts = 0, side, side // 2, width // 2
+    own, below, aside, far = (np.mean(centred * np.roll(centred, n, axis=1)) for n in shifts)
+    # A pixel is like the one below it. Along a smooth curve, a nearer value would be more alike.
+    return side if below - max(far, 0) > 0.2 * own and below > aside else 0
+
+
+def check_are_pictures(name: str, shape: tuple[int, ...], images: np.ndarray) -> None:
+    """Ask about the axes, unless neighbours are alike in both directions, as in pictures.
+
+    `shape` is the stored array's, and `images` is that array as examples × height × width.
+    """
+    sample = images[: 2 + 2**18 // images[0].size].astype(float)
+    if sample.size < _ENOUGH_PIXELS or min(sample.shape[1:]) < 2:
+        return
+    centred = np.nan_to_num(sample - np.nanmean(sample))
+    down, across = centred[:, 1:] * centred[:, :-1], centred[:, :, 1:] * centred[:, :, :-1]
+    if min(down.mean(), across.mean()) < 0.2 * np.square(centred).mean():
+        raise _question_about_axes(name, shape)
+
+
+def _question_about_axes(name: str, shape: tuple[int, ...], *more: str) -> NeedsOption:
+    sides = [shape[:axis] + shape[axis + 1 :] for axis in range(3)]
+    tables = [f"`feature_axis={axis}` for {shape[axis]:,} features" for axis in (2, 0, 1)]
+    stacks = [f"`image_shape={sides[axis]}` for {shape[axis]:,} examples" for axis in (0, 2, 1)]
+    return NeedsOption(
+        f"{name} has the shape {shape}, which does not say what each axis is. If two axes, such "
+        f"as trials and time, both count examples, set {', or '.join(tables)}. If it holds images, "
+        f"set {', or '.join([*dict.fromkeys(stacks), *more])}."
     )
-    return side if below - max(far, 0) > 0.2 * own else 0  # a pixel is like the one below it
 
 
 def shaped(dataset: Dataset, options: ReadOptions) -> Dataset:

@@ -12,7 +12,8 @@ from explorer.data.spikes import trains
 from explorer.data.spikes.trains import PER_SECOND, Spikes, is_whole, joined
 
 _CHUNK = 1 << 16  # spikes: each step's arrays stay in the cache
-_DAY = 86_400
+_DAY, _LONG_SILENCE = 86_400, 60  # seconds
+_FEW_SPIKES = 10**6  # more at so low a rate would span days, which is asked about anyway
 
 
 def counted(spikes: Spikes, options: ReadOptions, limits: Limits) -> Dataset:
@@ -23,6 +24,8 @@ def counted(spikes: Spikes, options: ReadOptions, limits: Limits) -> Dataset:
     is_timed = options.bin_width or (options.start, options.stop) != (None, None)
     spikes = _usable(spikes) if spikes.trials is None else spikes
     rate = _rate(spikes, options) if is_timed else 1.0
+    if options.bin_width:
+        _ask_about_strays(spikes, rate, options)
     dataset = (_in_bins if options.bin_width else _in_trials)(spikes, rate, options, limits)
     silent = [spikes.ids[i] for i in np.flatnonzero(dataset.examples.max(axis=0) == 0)]
     notes = (f"Units with no spikes are columns of zeros: {listed(silent)}.",) * bool(silent)
@@ -137,9 +140,40 @@ def _usable(spikes: Spikes) -> Spikes:
     elif spikes.times.dtype.kind == "u" and times.min() < 0:
         is_good, problem = times >= 0, "Spikes before the first sample"
     if problem is None:
-        return replace(spikes, times=times)
+        return _unwrapped(replace(spikes, times=times))
     notes = (*spikes.notes, f"{problem} were dropped: {np.count_nonzero(~is_good):,}.")
     return _usable(replace(spikes, times=times[is_good], units=spikes.units[is_good], notes=notes))
+
+
+def _unwrapped(spikes: Spikes) -> Spikes:
+    """Return the spikes with sample numbers that passed 2³¹, and so fell below 0, put right."""
+    first, last = spikes.times.min(), spikes.times.max()
+    if not (-(2**31) <= first < -(2**30) and 2**30 < last < 2**31 and is_whole(spikes.times)):
+        return spikes
+    note = "The 32-bit sample numbers had wrapped round to negative ones, and were unwrapped."
+    return replace(spikes, times=spikes.times.astype(np.int64) % 2**32, notes=(*spikes.notes, note))
+
+
+def _ask_about_strays(spikes: Spikes, rate: float, options: ReadOptions) -> None:
+    """Refuse to let a few spikes far from all the others stretch the recording."""
+    times, width = spikes.times, options.bin_width or 0
+    first, last = float(times.min()), float(times.max())
+    is_late = times > (first + last) / 2
+    late = np.count_nonzero(is_late)
+    few = min(late, len(times) - late)
+    if spikes.observed or len(times) < trains.SURE_SPIKES or not 0 < few <= 1 + len(times) // 200:
+        return
+    before, after = float(times[~is_late].max()) / rate, float(times[is_late].min()) / rate
+    is_open = options.stop is None if few == late else options.start is None
+    if is_open and after - before > max(0.75 * (last - first) / rate, _LONG_SILENCE):
+        option, near, far = ("stop", np.ceil(before + width), np.ceil(last / rate + width))
+        if few != late:
+            option, near, far = "start", np.floor(after), np.floor(first / rate)
+        raise NeedsOption(
+            f"{spikes.name} has a gap with no spike from {before:,.10g} s to {after:,.10g} s, and "
+            f"only {few:,} beyond it. Set `{option}={near:.0f}` to leave the gap out, or "
+            f"`{option}={far:.0f}` to keep it."
+        )
 
 
 def _rate(spikes: Spikes, options: ReadOptions) -> float:
@@ -148,12 +182,20 @@ def _rate(spikes: Spikes, options: ReadOptions) -> float:
     last = float(spikes.times.max())
     span = last - float(spikes.times.min())
     is_sparse = span > _DAY and len(spikes.times) < 0.1 * span * len(spikes.ids)
-    if is_sparse or trains.are_samples(spikes.times):
+    if is_sparse or _is_nearly_silent(spikes) or trains.are_samples(spikes.times):
         raise NeedsOption(
             f"{spikes.name}'s times run to {last:,.0f}, and may not be seconds. Set `sample_rate` "
             "to the number in a second: 1000 for milliseconds, or 1 if they are seconds."
         )
     return 1.0
+
+
+def _is_nearly_silent(spikes: Spikes) -> bool:
+    """Return whether no unit would fire once a minute, if the times were seconds."""
+    if not trains.SURE_SPIKES <= len(spikes.times) < _FEW_SPIKES or spikes.trials is not None:
+        return False
+    early, late = np.quantile(spikes.times, [0.1, 0.9])  # so that a stray spike does not count
+    return bool(np.bincount(spikes.units).max() < (late - early) / 60)
 
 
 def _seconds(times: np.ndarray, rate: float) -> np.ndarray:
@@ -232,12 +274,4 @@ def already_binned(dataset: Dataset, options: ReadOptions) -> Dataset:
             f"{name} has no whole bin from `start` to `stop`. Its bins run from "
             f"{starts[0]:,.10g} s to {starts[-1] + width:,.10g} s."
         )
-    return replace(
-        dataset,
-        examples=dataset.examples[rows],
-        labels=None if dataset.labels is None else dataset.labels[rows],
-        example_names=None if dataset.example_names is None else dataset.example_names[rows],
-        position=None if dataset.position is None else dataset.position[rows],
-        bin_width=width,
-        bin_starts=starts[rows],
-    )
+    return replace(dataset, bin_width=width, bin_starts=starts).with_rows(rows)

@@ -9,10 +9,12 @@ import numpy as np
 
 from explorer.data.dataset import Dataset, Limits, ReadOptions
 from explorer.data.errors import DataError, NeedsOption
-from explorer.data.layout import ROLE_OPTIONS, ROW_NAMES
+from explorer.data.gaps import FIRST_GAP
+from explorer.data.layout import CATEGORY, ROW_NAMES
 from explorer.data.spikes import trains
 from explorer.data.spikes.trains import Coded, Spikes, coded, joined
 from explorer.data.tables import cells as cell
+from explorer.data.tables.categories import in_one_spelling, with_categories
 from explorer.data.tables.cells import MISSING_LABELS, Cell, Row, is_blank, text_of
 from explorer.data.tables.table import Table
 
@@ -29,8 +31,9 @@ class Converter:
     ) -> None:
         self.table, self.options, self.limits, self.separator = table, options, limits, separator
         self.numeric: list[int] = table.having("time") or table.features.tolist()
-        self.required = [i for role in ROLE_OPTIONS if role != "time" for i in table.having(role)]
-        self.naming = [*self.required, *table.having(ROW_NAMES), *table.rivals]
+        self.required = [i for role in ("unit", "trial", "stimulus") for i in table.having(role)]
+        optional = (i for role in ("label", CATEGORY, ROW_NAMES) for i in table.having(role))
+        self.naming = [*self.required, *optional, *table.rivals]
         ids = {*table.having("unit"), *table.having("trial")} - table.worded
         self._numbered = [i for i in ids if np.isnan(table.numbers[:, i]).sum() <= 1]
         self.mark, self.count, self.last_row = options.decimal, 0, 0
@@ -73,7 +76,7 @@ class Converter:
             cells += [""] * (width - len(cells))  # a sheet leaves out a row's last empty cells
         if len(cells) < needed or not all(map(is_blank, cells[width:])):
             raise DataError(
-                f"{self.table.name}, row {number}, column {min(len(cells), width) + 1}: the row "
+                f"{self.table.name}, row {number}, column [{min(len(cells), width)}]: the row "
                 f"has {len(cells)} values, but the table has {width} columns."
             )
         for i in self.required:
@@ -90,9 +93,11 @@ class Converter:
 
     def number(self, row: int, written: Cell, column: int) -> float:
         if cell.is_missing(written):
-            if self.table.trains:
-                return np.nan
-            raise self._fault(row, column, "a value is missing")
+            if self.table.having("time"):
+                raise self._fault(row, column, "a value is missing")
+            if not self.table.trains:  # in which a gap is padding
+                self.table.facts.setdefault(FIRST_GAP, self.table.place(row, column))
+            return np.nan
         if column in self.table.worded and (seconds := cell.clock_seconds(written)) is not None:
             return seconds
         value = cell.to_number(written, self.mark or ".")
@@ -104,8 +109,7 @@ class Converter:
         return value
 
     def _fault(self, row: int, column: int, fault: str) -> DataError:
-        title = f" ({self.table.titles[column]!r})" if column in self.table.titles else ""
-        return DataError(f"{self.table.name}, row {row}, column {column + 1}{title}: {fault}.")
+        return DataError(f"{self.table.name}, {self.table.place(row, column)}: {fault}.")
 
     def finished(self) -> Dataset | Spikes:
         names = {}
@@ -114,22 +118,33 @@ class Converter:
             if _SUMMARY.fullmatch(last := texts[codes[-1]]) and np.sum(codes == codes[-1]) == 1:
                 place = f"{self.table.name}, row {self.last_row}"
                 raise DataError(f"{place}: {last!r} looks like a summary row. Remove it.")
-            values, merged = coded(_values(texts, self.table.roles[i]))
+            values, merged = coded(values_of(texts, self.table.roles[i]))
             names[i] = Coded(values, merged.astype(np.int32)[codes])
         if self.separator and self.mark:
             self.table.facts["Decimal mark"] = "comma" if self.mark == "," else "point"
-        return assembled(self.table, np.concatenate(self._blocks), names)
+        return assembled(self.table, np.concatenate(self._blocks), names, self.options)
 
 
 def _compact(values: np.ndarray) -> np.ndarray:
     """Half the size, where nothing is lost."""
     with np.errstate(over="ignore"):
         halved = values.astype(np.float32, order="C")
-    return halved if np.array_equal(halved, values) else np.ascontiguousarray(values)
+    return (
+        halved if np.array_equal(halved, values, equal_nan=True) else np.ascontiguousarray(values)
+    )
 
 
-def _values(texts: Sequence[str], role: str) -> np.ndarray:
-    """Whole numbers if every text is written as one, and otherwise the text."""
+def values_of(texts: Sequence[str], role: str) -> np.ndarray:
+    """Return whole numbers if every text is written as one, and otherwise the text.
+
+    A missing label or category is the empty text.
+    """
+    is_absent = [text in MISSING_LABELS or bool(cell.FAILED.fullmatch(text)) for text in texts]
+    if role in ("label", CATEGORY) and any(is_absent):
+        known = iter(
+            values_of([t for t, gap in zip(texts, is_absent, strict=True) if not gap], role)
+        )
+        return np.array(["" if gap else str(next(known)) for gap in is_absent])
     if role != ROW_NAMES and all(map(_WHOLE.fullmatch, texts)):
         values = [Decimal(text.replace(",", ".").replace("−", "-")) for text in texts]
         if all(abs(value) < 10**18 and value % 1 == 0 for value in values):
@@ -139,7 +154,9 @@ def _values(texts: Sequence[str], role: str) -> np.ndarray:
     return np.array([text[:200] for text in texts])  # NumPy pads every text to the longest
 
 
-def assembled(table: Table, values: np.ndarray, names: dict[int, Coded]) -> Dataset | Spikes:
+def assembled(
+    table: Table, values: np.ndarray, names: dict[int, Coded], options: ReadOptions
+) -> Dataset | Spikes:
     """From the columns of numbers, and those that name things."""
 
     def column(role: str) -> np.ndarray | None:
@@ -147,9 +164,7 @@ def assembled(table: Table, values: np.ndarray, names: dict[int, Coded]) -> Data
 
     index = column(ROW_NAMES)
     rows = None if index is None else tuple(map(text_of, index.tolist()))
-    titles = tuple(map(table.title, table.features.tolist())) if table.titles else None
-    aside = (f"{table.title(i)!r} ({role})" for i, role in list(table.roles.items())[:12])
-    notes = (f"These columns are not features: {', '.join(aside)}.",) * bool(table.roles)
+    titles = tuple(map(table.feature_name, table.features.tolist())) if table.titles else None
     if table.trains == "row":
         spikes = trains.from_padded(table.name, rows or range(len(values)), values, "row")
     elif table.trains:
@@ -157,8 +172,10 @@ def assembled(table: Table, values: np.ndarray, names: dict[int, Coded]) -> Data
     elif table.having("time"):
         spikes = _events(table, values[:, 0], names)
     else:
-        found = Dataset(table.name, values, column("label"), None, titles, rows, notes=notes)
-        return replace(found, layout=table.layout())
+        found = Dataset(table.name, values, column("label"), None, titles, rows)
+        if table.having(CATEGORY):
+            found = with_categories(found, table, names, list(map(table.find, options.categories)))
+        return replace(found, notes=_notes(table), layout=table.layout())
     if both := [i for i in table.by_position if str(i) in spikes.ids]:
         raise NeedsOption(
             f"In {table.name}, {both[0]} is a column's position and also a unit's id. Set "
@@ -167,8 +184,17 @@ def assembled(table: Table, values: np.ndarray, names: dict[int, Coded]) -> Data
     return replace(spikes, unwanted=table.unwanted, layout=table.layout())
 
 
+def _notes(table: Table) -> tuple[str, ...]:
+    aside = [f"{table.title(i)!r} ({role})" for i, role in table.roles.items() if role != CATEGORY]
+    notes = [f"These columns are not features: {', '.join(aside[:12])}."] * bool(aside)
+    if categories := table.having(CATEGORY):
+        notes.append(f"These columns have a feature for each value: {table.listed(categories)}.")
+    return tuple(notes)
+
+
 def _events(table: Table, times: np.ndarray, names: dict[int, Coded]) -> Spikes:
     (time,), whose = table.having("time"), table.having("unit")
+    names |= {i: in_one_spelling(names[i]) for i in whose if names[i].values.dtype.kind == "U"}
     units = joined([names[i] for i in whose] or [coded(np.ones(len(times), int))])
     for i in table.rivals:
         if (count := len(joined([units, names[i]]).values)) > len(units.values):

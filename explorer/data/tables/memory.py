@@ -8,9 +8,10 @@ import numpy as np
 
 from explorer.data.dataset import Dataset, Limits, ReadOptions
 from explorer.data.errors import DataError, NeedsOption, listed
-from explorer.data.spikes.trains import Spikes, coded, names_time, names_unit
-from explorer.data.tables.cells import cell_of, text_of
-from explorer.data.tables.converting import Converter, assembled
+from explorer.data.layout import CATEGORY
+from explorer.data.spikes.trains import Coded, Spikes, coded, names_time, names_unit
+from explorer.data.tables.cells import MISSING_LABELS, cell_of, text_of
+from explorer.data.tables.converting import Converter, assembled, values_of
 from explorer.data.tables.roles import choose_roles
 from explorer.data.tables.spike_roles import find_events
 from explorer.data.tables.table import Table, sample_size
@@ -65,6 +66,11 @@ def read_frame(frame: "pd.DataFrame", options: ReadOptions) -> Dataset | Spikes:
     return found
 
 
+def _may_be_absent(values: np.ndarray) -> bool:
+    """Return whether some of a column's distinct values stand for a missing one."""
+    return values.dtype.kind in "fU" and bool(np.isin(values.astype(str), MISSING_LABELS).any())
+
+
 def _read(
     table: Table, columns: Sequence[np.ndarray] | np.ndarray, options: ReadOptions
 ) -> Dataset | Spikes:
@@ -81,7 +87,8 @@ def _read(
         if isinstance(columns, np.ndarray) and not table.having("time"):
             values = columns.T[:, converter.numeric] if table.roles else columns.T
         else:
-            values = np.column_stack(list(map(numbers, converter.numeric)))
+            numeric = list(map(numbers, converter.numeric))
+            values = np.column_stack(numeric) if numeric else np.empty((len(columns[0]), 0))
         for i in converter.naming:
             column = columns[i]
             if column.dtype.kind not in "biufU":
@@ -89,7 +96,11 @@ def _read(
                 are_numbers = not any(isinstance(cell, str) for cell in cells)
                 column = np.array(cells if are_numbers else list(map(text_of, cells)))
             names[i] = coded(column)
+            if table.roles[i] in ("label", CATEGORY) and _may_be_absent(names[i].values):
+                texts = [text_of(each) for each in names[i].values.tolist()]
+                merged = coded(values_of(texts, table.roles[i]))
+                names[i] = Coded(merged.values, merged.codes[names[i].codes])
             if i in converter.required and names[i].values.dtype.kind in "fU":
                 for row in np.sort(np.unique(names[i].codes, return_index=True)[1]):
                     converter.check_name(row + 1, cell_of(column[row]), i)
-        return assembled(table, values, names)
+        return assembled(table, values, names, options)

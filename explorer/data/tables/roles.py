@@ -7,14 +7,16 @@ import numpy as np
 
 from explorer.data.errors import DataError, NeedsOption
 from explorer.data.images.shapes import picture_side
-from explorer.data.layout import LEFT_OUT, ROLE_OPTIONS, ROW_NAMES
+from explorer.data.layout import CATEGORY, LEFT_OUT, ROLE_OPTIONS, ROW_NAMES
 from explorer.data.options import ReadOptions
 from explorer.data.spikes.trains import is_whole, names_time, names_unit
+from explorer.data.tables.categories import looks_like_category
 from explorer.data.tables.cells import Cell, is_blank, is_text, text_of
 from explorer.data.tables.header import INDEX_NAMES, LABEL_NAMES, SURE_COUNT, counts_up
 from explorer.data.tables.spike_roles import find_events, find_trains
 from explorer.data.tables.table import HEAD_ROWS, Table
 
+_ENOUGH_ROWS = 20  # to tell classes from measurements
 _LABEL = "|".join(LABEL_NAMES)
 _ID = re.compile(r".*[a-z]I[dD]|(?i:.*[\W_]id|id[\W_]\D+|(patient|subject|sample|animal|user)id)")
 # A number that is written with its unit or brackets. Leaving these out would lose a feature.
@@ -47,7 +49,9 @@ def choose_roles(table: Table, options: ReadOptions) -> None:
     if table.trains != "row":
         table.give(LEFT_OUT, [table.find(column) for column in table.unwanted])
         table.by_position, table.unwanted = [], []
-    if not len(table.features):
+    if table.trains or options.transpose:  # then a row is no example, and has no categories
+        table.give(LEFT_OUT, table.having(CATEGORY))
+    if not (len(table.features) or table.having(CATEGORY)):
         raise DataError(f"{table.name} has no column of numbers to learn from.")
     if not (table.having("label") or options.transpose or options.bin_width):
         _ask_about_classes(table, options)
@@ -71,6 +75,8 @@ def _obey(table: Table, options: ReadOptions) -> None:
             table.unwanted.append(column)
         else:
             table.roles.setdefault(at, LEFT_OUT)
+    for i in map(table.find, options.categories):
+        table.roles.setdefault(i, CATEGORY)
 
 
 def _find_row_names(table: Table, first: int) -> None:
@@ -92,7 +98,7 @@ def _find_row_names(table: Table, first: int) -> None:
 
 
 def _place_words(table: Table, options: ReadOptions) -> None:
-    """A lone column of words is the label. Beside a label, words are remarks."""
+    """A lone column of words is the label. Other words are categories, or else remarks."""
     titled = table.titled("remarks?|notes?|comments?|description")
     is_sparse = {i: 2 * np.isfinite(table.numbers[:, i]).sum() <= len(table.rows) for i in titled}
     table.give(LEFT_OUT, [i for i in titled if is_sparse[i] and any(map(is_blank, table.cells(i)))])
@@ -106,7 +112,18 @@ def _place_words(table: Table, options: ReadOptions) -> None:
     if options.label is None and not table.having("label"):
         choices = worded if len(worded) == 1 else [i for i in worded if i not in titled]
         if len(choices) == 1 and not _is_measured(table.cells(choices[0])):
+            _ask_which_is_the_label(table, choices, _numbered_classes(table))
             table.give("label", choices)
+        elif all(
+            looks_like_category(_column(table, i)) and not _has_quantities(table.cells(i))
+            for i in choices
+        ):
+            _ask_which_is_the_label(table, choices, [])
+    # Beside pixels or a recording's bins, a category would be out of place.
+    is_a_table = not (options.image_shape or options.bin_width or _are_pixels(table))
+    for i in worded if is_a_table and (table.having("label") or options.label is False) else ():
+        is_plain = i not in table.roles and i not in titled and not _has_quantities(table.cells(i))
+        table.give(CATEGORY, [i] * (is_plain and looks_like_category(_column(table, i))))
     if table.having("label"):
         spare = (i for i in worded if i not in table.roles)
         table.give(LEFT_OUT, [i for i in spare if not _has_quantities(table.cells(i))])
@@ -116,6 +133,42 @@ def _place_words(table: Table, options: ReadOptions) -> None:
             f"{table.name} has text where numbers are needed, in {table.listed(worded)}, such as "
             f"{example[:40]!r}. Write plain numbers, choose the label with `label=`, or leave "
             "columns out with `ignore=`."
+        )
+
+
+def _column(table: Table, position: int) -> list[Cell]:
+    return [row[position] for row in table.rows]
+
+
+def _are_pixels(table: Table) -> bool:
+    numeric = [i for i in table.features.tolist() if i not in table.worded]
+    return len(numeric) >= 64 and math.isqrt(len(numeric)) ** 2 == len(numeric)
+
+
+def _numbered_classes(table: Table) -> list[int]:
+    """Return the columns of numbers that could be a label, if they stand out among the others.
+
+    Such a column has two whole values, or is the last and has a few.
+    """
+    numeric = [i for i in table.features.tolist() if i not in table.worded]
+    if len(table.rows) < _ENOUGH_ROWS or _are_pixels(table):
+        return []
+    values = {
+        i: np.unique(column[np.isfinite(column)]) for i in numeric for column in [table.values(i)]
+    }
+    few = [i for i in numeric if len(values[i]) <= 10 and is_whole(values[i])]
+    if 2 * len(few) > len(numeric):
+        return []
+    return [i for i in few if len(values[i]) == 2 or i == table.width - 1]
+
+
+def _ask_which_is_the_label(table: Table, worded: list[int], numbered: list[int]) -> None:
+    if len(candidates := [*worded, *numbered]) > 1:
+        ways = ", ".join(f"`label={table.titles.get(i, i)!r}`" for i in candidates[:6])
+        raise NeedsOption(
+            f"{table.name} has several columns that could be the label: "
+            f"{table.listed(candidates)}. Set {ways} or `label=False`. Any other column of a few "
+            "words becomes features."
         )
 
 
@@ -135,19 +188,19 @@ def _ask_about_classes(table: Table, options: ReadOptions) -> None:
     features = table.features
     others = len(features) - 1
     is_square = others >= 64 and any(n * math.isqrt(others // n) ** 2 == others for n in (1, 3))
-    is_bare = not table.titles and "Separator" in table.facts and len(table.rows) >= 20
+    is_bare = not table.titles and "Separator" in table.facts and len(table.rows) >= _ENOUGH_ROWS
     if options.label is False or not (is_square or (is_bare and others > 1)):
         return
     sample = table.numbers[:: 1 + len(table.rows) // 200][:, features].astype(float)
+    sample = sample[np.isfinite(sample).all(axis=1)]
     least = 1 if len(table.rows) >= HEAD_ROWS else 2  # sorted rows may show one class at first
     for end in 0, -1:
         column, rest, at = sample[:, end], np.delete(sample, end, axis=1), int(features[end])
-        if not (
-            np.isfinite(sample).all() and is_whole(column) and least <= len(set(column)) <= 100
-        ):
+        if not (is_whole(column) and least <= len(set(column)) <= 100):
             continue
         are_few = len(set(column)) <= min(20, len(column) / 2)
-        is_apart = are_few and np.mean(list(map(is_whole, rest.T))) < 0.25
+        are_others_varied = min(len(set(each)) for each in rest.T) > 4 * len(set(column)) > 4
+        is_apart = are_few and (are_others_varied or np.mean(list(map(is_whole, rest.T))) < 0.25)
         is_unlike = not is_whole(rest) or rest.max() > 2 * column.max() + 20
         if is_apart or (is_square and (is_unlike or picture_side(rest))):
             raise NeedsOption(

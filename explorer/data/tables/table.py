@@ -19,7 +19,7 @@ from explorer.data.tables.cells import (
 )
 
 HEAD_ROWS = 60  # the header and the columns of words are told from these
-SHOWN_ROWS, SHOWN_COLUMNS = 4, 40
+SHOWN_ROWS, SHOWN_COLUMNS = 4, 5000
 
 
 def sample_size(width: int) -> int:
@@ -77,7 +77,17 @@ class Table:
         return [row[position] for row in self.rows[:HEAD_ROWS]]
 
     def title(self, position: int) -> str:
+        """Return a column's name for a message. One with no name has its position in brackets."""
+        return self.titles.get(position) or f"column [{position}]"
+
+    def feature_name(self, position: int) -> str:
+        """Return the name under which a model stores a column. An unnamed one counts from 1."""
         return self.titles.get(position) or f"column {position + 1}"
+
+    def place(self, row: int, column: int) -> str:
+        """Return where a cell is, with the number that the column's menu and the options use."""
+        title = f" ({self.titles[column]!r})" if column in self.titles else ""
+        return f"row {row}, column [{column}]{title}"
 
     def listed(self, positions: Sequence[int]) -> str:
         return listed(map(self.title, positions))
@@ -89,6 +99,8 @@ class Table:
             for i, title in self.titles.items():
                 if spelt(title) == spelt(text_of(column)):
                     return i
+        if bracketed := re.fullmatch(r"(?:column )?\[(\d+)\]", column):
+            return self.numbered(bracketed[1])
         number = column.startswith("column ") and position_in(column.removeprefix("column "))
         return number - 1 if number and 0 < number <= self.width else None
 
@@ -112,7 +124,8 @@ class Table:
         for i in sorted({i for i in ends if i < self.width}):
             cells = (c if isinstance(c, str) else f"{c:.8g}" for c in self.cells(i)[:SHOWN_ROWS])
             shown = tuple(text_of(cell)[:20] for cell in cells)
-            columns.append(Column(i, self.title(i), self.roles.get(i, FEATURE), shown))
+            role = self.roles.get(i, FEATURE)
+            columns.append(Column(i, self.titles.get(i, ""), role, shown, i in self.worded))
         return Layout(self.facts, tuple(columns), self.width)
 
     @contextmanager

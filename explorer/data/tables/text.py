@@ -46,7 +46,7 @@ def read_text(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spi
             return read_rows(file.name, rows, facts, options, limits, separator, body)
     except UnicodeDecodeError as error:
         raise DataError(
-            f"{file.name} is not UTF-8 text. Save it as UTF-8 (in Excel, as 'CSV UTF-8' or xlsx)."
+            f"{file.name} is not UTF-8 text. Save it as UTF-8 (in Excel, as 'CSV UTF-8')."
         ) from error
 
 
@@ -173,6 +173,9 @@ def _add_plain(converter: Converter, block: str, n_lines: int) -> bool:
     except (ImportError, ValueError, OverflowError):
         return False
     if any(codes.min() < 0 for codes, _ in names.values()):  # a row was short
+        return False
+    last = max(converter.numeric + converter.naming)
+    if last in names and "" in names[last][1].tolist():  # an empty cell, or again a short row
         return False
     if not all(cell.is_blank(text) for i in table.margins for text in names[i][1]):
         return False

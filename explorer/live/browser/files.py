@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +13,9 @@ from explorer.errors import UserError
 from explorer.live.browser.prepared import unpacked
 from explorer.live.files.take_home import take_home, with_recording
 from explorer.live.frames.answer import Answer
-from explorer.live.history.sources import NAMED_SETS, DatasetRef
+from explorer.live.history.sources import NAMED_SETS
 from explorer.live.host import Host
-from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
+from explorer.live.screens.components.uploads import DataAtHand, DroppedModel, Preview, Upload
 from explorer.pictures.picture import Picture
 from explorer.pictures.svg import svg_bytes
 from explorer.pictures.tables import csv_bytes
@@ -54,15 +54,14 @@ class BrowserFiles:
             return read_data(upload, texts, host)
         except ImportError as error:
             raise UserError(
-                f"Save {upload.first_name} as CSV or npy. As it is, it needs {INSTALLED}."
+                f"Save {upload.first_name} as npy or CSV (in Excel, as 'CSV UTF-8'). As it is, it "
+                f"needs {INSTALLED}."
             ) from error
 
-    def read_model(
-        self, upload: Upload, candidates: Sequence[DatasetRef], host: Host
-    ) -> DroppedModel:
+    def read_model(self, upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
         from explorer.live.files.reading import read_model
 
-        return read_model(upload, candidates, host)
+        return read_model(upload, at_hand, host)
 
     def draw(self, picture: Picture, file_format: str, host: Host) -> bytes:
         """A PNG leaves here as SVG, which `static/page/saving.js` paints into a PNG."""

@@ -1,7 +1,7 @@
 """The `Files` of the installed program. A library is loaded only by a process that uses it."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,8 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.live.frames.answer import Answer
-from explorer.live.history.sources import DatasetRef
 from explorer.live.host import Host
-from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
+from explorer.live.screens.components.uploads import DataAtHand, DroppedModel, Preview, Upload
 from explorer.pictures.picture import Picture
 from explorer.pictures.tables import csv_bytes
 from explorer.recordings.periods import Period
@@ -53,12 +52,10 @@ class InstalledFiles:
 
         return read_data(upload, texts, host)
 
-    def read_model(
-        self, upload: Upload, candidates: Sequence[DatasetRef], host: Host
-    ) -> DroppedModel:
+    def read_model(self, upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
         from explorer.live.files.reading import read_model
 
-        return read_model(upload, candidates, host)
+        return read_model(upload, at_hand, host)
 
     def draw(self, picture: Picture, file_format: str, host: Host) -> bytes:
         if file_format == "csv":

@@ -2,11 +2,13 @@
 
 import hashlib
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import accumulate
 
 import numpy as np
 
+from explorer.data.dataset import Dataset
+from explorer.data.errors import DataError, listed
 from explorer.data.loading import load_upload
 from explorer.data.options import ReadOptions
 from explorer.data.summary import summarise
@@ -15,9 +17,15 @@ from explorer.errors import UserError
 from explorer.live.history.plan import MOST_CHANGES
 from explorer.live.history.sources import DatasetRef, MissingUpload, OpenedModel, outline
 from explorer.live.host import Host
-from explorer.live.screens.components.uploads import DroppedModel, Preview, Upload
+from explorer.live.screens.components.uploads import (
+    DataAtHand,
+    DroppedModel,
+    ModelNeedsData,
+    Preview,
+    Upload,
+)
 from explorer.runs import model_file
-from explorer.runs.fingerprint import is_fingerprint_of
+from explorer.runs.fingerprint import Origin, is_fingerprint_of
 from explorer.runs.record import Record
 
 SHOWN_EXAMPLES = 18
@@ -28,21 +36,28 @@ def _contents(upload: Upload, host: Host) -> dict[str, bytes]:
     if not host.store.has(upload.key):
         raise MissingUpload(upload.first_name)
     content, ends = host.store.content(upload.key), accumulate(size for _, size in upload.files)
+    wanted = set(upload.names)
     return {
         name: content[end - size : end]
         for (name, size), end in zip(upload.files, ends, strict=True)
+        if name in wanted
     }
 
 
 def read_data(upload: Upload, texts: Mapping[str, str], host: Host) -> Preview:
     dataset = load_upload(_contents(upload, host), ReadOptions.from_texts(texts), host.limits.data)
+    return _stored(dataset, upload.key.owner, host)
+
+
+def _stored(dataset: Dataset, owner: str, host: Host) -> Preview:
+    """Keep the data in the store, and return what the drawer shows of it."""
     examples, facts = dataset.examples, summarise(dataset)
     if not dataset.image_shape and examples.min() >= 0 and examples.any():
         ratios = [each for lines in (examples.T, examples) for each in mean_and_sd(_ratios(lines))]
         wording = "lifetime {:.2f} ± {:.2f}, population {:.2f} ± {:.2f}"
         facts["Raw activity ratios"] = wording.format(*ratios)
     data = DatasetRef.of(dataset)
-    if not host.store.has(key := data.key(upload.key.owner)):
+    if not host.store.has(key := data.key(owner)):
         host.store.write(key, dataset, examples.nbytes)
     count = max(1, min(SHOWN_EXAMPLES, 250_000 // examples.shape[1]))
     shown = examples[:: max(1, len(examples) // count)][:count].astype(np.float32)
@@ -56,8 +71,8 @@ def _ratios(lines: np.ndarray) -> np.ndarray:
     return np.concatenate([activity_ratio(block, axis=1) for block in blocks])
 
 
-def read_model(upload: Upload, candidates: Sequence[DatasetRef], host: Host) -> DroppedModel:
-    """Open it with whichever of `candidates` it was trained on, or else the first that fits."""
+def read_model(upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
+    """Open a model with the data that it was trained on, or with a file of the same columns."""
     name, owner, [content] = upload.first_name, upload.key.owner, _contents(upload, host).values()
     saved = model_file.read(io.BytesIO(content), name, host.limits.data.unpacked_bytes)
     record = saved.layers[0]
@@ -68,16 +83,11 @@ def read_model(upload: Upload, candidates: Sequence[DatasetRef], host: Host) -> 
             "Open it in Python, with explorer.load."
         )
     _check_cost(record, host)
-    if not (fitting := [data for data in candidates if data.n_features == record.shape[0]]):
-        raise UserError(
-            f"{name} has {record.shape[0]:,} inputs, but {candidates[0].name} has "
-            f"{candidates[0].n_features:,} features. "
-            "Drop the model's data first, and then the model."
-        )
-    data, caution = _data_for(record, fitting, host, owner)
+    data, preview = _data_for(name, record, at_hand, owner, host)
+    caution = _caution(record.origin, data.load(host, owner))
     opened = OpenedModel(hashlib.sha256(content).hexdigest()[:20], name, record.state.steps)
     host.store.write(opened.key(owner), record, record.state.nbytes)
-    return DroppedModel(opened, record.recipe, data, caution)
+    return DroppedModel(opened, record.recipe, data, caution, preview)
 
 
 def _check_cost(record: Record, host: Host) -> None:
@@ -87,14 +97,61 @@ def _check_cost(record: Record, host: Host) -> None:
 
 
 def _data_for(
-    record: Record, fitting: Sequence[DatasetRef], host: Host, owner: str
-) -> tuple[DatasetRef, str]:
-    if (digest := record.origin.digest) is None:
-        return fitting[0], "The file does not say what it was trained on: check that this is it."
+    name: str, record: Record, at_hand: DataAtHand, owner: str, host: Host
+) -> tuple[DatasetRef, Preview | None]:
+    """Return the data for a model, with a preview if the dropped file had to be read again."""
+    origin, width = record.origin, record.shape[0]
+    fitting = [data for data in at_hand.sets if data.n_features == width]
     for data in fitting:
-        if is_fingerprint_of(digest, data.load(host, owner).examples):
-            return data, ""
-    return fitting[0], (
-        "It was trained on other data, or on this data read with other options. "
-        "To go on with its own, drop that data and then the model."
+        if _is_own(origin, data.load(host, owner)):
+            return data, None
+    refusal = ""
+    if at_hand.file:
+        try:
+            preview = _stored(_read_for(record, at_hand.file, at_hand.texts, host), owner, host)
+            return preview.data, preview
+        except DataError as error:
+            refusal = f" It does not fit {at_hand.file.first_name}. {error.args[0]}"
+    elif fitting and origin.digest is origin.columns is None:
+        return fitting[0], None
+    columns = f"the columns {listed(origin.columns)}" if origin.columns else f"{width:,} features"
+    raise ModelNeedsData(
+        f"{name} was trained on {origin.name or 'data'}, with {columns}. Drop that data, and the "
+        f"model opens with it.{refusal}"
     )
+
+
+def _read_for(record: Record, file: Upload, texts: Mapping[str, str], host: Host) -> Dataset:
+    """Return a file in a model's columns, read as the model's was or else as the visitor says."""
+    origin, width, contents = record.origin, record.shape[0], _contents(file, host)
+    own, typed = origin.options or {}, ReadOptions.from_texts(texts).chosen()
+    errors = []
+    # An older model has no options. Without a label, no column of its own is set aside.
+    for options in own, own | typed, typed, typed | {"label": False}:
+        try:
+            dataset = load_upload(contents, ReadOptions.from_json(options), host.limits.data)
+            dataset = origin.fitted(dataset, takes_any_order=True)
+            if (count := dataset.examples.shape[1]) == width:
+                return dataset
+            raise DataError(f"That has {count:,} features.")
+        except DataError as error:
+            errors.append(error)
+    raise errors[2]
+
+
+def _is_own(origin: Origin, dataset: Dataset) -> bool:
+    """Return whether the data has the values, and any columns' names, that a model remembers."""
+    is_named_alike = (
+        not (origin.columns and dataset.feature_names) or origin.columns == dataset.feature_names
+    )
+    return (
+        origin.digest is not None
+        and is_named_alike
+        and is_fingerprint_of(origin.digest, dataset.examples)
+    )
+
+
+def _caution(origin: Origin, dataset: Dataset) -> str:
+    if origin.digest is None:
+        return "The file does not say what it was trained on: check that this is it."
+    return "" if _is_own(origin, dataset) else "It was trained on other data of this shape."

@@ -1,4 +1,4 @@
-"""A run as something to keep: a model file, a page that replays it, or a GIF."""
+"""A run to keep, as a model file, a table of units, a page that replays it or a GIF."""
 
 import base64
 import io
@@ -21,8 +21,10 @@ from explorer.live.screens.explore import ExploreScreen
 from explorer.live.tasks import InlineTasks
 from explorer.live.workspace import Workspace
 from explorer.pictures.bank import Room
+from explorer.pictures.tables import csv_bytes, table_of_units
 from explorer.pictures.tiles import signed_bytes, tiled
 from explorer.runs import model_file
+from explorer.runs.descriptions import describe_record
 from explorer.runs.families import family_of
 from explorer.runs.record import Record
 
@@ -42,6 +44,10 @@ def take_home(
     screen = cast(ExploreScreen, workspace.page.screen)
     if suffix == ".rbm":
         return model_file.to_bytes(model_file.SavedModel.of(record_of(screen.timeline)))
+    if suffix == ".csv":
+        dataset = screen.playback.data.load(host, owner)
+        descriptions = describe_record(record_of(screen.timeline), dataset, host.cpu)
+        return csv_bytes(table_of_units(descriptions))
     return _page(screen, player) if suffix == ".html" else _gif(screen.timeline)
 
 

@@ -31,7 +31,8 @@ def picture(name: str, shown: Picture, has_heading: bool = True) -> Frame:
     if has_heading:
         frame[f"{name}.title"] = html(shown.heading())
     if design.keeps_aspect:  # the browser fits the ranges to the plot's own shape
-        return frame | {name: {"tags": [round(drawing.x.end, 2), round(-drawing.y.start, 2)]}}
+        sizes = drawing.x.end, -drawing.y.start, drawing.text_height
+        return frame | {name: {"tags": [round(size, 2) for size in sizes]}}
     for side, axis, span in ("x", design.x, drawing.x), ("y", design.y, drawing.y):
         frame[f"{name}.{side}"] = {"start": float(span.start), "end": float(span.end)}
         if axis and axis.is_on_page:

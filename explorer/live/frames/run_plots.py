@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from explorer.live.history.snapshot import Snapshot
-from explorer.pictures.bank import BANK, Bank, Room
+from explorer.pictures.axes import shortened
+from explorer.pictures.bank import BANK, ENLARGED, Bank, Room
 from explorer.pictures.curves import CURVES, Curves
-from explorer.pictures.detail import DETAIL, ExampleDetail, UnitDetail
+from explorer.pictures.detail import DETAIL, ENLARGED_DETAIL, ExampleDetail, UnitDetail
 from explorer.pictures.histogram import Histogram, histogram_design, least_ratio
 from explorer.pictures.matches import Matches
 from explorer.pictures.network import Encoded, Network, SumOfParts
@@ -45,6 +46,8 @@ class RunView:
     fits_of: Callable[[int], Mapping[str, np.ndarray]]  # images to show beside a unit's filter
     last_example: int  # the one that was chosen last, which the network and the parts show
     off: Collection[int]  # the parts that are switched off
+    enlarged: str  # the name of the plot that is
+    page: int  # of the enlarged filters
 
 
 def filter_bank(snapshot: Snapshot, kind: type[Bank] = Bank) -> Bank:
@@ -97,7 +100,10 @@ def filters(view: RunView) -> Bank | Matches | Encoded:
     score = (
         f"{match.recovered} of {len(match.units)} recovered" if (match := snapshot.match) else ""
     )
-    return replace(bank, room=Room(aspect=aspect), marked=[view.unit], score=score)
+    room, page = (ENLARGED, view.page) if view.enlarged == "filters" else (Room(), 0)
+    return replace(
+        bank, room=replace(room, aspect=aspect), page=page, marked=[view.unit], score=score
+    )
 
 
 def raster_shades(snapshot: Snapshot, is_sampled: bool = False) -> np.ndarray:
@@ -133,11 +139,9 @@ def raster(view: RunView) -> Raster:
 
 
 def detail(view: RunView) -> Picture:
-    return (
-        _example_detail(view, view.example or 0)
-        if view.unit is None
-        else _unit_detail(view, view.unit)
-    )
+    unit, example = view.unit, view.example or 0
+    picture = _example_detail(view, example) if unit is None else _unit_detail(view, unit)
+    return replace(picture, room=ENLARGED_DETAIL) if view.enlarged == "detail" else picture
 
 
 def _unit_detail(view: RunView, unit: int) -> UnitDetail:
@@ -147,21 +151,35 @@ def _unit_detail(view: RunView, unit: int) -> UnitDetail:
         state = family_of(snapshot.record.recipe).silent
     elif activity.always_on[unit]:
         state = "always on"
-    top = np.argsort(-snapshot.code[:, unit], kind="stable")[: TOP_EXAMPLES * view.shows_examples]
+    top = np.argsort(-snapshot.code[:, unit], kind="stable")[:TOP_EXAMPLES]
+    top = top[(snapshot.code[top, unit] > 0) & view.shows_examples]
     return UnitDetail(
         f"Unit {unit}",
         state,
         np.vstack([snapshot.filters[unit], source.examples[top]]),
-        ["weights", *(f"#{example}" for example in top)],
+        ["weights", *(source.names[example] for example in top)],
         source.dataset,
         source.are_brightnesses,
         view.fits_of(unit),
+        "" if source.dataset.image_shape else _label_and_twin(view, unit),
     )
+
+
+def _label_and_twin(view: RunView, unit: int) -> str:
+    described = view.snapshot.descriptions[unit]
+    facts = []
+    if described.label is not None and view.shows_examples:
+        facts.append(f"prefers {shortened(str(described.label), 14)}")
+    if described.twin is not None:
+        facts.append(f"twin of {described.twin}")
+    return " · ".join(facts)
 
 
 def _example_detail(view: RunView, example: int) -> ExampleDetail:
     snapshot, source = view.snapshot, view.snapshot.source
-    label = "" if source.labels is None else f" ({str(source.labels[example])[:20]})"
+    own = [] if source.dataset.image_shape else [source.names[example]]
+    own += [] if source.labels is None else [str(source.labels[example])]
+    about = ", ".join(shortened(each, 20) for each in own if each)
     reconstruction = snapshot.model.decode(snapshot.code[example : example + 1])
     return ExampleDetail(
         f"Example {example}",
@@ -171,7 +189,7 @@ def _example_detail(view: RunView, example: int) -> ExampleDetail:
         source.dataset,
         source.are_brightnesses,
         snapshot.model.shades(snapshot.code[example]),
-        label=label,
+        label=about and f" ({about})",
     )
 
 

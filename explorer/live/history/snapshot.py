@@ -10,6 +10,7 @@ from explorer.engine.metrics import Activity, squared_error, unexplained_varianc
 from explorer.engine.model import Model, activity_of
 from explorer.engine.rbm.model import RBM
 from explorer.live.history.sources import Source
+from explorer.runs.descriptions import UnitDescription, unit_descriptions
 from explorer.runs.families import family_of
 from explorer.runs.recipe import BaseRecipe
 from explorer.runs.record import Record
@@ -42,6 +43,13 @@ class Snapshot:
     @cached_property
     def activity(self) -> Activity:
         return activity_of(self.model, self.code)
+
+    @cached_property
+    def descriptions(self) -> list[UnitDescription]:
+        """What each unit has learnt, as the held-out examples show it."""
+        source, codes = self.source, [(self.code, self.model.on(self.code))]
+        columns = source.dataset.column_names
+        return unit_descriptions(codes, self.filters, columns, source.names, source.labels)
 
     @cached_property
     def match(self) -> Match | None:

@@ -17,7 +17,7 @@ from explorer.live.store import Key
 from explorer.live.tasks import Lane
 from explorer.runs.defaults import recipe_for
 from explorer.runs.families import DEFAULT_FAMILY, family_named
-from explorer.runs.fingerprint import Origin
+from explorer.runs.fingerprint import Origin, fingerprint
 from explorer.runs.recipe import BaseRecipe
 from explorer.runs.record import Record
 from explorer.runs.training_data import TrainingData
@@ -40,7 +40,13 @@ def short_hash(*values: object) -> str:
 def outline(dataset: Dataset, examples: np.ndarray) -> Dataset:
     """`dataset` with only `examples`, and nothing else that grows with its length."""
     return replace(
-        dataset, examples=examples, labels=None, example_names=None, bin_starts=None, position=None
+        dataset,
+        examples=examples,
+        labels=None,
+        example_names=None,
+        bin_starts=None,
+        position=None,
+        gaps=None,
     )
 
 
@@ -78,7 +84,8 @@ class DatasetRef:
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         labels = None if dataset.labels is None else dataset.labels.tolist()
-        id = short_hash(Origin.of(dataset), dataset.name, dataset.options, labels)
+        read_as = dataset.name, dataset.feature_names, dataset.options.chosen(), labels
+        id = short_hash(fingerprint(dataset.examples), *read_as)
         width, has_truth = dataset.examples.shape[1], dataset.truth is not None
         return cls(id, dataset.name, width, DataFacts.of(dataset), {}, has_truth)
 
@@ -132,6 +139,7 @@ class Scaled(NamedTuple):
 
     dataset: Dataset  # with no examples left in it
     labels: np.ndarray | None  # of the held-out examples
+    names: tuple[str, ...] | None  # likewise
     preprocessing: Preprocessing
     train: np.ndarray
     held: np.ndarray
@@ -143,9 +151,10 @@ class Scaled(NamedTuple):
     def of(cls, dataset: Dataset, data: TrainingData) -> Self:
         rows = data.held_rows[: len(data.held)]
         labels = None if dataset.labels is None else dataset.labels[rows]
+        names = dataset.example_names and tuple(dataset.example_names[row] for row in rows)
         arrays = data.train, data.held, data.train_rows, rows
         bare = outline(dataset, dataset.examples[:0].copy())
-        return cls(bare, labels, data.preprocessing, *arrays, data.origin())
+        return cls(bare, labels, names, data.preprocessing, *arrays, data.origin())
 
 
 class Source:
@@ -154,6 +163,7 @@ class Source:
     def __init__(self, scaled: Scaled, backend: Backend, cpu: Backend) -> None:
         self.dataset, self.labels = scaled.dataset, scaled.labels
         self.examples = np.asarray(scaled.held)  # held out and scaled
+        self.names = scaled.names or [f"[{row}]" for row in scaled.held_rows]  # in the whole data
         self.cpu = cpu
         train, held = backend.stored(scaled.train), backend.to_device(scaled.held)
         rows = scaled.train_rows, scaled.held_rows

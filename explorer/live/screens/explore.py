@@ -95,7 +95,7 @@ class ExploreScreen(Screen[Choices]):
             services.host.files,
             lambda: self.choices.inspection,
             lambda inspection: self.choose(inspection=inspection),
-            lambda: self.aspects.get("filters", 1),
+            lambda: self.aspects,
         )
 
     @property
@@ -309,8 +309,7 @@ class ExploreScreen(Screen[Choices]):
         self._start(Plan.of(data, [self._usual(data, **portable(self.recipe))]))
 
     def use_upload(self, data: DatasetRef) -> None:
-        if data.id != self.playback.data.id or self.timeline.moment:
-            self._train_on(data)
+        self._train_on(data)
 
     def open_model(self, model: DroppedModel) -> str:
         if model.opened == self.timeline.plan.opened and not self.timeline.moment:

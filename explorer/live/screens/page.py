@@ -23,9 +23,10 @@ from explorer.live.screens.components.undo import UndoHistory
 from explorer.live.screens.components.uploads import DroppedModel
 from explorer.live.screens.screen import Screen
 from explorer.live.tasks import POLL_SECONDS
+from explorer.markup import command_link
 
 QUICK_STEP = 0.006  # seconds
-_UNDO_LINK = '<command-link sends="undo">Undo</command-link>'
+_UNDO_LINK = command_link("Undo", "undo")
 QUEUEING = "The server is busy with earlier requests. Yours is in the queue, and starts by itself."
 _PASSIVE = (
     "resume",
@@ -379,7 +380,10 @@ class Page:
                 self.tell(self.screen.open_model(replace(outcome, data=data)), is_for_python=False)
         elif wanted := drawer.take_wanted():
             with self.changing():
-                self.screen.use_upload(self._uploads.add(wanted))
+                if timeline and drawer.goes_on:
+                    timeline.play()
+                else:
+                    self.screen.use_upload(self._uploads.add(wanted))
         else:
             return
         self._set_drawer("")

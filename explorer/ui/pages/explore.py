@@ -34,8 +34,8 @@ from explorer.ui.widgets import (
 )
 
 _KINDS = (
-    "A table (CSV, TSV, xlsx), an array (npy, npz, mat, HDF5, IDX), spike times (also NWB or phy), "
-    "a folder or zip of images, or a saved .rbm model."
+    "A table (CSV, TSV, xlsx), an array (npy, npz, mat, HDF5, safetensors, IDX), spike times "
+    "(also NWB or phy), a folder or zip of images, or a saved .rbm model."
 )
 # Saves a line, so that the controls fit a projector's height.
 _LABEL_BESIDE = """
@@ -94,11 +94,16 @@ def _sliders(family: Family[Any]) -> Viewable:
 
 def _export() -> Pieces:
     code = text_box("script.text", rows=8)
-    files = {"Download model": ".rbm", "Page to take home": ".html", "GIF": ".gif"}
+    files = {
+        "Download model": ".rbm",
+        "Table of units": ".csv",
+        "Page to take home": ".html",
+        "GIF": ".gif",
+    }
     buttons = [button(label, "take-home", suffix, align="end") for label, suffix in files.items()]
     copy = copying(button("Copy as Python", "script", align="end"), code)
     examples = tick_box("Put my own examples in that page", "own-examples")
-    buttons.insert(2, examples)
+    buttons.insert(3, examples)
     return [*export_drawer(*buttons, copy), tagged(row(code), "script.row")]
 
 

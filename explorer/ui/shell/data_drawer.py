@@ -28,16 +28,21 @@ input {{ width: 0; opacity: 0; }}"""
 _REPORT_CSS = """
 .warning { white-space: pre-wrap; overflow-wrap: anywhere; }
 ul { display: flex; flex-wrap: wrap; gap: 1px 1.5em; margin: 2px 0; padding: 0; list-style: none; }
-li { overflow-wrap: anywhere; }"""
+li { overflow-wrap: anywhere; }
+command-link a {
+  display: inline-block; margin: 0 6px 6px 0; padding: 4px 10px; border: 1px solid;
+  border-radius: 4px; text-decoration: none;
+}"""
 _COLUMNS_CSS = f"""
 :host, .bk-clearfix {{ min-width: 0; max-width: 100%; }}
 live-text > div {{ overflow-x: auto; contain: inline-size; }}
 table {{ border-collapse: collapse; margin: 4px 0; }}
-td {{ padding: 0 1em 0 0; white-space: nowrap; }} select {{ font: inherit; }}
+td {{ padding: 0 1em 0 0; white-space: nowrap; }} select {{ font: inherit; width: 8em; }}
 .aside {{ color: {SOFT_INK}; font-style: italic; }}"""
 _EXAMPLES = {  # what an empty field shows
     "label": "automatic, or none",
     "ignore": "name, name",
+    "categories": "name, name",
     "image_shape": "28x28, or none",
     "bin_width": "0.025, or none",
     "time": "automatic, or none",

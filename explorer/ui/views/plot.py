@@ -26,7 +26,7 @@ AXIS_BORDER = 16  # pixels at each side of a plot with an axis, for its first an
 CLICKS = Tap, DoubleTap  # Bokeh calls any click within 300 ms of the last a double tap
 # Bokeh keeps an aspect ratio only with automatic ranges, which triple the cost of a frame.
 _KEEP_ASPECT = """
-const [width, height] = plot.tags
+const [width, height, text_height] = plot.tags
 let across, down
 try { [across, down] = [plot.inner_width, plot.inner_height] } catch { return }
 const scale = Math.min(across / width, down / height)
@@ -34,6 +34,12 @@ if (!(scale > 0)) return
 const [spare_x, spare_y] = [(across / scale - width) / 2, (down / scale - height) / 2]
 plot.x_range.setv({start: -spare_x, end: width + spare_x})
 plot.y_range.setv({start: -height - spare_y, end: spare_y})
+const fitted_size = `${Math.min(Math.max(Math.floor(scale * text_height), 8), 24)}px`
+for (const {glyph} of plot.renderers.filter(({glyph}) => glyph.tags.length)) {
+  const size = text_height ? fitted_size : glyph.tags[0]
+  if ((glyph.tags[1] ?? glyph.tags[0]) == size) continue
+  glyph.setv({text_font_size: {value: size}, tags: [glyph.tags[0], size]})
+}
 """
 # A pointer that rests for 0.3 s before it moves makes a press, and Bokeh then sends no pan events.
 _DRAG = """
@@ -179,5 +185,6 @@ def _glyph(layer: Layer) -> models.Glyph:
                 text_color=layer.colour,
                 text_font=value(FONT),
                 text_font_size=f"{layer.size}em",
+                tags=[f"{layer.size}em"],  # for _KEEP_ASPECT to go back to
                 text_font_style="bold" if layer.is_bold else "normal",
             )

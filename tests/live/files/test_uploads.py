@@ -33,7 +33,7 @@ def with_drawer(room, **arrival):
 
 def test_options_belong_to_their_file(room):
     visitor = with_drawer(room).drop("gap.csv", b"a,b,c\n1,2,3\n4,,6\n5,1,0\n")
-    assert "gap.csv, row 3, column 2" in visitor.text("understood")
+    assert "gap.csv, row 3, column [1]" in visitor.text("understood")
     visitor.do("read.ignore", "b").do("read.scaling", "range").do("read.transpose", "columns")
     assert "2 examples of 3 features" in visitor.text("understood")
     visitor.do("drawer", "").do("drawer", "Your data")
@@ -61,7 +61,7 @@ def test_too_many_features_are_refused_from_the_shape(room):
 
 def test_an_upload_outlives_its_page_is_copied_with_it_and_goes_with_its_workspace(room):
     first = with_drawer(room).drop("counts.csv", csv()).do("use-upload")
-    assert first.column("filters.names", "text")[:2] == [MARKUP[:13] + "…", "a"]
+    assert first.column("filters.names", "text")[:2] == ["<img…ror=alert(1)>", "a"]
     own = first.value("data")
     weights, copy = first.weights, room.visit(copy_of=first.id, how="reload")
     first.leave()
@@ -77,8 +77,8 @@ def test_a_model_opens_after_its_data_and_other_data_gets_a_warning(room, tmp_pa
     owner = with_drawer(room).drop("counts.csv", csv()).do("use-upload")
     model = owner.download("take-home", ".rbm")
     visitor = with_drawer(room).drop("mine.rbm", model)
-    assert "Drop the model&#x27;s data first" in visitor.text("understood")
-    notice = visitor.drop("counts.csv", csv()).drop("mine.rbm", model).text("notice")
+    assert "trained on counts.csv" in visitor.text("understood")
+    notice = visitor.drop("counts.csv", csv()).text("notice")
     assert "Opened mine.rbm at step 200, on counts.csv" in notice and "other data" not in notice
     np.testing.assert_array_equal(
         visitor.do("lam", 0.1).do("play").weights, owner.do("lam", 0.1).weights
@@ -126,7 +126,8 @@ def test_each_columns_role_is_a_menu(room):
     assert "<b>Separator</b> comma" in visitor.text("understood")
     for position, role, expected in [
         (1, "feature", "left out, feature, feature, feature, label"),
-        (3, "label", "left out, feature, feature, label, left out"),
+        (3, "label", "left out, feature, feature, label, category"),
+        (4, "left out", "left out, feature, feature, label, left out"),
         (2, "left out", "left out, feature, left out, label, left out"),
         (0, "feature", "feature, feature, left out, label, left out"),
         (2, "feature", "feature, feature, feature, label, left out"),

@@ -1,6 +1,6 @@
 """The pictures of one run, and what the visitor has chosen in them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
@@ -19,6 +19,8 @@ from explorer.live.history.timeline import Timeline
 from explorer.live.host import Files
 from explorer.live.plain import Count
 from explorer.live.screens.components.pin import Pin, describe_run
+from explorer.markup import command_link
+from explorer.pictures.bank import Bank
 from explorer.pictures.network import Encoded, SumOfParts
 from explorer.pictures.orientations import grey_images
 from explorer.pictures.picture import Picture
@@ -29,6 +31,9 @@ from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, family_of
 STATES = FAMILIES[DEFAULT_FAMILY].code_views
 REFIT_AFTER = 500  # steps. A Gabor fit costs as much as dozens of them.
 MOST_OFF = 100
+_PAGE_LINKS = " ".join(
+    command_link(way.title(), "filters.page", way) for way in ("previous", "next")
+)
 FITTED_SIDES = range(4, 33)  # of the patches to which a Gabor function is fitted
 
 
@@ -42,6 +47,7 @@ class Inspection:
     view_of: str = ""  # the data's id. A view is chosen only for that.
     last_example: Count = 0  # which the network and the parts show
     off: Annotated[tuple[Count, ...], range(MOST_OFF + 1)] = ()  # the parts that are switched off
+    page: Count = 0  # of the enlarged filters
 
 
 class Inspector:
@@ -51,10 +57,10 @@ class Inspector:
         files: Files,
         read: Callable[[], Inspection],
         write: Callable[[Inspection], None],
-        aspect: Callable[[], float],
+        aspects: Callable[[], Mapping[str, float]],
     ) -> None:
-        """`aspect` gives the width ÷ height of the room for the filters."""
-        self._aspect = aspect
+        """`aspects` gives the width ÷ height of the enlarged plot's card, by the plot's name."""
+        self._aspects = aspects
         self._timeline, self._files, self._read, self._write = timeline, files, read, write
         self._fitted: tuple[object, dict[str, np.ndarray]] | None = None
 
@@ -63,6 +69,7 @@ class Inspector:
             "unit": self._choose_unit,
             "example": self._choose_example,
             "filters": lambda place: self.tap(self.shown_view, place),
+            "filters.page": self._turn_page,
             "raster": self._tap_raster,
             "pin": self._toggle_pin,
             "states": lambda states: self._choose(
@@ -140,7 +147,9 @@ class Inspector:
         """Return the parts that fill the named plots."""
         view, frame = self.view(shows_examples), Frame()
         for name in names:
-            frame |= parts.picture(name, RUN_PLOTS[name].picture(view))
+            frame |= parts.picture(name, picture := RUN_PLOTS[name].picture(view))
+            if name == view.enlarged and isinstance(picture, Bank) and picture.pages > 1:
+                frame[f"{name}.title"] = parts.html(f"{picture.heading()} {_PAGE_LINKS}")
         return frame
 
     def exports(self) -> dict[str, Picture]:
@@ -157,7 +166,8 @@ class Inspector:
     def printed(self, name: str, filters_as: str = "") -> Picture:
         """Return the named plot of the run so far, with a line that says which run that is."""
         plan, step = self._timeline.plan, self._snapshot.step
-        view = replace(self.view(), last_step=step, changes=plan.until(step).changes, aspect=1)
+        changes = plan.until(step).changes
+        view = replace(self.view(), last_step=step, changes=changes, aspect=1, enlarged="")
         picture = RUN_PLOTS[name].picture(replace(view, filters_as=filters_as or self.shown_view))
         return replace(picture, context=describe_run(view.snapshot, plan))
 
@@ -176,10 +186,12 @@ class Inspector:
             is_sampled=self._is_sampled,
             filters_as=self.shown_view,
             shows_examples=shows_examples,
-            aspect=self._aspect(),
+            aspect=self._aspects().get("filters", 1),
             fits_of=partial(self._gabor, snapshot),
             last_example=min(self._read().last_example, len(snapshot.code) - 1),
             off=self._read().off,
+            enlarged=next(iter(self._aspects()), ""),
+            page=self._read().page,
         )
 
     def _gabor(self, snapshot: Snapshot, unit: int) -> dict[str, np.ndarray]:
@@ -248,6 +260,11 @@ class Inspector:
             last = len(self._snapshot.code) - 1
             number = whole_number("The example", example, 0, last)
             self._choose(example=number, last_example=number, off=())
+
+    def _turn_page(self, way: object) -> None:
+        step = 1 if one_of("The page", way, ("previous", "next")) == "next" else -1
+        if isinstance(bank := run_plots.filters(self.view()), Bank):
+            self._choose(page=(self._read().page + step) % bank.pages)
 
     def _tap_raster(self, place: object) -> None:
         unit, example = run_plots.raster(self.view()).tapped(*point(place))

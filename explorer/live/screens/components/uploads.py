@@ -1,13 +1,14 @@
 """One visitor's files: they arrive in pieces, are read by tasks, and are listed by their names."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 from explorer.data.dataset import DataError, Dataset
 from explorer.data.layout import Layout
+from explorer.data.options import OPTIONS
 from explorer.errors import UserError
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef, Id, OpenedModel
@@ -26,6 +27,7 @@ class Upload(NamedTuple):
 
     key: Key  # of its bytes
     files: tuple[tuple[str, int], ...]  # each one's name and size, in the order of the bytes
+    is_model: bool = False  # a model and its data may be dropped together, and are read apart
 
     @property
     def size(self) -> int:
@@ -33,11 +35,21 @@ class Upload(NamedTuple):
 
     @property
     def first_name(self) -> str:
-        return self.files[0][0][:200]
+        return self.names[0][:200]
 
     @property
-    def is_model(self) -> bool:
-        return len(self.files) == 1 and self.files[0][0].lower().endswith(".rbm")
+    def names(self) -> list[str]:
+        """The names of the files that are to be read: a model's, or else those of the data."""
+        return [name for name, _ in self.files if _is_model(name) == self.is_model]
+
+    def model(self) -> "Upload | None":
+        """Return the upload as a model, if it holds exactly one."""
+        as_model = self._replace(is_model=True)
+        return as_model if len(as_model.names) == 1 else None
+
+
+def _is_model(name: str) -> bool:
+    return name.lower().endswith(".rbm")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +67,19 @@ class DroppedModel:
     recipe: BaseRecipe
     data: DatasetRef  # that which it goes on with
     caution: str
+    preview: Preview | None = None  # of the dropped file, if that was read again as the model says
+
+
+class DataAtHand(NamedTuple):
+    """The data that a dropped model could go on with."""
+
+    sets: Sequence[DatasetRef]  # the likeliest first
+    file: Upload | None  # the one that was dropped last
+    texts: Mapping[str, str]  # its options, as they were typed
+
+
+class ModelNeedsData(UserError):
+    """A model's data is not at hand. The model waits for the next file that is dropped."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +98,7 @@ class UploadsState:
 
 
 class Uploads:
-    """There is one read at a time, and a model waits for the data that was dropped before it."""
+    """There is one read at a time, and a model waits for its data."""
 
     def __init__(self, services: Services) -> None:
         self._services, self._host, self._owner = services, services.host, services.owner
@@ -86,6 +111,7 @@ class Uploads:
         self.layout = Layout()  # of the last read, even if that ended in a question
         self.problem = self.model_problem = ""
         self._model: Upload | None = None
+        self._waiting_model: Upload | None = None
         self._task: Task[Any] | None = None
 
     @property
@@ -137,6 +163,11 @@ class Uploads:
 
     def begin(self, manifest: object) -> None:
         upload = Upload(Key(secrets.token_hex(8), "upload", owner=self._owner), _files(manifest))
+        if not (upload.names or upload.model()):
+            raise UserError("Drop one model at a time.")
+        upload = upload._replace(is_model=not upload.names)
+        if upload.model():
+            self._waiting_model = None
         if self._model or not upload.is_model:
             self._cancel()
         self.arriving, self.received, self._model, self.model_problem = None, 0, None, ""
@@ -168,7 +199,7 @@ class Uploads:
         elif upload.is_model:
             self._model = upload
         else:
-            self.file = upload
+            self.file, self._model = upload, upload.model() or self._waiting_model
 
     def _check_size(self, size: int) -> None:
         if not size:
@@ -190,6 +221,7 @@ class Uploads:
     def set_option(self, name: str, text: object) -> None:
         self._cancel()
         self.texts[name], self.preview, self.problem = str(text)[:1000], None, ""
+        self._model, self.model_problem = self._model or self._waiting_model, ""
 
     @property
     def is_reading(self) -> bool:
@@ -216,14 +248,24 @@ class Uploads:
             self.layout = error.layout or self.layout
         except UserError as error:
             self._refuse(upload, str(error))
+            if isinstance(error, ModelNeedsData):
+                self._waiting_model = upload
         if isinstance(outcome, Preview):
             self.preview, self.layout = outcome, outcome.sample.layout
         elif outcome:
             others = (id for id in self.state.models if id != outcome.opened.id)
             self.state = replace(self.state, models=(*others, outcome.opened.id)[-MOST_KEPT:])
-            self._model = None
+            self._model = self._waiting_model = None
+            if outcome.preview:
+                self._adopt(outcome.preview)
         self._tidy()
         return outcome
+
+    def _adopt(self, preview: Preview) -> None:
+        """Show the dropped file as a model has read it."""
+        self.preview, self.layout, self.problem = preview, preview.sample.layout, ""
+        chosen = preview.sample.options.chosen()
+        self.texts = {name: OPTIONS[name].text(value) for name, value in chosen.items()}
 
     def leave(self) -> None:
         """A read starts again when the visitor is back. An upload cannot."""
@@ -242,10 +284,9 @@ class Uploads:
         work: partial[Any] = partial(host.files.read_data, upload, dict(self.texts))
         if upload.is_model:
             known = self.preview and self.preview.data, in_use, *self._datasets[::-1]
-            at_hand = [
-                d for d in known if d and (d.is_built_in or host.store.has(d.key(self._owner)))
-            ]
-            work = partial(host.files.read_model, upload, [*at_hand, *BUILT_IN.values()])
+            sets = [d for d in known if d and (d.is_built_in or host.store.has(d.key(self._owner)))]
+            at_hand = DataAtHand([*sets, *BUILT_IN.values()], self.file, dict(self.texts))
+            work = partial(host.files.read_model, upload, at_hand)
         what = f"Reading {upload.first_name}"
         return host.start(Task(what, work, self._owner, seconds=host.limits.read_seconds))
 
@@ -257,7 +298,8 @@ class Uploads:
     def _tidy(self) -> None:
         if self._task is None:  # or its file might go before it has been named
             ids = {*self.state.models, *(data.id for data in self._datasets)}
-            ids |= {each.key.id for each in (self.arriving, self.file, self._model) if each}
+            uploads = self.arriving, self.file, self._model, self._waiting_model
+            ids |= {each.key.id for each in uploads if each}
             self._host.store.keep_only(
                 self._owner, ids | {self.preview.data.id if self.preview else ""}
             )

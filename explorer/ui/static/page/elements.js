@@ -42,7 +42,7 @@ export function defineElements(session) {
     const link = Object.assign(document.createElement("a"), { href: "", text: element.textContent })
     link.onclick = (event) => {
       event.preventDefault()
-      session.send(element.getAttribute("sends") ?? "")
+      session.send(element.getAttribute("sends") ?? "", element.getAttribute("value") || null)
     }
     element.replaceChildren(link)
   })
@@ -50,6 +50,7 @@ export function defineElements(session) {
 }
 
 function layOutAgain() {
+  if (!("Bokeh" in window)) return // a page's first words are shown before it has loaded
   requestAnimationFrame(() => Bokeh.index.roots.forEach((view) => view.compute_layout?.()))
 }
 
