@@ -15,7 +15,14 @@ import torch
 from joblib import Parallel, delayed
 from measuring import Targets
 from sae_lens.saes.sae import TrainStepInput
-from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_iris, load_wine
+from sklearn.datasets import (
+    load_breast_cancer,
+    load_diabetes,
+    load_digits,
+    load_iris,
+    load_wine,
+    make_blobs,
+)
 
 from explorer import SparseAutoencoder, load_data
 from explorer.data.builtin.superposition import uneven_features
@@ -53,10 +60,16 @@ def workloads():
         digits[4500:],
         {"n_components": 576, "mu": 0.012},
     )
-    # The rule was not tuned on these.
     small, diabetes = (random.permutation(load().data) for load in (load_digits, load_diabetes))
     yield "8 × 8 digits", [small[:1400]], small[1400:], {}
     yield "Diabetes", [diabetes[:350]], diabetes[350:], {}
+    wine = random.permutation(load_wine().data)
+    yield "Wine", [wine[:142]], wine[142:], {}
+    # The rule was not tuned on these.
+    blobs = make_blobs(1000, 12, centers=5, random_state=0)[0]
+    yield "Five clusters", [blobs[:800]], blobs[800:], {}
+    skewed = np.exp(0.3 * random.normal(size=(250, 5)) @ random.normal(size=(5, 16)))
+    yield "Skewed columns", [skewed[:200]], skewed[200:], {}
     patches = load_data("photos", n_patches=6000).examples
     yield "Patches of photographs", [patches[:5000]], patches[5000:], {"scaling": "whiten"}
 

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.engine import Array
 from explorer.engine.backend import Backend
 
-KEPT_BACK_ONE_IN, MOST_KEPT_BACK = 10, 300  # the most rows: as a share, and as a number
+KEPT_BACK_ONE_IN, MOST_KEPT_BACK = 10, 300  # the usual share of the rows, and the most
 
 
 class Batches:
@@ -34,6 +34,7 @@ class Batches:
         self._epoch = -1
         self._order: Any = None
         self._kept_back = kept_back
+        self.count: int = examples.shape[0]
         self.size = min(size, examples.shape[0] - kept_back)
         self.per_epoch = -(-(examples.shape[0] - kept_back) // self.size)
 
@@ -60,11 +61,11 @@ class Batches:
     def _kept_back_rows(self) -> np.ndarray:
         """Rows whose lengths are typical of the data, as a few random rows' often are not."""
         random, to_host = np.random.default_rng([self._seed, 2]), self._backend.to_host
-        shape = KEPT_BACK_ONE_IN, self._kept_back
-        drawn = random.choice(self._examples.shape[0], shape, replace=False)
+        one_in = min(KEPT_BACK_ONE_IN, self.count // self._kept_back)
+        drawn = random.choice(self.count, (one_in, self._kept_back), replace=False)
         lengths = [to_host((self._take(self._placed(rows)) ** 2).sum(axis=1)) for rows in drawn]
         by_length = drawn.ravel()[np.argsort(np.concatenate(lengths), kind="stable")]
-        return by_length[KEPT_BACK_ONE_IN // 2 :: KEPT_BACK_ONE_IN]
+        return by_length[one_in // 2 :: one_in]
 
     def _placed(self, rows: np.ndarray) -> Array:
         """Return row numbers on the side where the examples are."""

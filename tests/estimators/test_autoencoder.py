@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 
 import explorer
 from explorer import SparseAutoencoder
@@ -165,3 +165,8 @@ def test_saelens_files_give_the_same_code_for_raw_inputs(raw, bias, scaling, tmp
     np.testing.assert_allclose(code, model.transform(raw[:50]), atol=1e-3)
     drawn = code @ tensors["W_dec"] + tensors["b_dec"]
     np.testing.assert_allclose(drawn, model.inverse_transform(code), rtol=1e-4, atol=1e-3)
+
+
+def test_the_default_reconstructs_new_rows_of_a_small_narrow_table():
+    wine = np.random.default_rng(0).permutation(load_wine().data)
+    assert SparseAutoencoder(random_state=0).fit(wine[:142]).score(wine[142:]) > 0.7

@@ -19,6 +19,7 @@ THRESHOLD_RATE = 0.03  # of the spread of a unit's inputs, in a step
 SHARE_RATE = 0.05  # how far a unit's running share moves towards a batch's
 STARVED_BELOW, FADE_RATE = 0.1, 0.1  # × μ; and the share of a negative b that goes, at φ = 1
 CALIBRATE_EVERY, CALIBRATION_ROWS = 10, 20  # steps, and the fewest rows that can place θ alone
+LEAST_BLEND = 0.05  # less would make no difference
 _SPREAD_ROWS = 128  # enough to tell that spread, or an example's length
 
 
@@ -35,8 +36,8 @@ class Trainer(BaseTrainer[Autoencoder, Rule]):
 
     def rows_to_keep_back(self, rows: int) -> int:
         """Return a tenth of the rows for "both", which places θ on examples that are new to W."""
-        count = min(rows // KEPT_BACK_ONE_IN, MOST_KEPT_BACK)
-        return count if self.rule.bias == "both" and count >= CALIBRATION_ROWS else 0
+        count = min(max(rows // KEPT_BACK_ONE_IN, CALIBRATION_ROWS), MOST_KEPT_BACK)
+        return count if self.rule.bias == "both" and rows >= 4 * CALIBRATION_ROWS else 0
 
     @property
     def shares(self) -> Array:
@@ -48,6 +49,8 @@ class Trainer(BaseTrainer[Autoencoder, Rule]):
     def _update(self, batches: Batches) -> None:
         model, xp = self.model, self.model.backend.xp
         x = batches.at(self.steps)[0] - model.centre
+        if self.rule.bias == "both":
+            x = self._blended(x, batches.count)
         z = model.backend.kernels.product(x, model.weights)
         z += model.hidden_bias
         self.write_gradient(x, z, self.code(z))
@@ -62,6 +65,21 @@ class Trainer(BaseTrainer[Autoencoder, Rule]):
             self.steps == 0 or (self.steps + 1) % CALIBRATE_EVERY == 0
         ):
             self._calibrate(batches.probe)
+
+    def _blended(self, x: Array, rows: int) -> Array:
+        """Return a centred batch, with a little of another example added to each if rows are few.
+
+        Where a code has nearly as many active units as the data has features, and the units rival
+        the rows in number, W fits the gaps between those rows. Too many units then pass θ for a new
+        row. Blends fill the gaps, with the data's own correlations.
+        """
+        features, units = self.model.shape
+        amount = min(1, units / rows) * min(1, 2 * self.rule.mu * units / features)
+        if amount < LEAST_BLEND:
+            return x
+        others = amount * self.model.backend.xp.roll(x, 1, axis=0)
+        others[::2] *= -1
+        return x + others
 
     def code(self, z: Array) -> Array:
         """Return a training batch's code, and move the thresholds that encode a lone example."""
