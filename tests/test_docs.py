@@ -45,7 +45,8 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch, haste):
 
 def test_links_between_pages_lead_to_a_file_and_a_heading():
     for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
+        prose = re.sub(r"(?ms)^(```+).*?^\1$", "", read(page))
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page
             assert target.exists(), (page.name, path)
             if anchor:

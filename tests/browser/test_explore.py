@@ -26,7 +26,7 @@ def test_each_histogram_paints_its_own_ratios_in_its_own_card(tab, site):
                 colour
             )
             assert is_painted == (height > 0.3) or abs(height - 0.3) < 0.05
-        title = tab.page.get_by_text(f"{kind.capitalize()} ratio", exact=True).bounding_box()
+        title = tab.page.locator(f'live-text[name="{kind}.title"] b').bounding_box()
         assert abs(title["x"] - tab.point(kind, edges[0], 0)[0]) < 30
 
 

@@ -68,7 +68,7 @@ def test_from_files_to_a_model_and_a_script(tab, site, tmp_path, digits):
     page = tab.download("Page to take home")
     (tmp_path / "run.html").write_bytes(page)
     tab.open((tmp_path / "run.html").as_uri())
-    assert tab.column("filters.names", "text")[0] == MARKUP[:13] + "…"
+    assert tab.column("filters.names", "text")[0] == "<img…ror=alert(1)>"
     assert not tab.page.locator("img").count()
 
 

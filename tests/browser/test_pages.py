@@ -88,7 +88,7 @@ def test_a_cell_of_the_map_opens_its_run_and_back_returns_to_the_map(tab, site):
 
 
 def test_concepts_by_click_brush_and_keyboard(tab, site):
-    opened(tab, site, "concepts", "?grid=empty").until(lambda: "0 / 0" in tab.text("worked"))
+    opened(tab, site, "concepts", "?grid=empty").until(lambda: "has no ratio" in tab.text("worked"))
     tab.page.wait_for_timeout(500)
     tab.tap("grid", 2.5, 3.5)
     tab.until(lambda: tab.column("grid.lifetime", "text")[3] == ".10")

@@ -35,7 +35,8 @@ def train(*arguments, out="m.rbm"):
 
 
 def files():
-    return sorted(path.name for path in Path().iterdir())
+    """Less the tables of units, which come with each finished model."""
+    return sorted(path.name for path in Path().iterdir() if not path.match("*-units.csv"))
 
 
 def steps_in(path):

@@ -91,7 +91,7 @@ def test_the_default_reconstructs_a_small_table_as_well_as_top_k_does():
     iris = load_iris().data
     with warnings.catch_warnings(action="error"):  # top-k's many dead units cost nothing here
         default, top_k = (
-            SparseAutoencoder(n_iter=300, random_state=0, **settings).fit(iris).score(iris)
+            SparseAutoencoder(random_state=0, **settings).fit(iris).score(iris)
             for settings in ({}, {"bias": "sparsity"})
         )
     assert default > top_k - 0.03 > 0.9

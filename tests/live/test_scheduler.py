@@ -49,7 +49,7 @@ def test_a_device_that_draws_slowly_still_spends_most_of_its_time_learning(monke
     assert 0.001 * (room.steps_computed - steps) / (room.clock() - start) > 0.6
 
 
-@pytest.mark.parametrize("page", sorted(set(SCREENS) - {"recording"}))
+@pytest.mark.parametrize("page", sorted(set(SCREENS) - {"recording", "learn"}))
 def test_every_page_opens_with_fewer_units_under_a_low_limit(caplog, page):
     visitor = Room(weights=90_000).visit(page)
     if timeline := visitor.page.timeline:

@@ -249,7 +249,7 @@ def test_evidence_comes_from_firing_together_and_not_from_sparseness():
         (np.eye(300, 2), {}, "at least 3 units"),
         (np.ones((300, 9)), {}, "whose counts vary, and array has 0"),
         (np.broadcast_to(np.uint8(0), (10_002, 5001)), {}, "limit of 5,000"),
-        (np.full((300, 9), np.nan), {}, "missing"),
+        (np.full((300, 9), np.nan), {}, "no value at all"),
         (np.eye(300, 9), {"method": "pca"}, "'rbm' or 'ica'"),
         (np.eye(300, 9), {"random_state": -1}, "random_state"),
     ],

@@ -64,7 +64,7 @@ def test_a_reload_goes_on_from_a_keyframe(monkeypatch):
 def test_the_browser_exports_svg_and_csv_and_leaves_the_rest_to_the_installed_program():
     tab = Tab({}, query="data=bars", budget=20).send("drawer", "Export").send("plot", "raster")
     for command in ("export", "pdf"), ("take-home", ".gif"):
-        assert "rbm-explorer serve" in tab.send(*command).parts["notice"]["html"]
+        assert "installed program" in tab.send(*command).parts["notice"]["html"]
     assert list(tab.send("export", "csv").send("export", "svg").files) == [
         "raster.csv",
         "raster.svg",

@@ -161,4 +161,4 @@ def test_results_marks_each_part_that_failed_of_a_claim_that_partly_holds(room, 
     failed = sum(claim["holds"].count(False) for claim in card["claims"] if any(claim["holds"]))
     report = room.visit("results", f"paper={paper}").text("report")
     assert report.count("<mark><b>✗") == failed
-    assert report.count("<blockquote>") == sum(bool(claim["cause"]) for claim in card["claims"])
+    assert report.count("<dt>Why</dt>") == sum(bool(claim["cause"]) for claim in card["claims"])

@@ -168,7 +168,7 @@ def test_patches_are_shown_in_colour_by_orientation_and_with_a_gabor(room):
     assert "R²" in visitor.column("detail.headings", "text")[1]
     before = picture(visitor, "filters")
     assert not np.array_equal(picture(visitor.do("view", "orientations"), "filters"), before)
-    assert visitor.parts["topography.box"]["visible"]
+    assert visitor.parts["topography.slider"]["visible"]
     assert table(visitor, "Filters").shape == (100, 193)
 
 
@@ -195,7 +195,7 @@ def test_the_algorithm_page_out_of_order(room):
     assert visitor.do("part", "draw").value("part") == "draw"
     visitor.do("next-stage").do("try-it")
     assert visitor.parts["s.card"]["css_classes"] == []
-    np.testing.assert_array_equal(picture(visitor, "s"), picture(visitor, "h_pos"))
+    np.testing.assert_array_equal(picture(visitor, "s")[:, :, 0], picture(visitor, "h_pos"))
     assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.exports())
 
     visitor.do("settings", {"mu": 0.001, "phi": 1, "lam": 2}).do("play").do("part", "draw")
