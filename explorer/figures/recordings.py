@@ -118,7 +118,7 @@ def population_panels(fit: PopulationFit) -> Panels:
 
 
 def plot_reactivation(table: pd.DataFrame) -> Figure:
-    """Draw whether each assembly comes back: a bar for its strength, over the marks of its nulls.
+    """Draw each assembly's strength in rest as a bar, over the marks of its nulls.
 
     Parameters
     ----------

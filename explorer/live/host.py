@@ -16,6 +16,7 @@ from explorer.recordings.periods import Period
 
 if TYPE_CHECKING:
     from explorer.live.frames.answer import Answer
+    from explorer.live.history.sources import DatasetRef
     from explorer.live.screens.components.uploads import DataAtHand, DroppedModel, Preview, Upload
 
 T = TypeVar("T")
@@ -40,7 +41,13 @@ class Files(Protocol):
         progress: Callable[[float], object],
     ) -> "Answer": ...
 
-    def read_data(self, upload: "Upload", texts: Mapping[str, str], host: "Host") -> "Preview": ...
+    def read_data(
+        self,
+        upload: "Upload",
+        texts: Mapping[str, str],
+        recording: "DatasetRef | None",
+        host: "Host",
+    ) -> "Preview": ...
 
     def read_model(
         self, upload: "Upload", at_hand: "DataAtHand", host: "Host"

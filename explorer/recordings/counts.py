@@ -8,8 +8,11 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
+from explorer.recordings.progress import Progress, unseen
 
-SHIFTED_COPIES = 20
+# The variance that chance allows comes from as many shifted copies as this much arithmetic buys.
+LEAST_COPIES, MOST_COPIES, COPIES_WORK, CHANCE_DEVIATIONS = 50, 500, 4e10, 3
+ON_SHARE = 0.15  # of bins, for a unit that is busy enough to leave a choice
 
 
 def unit_names(recording: Dataset) -> np.ndarray:
@@ -40,6 +43,16 @@ def check_bins(recording: Dataset, least: int, question: str) -> None:
             f"{recording.name} has {n_bins:,} bins of {n_units:,} units, and {question} at "
             f"least {least:,} bins. {advice}"
         )
+
+
+def on_levels(counts: np.ndarray) -> np.ndarray:
+    """The count above which each unit is on: 0, or more for one that fires in most bins."""
+    chosen = np.empty(counts.shape[1], counts.dtype)
+    for unit, column in enumerate(counts.T):
+        levels, bins = np.unique(column, return_counts=True)
+        above = 1 - np.cumsum(bins[:-1]) / len(column)
+        chosen[unit] = levels[np.abs(np.log(above / ON_SHARE)).argmin() if above.size else 0]
+    return chosen
 
 
 def shifted(counts: np.ndarray, seed: int | np.random.Generator) -> np.ndarray:
@@ -78,10 +91,18 @@ class Scores:
     def correlations(self) -> np.ndarray:
         return (self.values.T @ self.values).astype(float) / len(self.values)
 
-    def principal_axes(self, random: np.random.Generator) -> tuple[np.ndarray, float]:
-        """The axes, as columns, with more variance than any of shifted data, and that bound."""
-        copies = (shifted(self.values, random) for _ in range(SHIFTED_COPIES))
-        bound = max(np.linalg.eigvalsh(each.T @ each)[-1] for each in copies) / len(self.values)
+    def principal_axes(
+        self, random: np.random.Generator, progress: Progress = unseen
+    ) -> tuple[np.ndarray, float]:
+        """Return the axes that have more variance than shifted data's first, and that bound."""
+        n_bins, n_units = self.values.shape
+        affordable = int(COPIES_WORK / (n_bins * n_units * (n_units + 100)))
+        largest = np.empty(np.clip(affordable, LEAST_COPIES, MOST_COPIES))
+        for copy in range(len(largest)):
+            moved = shifted(self.values, random)
+            largest[copy] = np.linalg.eigvalsh(moved.T @ moved)[-1] / n_bins
+            progress(copy / len(largest))
+        bound = largest.mean() + CHANCE_DEVIATIONS * largest.std()
         variances, axes = np.linalg.eigh(self.correlations)
         return axes[:, variances > bound], float(bound)
 

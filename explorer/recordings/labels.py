@@ -13,6 +13,8 @@ DEFAULT_PLACES, MOST_LABELS = 20, 5000
 MANY_VALUES = 100  # fractions that take more values than this are positions, and not labels
 # A place that was only brushed has no mean to speak of, and its noise would swamp the others'.
 LEAST_IN_PLACE, LEAST_OF_USUAL = 5, 0.1  # rows, and a share of the mean place's rows
+# Positions are jumps of the tracker if so few lie beyond a gap of this share of the others' range.
+MOST_STRAYS, STRAY_GAP = 0.05, 0.05
 ALONG_A_LINE = 0.9  # the share of the positions' variance from which they lie on a straight track
 
 
@@ -21,6 +23,7 @@ class Groups:
     codes: np.ndarray  # each row's number in `names`, or -1 for a row that is left out
     names: tuple[str, ...]
     are_places: bool
+    strays: np.ndarray  # the rows that are left out as jumps of the tracker
 
 
 def grouped(by: ArrayLike, n_rows: int, places: object = None) -> Groups:
@@ -37,10 +40,14 @@ def grouped(by: ArrayLike, n_rows: int, places: object = None) -> Groups:
     are_numbers = all(dtype.kind in "iuf" for dtype in known.dtypes)
     if places is None and are_numbers and _are_positions(known):
         places = DEFAULT_PLACES
+    strays = np.zeros(0, int)
     if places is not None:
         if not are_numbers:
             raise UserError("Only numbers can be cut into places, and these labels are not.")
-        known = _centres(known, places)
+        is_stray = _are_strays(known.to_numpy(float))
+        strays = np.flatnonzero(is_known)[is_stray]
+        is_known = is_known & ~np.isin(np.arange(n_rows), strays)
+        known = _centres(known[~is_stray], places)
 
     by_label = known.groupby(list(known.columns), observed=True)
     sizes, numbers = by_label.size(), by_label.ngroup().to_numpy()
@@ -49,12 +56,42 @@ def grouped(by: ArrayLike, n_rows: int, places: object = None) -> Groups:
     codes = np.full(n_rows, -1)
     codes[is_known] = np.where(is_kept, np.cumsum(is_kept) - 1, -1)[numbers]
     _check(sizes.to_numpy()[is_kept], places is not None)
-    return Groups(codes, tuple(map(_name, sizes.index[is_kept])), places is not None)
+    return Groups(codes, tuple(map(_name, sizes.index[is_kept])), places is not None, strays)
 
 
 def _are_positions(known: pd.DataFrame) -> bool:
     is_measured = known.shape[1] == 2 or bool((known % 1).any(axis=None))
-    return is_measured and len(known.drop_duplicates()) > MANY_VALUES
+    return is_measured and len(known.drop_duplicates()) > MANY_VALUES and not _are_stimuli(known)
+
+
+def _are_stimuli(known: pd.DataFrame) -> bool:
+    """Return whether numbers come again exactly, in a whole grid or in no path's order."""
+    repeats = known.value_counts()
+    if repeats.median() < 2:
+        return False
+    is_grid = known.shape[1] == 2 and len(repeats) == known.nunique().prod() > known.nunique().max()
+    is_even = repeats.max() <= 2 * repeats.median()
+    jumps_about = (known.diff().abs().mean() > (known - known.mean()).abs().mean() / 2).any()
+    return bool((is_grid and is_even) or jumps_about)
+
+
+def _are_strays(positions: np.ndarray) -> np.ndarray:
+    """Return which positions lie apart from all the others, beyond a gap that no animal jumps."""
+    is_stray = np.zeros(len(positions), bool)
+    if not (few := int(MOST_STRAYS * len(positions))):
+        return is_stray
+    ordered = np.sort(positions, axis=0)
+    least_gap = STRAY_GAP * (ordered[-few - 1] - ordered[few]).max()
+    for values, column in zip(positions.T, ordered.T, strict=True):
+        # Places that are given as whole numbers all lie a step apart.
+        steps = np.diff(column)
+        usual = steps[few:-few].max(initial=0)
+        gaps = np.flatnonzero(steps > max(least_gap, 1.5 * usual) if least_gap else [])
+        if len(below := gaps[gaps < few]):
+            is_stray |= values <= column[below[-1]]
+        if len(above := gaps[gaps >= len(steps) - few]):
+            is_stray |= values > column[above[0]]
+    return is_stray
 
 
 def _centres(positions: pd.DataFrame, places: object) -> pd.DataFrame:

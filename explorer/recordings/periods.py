@@ -71,30 +71,24 @@ def period(recording: Dataset, start: float, stop: float) -> Dataset:
             f"{recording.name} has no bin from {start:,.10g} to {stop:,.10g}. It runs from "
             f"{starts[0]:,.10g} to {starts[-1] + width:,.10g}, in {unit}."
         )
-    return _only(recording, chosen, f"{recording.name} from {start:,.10g} to {stop:,.10g}")
+    name = f"{recording.name} from {start:,.10g} to {stop:,.10g}"
+    return replace(recording.with_rows(chosen), name=name)
 
 
-def without(recording: Dataset, start: float, stop: float) -> Dataset:
-    """Less the period to be tested, where assemblies would come back only for being found there."""
-    if not (shared := _within(recording, start, stop)).any():
-        return recording
-    if shared.all():
-        raise UserError("The tested period covers all the bins to be searched. Keep the two apart.")
-    return _only(recording, ~shared, f"{recording.name} (less the tested period)")
+def apart(
+    searched: Dataset, whole: Dataset, test: Period, before: Period | None
+) -> tuple[Dataset, Dataset, Dataset | None]:
+    """Return the bins to search, and the two rests of `whole`. No two of them share a bin.
 
-
-def _only(recording: Dataset, chosen: np.ndarray, name: str) -> Dataset:
-    """The recording with the chosen bins alone."""
-
-    def rows(values: np.ndarray | None) -> np.ndarray | None:
-        return None if values is None else values[chosen]
-
-    return replace(
-        recording,
-        name=name,
-        examples=recording.examples[chosen],
-        labels=rows(recording.labels),
-        bin_starts=rows(recording.bin_starts),
-        position=rows(recording.position),
-        example_names=None,
-    )
+    Assemblies would be present in a rest if only because they had been found there.
+    """
+    rests = [test] if before is None else [test, before]
+    if before and before.start < test.stop and test.start < before.stop:
+        raise UserError("The earlier rest overlaps the tested period. Keep the two apart.")
+    later, earlier = period(whole, *test), before and period(whole, *before)
+    is_shared = np.any([_within(searched, *each) for each in rests], axis=0)
+    if is_shared.all():
+        raise UserError("The rests cover all the bins to be searched. Keep the two apart.")
+    if is_shared.any():
+        searched = replace(searched.with_rows(~is_shared), name=f"{searched.name} (less the rest)")
+    return searched, later, earlier

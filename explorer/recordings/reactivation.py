@@ -4,7 +4,12 @@ Shifting each unit in time asks whether the members fire together at all. A rate
 share passes that test. Shuffling the weights asks whether these units do so more than others.
 Busy units follow a shared rate most closely, though, so an assembly of busy units can pass both.
 The strength must therefore also exceed what the shared rate gives these very units.
+
+Units that share a rhythm pass all three, in any period. Only a rest from before the task tells them
+from what the task left behind, so a fourth test compares the two rests.
 """
+
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +17,8 @@ from scipy import stats
 
 from explorer.recordings.counts import Scores, inverse, shifted
 
-SHUFFLES = 4999
+# A p near 5% needs many shuffles, or the verdict would depend on the seed.
+LEAST_SHUFFLES, MOST_SHUFFLES, SHUFFLES_WORK = 4999, 99_999, 1e10
 # With fewer copies, one assembly among many could not be called, whatever its strength.
 LEAST_SHIFTS, SHIFTS_AN_ASSEMBLY = 499, 25
 FALSE_DISCOVERIES, FITTING_ROUNDS = 0.05, 50
@@ -21,39 +27,75 @@ FOLDS, BLOCKS = 20, 100
 
 
 def reactivation_table(
-    weights: np.ndarray, members: np.ndarray, counts: np.ndarray, seed: int
+    weights: np.ndarray, members: np.ndarray, scores: Scores, before: Scores | None, seed: int
 ) -> pd.DataFrame:
-    """`weights` and `members` are assemblies × units, and `counts` is the other period's."""
-    random, scores = np.random.default_rng(seed), Scores.of(counts)
-    pairs = _off_diagonal(scores.correlations)
-    strength = _strengths(weights, pairs)
+    """Return each assembly's strength in a period, with its tests.
+
+    `weights` and `members` are assemblies × units. `before` is of a rest before the task.
+    """
+    random, tested = np.random.default_rng(seed), _Strengths.of(weights, members, scores)
     by_shift = _shifted_strengths(weights, scores, random)
-
-    # A silent unit has no correlations, and would only dilute the shuffles.
-    varies = scores.deviations > 0
-    shuffles = (random.permuted(weights[:, varies], axis=1) for _ in range(SHUFFLES))
-    among = pairs[np.ix_(varies, varies)]
-    by_identity = np.array([_strengths(each, among) for each in shuffles])
-
-    by_rate = _strengths(weights, _shared_rate(pairs, scores, members))
-    by_chance = stats.t(FOLDS - 1, by_rate, _error_beyond_rate(weights, scores, members))
+    by_identity = _shuffled_strengths(weights, scores, random)
+    by_rate = stats.t(FOLDS - 1, tested.whole - tested.own, tested.own_error)
     p_values = {
-        "p_shift": _p_values(strength, by_shift),
-        "p_identity": _p_values(strength, by_identity),
-        "p_rate": by_chance.sf(strength),
+        "p_shift": _p_values(tested.whole, by_shift),
+        "p_identity": _p_values(tested.whole, by_identity),
+        "p_rate": by_rate.sf(tested.whole),
     }
+    marks = {
+        "shift_95": np.quantile(by_shift, 0.95, axis=0),
+        "identity_95": np.quantile(by_identity, 0.95, axis=0),
+        "rate_95": by_rate.ppf(0.95),
+    }
+    strengths = {"strength": tested.whole}
+    if before is not None:
+        earlier = _Strengths.of(weights, members, before)
+        strengths["strength_before"] = earlier.whole
+        p_values["p_before"], marks["before_95"] = _against_earlier(tested, earlier)
     q = stats.false_discovery_control(np.max(list(p_values.values()), axis=0))
-    return pd.DataFrame(
-        {
-            "strength": strength,
-            **p_values,
-            "q": q,
-            "reactivated": q <= FALSE_DISCOVERIES,
-            "shift_95": np.quantile(by_shift, 0.95, axis=0),
-            "identity_95": np.quantile(by_identity, 0.95, axis=0),
-            "rate_95": by_chance.ppf(0.95),
-        }
-    ).rename_axis("assembly")
+    columns = {**strengths, **p_values, "q": q, "reactivated": q <= FALSE_DISCOVERIES, **marks}
+    return pd.DataFrame(columns).rename_axis("assembly")
+
+
+class _Strengths(NamedTuple):
+    """Each assembly's strength in one period, and the part that no shared rate explains."""
+
+    whole: np.ndarray
+    own: np.ndarray
+    whole_error: np.ndarray
+    own_error: np.ndarray
+
+    @classmethod
+    def of(cls, weights: np.ndarray, members: np.ndarray, scores: Scores) -> Self:
+        """Measure them, with standard errors from leaving out folds of time."""
+
+        def both(correlations: np.ndarray) -> list[np.ndarray]:
+            pairs = _off_diagonal(correlations)
+            beyond_rate = pairs - _shared_rate(pairs, scores, members)
+            return [_strengths(weights, pairs), _strengths(weights, beyond_rate)]
+
+        n_bins, estimates = len(scores.values), []
+        folds = np.arange(n_bins) * BLOCKS // n_bins % FOLDS
+        for fold in range(FOLDS):
+            out = scores.values[folds == fold]
+            estimates.append(
+                both((scores.correlations * n_bins - out.T @ out) / (n_bins - len(out)))
+            )
+        errors = np.maximum(np.std(estimates, axis=0) * np.sqrt(FOLDS - 1), 1e-9)
+        whole, own = both(scores.correlations)
+        return cls(whole, own, errors[0], errors[1])
+
+
+def _against_earlier(now: _Strengths, earlier: _Strengths) -> tuple[np.ndarray, np.ndarray]:
+    """Return the p of each assembly's being no stronger than earlier, and the strength for 5%.
+
+    It must also have gained beyond the shared rate, which is often higher after a task.
+    """
+    whole = stats.t(FOLDS - 1, earlier.whole, np.hypot(now.whole_error, earlier.whole_error))
+    with_rate = earlier.own + now.whole - now.own
+    own = stats.t(FOLDS - 1, with_rate, np.hypot(now.own_error, earlier.own_error))
+    p = np.maximum(whole.sf(now.whole), own.sf(now.whole))
+    return p, np.maximum(whole.ppf(0.95), own.ppf(0.95))
 
 
 def _off_diagonal(matrix: np.ndarray) -> np.ndarray:
@@ -75,6 +117,21 @@ def _shifted_strengths(
     return np.array([np.square(each).mean(axis=1, dtype=float) for each in projections]) - own
 
 
+def _shuffled_strengths(
+    weights: np.ndarray, scores: Scores, random: np.random.Generator
+) -> np.ndarray:
+    """Return the strengths with the weights shuffled across the units: shuffles × assemblies."""
+    varies = scores.deviations > 0  # a silent unit has no correlations, and would only dilute them
+    pairs = _off_diagonal(scores.correlations)[np.ix_(varies, varies)]
+    work = max(1, len(weights) * len(pairs) * (len(pairs) + 1000))
+    count = int(np.clip(SHUFFLES_WORK / work, LEAST_SHUFFLES, MOST_SHUFFLES))
+    strengths = np.empty((count, len(weights)))
+    for column, pattern in zip(strengths.T, weights[:, varies], strict=True):
+        for part in np.array_split(column, 1 + count // 1000):
+            part[:] = _strengths(random.permuted(np.tile(pattern, (len(part), 1)), axis=1), pairs)
+    return strengths
+
+
 def _shared_rate(pairs: np.ndarray, scores: Scores, members: np.ndarray) -> np.ndarray:
     """The correlations that one shared rate gives: the products of the units' couplings to it.
 
@@ -92,17 +149,6 @@ def _shared_rate(pairs: np.ndarray, scores: Scores, members: np.ndarray) -> np.n
         best = ((apart * pairs) @ couplings + pull * expected) / (apart @ couplings**2 + pull)
         couplings = (couplings + best) / 2
     return _off_diagonal(np.outer(couplings, couplings))
-
-
-def _error_beyond_rate(weights: np.ndarray, scores: Scores, members: np.ndarray) -> np.ndarray:
-    """The standard error of each strength less the shared rate's, by leaving out folds of time."""
-    n_bins, estimates = len(scores.values), []
-    folds = np.arange(n_bins) * BLOCKS // n_bins % FOLDS
-    for fold in range(FOLDS):
-        out = scores.values[folds == fold]
-        pairs = _off_diagonal(scores.correlations * n_bins - out.T @ out) / (n_bins - len(out))
-        estimates.append(_strengths(weights, pairs - _shared_rate(pairs, scores, members)))
-    return np.maximum(np.std(estimates, axis=0) * np.sqrt(FOLDS - 1), 1e-9)
 
 
 def _p_values(observed: np.ndarray, null: np.ndarray) -> np.ndarray:

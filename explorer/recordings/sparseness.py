@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.sparse import csr_array
+from scipy.special import xlogy
 
 from explorer.data.errors import listed
 from explorer.data.loading import load_data
@@ -45,7 +46,7 @@ def sparseness(
         Cut positions into this many equal places. Pairs (x, y) are measured along the track if
         it is straight, and otherwise fall in squares, this many to the longer side. Places that
         were hardly visited are left out. By default, fractions or pairs that take over 100 values
-        are cut into 20.
+        are cut into 20, unless they are repeated as stimuli are.
     random_state : int or None
 
     Returns
@@ -55,7 +56,10 @@ def sparseness(
         `sparseness` is (1 − ratio) / (1 − 1/n): 0 for a flat unit, and 1 for one that answers a
         single label. `low` and `high` bound the true sparseness with 95% confidence. `p` tests
         it against `null`, which is "shift" where labels run on in time and otherwise "shuffle".
-        The columns `mean_<label>` are the tuning curves. A silent unit has NaN.
+        With "shift" there are also Skaggs's `information`, in bits a spike, and `skaggs_sparsity`,
+        which weigh each place by the time spent there, and their tests `p_information` and
+        `p_skaggs`. The columns `mean_<label>` are the tuning curves. A silent unit has NaN.
+        `attrs["notes"]` names any positions that were left out as jumps of the tracker.
 
     Examples
     --------
@@ -83,9 +87,15 @@ def sparseness(
             "baseline taken off."
         )
     in_time = groups.are_places or _runs_on(codes, values, curves, bool(recording.bin_width))
-    table = _tested(values, codes, _spreads(curves), in_time, random)
+    table = _tested(values, codes, curves, in_time, random)
     means = pd.DataFrame(curves.T, columns=[MEAN + name for name in groups.names])
-    return pd.concat([table, means], axis=1).set_axis(pd.Index(names, name="unit"))
+    table = pd.concat([table, means], axis=1).set_axis(pd.Index(names, name="unit"))
+    note = (
+        "Positions far from all the others are left out, as jumps of the tracker: "
+        f"{len(groups.strays):,}, in rows {listed(groups.strays.tolist())}."
+    )
+    table.attrs["notes"] = [note] * bool(len(groups.strays))
+    return table
 
 
 def tuning_curves(table: pd.DataFrame) -> pd.DataFrame:
@@ -93,51 +103,62 @@ def tuning_curves(table: pd.DataFrame) -> pd.DataFrame:
     return table.filter(regex=f"^{MEAN}").rename(columns=lambda name: name.removeprefix(MEAN))
 
 
-def summary(table: pd.DataFrame) -> str:
-    """A result of `sparseness` in two sentences."""
-    firing = table.dropna(subset="sparseness")
-    if firing.empty:
-        return "Every unit is silent in the rows that have a label."
-    null = {"shift": "labels shifted in time", "shuffle": "shuffled labels"}[table.null.iloc[0]]
-    return (
-        f"The median sparseness over {tuning_curves(table).shape[1]:,} stimuli or places is "
-        f"{firing.sparseness.median():.2f}, and the median activity ratio is "
-        f"{firing.ratio.median():.2f}. Of {len(firing):,} units that fire, "
-        f"{(firing.p < SIGNIFICANT).sum():,} are sparser than with {null} (p < {SIGNIFICANT})."
-    )
-
-
 def _tested(
     values: np.ndarray,
     codes: np.ndarray,
-    spread: np.ndarray,
+    curves: np.ndarray,
     in_time: bool,
     random: np.random.Generator,
 ) -> pd.DataFrame:
-    n_labels = codes.max() + 1
+    """Return each unit's measures with their tests. Labels that run on in time get Skaggs's too."""
+    n_labels, spread, occupancy = len(curves), _spreads(curves), np.bincount(codes) / len(codes)
     values = np.ascontiguousarray(values, np.float32)
     rearranged = _shifted if in_time else np.random.Generator.permutation
-    null = np.array([_spreads(_curves(values, rearranged(random, codes))) for _ in range(DRAWS)])
+    by_chance = (_curves(values, rearranged(random, codes)) for _ in range(DRAWS))
+    measured = [(_spreads(each), *_skaggs(each, occupancy)) for each in by_chance]
+    null, null_information, null_sparsity = np.array(measured).swapaxes(0, 1)
     low, high = _bootstrap_interval(values, codes, spread, in_time, random)
     # A handful of spikes looks the same in every resample. Only the null shows what they are worth.
     low = np.minimum(low, spread - np.quantile(null, 0.975, axis=0))
     low, high = np.minimum(low, spread), np.maximum(high, spread)
-    p = (1 + (null >= spread * (1 - 1e-5) - 1e-9).sum(axis=0)) / (1 + DRAWS)
 
     def as_sparseness(spreads: np.ndarray) -> np.ndarray:
         spreads = spreads.clip(0, n_labels - 1)
         return (spreads * n_labels / ((1 + spreads) * (n_labels - 1))).clip(0, 1)
 
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "ratio": 1 / (1 + spread),
             "sparseness": as_sparseness(spread),
             "low": as_sparseness(low),
             "high": as_sparseness(high),
-            "p": np.where(np.isnan(spread), np.nan, p),
+            "p": _p_values(spread, null),
             "null": "shift" if in_time else "shuffle",
         }
     )
+    if not in_time:
+        return table
+    information, sparsity = _skaggs(curves, occupancy)
+    return table.assign(
+        information=information,
+        p_information=_p_values(information, null_information),
+        skaggs_sparsity=sparsity,
+        p_skaggs=_p_values(1 / sparsity, 1 / null_sparsity),
+    )
+
+
+def _skaggs(curves: np.ndarray, occupancy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each unit's information in bits a spike, and its sparsity (Skaggs et al., 1996)."""
+    means = occupancy @ curves
+    relative = curves / np.where(means != 0, means, np.nan)
+    information = occupancy @ xlogy(relative.clip(0), relative.clip(0)) / np.log(2)
+    return information, 1 / (occupancy @ relative**2)
+
+
+def _p_values(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
+    """Return the share of the null's draws that are as high, with the data as one more draw."""
+    p = (1 + (null >= observed * (1 - 1e-5) - 1e-7).sum(axis=0)) / (1 + len(null))
+    return np.where(np.isnan(observed), np.nan, p)
 
 
 def _bootstrap_interval(

@@ -3,7 +3,8 @@
 import pytest
 
 SHORTER = {
-    "assemblies.rbm.SEEDS": 1,
+    "assemblies.rbm.LEAST_FITS": 1,
+    "counts.MOST_COPIES": 50,
     "assemblies.rbm.SHIFTED_COPIES": 1,
     "population.fitting.BURN_IN": 30,
     "population.pairwise.LEARNING_STEPS": 50,
@@ -13,7 +14,8 @@ SHORTER = {
     "population.rbm.MOST_ENUMERATED": 12,
     "population.rbm.TRIAL_EPOCHS": 1,
     "population.rbm.TEMPERATURES": 50,
-    "reactivation.SHUFFLES": 999,
+    "reactivation.LEAST_SHUFFLES": 999,
+    "reactivation.MOST_SHUFFLES": 999,
     "sparseness.DRAWS": 199,
 }
 

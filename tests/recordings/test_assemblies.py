@@ -14,10 +14,10 @@ from explorer.data.dataset import Dataset
 from explorer.errors import UserError
 from explorer.figures.recordings import activity_panels, patterns_picture, rasters_of
 from explorer.figures.rendering import plate_of
-from explorer.recordings.assemblies.candidates import evidence, on_levels
+from explorer.recordings.assemblies.candidates import evidence
 from explorer.recordings.assemblies.finding import agreement, analyse
 from explorer.recordings.assemblies.merging import distinct, merged
-from explorer.recordings.counts import Scores, shifted
+from explorer.recordings.counts import Scores, on_levels, shifted
 
 GROUPS = [(0, 3, 6, 9, 12, 15), (1, 4, 7, 10, 13, 15), (2, 5, 8, 11, 14)]  # two share unit 15
 BINS, UNITS, SILENT = 2000, 24, 23
@@ -104,7 +104,8 @@ def test_one_unit_is_no_assembly(method, monkeypatch, haste):
     counts = random.poisson(0.05, (1000, 12))
     counts[:, :3] += random.random((1000, 1)) < 0.1
     assert groups_of(find_assemblies(counts, method)) == [(0, 1, 2)]
-    monkeypatch.setattr(f"explorer.recordings.assemblies.{method}.members_of", only_unit_0)
+    for module in method, "members":
+        monkeypatch.setattr(f"explorer.recordings.assemblies.{module}.members_of", only_unit_0)
     assert find_assemblies(counts, method).activity.shape == (1000, 0)
 
 
@@ -118,16 +119,16 @@ def test_a_rate_that_all_units_share_is_no_assembly(method, haste):
 
 def test_patterns_on_which_ica_wanders_are_left_out(counts, monkeypatch):
     turned = np.array([[1, 0, 0], [0, 0.7, 0.7], [0, 0.7, -0.7]])
-    runs = iter([(np.eye(3), False), (turned, False)])
+    runs = itertools.cycle([np.eye(3), turned])
     monkeypatch.setattr("explorer.recordings.assemblies.ica._unmixing", lambda *_: next(runs))
     found = find_assemblies(counts, "ica")
-    assert len(found) == 1 and "2 of 3" in found.notes[0]
+    assert found.found_by.tolist() == [1] and "only some of the 6 fits" in found.notes[0]
 
 
 def test_two_parts_of_one_assembly_are_told_from_two_assemblies(counts):
     parts = [0, 3, 6], [9, 12, 15], GROUPS[1], GROUPS[2]
     activity = np.column_stack([(counts[:, part] > 0).mean(axis=1) ** 2 for part in parts])
-    kept = distinct(activity, Scores.of(counts), np.random.default_rng(0))
+    kept = distinct(activity, Scores.of(counts), 3, np.random.default_rng(0))
     assert kept.tolist() in ([0, 2, 3], [1, 2, 3])
 
 

@@ -7,7 +7,8 @@ import pytest
 from explorer import cli, find_assemblies, plot_reactivation
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
-from explorer.recordings.periods import period, without
+from explorer.recordings.counts import Scores
+from explorer.recordings.periods import Period, apart, period
 from explorer.recordings.reactivation import reactivation_table
 
 UNITS, GROUPS = 30, (range(5), range(5, 10))
@@ -52,7 +53,8 @@ def test_the_95_percent_marks_are_beaten_by_about_one_chance_assembly_in_twenty(
     random = np.random.default_rng(0)
     weights = np.linalg.qr(random.normal(size=(UNITS, UNITS)))[0]
     tables = [
-        reactivation_table(weights, weights > 0.2, spikes(s, (), n_bins=300), s) for s in (4, 5)
+        reactivation_table(weights, weights > 0.2, Scores.of(spikes(s, (), n_bins=300)), None, s)
+        for s in (4, 5)
     ]
     table = pd.concat(tables)
     for null in "shift", "identity":
@@ -73,7 +75,8 @@ def test_a_period_has_the_bins_whose_middles_lie_in_it():
     recording = Dataset("x", np.arange(50.0)[:, None], bin_width=0.1, bin_starts=starts)
     assert period(recording, 101, 101.3).examples.ravel().tolist() == [10, 11, 12]
     assert period(recording, 101.06, 101.26).examples.ravel().tolist() == [11, 12]
-    assert without(recording, 100.2, 104.9).examples.ravel().tolist() == [0, 1, 49]
+    searched, *_ = apart(recording, recording, Period(100.2, 104.9), None)
+    assert searched.examples.ravel().tolist() == [0, 1, 49]
 
 
 def test_p_identity_is_the_share_of_all_permutations_that_do_as_well():
@@ -81,7 +84,7 @@ def test_p_identity_is_the_share_of_all_permutations_that_do_as_well():
     weights = np.array([[0.8, 0.5, 0.3, 0.1, 0, -0.1]])
     pairs = np.corrcoef(values.T) - np.eye(6)
     every = np.array([w @ pairs @ w for w in map(np.array, itertools.permutations(weights[0]))])
-    table = reactivation_table(weights, weights > 0.2, values, seed=0)
+    table = reactivation_table(weights, weights > 0.2, Scores.of(values), None, seed=0)
     assert table.p_identity[0] == pytest.approx((every >= every[0]).mean(), abs=0.02)
 
 
@@ -113,7 +116,42 @@ def test_the_command_keeps_the_two_periods_apart(rest, tmp_path, capsys, haste):
     assert "It runs from 100" in capsys.readouterr().err and not out.exists()
 
     assert cli.main([*command, "--start=100", "--stop=300", "--reactivation", "250", "400"]) == 0
-    assert "1 of 2 come back" in capsys.readouterr().out
+    assert "1 of 2 assemblies is present in rest" in capsys.readouterr().out
     assert pd.read_csv(out / "activity.csv").start_s.max() == pytest.approx(249.9)
     written = pd.read_csv(out / "reactivation.csv")
     assert written.query("reactivated").members.tolist() == ["u00; u01; u02; u03; u04"]
+
+
+def test_only_what_has_grown_since_an_earlier_rest_is_called(found):
+    before, after = spikes(4, GROUPS[1:]), spikes(5, GROUPS)
+    assert found.reactivation(after).reactivated.all()
+    table = found.reactivation(after, before=before)
+    assert table.query("reactivated").members.tolist() == ["0; 1; 2; 3; 4"]
+    assert table.strength_before.tolist() == found.reactivation(before).strength.tolist()
+    assert (table.strength > table.before_95).tolist() == (table.p_before < 0.05).tolist()
+    for figure, claim in (
+        (table, "Stronger than before"),
+        (table.filter(regex="^(?!.*before)"), "Present in rest"),
+    ):
+        legend = plot_reactivation(figure).findobj(lambda each: hasattr(each, "get_text"))
+        assert any(claim in each.get_text() for each in legend)
+
+
+def test_units_that_drift_together_in_rest_are_not_present_there(found):
+    gains = np.linspace(0, 6, 3000)[:, None] ** np.isin(np.arange(UNITS), GROUPS[0])
+    table = found.reactivation(np.random.default_rng(0).poisson(3 * RATES * gains))
+    assert not table.reactivated.any() and "drift" in table.attrs["notes"][0]
+
+
+def test_the_command_takes_a_rest_before_the_task(tmp_path, capsys, haste):
+    np.save(
+        file := tmp_path / "a.npy",
+        np.vstack([spikes(4, GROUPS[1:]), *[spikes(0, GROUPS), spikes(5, GROUPS)]]),
+    )
+    command = ["assemblies", str(file), f"--out={tmp_path / 'out'}", "--before", "0", "1500"]
+    assert cli.main(command) == 1 and "--reactivation" in capsys.readouterr().err
+    assert cli.main([*command, "--reactivation", "3000", "4500"]) == 0
+    printed = capsys.readouterr().out
+    assert (
+        "1,500 bins" in printed and "1 of 2 assemblies is stronger in rest than before" in printed
+    )

@@ -133,4 +133,40 @@ def test_the_command_takes_labels_from_the_table_or_an_array(tmp_path, capsys, h
         written = pd.read_csv(tmp_path / "tuning.csv", index_col="unit")
         assert written.sparseness.to_dict() == {"tuned": 1, "flat": 0}
     assert cli.main([*command, f"--by={tmp_path / 'trials.csv'}"]) == 1
-    assert "numpy.save" in capsys.readouterr().err
+    assert "needs a column called time" in capsys.readouterr().err
+
+
+def test_skaggs_measures_weigh_each_place_by_the_time_spent_there(haste):
+    position = np.tile(np.repeat([0.5, 1.5, 2.5, 3.5], [40, 20, 10, 10]), 20)
+    counts = np.column_stack([4 * (position == 3.5), np.ones(len(position))])
+    table = sparseness(counts, by=position)
+    # A unit that fires only where an eighth of the time is spent gives log₂ 8 bits a spike.
+    assert table.information.tolist() == pytest.approx([3, 0], abs=1e-9)
+    assert table.skaggs_sparsity.tolist() == pytest.approx([1 / 8, 1])
+    assert table.ratio.tolist() == pytest.approx([1 / 4, 1])
+    for p in table.p_information, table.p_skaggs:
+        assert p.iloc[0] < 0.05 and p.iloc[1] == 1
+
+
+@pytest.mark.parametrize("jump", [70, -5, 11.5])
+@pytest.mark.parametrize("axes", [1, 2])
+def test_a_jump_of_the_tracker_is_left_out_and_named(haste, jump, axes):
+    random = np.random.default_rng(7)
+    along = laps(random)
+    counts, position = random.poisson(2.0 * (along < 2))[:, None], np.tile(along[:, None], axes)
+    position[50] = np.nan
+    expected = sparseness(counts, by=position)
+    position[50] = jump
+    pd.testing.assert_frame_equal(table := sparseness(counts, by=position), expected)
+    assert "in rows 50" in table.attrs["notes"][0] and not expected.attrs["notes"]
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_a_grid_of_tones_and_levels_is_no_arena(haste, is_sorted):
+    grid = np.array(
+        [(tone, level) for tone in np.geomspace(2, 32, 16) for level in range(20, 90, 10)]
+    )
+    by = np.repeat(grid, 4, axis=0)
+    by = by if is_sorted else np.random.default_rng(0).permutation(by)
+    table = sparseness(np.random.default_rng(0).poisson(3, (len(by), 2)), by=by)
+    assert tuning_curves(table).shape[1] == 112

@@ -3,8 +3,7 @@
 import argparse
 
 from explorer.cli import flags
-from explorer.cli.recordings.report import Report, add_parser, files_of
-from explorer.pictures.recordings.population import MODEL_NAMES
+from explorer.cli.recordings.results import Results, add_parser, files_of
 
 MODEL_FILE = "population.rbm"
 FILES = (*files_of("population"), MODEL_FILE)
@@ -15,21 +14,18 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     add_parser(commands, "population", purpose, _population, FILES)
 
 
-def _population(options: argparse.Namespace, report: Report) -> None:
+def _population(options: argparse.Namespace, results: Results) -> None:
     from explorer.estimators.files import file_content
     from explorer.figures.recordings import population_panels
     from explorer.recordings.population.fitting import checked_population, fit_population
     from explorer.recordings.population.rbm import FIRST
+    from explorer.recordings.reports import population_report
 
     recording = checked_population(flags.data_from(options))
-    report.begin(recording)
+    results.begin(recording)
     fit = fit_population(recording, options.seed, verbose=True)
     chosen = ", ".join(f"{name}={getattr(fit.model, name)}" for name in FIRST)
-    report.say(
-        "",
-        f"With seed {options.seed}, validation chose {chosen}.",
-        f"Log-likelihood of {fit.held_out.sum():,} held-out bins, in nats a bin:",
-        *(f"  {MODEL_NAMES[name]:12}{value:9.3f}" for name, value in fit.log_likelihood.items()),
-        fit.verdict,
+    results.say(
+        "", f"With seed {options.seed}, validation chose {chosen}.", str(population_report(fit))
     )
-    report.write({"population": population_panels(fit)}, {MODEL_FILE: file_content(fit.model)})
+    results.write({"population": population_panels(fit)}, {MODEL_FILE: file_content(fit.model)})

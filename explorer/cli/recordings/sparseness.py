@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from explorer.cli import flags
-from explorer.cli.recordings.report import Report, add_parser, files_of
+from explorer.cli.recordings.results import Results, add_parser, files_of
+from explorer.data.dataset import Limits
 from explorer.errors import UserError
 
 FILES = files_of("tuning")
@@ -18,8 +19,9 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     parser.add_argument(
         "--by",
         type=Path,
-        metavar="FILE.npy",
-        help="a label or position for each row. default: the data's own",
+        metavar="FILE",
+        help="a table of times and positions or stimuli, or a .npy array with one for each row. "
+        "default: the data's own",
     )
     parser.add_argument(
         "--places",
@@ -29,16 +31,21 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     )
 
 
-def _sparseness(options: argparse.Namespace, report: Report) -> None:
+def _sparseness(options: argparse.Namespace, results: Results) -> None:
+    from explorer.data.spikes.behaviour import with_behaviour
     from explorer.figures.recordings import tuning_panels
-    from explorer.recordings.sparseness import sparseness, summary
+    from explorer.recordings.reports import sparseness_report
+    from explorer.recordings.sparseness import sparseness
 
-    recording, by = flags.data_from(options), options.by and _array_in(options.by)
+    recording, by = flags.data_from(options), None
+    if options.by and options.by.suffix.lower() == ".npy":
+        by = _array_in(options.by)
+    elif options.by:
+        recording = with_behaviour(recording, options.by.name, options.by.read_bytes(), Limits())
     table = sparseness(recording, by, places=options.places, random_state=options.seed)
-    report.begin(recording, "bins" if recording.bin_width else "rows")
-    listing = table[["sparseness", "low", "high", "p"]].sort_values("sparseness", ascending=False)
-    report.say("", listing.dropna().to_string(float_format="{:.3f}".format), summary(table))
-    report.write({"tuning": tuning_panels(table)}, {})
+    results.begin(recording, "bins" if recording.bin_width else "rows")
+    results.say("", str(sparseness_report(table)))
+    results.write({"tuning": tuning_panels(table)}, {})
 
 
 def _array_in(path: Path) -> np.ndarray:

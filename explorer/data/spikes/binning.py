@@ -9,7 +9,7 @@ import numpy as np
 from explorer.data.dataset import Dataset, Limits, ReadOptions
 from explorer.data.errors import DataError, NeedsOption, listed
 from explorer.data.spikes import trains
-from explorer.data.spikes.trains import PER_SECOND, Spikes, is_whole, joined
+from explorer.data.spikes.trains import PER_SECOND, Coded, Spikes, is_whole, joined
 
 _CHUNK = 1 << 16  # spikes: each step's arrays stay in the cache
 _DAY, _LONG_SILENCE = 86_400, 60  # seconds
@@ -112,7 +112,21 @@ def _in_bins(spikes: Spikes, rate: float, options: ReadOptions, limits: Limits) 
         notes.append(f"Spikes in a last, partial bin were dropped: {partial:,}.")
     if outside := len(spikes.times) - total - partial:
         notes.append(f"Spikes outside the time that was binned were dropped: {outside:,}.")
-    return Dataset(name, counts, notes=tuple(notes), bin_width=width, bin_starts=starts)
+    labels = None
+    if spikes.stimuli is not None:
+        labels = _stimuli_of_bins(spikes.stimuli, _seconds(spikes.times, rate), starts + width / 2)
+        notes.append(
+            "A bin has a stimulus if the spikes on both sides of its middle have that one."
+        )
+    return Dataset(name, counts, labels, notes=tuple(notes), bin_width=width, bin_starts=starts)
+
+
+def _stimuli_of_bins(stimuli: Coded, seconds: np.ndarray, middles: np.ndarray) -> np.ndarray:
+    """Return the stimulus at each bin's middle, or the empty text where it is in doubt."""
+    order = np.argsort(seconds, kind="stable")
+    following = np.searchsorted(seconds[order], middles)
+    before, after = (stimuli.codes[order].take(following - n, mode="clip") for n in (1, 0))
+    return np.where(before == after, stimuli.values.astype(str)[before], "")
 
 
 def without_units(spikes: Spikes, unwanted: Sequence[str | int]) -> Spikes:
@@ -126,7 +140,7 @@ def without_units(spikes: Spikes, unwanted: Sequence[str | int]) -> Spikes:
     units = np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1)[spikes.units]
     rows = units >= 0 if spikes.trials is None else slice(None)  # a trial keeps its row
     kept = tuple(unit for unit in spikes.ids if unit not in ids)
-    return replace(spikes, times=spikes.times[rows], units=units[rows], ids=kept)
+    return replace(spikes, units=units, ids=kept).only(rows)
 
 
 def _usable(spikes: Spikes) -> Spikes:
@@ -142,7 +156,7 @@ def _usable(spikes: Spikes) -> Spikes:
     if problem is None:
         return _unwrapped(replace(spikes, times=times))
     notes = (*spikes.notes, f"{problem} were dropped: {np.count_nonzero(~is_good):,}.")
-    return _usable(replace(spikes, times=times[is_good], units=spikes.units[is_good], notes=notes))
+    return _usable(replace(spikes, times=times, notes=notes).only(is_good))
 
 
 def _unwrapped(spikes: Spikes) -> Spikes:

@@ -49,11 +49,19 @@ class Spikes:
     trials: Coded | None = None
     stimuli: Coded | None = None
 
+    def only(self, rows: np.ndarray | slice) -> "Spikes":
+        """Return some of the spikes, each with its unit, trial and stimulus."""
+        trials, stimuli = (
+            each and Coded(each.values, each.codes[rows]) for each in (self.trials, self.stimuli)
+        )
+        times, units = self.times[rows], self.units[rows]
+        return replace(self, times=times, units=units, trials=trials, stimuli=stimuli)
+
 
 def check_width(name: str, options: ReadOptions) -> None:
     """Spikes are counted in bins or in trials. Readers ask before they do the work."""
     has_trials = options.names("trial") or options.names("stimulus")
-    if options.bin_width and has_trials:
+    if options.bin_width and options.names("trial"):
         raise DataError("Each trial is one row, so clear `bin_width`. Use `start` and `stop`.")
     if not (options.bin_width or has_trials):
         other = " If they are not times, set `bin_width=False`." * (options.bin_width is None)

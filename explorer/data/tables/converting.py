@@ -31,8 +31,13 @@ class Converter:
     ) -> None:
         self.table, self.options, self.limits, self.separator = table, options, limits, separator
         self.numeric: list[int] = table.having("time") or table.features.tolist()
-        self.required = [i for role in ("unit", "trial", "stimulus") for i in table.having(role)]
-        optional = (i for role in ("label", CATEGORY, ROW_NAMES) for i in table.having(role))
+        # A trial must have a stimulus, while a spike between two stimuli has none.
+        required = ("unit", "trial", "stimulus") if table.having("trial") else ("unit",)
+        self.required = [i for role in required for i in table.having(role)]
+        roles = (
+            each for each in ("label", "stimulus", CATEGORY, ROW_NAMES) if each not in required
+        )
+        optional = (i for role in roles for i in table.having(role))
         self.naming = [*self.required, *optional, *table.rivals]
         ids = {*table.having("unit"), *table.having("trial")} - table.worded
         self._numbered = [i for i in ids if np.isnan(table.numbers[:, i]).sum() <= 1]
@@ -140,7 +145,7 @@ def values_of(texts: Sequence[str], role: str) -> np.ndarray:
     A missing label or category is the empty text.
     """
     is_absent = [text in MISSING_LABELS or bool(cell.FAILED.fullmatch(text)) for text in texts]
-    if role in ("label", CATEGORY) and any(is_absent):
+    if role in ("label", "stimulus", CATEGORY) and any(is_absent):
         known = iter(
             values_of([t for t, gap in zip(texts, is_absent, strict=True) if not gap], role)
         )

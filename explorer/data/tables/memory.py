@@ -96,7 +96,9 @@ def _read(
                 are_numbers = not any(isinstance(cell, str) for cell in cells)
                 column = np.array(cells if are_numbers else list(map(text_of, cells)))
             names[i] = coded(column)
-            if table.roles[i] in ("label", CATEGORY) and _may_be_absent(names[i].values):
+            if table.roles[i] in ("label", "stimulus", CATEGORY) and _may_be_absent(
+                names[i].values
+            ):
                 texts = [text_of(each) for each in names[i].values.tolist()]
                 merged = coded(values_of(texts, table.roles[i]))
                 names[i] = Coded(merged.values, merged.codes[names[i].codes])

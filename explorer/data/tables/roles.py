@@ -60,7 +60,8 @@ def choose_roles(table: Table, options: ReadOptions) -> None:
 def _obey(table: Table, options: ReadOptions) -> None:
     for role in ROLE_OPTIONS:
         for i in map(table.find, options.names(role)):
-            if table.roles.get(i) in ROLE_OPTIONS and {table.roles[i], role} != {"label", "unit"}:
+            is_label_explained = table.roles.get(i) == "label" and role in ("unit", "stimulus")
+            if table.roles.get(i) in ROLE_OPTIONS and not is_label_explained:
                 raise DataError(f"`{table.roles[i]}` and `{role}` both name {table.title(i)!r}.")
             table.roles.pop(i, None)  # so that the roles keep the order that they were given in
             table.roles[i] = role

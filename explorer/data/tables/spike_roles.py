@@ -40,10 +40,17 @@ def find_events(table: Table, options: ReadOptions) -> bool:
     if time in clocks and not _are_spikes(table, options, time, units):
         return False
 
+    if named and options.label and given == table.having("label"):
+        column = table.titles.get(given[0], given[0])
+        raise NeedsOption(
+            f"{table.name} has its units in {table.title(named[0])!r}. Set `stimulus={column!r}` "
+            f"if the label's column holds stimuli, or `unit={column!r}` if it names the units."
+        )
     trials, counts = table.titled(_TRIAL), table.titled("counts?|n_spikes|spike_count|rate")
     kin = [*named, *sources, *(i for i in table.titled(_GROUP) if i in ids)] if named else ids
     table.rivals = [i for i in kin if i not in units] if units and not given else []
-    table.give("trial", trials[: options.trial is None and options.stimulus is not None])
+    is_by_trial = options.trial is None and options.stimulus is not None and not options.bin_width
+    table.give("trial", trials[:is_by_trial])
     if table.having("trial") and options.stimulus is None:
         table.give("stimulus", table.titled(_STIMULUS)[:1])
     table.give(LEFT_OUT, table.features.tolist())
@@ -63,8 +70,11 @@ def find_events(table: Table, options: ReadOptions) -> bool:
             "counts a trial. To count in bins, add each trial's start to its times if they start "
             "again, and set `trial=False`."
         )
-    if options.stimulus is not None and not table.having("trial"):
-        raise NeedsOption("`stimulus` labels trials. Name their column with `trial=`.")
+    if options.stimulus is not None and not (table.having("trial") or options.bin_width):
+        raise NeedsOption(
+            "`stimulus` labels trials or bins. Name the trials' column with `trial=`, or set "
+            "`bin_width=0.025`."
+        )
     trains.check_width(table.name, options)
     return True
 

@@ -13,7 +13,7 @@ from explorer.errors import UserError
 from explorer.live.browser.prepared import unpacked
 from explorer.live.files.take_home import take_home, with_recording
 from explorer.live.frames.answer import Answer
-from explorer.live.history.sources import NAMED_SETS
+from explorer.live.history.sources import NAMED_SETS, DatasetRef
 from explorer.live.host import Host
 from explorer.live.screens.components.uploads import DataAtHand, DroppedModel, Preview, Upload
 from explorer.pictures.picture import Picture
@@ -47,11 +47,13 @@ class BrowserFiles:
     ) -> Answer:
         raise UserError(f"A recording needs {INSTALLED}.")
 
-    def read_data(self, upload: Upload, texts: Mapping[str, str], host: Host) -> Preview:
+    def read_data(
+        self, upload: Upload, texts: Mapping[str, str], recording: DatasetRef | None, host: Host
+    ) -> Preview:
         from explorer.live.files.reading import read_data
 
         try:
-            return read_data(upload, texts, host)
+            return read_data(upload, texts, recording, host)
         except ImportError as error:
             raise UserError(
                 f"Save {upload.first_name} as npy or CSV (in Excel, as 'CSV UTF-8'). As it is, it "

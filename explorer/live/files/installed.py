@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.live.frames.answer import Answer
+from explorer.live.history.sources import DatasetRef
 from explorer.live.host import Host
 from explorer.live.screens.components.uploads import DataAtHand, DroppedModel, Preview, Upload
 from explorer.pictures.picture import Picture
@@ -47,10 +48,12 @@ class InstalledFiles:
 
         return answer(dataset, question, periods, progress)
 
-    def read_data(self, upload: Upload, texts: Mapping[str, str], host: Host) -> Preview:
+    def read_data(
+        self, upload: Upload, texts: Mapping[str, str], recording: DatasetRef | None, host: Host
+    ) -> Preview:
         from explorer.live.files.reading import read_data
 
-        return read_data(upload, texts, host)
+        return read_data(upload, texts, recording, host)
 
     def read_model(self, upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
         from explorer.live.files.reading import read_model

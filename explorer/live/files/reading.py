@@ -3,14 +3,17 @@
 import hashlib
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.data.errors import DataError, listed
+from explorer.data.layout import Layout
 from explorer.data.loading import load_upload
 from explorer.data.options import ReadOptions
+from explorer.data.spikes.behaviour import behaviour_columns, with_behaviour
 from explorer.data.summary import summarise
 from explorer.engine.metrics import activity_ratio, mean_and_sd
 from explorer.errors import UserError
@@ -44,9 +47,28 @@ def _contents(upload: Upload, host: Host) -> dict[str, bytes]:
     }
 
 
-def read_data(upload: Upload, texts: Mapping[str, str], host: Host) -> Preview:
-    dataset = load_upload(_contents(upload, host), ReadOptions.from_texts(texts), host.limits.data)
-    return _stored(dataset, upload.key.owner, host)
+def read_data(
+    upload: Upload, texts: Mapping[str, str], recording: DatasetRef | None, host: Host
+) -> Preview:
+    """Read and store what was dropped. On a page that has a `recording`, positions join spikes."""
+    contents, limits, owner = _contents(upload, host), host.limits.data, upload.key.owner
+    options, second = ReadOptions.from_texts(texts), None
+    if recording and len(contents) <= 2 and not options.names("time"):
+        second = next(
+            (n for n, each in contents.items() if behaviour_columns(n, each, limits)), None
+        )
+    if not (recording and second):
+        return _stored(load_upload(contents, options, limits), owner, host)
+    table = contents.pop(second)
+    spikes = load_upload(contents, options, limits) if contents else _alone(recording, owner, host)
+    return _stored(with_behaviour(spikes, second, table, limits), owner, host)
+
+
+def _alone(recording: DatasetRef, owner: str, host: Host) -> Dataset:
+    """Return an earlier recording without its layout, which is not that of the dropped file."""
+    if recording.is_built_in:
+        raise DataError("This is a table of positions or stimuli. Drop its spikes first.")
+    return replace(recording.load(host, owner), layout=Layout())
 
 
 def _stored(dataset: Dataset, owner: str, host: Host) -> Preview:

@@ -8,7 +8,7 @@ from explorer.pictures.picture import Design, Picture
 from explorer.pictures.recordings.assemblies import PATTERNS, RATIOS
 from explorer.pictures.recordings.population import ACTIVE_UNITS, AGREEMENTS
 from explorer.pictures.recordings.reactivation import REACTIVATION
-from explorer.pictures.recordings.timeline import TIMELINES, Rasters, Timeline
+from explorer.pictures.recordings.timeline import TIMELINES, Rasters
 from explorer.pictures.recordings.tuning import SPARSENESS, TUNING
 from explorer.recordings.periods import Period
 
@@ -30,9 +30,9 @@ RECORDING_PLOTS: dict[str, Design] = {
 class Answer:
     """Plain values and pictures alone, so that keeping it loads no library that made it."""
 
-    report: str
+    report: str  # as HTML
     frame: Frame = field(default_factory=dict)  # the plots that no control changes
     exports: Mapping[str, Picture] = field(default_factory=dict)
-    rasters: Rasters | None = None  # to pan and zoom
-    overview: Timeline | None = None  # the whole recording, on which periods are marked
+    rasters: Rasters | None = None  # to pan and zoom, and to mark periods on
     periods: tuple[Period, ...] = ()  # the two to compare, until others are chosen
+    table: str = ""  # as HTML, with a row for each assembly

@@ -85,7 +85,8 @@ class DatasetRef:
     def of(cls, dataset: Dataset) -> Self:
         labels = None if dataset.labels is None else dataset.labels.tolist()
         read_as = dataset.name, dataset.feature_names, dataset.options.chosen(), labels
-        id = short_hash(fingerprint(dataset.examples), *read_as)
+        arrays = (each for each in (dataset.examples, dataset.position) if each is not None)
+        id = short_hash(*map(fingerprint, arrays), *read_as)
         width, has_truth = dataset.examples.shape[1], dataset.truth is not None
         return cls(id, dataset.name, width, DataFacts.of(dataset), {}, has_truth)
 

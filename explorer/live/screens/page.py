@@ -367,7 +367,7 @@ class Page:
 
     def _read(self, drawer: DataDrawer) -> None:
         timeline = self.timeline
-        outcome = self._uploads.work(timeline.plan.data if timeline else None)
+        outcome = self._uploads.work(self.screen.data, takes_behaviour=not timeline)
         if outcome:  # it may be what the page has been missing
             self.screen.refresh()
             if timeline and not timeline.moment:

@@ -1,5 +1,6 @@
 """The Recording page: a spike recording's assemblies, and the three questions that follow."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -36,8 +37,8 @@ QUESTIONS = {  # and what is said while each is worked out
     "selectivity": "Measuring each unit against chance…",
     "population": "Fitting three models. This takes a minute or two…",
 }
-OVERVIEW = "overview"  # the whole recording, on which periods are chosen
-PERIODS = ("find", "test")
+OVERVIEW = "overview"  # the spikes alone, which are quick to draw
+PERIODS = ("find", "test", "before")  # the last is a rest before the task, if there is one
 BYTES_A_BIN = 100  # in an answer, besides its rasters
 LOOK_EVERY = 0.25  # seconds
 
@@ -63,7 +64,7 @@ class AnswerRequest:
 
     def make(self, owner: str, host: Host) -> tuple[Answer, int]:
         dataset = self.data.load(host, owner)
-        host.store.remove(owner, self.data.id, self.question)  # an upload keeps one pair of periods
+        host.store.remove(owner, self.data.id, self.question)  # an upload keeps one set of periods
         report = partial(host.store.write, self.progress)
         answer = host.files.analyse(dataset, self.question, self.periods, report)
         return answer, dataset.examples.size * 2 + len(dataset.examples) * BYTES_A_BIN
@@ -80,8 +81,14 @@ class Choices:
     first_bin: Count = 0  # it counts the bins that a gap would hold, too
     find: str = ""  # as in "0 to 300", or empty for the usual period
     test: str = ""
+    before: str = ""
     marking: Annotated[str, PERIODS] = PERIODS[0]  # the one that a drag sets
     is_tested: bool = True  # new periods wait for the button, since both may be about to change
+
+
+def _file_name(data: DatasetRef) -> str:
+    """Return the name of the data's spikes, without a copy's number or a second table's name."""
+    return re.sub(r" \+ .*| \(\d+\)$", "", data.name)
 
 
 class RecordingScreen(Screen[Choices]):
@@ -113,7 +120,14 @@ class RecordingScreen(Screen[Choices]):
         return self.choices.data.link_values | own
 
     def use_upload(self, data: DatasetRef) -> None:
-        self.choices = Choices(data, self.choices.question)
+        """Keep the periods too, if the data is the same file's, read again or given positions."""
+        is_same_file = _file_name(data) == _file_name(self.choices.data)
+        periods = {name: getattr(self.choices, name) for name in PERIODS if is_same_file}
+        self.choices = Choices(data, self.choices.question, **periods)
+
+    @property
+    def data(self) -> DatasetRef:
+        return self.choices.data
 
     def handlers(self) -> Handlers:
         return {
@@ -151,17 +165,18 @@ class RecordingScreen(Screen[Choices]):
             frame |= parts.blank(name, design)
         for _, answer in self._answers:
             frame |= answer.frame
-            if answer.overview:
-                marked = replace(answer.overview, periods=self._periods)
-                frame |= parts.picture("periods", marked, has_heading=False)
         del frame["periods.title"]  # the page's own heading says how to drag
-        if rasters := self._rasters:
-            for rows in TIMELINES:
+        if (rasters := self._rasters) and self.choices.question == "reactivation":
+            marked = Timeline(rasters, "own", periods=self._periods)
+            frame |= parts.picture("periods", marked, has_heading=False)
+        elif rasters:
+            for rows in (each for each in TIMELINES if each == "own" or not self._awaited):
                 frame |= parts.picture(rows, Timeline(rasters, rows, self._zoom, first_bin))
         status = "stopped" if self._problem else "training" if self._awaited else "finished"
         return frame | {
             "seek": {"value": first_bin, "least": 0, "most": self._last_start},
             "report": parts.html(self._report()),
+            "answer": parts.html(self._answers[-1][1].table if self._answers else ""),
             "facts": {"step": first_bin if status == "finished" else -1, "status": status},
         }
 
@@ -203,6 +218,8 @@ class RecordingScreen(Screen[Choices]):
     def _requests(self) -> list[AnswerRequest]:
         """What the page needs, in the order in which it is made."""
         data, question = self.choices.data, self.choices.question
+        if question == "assemblies":
+            return [AnswerRequest(data, OVERVIEW), AnswerRequest(data, question)]
         if question != "reactivation":
             return [AnswerRequest(data, question)]
         periods = tuple(self._periods.values())
@@ -226,21 +243,21 @@ class RecordingScreen(Screen[Choices]):
             return f'<p>{QUESTIONS[self.choices.question]}</p><progress value="{done}"></progress>'
         return self._answers[-1][1].report
 
-    # The two periods.
+    # The periods.
 
     @property
     def _periods(self) -> dict[str, Period]:
         """Empty until the overview says what the usual ones are."""
         usual = self._answers[0][1].periods if self._answers else ()
         periods = dict(zip(PERIODS, usual, strict=False))
-        for name in periods:
+        for name in PERIODS if periods else ():
             with suppress(UserError):
                 periods[name] = Period.parsed(getattr(self.choices, name))
         return periods
 
     def _type_period(self, name: str, text: object) -> None:
         chosen = str(Period.parsed(text)) if text != "" else ""
-        if chosen != str(self._periods.get(name)):
+        if chosen != str(self._periods.get(name, "")):
             self.choose(**{name: chosen}, is_tested=False)
 
     def _drag_period(self, points: object) -> None:
@@ -248,7 +265,7 @@ class RecordingScreen(Screen[Choices]):
             case [[int(first) | float(first), _], *_, [int(last) | float(last), _]]:
                 name = self.choices.marking
                 self._type_period(name, str(Period.dragged(first, last)))
-                self.choose(marking=PERIODS[1 - PERIODS.index(name)])
+                self.choose(marking="test" if name == "find" else "find")
             case _:
                 raise UserError("Drag from where a period starts to where it stops.")
 
@@ -256,7 +273,7 @@ class RecordingScreen(Screen[Choices]):
 
     @property
     def _rasters(self) -> Rasters | None:
-        return self._answers[0][1].rasters if self._answers else None
+        return next((each.rasters for _, each in self._answers[::-1] if each.rasters), None)
 
     @property
     def _zoom(self) -> int:

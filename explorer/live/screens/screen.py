@@ -103,6 +103,11 @@ class Screen(Generic[C]):
         """Keep the run's results in view beside the next run's. Return False if it is too early."""
         return True
 
+    @property
+    def data(self) -> DatasetRef | None:
+        """The data that the page is showing."""
+        return self.playback.data if self.playback else None
+
     def use_upload(self, data: DatasetRef) -> None:
         """For a page that has the Your data drawer."""
         raise NotImplementedError

@@ -10,8 +10,8 @@ from explorer.pictures.axes import Axis, linear_span, log_span, span_round
 from explorer.pictures.colours import INK, MODEL_COLOURS
 from explorer.pictures.layers import Dots, Line, Marks
 from explorer.pictures.picture import Design, Drawing, Picture
+from explorer.recordings.population import MODEL_NAMES
 
-MODEL_NAMES = {"independent": "Independent", "pairwise": "Pairwise", "rbm": "RBM"}
 ACTIVE_UNITS = Design(
     "How many fire at once",
     {**{name: Line(colour, 2.5) for name, colour in MODEL_COLOURS.items()}, "data": Dots(size=7)},

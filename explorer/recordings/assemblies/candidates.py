@@ -14,20 +14,9 @@ from explorer.runs.training_data import TrainingData
 
 # A faint bias is enough to give each hidden unit one assembly. A strong one blurs them.
 RECIPE = Recipe(mu=0.05, phi=0.02, learning_rate=2.0, weight_decay=5e-5, batch_size=200, holdout=0)
-ON_SHARE = 0.15  # of bins, for a unit that is busy enough to leave a choice
-CLIP_EVERY, REFINING_STEPS = 10, 600
+CLIP_EVERY, REFINING_STEPS = 10, (400, 200)
 FIRST_HIDDEN_BIAS = -3.0  # the log-odds of μ
 SETTLING_RATE = 0.25  # of the learning rate, for the last third of the steps
-
-
-def on_levels(counts: np.ndarray) -> np.ndarray:
-    """The count above which each unit is on: 0, or more for one that fires in most bins."""
-    chosen = np.empty(counts.shape[1], counts.dtype)
-    for unit, column in enumerate(counts.T):
-        levels, bins = np.unique(column, return_counts=True)
-        above = 1 - np.cumsum(bins[:-1]) / len(column)
-        chosen[unit] = levels[np.abs(np.log(above / ON_SHARE)).argmin() if above.size else 0]
-    return chosen
 
 
 def steps_for(n_bins: int) -> int:
@@ -67,7 +56,8 @@ def refined(
     rbm.weights[:] = (logit(active) - logit(usual)).T
     inputs = zip((on @ rbm.weights).T, activity.mean(axis=0), strict=True)
     rbm.hidden_bias[:] = [-np.quantile(each, 1 - share) for each, share in inputs]
-    _settle(run, REFINING_STEPS, lambda steps: None)
+    for steps in REFINING_STEPS:  # at a falling rate, so that the seed matters little
+        _settle(run, steps, lambda steps: None)
     return rbm.weights.copy(), rbm.hidden_bias.copy(), rbm.hidden_mean(on).max(axis=0)
 
 

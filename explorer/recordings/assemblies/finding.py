@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.data.dataset import Dataset
+from explorer.data.errors import listed
 from explorer.data.loading import load_data
 from explorer.data.truth import Match, match_truth
 from explorer.errors import UserError
 from explorer.recordings.assemblies.ica import by_ica
 from explorer.recordings.assemblies.rbm import by_rbm
 from explorer.recordings.assemblies.results import LEAST_BINS, Analysis, Assemblies
-from explorer.recordings.counts import check_bins, checked_seed
+from explorer.recordings.counts import check_bins, checked_seed, unit_names
+from explorer.recordings.nuisances import Cleaned, cleaned
 from explorer.recordings.progress import Progress, progress_bar, unseen
 
 METHODS = ("rbm", "ica")
 LEAST_UNITS, MOST_UNITS, BINS_A_UNIT = 3, 5000, 2
+CLOSE_PAIR = 0.4  # a correlation that two different neurons seldom reach
 AGREED = 0.7  # the |r| from which two methods' patterns are called the same assembly
 
 
@@ -23,6 +26,9 @@ def find_assemblies(
     counts: object, method: str = "rbm", random_state: int | None = 0, *, verbose: bool = False
 ) -> Assemblies:
     """Find the groups of units that fire together, and how many there are.
+
+    Artefacts, wild values, bad units and drifting rates are taken out first, and named in the
+    result's `notes`. Only the assemblies that repeated fits agree on are kept.
 
     Parameters
     ----------
@@ -35,7 +41,7 @@ def find_assemblies(
     random_state : int or None
         None gives another result each time.
     verbose : bool
-        Whether the RBM method shows a progress bar.
+        Whether to show a progress bar.
 
     Returns
     -------
@@ -52,17 +58,19 @@ def find_assemblies(
     if not isinstance(method, str) or method not in METHODS:
         raise UserError(f"method must be 'rbm' or 'ica', not {method!r:.40}.")
     recording, seed = checked_recording(counts), checked_seed(random_state)
-    if method == "ica":
-        return _with_notes(by_ica(recording, seed))
     with progress_bar(verbose) as progress:
-        return analyse(recording, seed, progress).found
+        if method == "rbm":
+            return analyse(recording, seed, progress).found
+        found = by_ica(clean := cleaned(recording), seed, progress)
+        progress(1.0)
+        return _with_notes(found, clean)
 
 
 def analyse(counts: object, seed: int = 0, progress: Progress = unseen) -> Analysis:
     """The RBM method in full."""
-    analysis = by_rbm(checked_recording(counts), seed, progress)
+    analysis = by_rbm(clean := cleaned(checked_recording(counts)), seed, progress)
     progress(1.0)
-    return replace(analysis, found=_with_notes(analysis.found))
+    return replace(analysis, found=_with_notes(analysis.found, clean))
 
 
 def agreement(found: Assemblies, other: Assemblies) -> Match:
@@ -88,13 +96,22 @@ def checked_recording(given: object) -> Dataset:
     return dataset
 
 
-def _with_notes(found: Assemblies) -> Assemblies:
-    notes = list(found.notes)
+def _with_notes(found: Assemblies, recording: Cleaned) -> Assemblies:
+    """Return the result with all that a reader should know of it in its notes."""
+    notes, counts = list(found.notes), recording.given.examples
     if not len(found) and not notes:
         notes.append(
             "Nothing beat shifted data: these units fire together no more than chance would have "
             "them. Try another bin width (10 to 100 ms is usual), or a longer recording."
         )
-    if constant := np.count_nonzero(found.origin.deviations == 0):
+    for number in np.flatnonzero(found.members.sum(axis=1) == 2):
+        first, second = np.flatnonzero(found.members[number])
+        if recording.scores.correlations[first, second] > CLOSE_PAIR:
+            names = unit_names(recording.given)[[first, second]].tolist()
+            notes.append(
+                f"Assembly {number} is two very alike units, {listed(names)}. Check that they are "
+                "not one neuron that was sorted twice."
+            )
+    if constant := np.count_nonzero(counts.max(axis=0) == counts.min(axis=0)):
         notes.append(f"Units that never vary are in no assembly: {constant:,} of them.")
-    return replace(found, notes=tuple(notes))
+    return replace(found, notes=(*notes, *recording.notes))

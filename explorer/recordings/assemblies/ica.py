@@ -8,77 +8,67 @@ import warnings
 
 import numpy as np
 
-from explorer.data.dataset import Dataset
-from explorer.recordings.assemblies.members import (
-    LEAST_MEMBERS,
-    are_shared_rates,
-    members_of,
-    shared_rate_notes,
-    slopes_on,
-)
+from explorer.recordings.assemblies.consensus import consensus
+from explorer.recordings.assemblies.members import judged, members_of, slopes_on
 from explorer.recordings.assemblies.readouts import Projections
 from explorer.recordings.assemblies.results import Assemblies, Origin
-from explorer.recordings.counts import Scores
+from explorer.recordings.nuisances import Cleaned
+from explorer.recordings.progress import Progress
 
-REPEATED = 0.9  # the |cosine| from which two runs of ICA give the same pattern
+LEAST_FITS, MOST_FITS = 3, 6
 
 
-def by_ica(recording: Dataset, seed: int) -> Assemblies:
-    scores = Scores.of(recording.examples)
-    z = scores.values
-    axes, bound = scores.principal_axes(np.random.default_rng(seed))
-    patterns, are_settled = _independent_patterns(z, axes, seed)
+def by_ica(recording: Cleaned, seed: int, progress: Progress) -> Assemblies:
+    """Return the assemblies that runs of ICA from different starts agree on."""
+    scores, random = recording.scores, np.random.default_rng(seed)
+    axes, bound = scores.principal_axes(random, lambda done: progress(0.7 * done))
+    components, fits = (scores.values @ axes.astype(np.float32)).astype(float), list[np.ndarray]()
 
-    projections = z @ patterns.T.astype(np.float32)
+    def fit() -> np.ndarray:
+        progress(0.7 + 0.3 * len(fits) / MOST_FITS)
+        fits.append(_upright(_unmixing(components, int(random.integers(2**32))) @ axes.T))
+        return fits[-1]
+
+    agreed, doubts = consensus(fit, LEAST_FITS, MOST_FITS)
+    patterns = np.zeros((len(agreed), len(axes)))
+    for pattern, group in zip(patterns, agreed, strict=True):
+        pattern[:] = sum(fits[number][place] for number, place in group.finds)
+    patterns = _upright(patterns)
+
+    projections = scores.values @ patterns.T.astype(np.float32)
     variances = projections.var(axis=0, dtype=np.float64)
     correlations = slopes_on(projections, scores) * np.sqrt(variances)[:, None]
-    members, are_shared = members_of(correlations, len(z)), are_shared_rates(correlations, scores)
-    kept = np.flatnonzero(are_settled & ~are_shared & (members.sum(axis=1) >= LEAST_MEMBERS))
-    kept = kept[np.argsort(-variances[kept])]
-
-    notes = shared_rate_notes(are_shared)
-    if not are_settled.all():
-        notes += (
-            "Patterns on which ICA did not settle are left out, because another seed gives "
-            f"others: {np.count_nonzero(~are_settled)} of {len(patterns)}.",
-        )
+    are_kept, notes = judged(correlations, scores, recording.name_bins)
+    kept = np.flatnonzero(are_kept)[np.argsort(-variances[are_kept])]
     readout = Projections(scores.means, scores.deviations, patterns[kept].T.astype(np.float32))
+    given = recording.given
     return Assemblies(
         "ica",
         patterns[kept],
-        members[kept],
-        readout(recording.examples),
+        members_of(correlations, len(projections))[kept],
+        readout(given.examples),
         variances[kept],
         bound,
-        Origin(recording.feature_names, recording.bin_width, scores.deviations, readout),
-        notes,
+        Origin(given.feature_names, given.bin_width, scores.deviations, readout),
+        (*notes, *doubts),
+        np.array([agreed[each].share for each in kept]),
+        recording.left_out,
     )
 
 
-def _independent_patterns(
-    z: np.ndarray, axes: np.ndarray, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Patterns of length 1 whose largest weight is positive, and whether each can be trusted."""
-    components = z @ axes.astype(np.float32)
-    unmixing, converged = _unmixing(components, seed)
-    are_settled = np.ones(len(unmixing), bool)
-    if not converged:  # often only a few components wander
-        again, _ = _unmixing(components, (seed + 1) % 2**32)
-        are_settled = np.abs(unmixing @ again.T).max(axis=1) >= REPEATED
-    patterns = unmixing @ axes.T
-    patterns *= np.sign(np.take_along_axis(patterns, np.abs(patterns).argmax(axis=1)[:, None], 1))
-    return patterns, are_settled
+def _upright(patterns: np.ndarray) -> np.ndarray:
+    """Return the patterns with a length of 1, and with their largest weights positive."""
+    largest = np.take_along_axis(patterns, np.abs(patterns).argmax(axis=1)[:, None], axis=1)
+    return patterns * np.sign(largest) / np.linalg.norm(patterns, axis=1, keepdims=True)
 
 
-def _unmixing(components: np.ndarray, seed: int) -> tuple[np.ndarray, bool]:
-    """The unmixing matrix with rows of length 1, and whether it converged."""
+def _unmixing(components: np.ndarray, seed: int) -> np.ndarray:
+    """Return FastICA's unmixing matrix, from a start that the seed chooses."""
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
     if components.shape[1] < 2:
-        return np.eye(components.shape[1]), True
-    ica = FastICA(max_iter=500, random_state=seed)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the caller deals with it
-        rows = ica.fit(components.astype(float)).components_
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True), ica.n_iter_ < ica.max_iter
+        return np.eye(components.shape[1])
+    # A pattern that has not settled is not found again, and so is left out.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return FastICA(max_iter=500, random_state=seed).fit(components).components_

@@ -10,7 +10,7 @@ from scipy.linalg import qr
 from explorer.recordings.assemblies.candidates import evidence
 from explorer.recordings.assemblies.members import slopes_on
 from explorer.recordings.assemblies.readouts import ACTIVE_ABOVE
-from explorer.recordings.counts import SHIFTED_COPIES, Scores, inverse, shifted
+from explorer.recordings.counts import Scores, inverse, shifted
 
 SAME = 0.9  # the correlation in time from which two candidates are one
 # A candidate is not new if those kept explain this share of its activity, or of its company.
@@ -18,7 +18,7 @@ ACTIVITY_EXPLAINED, COMPANY_EXPLAINED = 0.5, 0.92
 # If part of an assembly was kept, the rest comes later: in much the same company, and with most
 # of its evidence in bins that are already claimed.
 REMNANT_COMPANY, REMNANT_EVIDENCE = 0.75, 0.6
-CHANCE_DEVIATIONS = 2
+CHANCE_DEVIATIONS, SHIFTED_COPIES = 2, 10
 
 
 def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> np.ndarray:
@@ -53,13 +53,16 @@ def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> np.ndarray:
     return activity[:, kept]
 
 
-def distinct(activity: np.ndarray, scores: Scores, random: np.random.Generator) -> np.ndarray:
+def distinct(
+    activity: np.ndarray, scores: Scores, n_axes: int, random: np.random.Generator
+) -> np.ndarray:
     """The columns of `activity` that are left when no two are parts of one assembly.
 
     The patterns span a space. If they are distinct assemblies, the counts vary more than those of
     independent units in every direction of it. Along the difference between two parts of one
     assembly they do not, since its events raise both parts alike. The test uses the counts
     themselves, so it sees what binarising hides, and its null keeps each unit's time course.
+    `n_axes` is the number of principal axes that beat shifted data.
     """
     if not activity.shape[1]:
         return np.zeros(0, int)
@@ -72,7 +75,7 @@ def distinct(activity: np.ndarray, scores: Scores, random: np.random.Generator) 
     by_chance = np.array([(each @ directions).var(axis=0, dtype=float) for each in copies])
     are_real = variances - 1 > CHANCE_DEVIATIONS * np.sqrt(((by_chance - 1) ** 2).mean(axis=0))
     # Assemblies that overlap much also leave thin directions. PCA's count is a floor for those.
-    count = min(max(are_real.sum(), scores.principal_axes(random)[0].shape[1]), len(patterns))
+    count = min(max(are_real.sum(), n_axes), len(patterns))
     if not count:
         return np.zeros(0, int)
     # Pivoting picks one pattern for each real direction, as unlike each other as can be.

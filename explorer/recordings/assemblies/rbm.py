@@ -1,30 +1,20 @@
 """The RBM method: merge the candidates that beat shifted data, and train those that are left."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from explorer.data.dataset import Dataset
-from explorer.recordings.assemblies.candidates import (
-    evidence,
-    learnt_code,
-    on_levels,
-    refined,
-    steps_for,
-)
-from explorer.recordings.assemblies.members import (
-    LEAST_MEMBERS,
-    are_shared_rates,
-    members_of,
-    shared_rate_notes,
-    slopes_on,
-)
+from explorer.recordings.assemblies.candidates import evidence, learnt_code, refined, steps_for
+from explorer.recordings.assemblies.consensus import consensus
+from explorer.recordings.assemblies.members import LEAST_MEMBERS, judged, members_of, slopes_on
 from explorer.recordings.assemblies.merging import distinct, merged
 from explorer.recordings.assemblies.readouts import HiddenUnits
 from explorer.recordings.assemblies.results import Analysis, Assemblies, Origin, Ratios, Sparseness
-from explorer.recordings.counts import Scores, shifted
+from explorer.recordings.counts import Scores, inverse, on_levels, shifted
+from explorer.recordings.nuisances import Cleaned
+from explorer.recordings.progress import Progress
 
-SEEDS, SHIFTED_COPIES = 2, 3
+LEAST_FITS, MOST_FITS, SHIFTED_COPIES = 4, 16, 6
 # Over the strongest candidate of any shifted copy. A few copies cannot show the tail of chance,
 # which is longest where strengths are small.
 MARGIN, MARGIN_NATS = 1.5, 5
@@ -32,76 +22,93 @@ LEAST_HIDDEN, MOST_HIDDEN = 32, 256
 REPORT_EVERY = 100  # steps
 
 
-def by_rbm(recording: Dataset, seed: int, progress: Callable[[float], object]) -> Analysis:
-    counts = recording.examples
-    random, scores = np.random.default_rng(seed), Scores.of(counts)
-    steps, all_steps = 0, steps_for(len(counts)) * SEEDS * (1 + SHIFTED_COPIES)
-    n_hidden = _hidden_units(scores)
+class _Search:
+    """One search of a recording, which trains many RBMs and counts their steps."""
 
-    def advance(count: int) -> None:
-        nonlocal steps
-        steps += count
-        if steps % REPORT_EVERY == 0:
-            progress(0.9 * steps / all_steps)
+    def __init__(self, recording: Cleaned, seed: int, progress: Progress) -> None:
+        self.recording, self.random = recording, np.random.default_rng(seed)
+        self.levels = on_levels(recording.counts)
+        self.on = np.ascontiguousarray(recording.on(self.levels, self.random), np.float32)
+        self._n_hidden, self._progress, self._steps = _hidden_units(recording.scores), progress, 0
 
-    def candidates(bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        on = np.ascontiguousarray(bins, np.float32)
-        seeds = random.integers(2**32, size=SEEDS).tolist()
-        return on, np.hstack([learnt_code(on, n_hidden, each, advance) for each in seeds])
+    def code_of(self, on: np.ndarray) -> np.ndarray:
+        """Train another RBM on binary bins, and return its code."""
+        return learnt_code(on, self._n_hidden, int(self.random.integers(2**32)), self._advance)
 
-    levels = on_levels(counts)
-    fired, by_chance = np.asfortranarray(counts > levels), np.empty(SHIFTED_COPIES)
-    for copy in range(SHIFTED_COPIES):
-        on, code = candidates(shifted(fired, random))
-        by_chance[copy] = evidence(on, code).max()
-    shifted_model = Ratios.of(code[:, :n_hidden])
+    def chance(self) -> tuple[float, Ratios]:
+        """Return the strength that an assembly must beat, and the ratios of shifted data's code."""
+        by_unit, strongest = np.asfortranarray(self.on), 0.0
+        for _ in range(SHIFTED_COPIES):
+            code = self.code_of(on := np.ascontiguousarray(shifted(by_unit, self.random)))
+            strongest = max(strongest, float(evidence(on, code).max()))
+        return MARGIN * strongest + MARGIN_NATS, Ratios.of(code)
 
-    on, code = candidates(fired)
-    threshold = MARGIN * float(by_chance.max()) + MARGIN_NATS
-    rough = merged(on, code, threshold)
-    rough = rough[:, distinct(rough, scores, random)]
-    readout = HiddenUnits(levels, *refined(on, rough, seed))
-    found = _assemblies(readout, recording, on, scores, threshold)
-    sparseness = Sparseness(
-        Ratios.of(counts),
-        Ratios.of(shifted(counts, random)),
-        Ratios.of(code[:, :n_hidden]),
-        shifted_model,
-    )
-    return Analysis(found, sparseness)
+    def _advance(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps % REPORT_EVERY == 0:
+            self._progress(
+                0.95 * self._steps / steps_for(len(self.on)) / (SHIFTED_COPIES + MOST_FITS)
+            )
+
+
+def by_rbm(recording: Cleaned, seed: int, progress: Progress) -> Analysis:
+    """Return the assemblies that several RBMs agree on, with the ratios of their codes."""
+    search, scores = _Search(recording, seed, progress), recording.scores
+    threshold, shifted_model = search.chance()
+    n_axes = scores.principal_axes(search.random)[0].shape[1]
+    activities: list[np.ndarray] = []
+    code = np.zeros((0, 0))
+
+    def fit() -> np.ndarray:
+        nonlocal code
+        rough = merged(search.on, code := search.code_of(search.on), threshold)
+        activities.append(rough[:, distinct(rough, scores, n_axes, search.random)])
+        patterns = slopes_on(activities[-1], scores)
+        return patterns * inverse(np.linalg.norm(patterns, axis=1, keepdims=True))
+
+    agreed, doubts = consensus(fit, LEAST_FITS, MOST_FITS)
+    mean_activity = np.zeros((len(search.on), len(agreed)), np.float32)
+    for column, group in zip(mean_activity.T, agreed, strict=True):
+        column[:] = np.mean([activities[number][:, place] for number, place in group.finds], axis=0)
+    readout = HiddenUnits(search.levels, *refined(search.on, mean_activity, seed))
+    found = _assemblies(readout, search, threshold, np.array([each.share for each in agreed]))
+
+    counts = recording.given.examples
+    of_counts = Ratios.of(counts), Ratios.of(shifted(counts, search.random))
+    sparseness = Sparseness(*of_counts, Ratios.of(code), shifted_model)
+    return Analysis(replace(found, notes=(*found.notes, *doubts)), sparseness)
 
 
 def _assemblies(
-    readout: HiddenUnits,
-    recording: Dataset,
-    on: np.ndarray,
-    scores: Scores,
-    threshold: float,
+    readout: HiddenUnits, search: _Search, threshold: float, shares: np.ndarray
 ) -> Assemblies:
-    """Those of the trained hidden units that still pass every test, strongest first."""
-    activity = readout(recording.examples)
-    strengths = evidence(on, activity)
+    """Return the trained hidden units that still pass every test, strongest first."""
+    recording, scores, given = search.recording, search.recording.scores, search.recording.given
+    activity = readout(recording.counts)
+    strengths = evidence(search.on, readout.of_binary(search.on))
     kept = np.argsort(-strengths)[: np.count_nonzero(strengths > threshold)]
     while True:
         slopes = slopes_on(activity[:, kept], scores)
         correlations = slopes * activity[:, kept].std(axis=0)[:, None]
-        members = members_of(correlations, len(on))
+        members = members_of(correlations, len(activity))
         if not (lone := np.flatnonzero(members.sum(axis=1) < LEAST_MEMBERS)).size:
             break
         kept = np.delete(kept, lone[-1])
-    # A shared rate stays in the regression, or the assemblies' patterns would take it in.
-    are_shared = are_shared_rates(correlations, scores)
-    kept = kept[~are_shared]
+    # What is no assembly stays in the regression, or the assemblies' patterns would take it in.
+    are_real, notes = judged(correlations, scores, recording.name_bins)
+    kept = kept[are_real]
     readout = readout.only(kept)
     return Assemblies(
         "rbm",
-        slopes[~are_shared] * scores.deviations,
-        members[~are_shared],
-        readout(recording.examples),
+        slopes[are_real] * scores.deviations,
+        members[are_real],
+        readout(given.examples),
         strengths[kept],
         threshold,
-        Origin(recording.feature_names, recording.bin_width, scores.deviations, readout),
-        shared_rate_notes(are_shared),
+        Origin(given.feature_names, given.bin_width, scores.deviations, readout),
+        notes,
+        shares[kept],
+        recording.left_out,
     )
 
 

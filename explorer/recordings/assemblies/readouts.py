@@ -20,7 +20,11 @@ class HiddenUnits:
     peaks: np.ndarray  # the responses that count as full activity
 
     def __call__(self, counts: np.ndarray) -> np.ndarray:
-        inputs = np.ascontiguousarray(counts > self.levels, np.float32) @ self.weights + self.biases
+        return self.of_binary(np.ascontiguousarray(counts > self.levels, np.float32))
+
+    def of_binary(self, on: np.ndarray) -> np.ndarray:
+        """Return the activity in bins that say only which units are on."""
+        inputs = on @ self.weights + self.biases
         return np.minimum(np.exp(-np.logaddexp(0, -inputs)) / self.peaks, 1)
 
     def only(self, kept: np.ndarray) -> Self:

@@ -1,7 +1,7 @@
 """What a search for assemblies gives, and what can be asked of it afterwards."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +13,7 @@ from explorer.engine.metrics import activity_ratio
 from explorer.errors import UserError
 from explorer.recordings.assemblies.readouts import ACTIVE_ABOVE
 from explorer.recordings.counts import check_bins, checked_seed, inverse, unit_names
+from explorer.recordings.nuisances import Cleaned, cleaned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,6 +73,10 @@ class Assemblies:
         The strength that each had to beat, from shifted data.
     notes : tuple of str
         What was left out, or why nothing was found.
+    found_by : array of shape (assemblies,)
+        The share of the repeated fits that found each, which is at least two thirds.
+    left_out : array of int
+        The bins that were left out of the search as artefacts.
     """
 
     method: str
@@ -81,7 +86,9 @@ class Assemblies:
     strengths: np.ndarray
     threshold: float
     origin: Origin
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
+    found_by: np.ndarray
+    left_out: np.ndarray
 
     def __len__(self) -> int:
         return len(self.patterns)
@@ -133,14 +140,19 @@ class Assemblies:
             )
         return self.origin.readout(self.origin.same_units(other))
 
-    def reactivation(self, counts: object, random_state: int | None = 0) -> "pd.DataFrame":
-        """Whether each assembly comes back in another period, such as later rest.
+    def reactivation(
+        self, counts: object, random_state: int | None = 0, *, before: object = None
+    ) -> "pd.DataFrame":
+        """Test whether each assembly is present in a rest, and stronger there than before the task.
 
         Parameters
         ----------
         counts : array of shape (bins, units), or anything else that `load_data` reads or gives
             The same units, in order of time. The bins may have another width.
         random_state : int or None
+        before : the same kind of thing as `counts`, optional
+            A rest from before the task. Without it, a call means only that the assembly is present
+            in `counts`, as units that share a rhythm always are.
 
         Returns
         -------
@@ -151,16 +163,36 @@ class Assemblies:
             rate shared by all gives these units. `q` is the largest of the three, corrected for
             the number of assemblies, and `reactivated` says that it is at most 0.05. `shift_95`,
             `identity_95` and `rate_95` are the nulls' 95th percentiles, and `members` names its
-            units.
+            units. With `before` there are also `strength_before`, `before_95` and a fourth test,
+            `p_before`. `attrs["notes"]` names the nuisances that were taken out.
         """
         from explorer.recordings.reactivation import reactivation_table
 
-        other, seed = load_data(counts), checked_seed(random_state)
-        matched = self.origin.same_units(other)
+        seed, rest = checked_seed(random_state), self._rest(counts)
+        earlier = None if before is None else self._rest(before)
+        if earlier and rest.given.bin_width and earlier.given.bin_width:
+            widths = rest.given.bin_width, earlier.given.bin_width
+            if not np.isclose(*widths):
+                raise UserError(
+                    f"The two rests have bins of {widths[0]:g} s and {widths[1]:g} s, so their "
+                    "strengths cannot be compared. Read both with one bin_width."
+                )
+        earlier_scores = earlier.scores if earlier else None
+        table = reactivation_table(self.weights, self.members, rest.scores, earlier_scores, seed)
+        names = unit_names(rest.given)
+        table["members"] = ["; ".join(names[row]) for row in self.members]
+        table.attrs["notes"] = [
+            *(f"In the tested period: {note}" for note in rest.notes),
+            *(f"In the earlier rest: {note}" for note in (earlier.notes if earlier else ())),
+        ]
+        return table
+
+    def _rest(self, counts: object) -> Cleaned:
+        """Return another period in the assemblies' own units, without its nuisances."""
+        other = load_data(counts)
+        matched, names = self.origin.same_units(other), self.origin.names or other.feature_names
         check_later(other)
-        names = np.array(self.origin.names) if self.origin.names else unit_names(other)
-        table = reactivation_table(self.weights, self.members, matched, seed)
-        return table.assign(members=["; ".join(names[row]) for row in self.members])
+        return cleaned(replace(other, examples=matched, feature_names=names))
 
 
 @dataclass(frozen=True, eq=False)

@@ -146,6 +146,7 @@ def test_a_question_is_answered_in_the_menus(room):
     visitor.do("read.role", [2, "left out"]).do("read.bin_width", "0.1")
     assert "“Unit columns” to Channel, Unit" in visitor.text("understood")
     assert "6 bins of 100 ms, 3 units" in visitor.do("read.role", [0, "unit"]).text("understood")
+    assert "1-1, 1-2, 2-1" in visitor.text("understood")
     assert "2 examples of 3 features" in visitor.do("read.role", [2, "trial"]).text("understood")
     assert roles(visitor.do("read.role", [1, "left out"])) == ["unit", "left out", "trial", "time"]
     assert roles(visitor.do("read.role", [0, "feature"]))[0] == "feature"

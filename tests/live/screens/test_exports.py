@@ -51,7 +51,10 @@ def check_export(visitor, file_format, saved_figures):
 
 
 def test_the_visits_cover_every_page_that_has_plots():
-    assert {page for page, _ in VISITS} == set(SCREENS) - {"results", "learn"}  # they have no Export
+    assert {page for page, _ in VISITS} == set(SCREENS) - {
+        "results",
+        "learn",
+    }  # they have no Export
 
 
 @pytest.mark.slow

@@ -46,9 +46,12 @@ def test_a_gap_in_time_is_drawn_as_a_gap(visitor, counts):
 def test_periods_are_dragged_out_and_then_tested(visitor):
     visitor.do("question", "reactivation")
     assert (visitor.value("find"), visitor.value("test")) == ("0 to 50", "1050 to 1100")
-    assert "<b>1 of 2</b>" in visitor.text("report")
+    assert "1 of 2 assemblies is present in rest" in visitor.text("report")
     written = table(visitor, "reactivation").query("reactivated")
     assert written.members.tolist() == ["; ".join(NAMES[:4])]
+    assert f"<td>{written.q.iloc[0]:.3f}</td><td>yes</td><td>cell00; cell01" in visitor.text(
+        "answer"
+    )
     assert visitor.column("reactivation.called", "right") == pytest.approx(written.strength, 1e-3)
 
     visitor.do("periods.stroke", [[1100.01, 0.5], [1070, 0.1], [1049.98, 0.4]])
@@ -56,7 +59,7 @@ def test_periods_are_dragged_out_and_then_tested(visitor):
     assert "press <b>Run</b>" in visitor.text("report") and not visitor.screen.exports()
     assert visitor.column("reactivation.called", "right") == []
     assert visitor.column("periods.find", "left") == [1050]
-    assert "<b>1 of 1</b>" in visitor.do("test-periods").text("report")
+    assert "1 of 1 assemblies" in visitor.do("test-periods").text("report")
     assert "find=1050+to+1100&test=0+to+50" in visitor.query
 
     assert "as in 0 to 300" in visitor.do("test", "soon").text("notice")
@@ -87,8 +90,73 @@ def test_selectivity_asks_for_labels_and_then_uses_them(visitor):
 
 def test_the_page_opens_on_the_simulated_session(shared_room):  # noqa: F811
     visitor = shared_room.visit("recording").wait()
-    for words in "<b>8 assemblies</b>", "<b>8 of 8</b> planted", "shared rate":
+    for words in "finds 8 assemblies", "8 of 8 planted":
         assert words in visitor.text("report")
     counts = explorer.load_data("session").examples
     shown = picture(visitor.do("seek", 1234), "own")
     np.testing.assert_array_equal(shown < 255, counts[1234:1634].T > 0)
+
+
+def spike_table():
+    """Unit 1 fires while mint is shown, which is in the second half of every ten seconds."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"time": np.sort(random.uniform(0, 100, 4000))})
+    table["odour"] = np.where(table.time % 10 < 5, "rose", "mint")
+    table["unit"] = random.integers(1, 5, len(table))
+    return table.query("unit != 1 or odour == 'mint'")
+
+
+def with_spikes(room, question, columns=("time", "unit")):
+    visitor = room.visit("recording", f"question={question}&find=0+to+1").do("drawer", "Your data")
+    visitor.drop("spikes.csv", spike_table()[[*columns]].to_csv(index=False).encode())
+    return visitor.do("read.bin_width", "0.1")
+
+
+def test_the_advice_for_a_column_of_stimuli_works(room):
+    visitor = with_spikes(room, "selectivity", ["time", "odour", "unit"]).do("use-upload")
+    assert "choose “stimulus” in the menu" in visitor.text("report")
+    visitor.do("drawer", "Your data").do("read.label", "odour")
+    assert 'sends="read.stimulus" value="odour"' in visitor.text("understood")
+    visitor.do("read.label", "").do("read.role", [1, "stimulus"]).do("use-upload")
+    assert table(visitor, "tuning").set_index("unit").mean_rose[1] == 0
+    assert visitor.parts["tuning.x.ticks"]["tags"] == ["mint", "rose"]
+
+
+@pytest.mark.parametrize("is_used_first", [False, True])
+@pytest.mark.parametrize("header", ["time,x", "Time (ms);Position (cm)", "t,stimulus"])
+def test_a_second_table_gives_each_bin_its_place_or_stimulus(room, header, is_used_first):
+    visitor, times = with_spikes(room, "selectivity"), np.arange(0, 100, 0.03)
+    if is_used_first:
+        visitor.do("use-upload").do("drawer", "Your data")
+    values = np.where(times % 10 < 5, "a", "b") if "stim" in header else times % 10
+    second = pd.DataFrame({0: times * (1000 if "ms" in header else 1), 1: values})
+    text = (
+        f"{header}\n{second.to_csv(sep=';' if ';' in header else ',', header=False, index=False)}"
+    )
+    visitor.drop("tracker.csv", text.encode()).do("use-upload")
+    curve = table(visitor, "tuning").set_index("unit").filter(like="mean_").loc[1].to_numpy()
+    first, second = np.array_split(curve, 2)
+    assert first.max() < 0.2 and second.min() > 0.6
+
+
+def test_periods_outlast_their_file_being_dropped_again(room):
+    visitor = with_spikes(room, "reactivation").do("use-upload")
+    visitor.do("find", "30 to 60").do("test", "60 to 99").do("before", "0 to 30")
+    assert "stronger in rest than before" in visitor.do("test-periods").text("report")
+    visitor.do("drawer", "Your data").drop("spikes.csv", spike_table().to_csv().encode())
+    visitor.do("read.bin_width", "0.05").do("use-upload")
+    assert [visitor.value(name) for name in ("find", "before")] == ["30 to 60", "0 to 30"]
+    assert visitor.column("periods.before", "right") == [30]
+
+
+def test_the_raster_is_drawn_before_the_search_ends(room):
+    visitor = with_spikes(room, "selectivity").do("use-upload")
+    visitor.frames.clear()
+    visitor.do("question", "assemblies")
+    drawn = [
+        n
+        for n, frame in enumerate(visitor.frames)
+        if frame.get("own.images", {}).get("data", {}).get("image")
+    ]
+    said = [n for n, frame in enumerate(visitor.frames) if "finds" in str(frame.get("report"))]
+    assert drawn[0] < said[0]

@@ -101,12 +101,14 @@ def option_texts(layout: Layout, texts: Mapping[str, str], choice: object) -> di
         values["unit"] = others("unit")
     if role in _SPIKE_ROLES:
         values |= {each: None for each in ("bin_width", "time") if texts.get(each) == "none"}
-        values |= {"bin_width": None} if role in ("trial", "stimulus") else {}
+        values |= {"bin_width": None} if role == "trial" else {}
     elif is_of_spikes and role != LEFT_OUT:  # only a table of examples has such a role
         values |= {**dict.fromkeys(_SPIKE_ROLES), "time": False}
 
     if role in ROLE_OPTIONS:
-        values[role] = [*others("unit"), name] if role == "unit" else name
+        # In the table's own order, so that channel 2's unit 1 is "2-1" whichever is chosen first.
+        units = [_name(layout, c) for c in layout.columns if c.role == "unit" or c is column]
+        values[role] = units if role == "unit" else name
     elif role == ROW_NAMES:
         values["index"] = True
     elif role == FEATURE and column.role in (ROW_NAMES, LEFT_OUT) and len(kept) == len(ignored):

@@ -112,6 +112,7 @@ class Uploads:
         self.problem = self.model_problem = ""
         self._model: Upload | None = None
         self._waiting_model: Upload | None = None
+        self._unused: DatasetRef | None = None  # a recording that was dropped, and not yet used
         self._task: Task[Any] | None = None
 
     @property
@@ -146,6 +147,7 @@ class Uploads:
 
     def add(self, data: DatasetRef) -> DatasetRef:
         """List `data`, under a name that no other has."""
+        self._unused = None
         others = [each for each in self.state.listed if each.data.id != data.id]
         entry = next((each for each in self.state.listed if each.data.id == data.id), None)
         names = (data.name[:200] + f" ({n})" * (n > 1) for n in range(1, MOST_KEPT + 2))
@@ -158,6 +160,10 @@ class Uploads:
     @property
     def _datasets(self) -> list[DatasetRef]:
         return [each.data for each in self.state.listed]
+
+    @property
+    def _ids(self) -> set[str]:
+        return {data.id for data in self._datasets}
 
     # Arriving.
 
@@ -175,6 +181,8 @@ class Uploads:
             again = (each for each in self.state.listed if each.first_name == upload.first_name)
             lost = (e for e in again if not self._host.store.has(e.data.key(self._owner)))
             self.texts = dict(next((each.texts for each in lost), {}))
+            if self.preview and self.preview.sample.bin_width:
+                self._unused = None if self.preview.data.id in self._ids else self.preview.data
             self.file, self.preview, self.problem, self.layout = None, None, "", Layout()
         self._tidy()
         try:
@@ -231,12 +239,18 @@ class Uploads:
     def is_busy(self) -> bool:
         return self.is_reading or bool(self._model)
 
-    def work(self, in_use: DatasetRef | None) -> Preview | DroppedModel | None:
-        """Gives the outcome when a read ends. A model may go with any data that is at hand."""
+    def work(
+        self, in_use: DatasetRef | None, takes_behaviour: bool
+    ) -> Preview | DroppedModel | None:
+        """Go on reading, and return the outcome when a read ends.
+
+        A model may go with any data that is at hand. With `takes_behaviour`, a table of times and
+        positions goes with the recording that was dropped last, or else with the one in use.
+        """
         upload = self.file if self.is_reading else self._model
         if upload is None:
             return None
-        self._task = self._task or self._start_reading(upload, in_use)
+        self._task = self._task or self._start_reading(upload, in_use, takes_behaviour)
         if not self._task.is_done:
             return None
         task, self._task, outcome = self._task, None, None
@@ -279,9 +293,12 @@ class Uploads:
             self._cancel()
             self._refuse(self.file if self.is_reading else self._model, message)
 
-    def _start_reading(self, upload: Upload, in_use: DatasetRef | None) -> Task[Any]:
+    def _start_reading(
+        self, upload: Upload, in_use: DatasetRef | None, takes_behaviour: bool
+    ) -> Task[Any]:
         host = self._host
-        work: partial[Any] = partial(host.files.read_data, upload, dict(self.texts))
+        recording = (self._unused or in_use) if takes_behaviour else None
+        work: partial[Any] = partial(host.files.read_data, upload, dict(self.texts), recording)
         if upload.is_model:
             known = self.preview and self.preview.data, in_use, *self._datasets[::-1]
             sets = [d for d in known if d and (d.is_built_in or host.store.has(d.key(self._owner)))]
@@ -297,7 +314,7 @@ class Uploads:
 
     def _tidy(self) -> None:
         if self._task is None:  # or its file might go before it has been named
-            ids = {*self.state.models, *(data.id for data in self._datasets)}
+            ids = {*self.state.models, *self._ids, self._unused.id if self._unused else ""}
             uploads = self.arriving, self.file, self._model, self._waiting_model
             ids |= {each.key.id for each in uploads if each}
             self._host.store.keep_only(

@@ -18,14 +18,14 @@ def add_parser(
     commands: "argparse._SubParsersAction[argparse.ArgumentParser]",
     name: str,
     purpose: str,
-    answer: Callable[[argparse.Namespace, "Report"], None],
+    answer: Callable[[argparse.Namespace, "Results"], None],
     files: Sequence[str],
 ) -> argparse.ArgumentParser:
-    """Add a command that calls `answer` with a report, for which the folder has been reserved."""
+    """Add a command that calls `answer` with the `Results` of a folder that it has reserved."""
 
     def run(options: argparse.Namespace) -> None:
-        with _reserved(options, files) as report:
-            answer(options, report)
+        with _reserved(options, files) as results:
+            answer(options, results)
 
     parser, out = commands.add_parser(name, help=purpose), f"results/{name}"
     flags.add_data(parser)
@@ -42,7 +42,7 @@ def files_of(*pictures: str) -> tuple[str, ...]:
 
 
 @contextmanager
-def _reserved(options: argparse.Namespace, files: Iterable[str]) -> Iterator["Report"]:
+def _reserved(options: argparse.Namespace, files: Iterable[str]) -> Iterator["Results"]:
     """Check and reserve the folder for a command that may write these files, before it works."""
     out, names = options.out.expanduser(), (*files, SUMMARY)
     if out.exists() and not out.is_dir():
@@ -55,10 +55,10 @@ def _reserved(options: argparse.Namespace, files: Iterable[str]) -> Iterator["Re
                 raise UserError(f"A result would replace {path}, {what}. Choose another --out.")
             if not options.overwrite:
                 raise UserError(f"{path} exists. Choose another --out, or add --overwrite.")
-        yield Report(out, names)
+        yield Results(out, names)
 
 
-class Report:
+class Results:
     """Keeps what is printed for the summary, and writes all of a command's files together."""
 
     def __init__(self, out: Path, names: Sequence[str]) -> None:
