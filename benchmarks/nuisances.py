@@ -1,4 +1,4 @@
-"""Recordings with the nuisances of real ones, which several benchmarks share."""
+"""Recordings with the nuisances of real ones, for the benchmark of assemblies."""
 
 import numpy as np
 from scipy.signal import lfilter

@@ -1,4 +1,7 @@
-"""How often flat units are called sparse, how often tuned ones are, and whether intervals hold."""
+"""How often flat units are called sparse, how often tuned ones are, and whether intervals hold.
+
+It also checks Skaggs's measures against pynapple, which the extra `bench` installs.
+"""
 
 import argparse
 import sys
@@ -57,6 +60,26 @@ def measure(make_labels, spikes, memory, seed):
     return [each.mean() for each in (*parts, is_covered[tuned])]
 
 
+def beside_pynapple(targets):
+    """Skaggs's information and sparsity, from pynapple's own tuning curves and occupancy."""
+    import pynapple as nap
+
+    run = explorer.load_data("session", stop=300)
+    middles, along = run.bin_starts + run.bin_width / 2, run.position[:, 0]
+    spikes = {
+        n: nap.Ts(np.repeat(middles, unit.astype(int))) for n, unit in enumerate(run.examples.T)
+    }
+    position = nap.Tsd(middles, along)
+    curves = nap.compute_tuning_curves(nap.TsGroup(spikes), position, bins=20)
+    shares = curves.attrs["occupancy"] / curves.attrs["occupancy"].sum()
+    information = nap.compute_mutual_information(curves, curves.values @ shares)["bits/spike"]
+    sparsity = (curves.values @ shares) ** 2 / (curves.values**2 @ shares)
+    ours = explorer.sparseness(run)
+    for name, theirs in ("information", information.to_numpy()), ("skaggs_sparsity", sparsity):
+        worst = abs(ours[name].to_numpy() - theirs).max()
+        targets.at_most(f"{name}: largest difference from pynapple {nap.__version__}", worst, 0.001)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=1)
@@ -72,6 +95,7 @@ def main():
         called[name] = shares[0]
     for name, share in called.items():
         targets.at_most(f"{name}: flat units called", share, round(most, 3))
+    beside_pynapple(targets)
     return targets.report()
 
 

@@ -14,7 +14,7 @@ from explorer.runs.training_data import TrainingData
 
 # A faint bias is enough to give each hidden unit one assembly. A strong one blurs them.
 RECIPE = Recipe(mu=0.05, phi=0.02, learning_rate=2.0, weight_decay=5e-5, batch_size=200, holdout=0)
-CLIP_EVERY, REFINING_STEPS = 10, (400, 200)
+CLIP_EVERY = 10
 FIRST_HIDDEN_BIAS = -3.0  # the log-odds of μ
 SETTLING_RATE = 0.25  # of the learning rate, for the last third of the steps
 
@@ -39,12 +39,13 @@ def learnt_code(
 
 
 def refined(
-    on: np.ndarray, activity: np.ndarray, seed: int
+    on: np.ndarray, activity: np.ndarray, seed: int, stages: tuple[int, ...]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The weights, biases and peak responses of an RBM with one hidden unit for each activity.
 
     Among many hidden units, each may stand for part of an assembly, or for its largest events.
-    Trained with no rivals, it grows into the whole.
+    Trained with no rivals, it grows into the whole. `stages` are the steps at each of a series of
+    falling rates.
     """
     if not activity.shape[1]:
         none = np.zeros((on.shape[1], 0), np.float32)
@@ -56,7 +57,7 @@ def refined(
     rbm.weights[:] = (logit(active) - logit(usual)).T
     inputs = zip((on @ rbm.weights).T, activity.mean(axis=0), strict=True)
     rbm.hidden_bias[:] = [-np.quantile(each, 1 - share) for each, share in inputs]
-    for steps in REFINING_STEPS:  # at a falling rate, so that the seed matters little
+    for steps in stages:
         _settle(run, steps, lambda steps: None)
     return rbm.weights.copy(), rbm.hidden_bias.copy(), rbm.hidden_mean(on).max(axis=0)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-SAME_PATTERN = 0.8  # the cosine from which two fits have found the same assembly
+SAME_PATTERN = 0.7  # the cosine from which two fits have found the same assembly
 LEAST_SHARE, DOUBTFUL_SHARE = 2 / 3, 1 / 4  # of the fits
 
 

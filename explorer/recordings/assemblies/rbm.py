@@ -14,7 +14,8 @@ from explorer.recordings.counts import Scores, inverse, on_levels, shifted
 from explorer.recordings.nuisances import Cleaned
 from explorer.recordings.progress import Progress
 
-LEAST_FITS, MOST_FITS, SHIFTED_COPIES = 4, 16, 6
+LEAST_FITS, MOST_FITS, SHIFTED_COPIES = 4, 14, 5
+FIT_STAGES, LAST_STAGES = (100,), (400, 200)  # of refining: each fit's, and the agreed assemblies'
 # Over the strongest candidate of any shifted copy. A few copies cannot show the tail of chance,
 # which is longest where strengths are small.
 MARGIN, MARGIN_NATS = 1.5, 5
@@ -62,7 +63,9 @@ def by_rbm(recording: Cleaned, seed: int, progress: Progress) -> Analysis:
     def fit() -> np.ndarray:
         nonlocal code
         rough = merged(search.on, code := search.code_of(search.on), threshold)
-        activities.append(rough[:, distinct(rough, scores, n_axes, search.random)])
+        rough = rough[:, distinct(rough, scores, n_axes, search.random)]
+        whole = HiddenUnits(search.levels, *refined(search.on, rough, seed, FIT_STAGES))
+        activities.append(whole.of_binary(search.on))
         patterns = slopes_on(activities[-1], scores)
         return patterns * inverse(np.linalg.norm(patterns, axis=1, keepdims=True))
 
@@ -70,7 +73,7 @@ def by_rbm(recording: Cleaned, seed: int, progress: Progress) -> Analysis:
     mean_activity = np.zeros((len(search.on), len(agreed)), np.float32)
     for column, group in zip(mean_activity.T, agreed, strict=True):
         column[:] = np.mean([activities[number][:, place] for number, place in group.finds], axis=0)
-    readout = HiddenUnits(search.levels, *refined(search.on, mean_activity, seed))
+    readout = HiddenUnits(search.levels, *refined(search.on, mean_activity, seed, LAST_STAGES))
     found = _assemblies(readout, search, threshold, np.array([each.share for each in agreed]))
 
     counts = recording.given.examples
