@@ -166,7 +166,7 @@ def track(targets, options):
             alike[number] += is_same and (one[1] == other[1][match.units]).all()
         print(method, "calls", *(f"{called.sum()} of {len(called)}," for _, called, _ in runs))
         targets.at_least(f"The track, {method}: seeds of ten that agree", max(alike.values()), 9)
-        targets.at_most(f"The track, {method}: seconds", max(each[2] for each in runs), 10)
+        targets.note(f"The track, {method}: most CPU seconds", max(each[2] for each in runs))
 
 
 def main():

@@ -35,6 +35,7 @@ def grouped(by: ArrayLike, n_rows: int, places: object = None) -> Groups:
             f"of the counts, and its shape is {shape}."
         )
     columns = pd.DataFrame(by).infer_objects().replace([np.inf, -np.inf, ""], np.nan)
+    columns = columns.astype(dict.fromkeys(columns.select_dtypes(np.float16), float))  # for groupby
     is_known = columns.notna().all(axis=1).to_numpy()
     known = columns[is_known]
     are_numbers = all(dtype.kind in "iuf" for dtype in known.dtypes)

@@ -80,7 +80,7 @@ def test_positions_are_cut_into_places_and_untracked_rows_are_left_out(haste):
     assert table.sparseness.iloc[0] == pytest.approx(1, abs=0.01)
     diagonal = sparseness(counts, by=np.column_stack([0.6 * along, 0.8 * along]), places=5)
     assert tuning_curves(diagonal).to_numpy() == pytest.approx(tuning_curves(table).to_numpy())
-    assert tuning_curves(sparseness(counts, by=along)).shape == (1, 20)
+    assert tuning_curves(sparseness(counts, by=along.astype(np.float16))).shape == (1, 20)
     arena = sparseness(counts, by=random.uniform(0, 1, (len(counts), 2)), places=3)
     assert tuning_curves(arena).shape == (1, 9)
 

@@ -16,6 +16,7 @@ from explorer.recordings.nuisances import Cleaned
 from explorer.recordings.progress import Progress
 
 LEAST_FITS, MOST_FITS = 3, 6
+TOLERANCE = 1e-9  # far below the usual, at which each start stops at a slightly different pattern
 
 
 def by_ica(recording: Cleaned, seed: int, progress: Progress) -> Assemblies:
@@ -71,4 +72,4 @@ def _unmixing(components: np.ndarray, seed: int) -> np.ndarray:
         return np.eye(components.shape[1])
     # A pattern that has not settled is not found again, and so is left out.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return FastICA(max_iter=500, random_state=seed).fit(components).components_
+        return FastICA(max_iter=500, tol=TOLERANCE, random_state=seed).fit(components).components_
