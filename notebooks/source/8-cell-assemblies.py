@@ -2,7 +2,7 @@
 # # 8. Three questions for a rat's hippocampus
 #
 # **Goals.** Go from spike times to three answers, each checked against chance: whether the groups
-# of neurons that fire together on a track come back in rest, how selective each neuron is, and
+# of neurons that fire together on a track are present in rest, how selective each neuron is, and
 # whether an RBM describes the whole population.
 #
 # The recording is from nelpy's example data (MIT licence). **Set `folder = None` to download it**
@@ -27,7 +27,7 @@ counts, position = run.examples, run.position
 print(run, *run.notes, sep="\n")
 
 # %% [markdown]
-# ## 1. Do the assemblies come back?
+# ## 1. Are the assemblies present in rest?
 #
 # ### Which units fire together?
 #
@@ -97,6 +97,7 @@ _ = figure.supylabel("Position along the track, pixels")
 # time is not enough, because in rest all the units rise and fall together. So it must also beat
 # the same weights shuffled across units, and what that shared rate gives its own members.
 # The largest of those three p-values, corrected for the number of assemblies, is `q`.
+# This rat has no rest before the track. With one, `before=` would test whether the assemblies grew.
 
 # %%
 returns = found.reactivation(rest)
@@ -118,6 +119,7 @@ over_bins = explorer.activity_ratio(counts, axis=0)
 print(f"Median ratio over bins: {np.nanmedian(over_bins):.2f}")
 print(f"Median ratio over places: {tuning.ratio.median():.2f}")
 print(f"{(tuning.p < 0.05).sum()} of {tuning.p.count()} units are sparser than chance.")
+print(f"Skaggs's information has a median of {tuning.information.median():.2f} bits a spike.")
 explorer.plot_tuning(tuning)
 
 # %% [markdown]
@@ -133,9 +135,9 @@ print(fit.verdict)
 explorer.plot_population(fit)
 
 # %% [markdown]
-# **Try.** Which assemblies would you have called reactivated from `p_shift` alone? Which of the
-# sparsest units are grey, and how many spikes did they fire? Change `bin_width` to 0.025, or give
-# `find_assemblies` another `random_state`: which answers stay?
+# **Try.** Which assemblies would you have called present from `p_shift` alone? Which of the
+# sparsest units are grey, and how many spikes did they fire? Change `bin_width` to 0.025: which
+# answers stay?
 #
 # For your own spikes, put their file in `load_data`. Each table has `to_csv`, and each figure has
 # `savefig`. The commands `rbm-explorer assemblies`, `sparseness` and `population` write both.

@@ -29,7 +29,7 @@ from explorer.recordings.periods import Period, bin_edges
 
 COLUMNS, MOST_ROWS = 400, 300  # of a raster, at any zoom
 ZOOM = 4  # each level has this many times as many bins in a column as the one before
-PERIOD_COLOURS = {"find": SERIES[3], "test": SERIES[5], "before": SERIES[4]}
+PERIOD_COLOURS = {"find": SERIES[3], "test": SERIES[5], "before": SERIES[2]}
 _MARGIN = 0.025  # of a raster's width, for the assemblies' numbers
 _INKS = np.array([*map(rgb, SERIES), (0, 0, 0)])
 

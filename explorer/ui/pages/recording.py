@@ -81,9 +81,9 @@ def _assemblies() -> pn.Column:
         sorted_units.in_card(),
         *_cards("activity", "lifetime", "population", "patterns"),
         _answer(),
-        wide="""'controls own lifetime' minmax(0, 1fr)
-            'controls sorted population' minmax(0, 1fr)
-            'controls activity patterns' minmax(0, 0.85fr)
+        wide="""'controls own lifetime' minmax(0, 0.95fr)
+            'controls sorted population' minmax(0, 1.15fr)
+            'controls activity patterns' minmax(0, 1.15fr)
             'controls answer patterns' minmax(0, 0.85fr)
             / 20em minmax(0, 2.6fr) minmax(0, 1fr)""",
         tablet="""'controls patterns' 400px 'answer answer' 200px 'own own' 240px
