@@ -136,7 +136,7 @@ def _site(options: argparse.Namespace) -> None:
     write_site(folder, files := _site_files(options))
     print(
         f"Wrote {len(files)} files, {sum(map(len, files.values())) / 1e6:.0f} MB, to {folder}. "
-        "Put them on any web server. To try them, run this in that folder: python -m http.server"
+        "Put them on any web server. To try the site first, run: rbm-explorer serve --in-browser"
     )
 
 

@@ -9,13 +9,14 @@ import math
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NewType, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, family_named
 from explorer.runs.recipe import BaseRecipe
 
 T = TypeVar("T")
 Count = Annotated[int, range(10**12)]
+LongText = NewType("LongText", str)  # any other text is short
 _USUAL = {name: family.recipe() for name, family in FAMILIES.items()}
 
 
@@ -64,6 +65,9 @@ def _read(kind: Any, plain: Any) -> Any:
         return kind(**{name: _read(_hints(kind)[name], item) for name, item in plain.items()})
     if hasattr(kind, "_fields"):
         return kind(*(_read(*each) for each in zip(_hints(kind).values(), plain, strict=True)))
+    if kind is LongText:
+        _require(isinstance(plain, str))
+        return plain
     if kind is bytes:
         return base64.b64decode(plain, validate=True)
     _require(

@@ -10,16 +10,16 @@ from typing import Any
 from explorer.errors import UserError
 from explorer.live.commands import one_of
 from explorer.live.history.services import Services
-from explorer.live.history.timeline import Place
 from explorer.live.plain import from_plain, to_plain
-from explorer.live.protocol import Arrival
+from explorer.live.protocol import MOST_STATE_BYTES, Arrival
 from explorer.live.screens.catalogue import SCREENS
 from explorer.live.screens.components.exports import Exports
 from explorer.live.screens.components.uploads import Uploads, UploadsState
-from explorer.live.screens.page import Page, Surround
+from explorer.live.screens.page import UNREADABLE, Page, PageState, SavedExtras
 from explorer.live.tasks import Lane
 
 STATE_VERSION = 1
+_MOST_PRESENT, _MOST_HISTORY = MOST_STATE_BYTES - 30_000, 250_000  # characters of a saved state
 TAKE_HOME = {".rbm": "model.rbm", ".csv": "model-units.csv", ".html": "run.html", ".gif": "run.gif"}
 OUR_FAULT = (
     "Sorry, something went wrong in the explorer itself. It is not your doing. "
@@ -69,10 +69,24 @@ class Workspace:
             self.page.stop(OUR_FAULT)
 
     def saved(self) -> str:
-        """All but the weights, which follow from the plans, and the uploads themselves."""
-        pages = {name: to_plain(page.state[:3]) for name, page in self._pages.items()}
-        state = {"version": STATE_VERSION, "uploads": to_plain(self.uploads.state), "pages": pages}
-        return json.dumps(state, separators=(",", ":"), allow_nan=False)
+        """Return the workspace as JSON of bounded size, without its weights and its uploads.
+
+        The weights follow from the plans. What does not fit is the oldest of the history, and then
+        the branches that runs have left behind.
+        """
+        states = {name: page.state for name, page in self._pages.items()}
+        state = {"version": STATE_VERSION, "uploads": to_plain(self.uploads.state)}
+        is_cut = len(present := _json(state | _pages_of(states))) > _MOST_PRESENT
+        if is_cut:
+            for name, page in self._pages.items():
+                lighter = page.screen.without_branches(states[name].choices)
+                states[name] = states[name]._replace(choices=lighter)
+            present = _json(state | _pages_of(states))
+        room, extras = min(_MOST_HISTORY, _MOST_PRESENT - len(present)), {}
+        for name, page in sorted(self._pages.items(), key=lambda each: each[1] is not self.page):
+            own = page.saved_extras(room, is_cut and states[name].choices != page.screen.choices)
+            extras[name], room = to_plain(own), room - own.history.size
+        return f'{present.removesuffix("}")},"extras":{_json(extras)}}}'
 
     def restore(self, saved: str) -> None:
         """Take what `saved` gave. It may come from any browser, so all of it is checked first."""
@@ -81,23 +95,17 @@ class Workspace:
             if state["version"] != STATE_VERSION:
                 raise ValueError("It is of another version.")
             uploads = from_plain(UploadsState, state["uploads"])
-            pages = {name: self._restored(name, *each) for name, each in state["pages"].items()}
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            pages = {name: self._restored(name, each) for name, each in state["pages"].items()}
+            for name, extras in state.get("extras", {}).items():
+                pages[name].restore_extras(from_plain(SavedExtras, extras))
+        except UNREADABLE:
             self._is_lost = True
         else:
             self.uploads.state, self._pages = uploads, pages
 
-    def _restored(self, name: str, choices: object, place: object, surround: object) -> Page:
+    def _restored(self, name: str, plain: object) -> Page:
         page = self._new_page(name)
-        state = page.state._replace(
-            choices=from_plain(type(page.screen.choices), choices),
-            place=from_plain(Place, place) if page.timeline else None,
-            surround=from_plain(Surround, surround),
-        )
-        page.screen.choices = state.choices
-        if state.place and not page.screen.can_show(state.place):
-            raise ValueError("This page cannot show that run.")
-        page.restore(state)
+        page.restore(page.read_state(plain))
         page.link()  # which fails if the parts do not go together
         return page
 
@@ -115,3 +123,11 @@ class Workspace:
         is_at_hand = suffix in (".rbm", ".csv") and timeline and timeline.is_caught_up
         work = partial(files.take_home, self.services.owner, self.saved(), suffix)
         self.exports.start(TAKE_HOME[suffix], work, Lane.DRAWING if is_at_hand else Lane.REPLAYING)
+
+
+def _pages_of(states: dict[str, PageState]) -> dict[str, object]:
+    return {"pages": {name: to_plain(state[:3]) for name, state in states.items()}}
+
+
+def _json(plain: object) -> str:
+    return json.dumps(plain, separators=(",", ":"), allow_nan=False)

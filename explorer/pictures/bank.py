@@ -132,6 +132,17 @@ class Bank(Picture):
         marks = boxes(*(box(*self._place(number)) for number in chosen))
         return drawing._replace(marks={**drawing.marks, "marks": marks})
 
+    def gist(self, drawing: Drawing) -> str:
+        shown = self.vectors[self.numbers.start : self.numbers.stop]
+        if self.dataset.image_shape:
+            silent = 0 if self.silent is None else self.silent.sum()
+            return (
+                f"Values from {shown.min():.2g} to {shown.max():.2g}; {silent} {self.silent_word}"
+            )
+        columns = zip(self._titles(), shown, abs(shown).argmax(axis=1), strict=False)
+        names = self.dataset.column_names
+        return "; ".join(f"{title}: {names[at]} {row[at]:+.2g}" for title, row, at in columns)
+
     def tapped(self, x: float, y: float) -> int | None:
         """Return the number of the vector at a place, if there is one."""
         gap = bool(self.dataset.image_shape)

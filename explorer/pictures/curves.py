@@ -95,6 +95,16 @@ class Curves(Picture):
             },
         }
 
+    def gist(self, drawing: Drawing) -> str:
+        if not self.history:
+            return ""
+        first, last = self.history[0], self.history[-1]
+        changes = (
+            f"{label} from {getattr(first, name):.3g} to {getattr(last, name):.3g}"
+            for name, label in _LINES.items()
+        )
+        return f"By step {last.step:,}: {'; '.join(changes)}"
+
     def legend(self) -> dict[str, str]:
         return _LINES | ({"changes": "A change of settings"} if self.changes else {})
 

@@ -63,6 +63,10 @@ class Gallery(Picture):
         height = rows * (1 + _CAPTION_HEIGHT)
         return laid_out(self.columns, height, images=images(*strips), words=words(*captions))
 
+    def gist(self, drawing: Drawing) -> str:
+        shown = self.vectors[: self.most]
+        return f"{len(shown)} shown, with values from {shown.min():.2g} to {shown.max():.2g}"
+
     def for_print(self) -> "Gallery":
         if self.most is None:
             return self
@@ -95,6 +99,9 @@ class CodeCorner(Picture):
             image = (share * ink + (1 - share) * image[..., None]).astype(np.uint8)
         return _framed(image, 4, 3)
 
+    def gist(self, drawing: Drawing) -> str:
+        return f"The mean response is {self.code.mean():.3f}"
+
     def for_print(self) -> Raster:
         ratios = activity_ratio(self.code, 0), activity_ratio(self.code, 1)
         numbers = np.arange(len(self.code))
@@ -116,3 +123,6 @@ class CodeSquares(Picture):
 
     def draw(self) -> Drawing:
         return _framed(code_squares(self.code, 8), 1, 1)
+
+    def gist(self, drawing: Drawing) -> str:
+        return f"{np.count_nonzero(self.code > 0.5)} of {len(self.code)} units are active"

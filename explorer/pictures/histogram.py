@@ -114,6 +114,10 @@ class Histogram(Picture):
             lines.append(f"{without} {_WITHOUT_RATIO[self.kind]}")
         return "\n".join(lines)
 
+    def gist(self, drawing: Drawing) -> str:
+        spreads = {name: mean_and_sd(ratios) for name, ratios in self.runs.items()}
+        return "; ".join(f"{name}: {mean:.3f} ± {sd:.3f}" for name, (mean, sd) in spreads.items())
+
     def legend(self) -> dict[str, str]:
         has_names = self.is_compared or len(self.runs) > 1
         return dict(zip(self.design.layers, self.runs, strict=False)) if has_names else {}

@@ -29,7 +29,7 @@ from explorer.runs.recipe import BaseRecipe
 
 SIDE, FILTERS_SHOWN = 5, 6
 CELL_WIDTH, LEFT, BELOW = 2.0, 1.1, 0.62  # a cell is 1 high; the margins hold the axes
-_TILE = 0.41
+_TILE, _TEXT_HEIGHT = 0.41, 0.2
 MAP = Design(
     "Map",
     {
@@ -108,7 +108,7 @@ class Map(Picture):
             figures.append(word(left + 1.65, top + 0.5, _measure_text(values[number])))
             if cell.steps < self.steps:
                 notes.append(word(left + 1.65, top + 0.78, f"{cell.steps / self.steps:.0%}"))
-        return laid_out(
+        drawing = laid_out(
             LEFT + SIDE * CELL_WIDTH,
             SIDE + BELOW,
             cells=boxes(*backs) | {"colour": _shades(values, self.measure)},
@@ -117,6 +117,7 @@ class Map(Picture):
             notes=words(*notes),
             **self._axes(),
         )
+        return drawing._replace(text_height=_TEXT_HEIGHT)
 
     def _axes(self) -> Mapping[str, Marks]:
         across, up = self.axes

@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import NamedTuple
 
+import numpy as np
+
 from explorer.pictures.axes import Axis, Span
-from explorer.pictures.layers import Images, Layer, Marks
+from explorer.pictures.layers import Dots, Images, Layer, Line, Marks
 from explorer.pictures.tables import Table, table_of_rows
+
+MOST_SPOKEN = 30  # words of a layer, in a picture's text alternative
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,24 @@ class Picture:
         """Return the HTML that stands over it on a page."""
         title = self.design.heading or f"<b>{escape(self.title)}</b>"
         return f"{title} <small>{escape(caption)}</small>" if (caption := self.caption()) else title
+
+    def in_words(self, drawing: Drawing) -> str:
+        """Return what a screen reader says in its place: its title, and its main numbers."""
+        return ". ".join(filter(None, (self.title, self.caption().rstrip("."), self.gist(drawing))))
+
+    def gist(self, drawing: Drawing) -> str:
+        """Return its main numbers. By default they are its words, and the span of each line."""
+        facts: list[str] = []
+        for name, marks in drawing.marks.items():
+            if "text" in marks:
+                facts += [str(text).replace("\n", ", ") for text in marks["text"][:MOST_SPOKEN]]
+            elif isinstance(self.design.layers[name], Line | Dots) and len(marks["y"]):
+                across, up = (np.asarray(marks[axis], float) for axis in "xy")
+                facts.append(
+                    f"{self.legend().get(name, name)} from {across.min():.3g} to "
+                    f"{across.max():.3g} across, and {up.min():.3g} to {up.max():.3g} up"
+                )
+        return "; ".join(filter(None, facts))
 
     def legend(self) -> Mapping[str, str]:
         """Return the words that explain each layer that needs it, by the layer's name."""

@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
+from explorer.engine.metrics import mean_and_sd
 from explorer.pictures.axes import Axis, Span, named_ticks
 from explorer.pictures.colours import LIFETIME, PAPER, POPULATION, RULE
 from explorer.pictures.layers import (
@@ -75,6 +76,13 @@ class Raster(Picture):
             "population": "An example's population ratio (the grey margin is 1 high)",
         }
 
+    def gist(self, drawing: Drawing) -> str:
+        lifetime, population = (mean_and_sd(each)[0] for each in (self.lifetime, self.population))
+        return (
+            f"The mean response is {self.shades.mean():.3f}, the mean lifetime ratio "
+            f"{lifetime:.2f} and the mean population ratio {population:.2f}"
+        )
+
     @staticmethod
     def image_of(shades: np.ndarray) -> Marks:
         """Return the layer "images" alone, which needs no ratios."""
@@ -121,7 +129,7 @@ class Raster(Picture):
         names, first = [], 0
         for label, group in groupby([] if self.labels is None else self.labels.tolist()):
             count = len(list(group))
-            if letters := int(count * width / 1.7):
+            if letters := int(count * width / (1.9 if self.names_margins else 4.2)):
                 names.append(word(width * (first + count / 2), -ABOVE / 2, str(label)[:letters]))
             first += count
         return words(*names)

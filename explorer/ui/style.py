@@ -22,6 +22,13 @@ _ROOT_CSS = f"""
   --design-surface-color: #DFE4EA; --design-primary-color: {LIFETIME};
   scroll-padding: {TOOLBAR} 0 {DOCK};
 }}"""
+# For every element. A number's tiny arrows are too small for a thumb, and its keys do the same.
+ACCESS_CSS = f"""
+.bk-spin-btn {{ display: none !important; }}
+:focus-visible, .bk-btn:focus-visible, .bk-input:focus-visible {{
+  outline: 3px solid {INK} !important; outline-offset: -1px !important;
+  box-shadow: 0 0 0 3px white inset !important;
+}}"""
 CARD = {
     "background": "white",
     "border": f"1px solid {RULE}",
@@ -31,8 +38,8 @@ CARD = {
     "min-height": "0",
 }
 _CARD_CSS = f"""
-:host(.lit) {{ outline: 3px solid {HIGHLIGHT}; outline-offset: -3px; }}
-:host(.faded) {{ opacity: 0.15; }}
+:host(.lit) {{ outline: 3px solid {HIGHLIGHT}; outline-offset: -3px; scroll-margin-top: 106px; }}
+:host(.faded:not([data-big])) {{ opacity: 0.15; }}
 .bk-Div:first-of-type {{ padding-right: 1.2em; box-sizing: border-box; }}
 :host([data-big]) .bk-Div:first-of-type {{ padding-right: 4em; }}"""
 _ENLARGE_CSS = f"""
@@ -120,9 +127,14 @@ def lone_card(heading: Div, plot: Plot, font_size: str = "13px") -> Column:
 
 def enlargeable(plot: Plot) -> Column:
     """For a plot that shares its card with others."""
-    styles = {"min-height": "0", "padding-right": "24px", "box-sizing": "border-box"}
-    parts = plot, _enlarger(plot)
-    return Column(*parts, sizing_mode="stretch_both", styles=styles, css_classes=["shared"])
+    styles = {"min-height": "0", "box-sizing": "border-box"}
+    room_for_button = ":host { padding-right: 24px; } :host([data-big]) { padding-right: 4em; }"
+    look: dict[str, Any] = {
+        "styles": styles,
+        "stylesheets": [room_for_button],
+        "css_classes": ["shared"],
+    }
+    return Column(plot, _enlarger(plot), sizing_mode="stretch_both", **look)
 
 
 def _enlarger(plot: Plot) -> Div:

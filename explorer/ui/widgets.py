@@ -44,6 +44,9 @@ IN_A_DRAWER: dict[str, Any] = {
     "styles": {"width": "12em"},
 }
 INLINE: dict[str, Any] = {"sizing_mode": None, "width": None, "margin": 0, "align": "center"}
+_SLIDER_CSS = """
+.bk-slider-title { font-weight: bold; }
+.noUi-touch-area { position: absolute; inset: 50%; width: 28px; height: 28px; margin: -14px; }"""
 _NOT_ON_A_PHONE = f"{PHONE} {{ :host {{ display: none !important; }} }}"
 _TIMELINE_CSS = f"""
 time-line {{ display: block; position: relative; height: 1.7em; }}
@@ -58,6 +61,12 @@ i {{
 def tagged(widget: W, part: str, **details: object) -> W:
     """Frames may set the widget's properties, under the name `part`."""
     widget.tags = [*widget.tags, {"part": part, **details}]
+    return widget
+
+
+def named(widget: W, name: str) -> W:
+    """Give a widget that shows no label of its own a name for screen readers."""
+    widget.tags = [*widget.tags, {"name": name}]
     return widget
 
 
@@ -112,7 +121,7 @@ def select(
     """`options` are values, or labels with their values."""
     listed = dict(options) if isinstance(options, Mapping) else list(options)
     widget = pn.widgets.Select(label=label, options=listed, **{**_FILLING, **more})
-    return tagged(widget, command, kind="value")
+    return tagged(widget if label else named(widget, command.capitalize()), command, kind="value")
 
 
 def toggle(
@@ -199,10 +208,11 @@ def bare_slider(setting: Setting, label: str, scale: str = "linear") -> pn.Row:
         css_classes=[f"slider-{name}"],
         sizing_mode="stretch_width",
         margin=(0, 6, 0, 4),
-        stylesheets=[".bk-slider-title { font-weight: bold; }"],
+        stylesheets=[_SLIDER_CSS],
     )
     box = field(setting, label="", width=90, sizing_mode=None, css_classes=[f"typed-{name}"])
-    return row(tagged(handle, name, kind="slider", scale=scale), box)
+    tagged(handle, name, kind="slider", scale=scale)
+    return row(named(handle, label), named(box, f"Value of {setting.label}"))
 
 
 def slider(setting: Setting) -> pn.Column:
@@ -228,9 +238,9 @@ def copying(button: pn.widgets.Button, box: pn.widgets.TextAreaInput) -> pn.widg
     return button
 
 
-def text_box(part: str, rows: int) -> pn.widgets.TextAreaInput:
+def text_box(part: str, name: str, rows: int) -> pn.widgets.TextAreaInput:
     css = "textarea.bk-input { font-family: monospace; }"
     box = pn.widgets.TextAreaInput(
         rows=rows, max_length=10**7, sizing_mode="stretch_width", margin=(4, 0), stylesheets=[css]
     )
-    return tagged(box, part)
+    return named(tagged(box, part), name)

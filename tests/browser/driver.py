@@ -27,13 +27,19 @@ def chromium_path():
     return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
-def launch(playwright, is_light=False):
-    """A browser that can reach only loopback. A light one is the same engine with no window."""
+def launch(playwright, is_light=False, has_page_cache=False):
+    """A browser that can reach only loopback. A light one is the same engine with no window.
+
+    `playwright` may be a browser that is running. Users have the back/forward cache, which
+    Playwright switches off.
+    """
     shell = is_light and not os.environ.get("CHROMIUM") and shutil.which("chromium-headless-shell")
     no_internet = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    return playwright.chromium.launch(
+    chromium = getattr(playwright, "browser_type", None) or playwright.chromium
+    return chromium.launch(
         executable_path=shell or chromium_path(),
         args=["--disable-gpu", "--disable-quic", no_internet],
+        ignore_default_args=["--disable-back-forward-cache"] * has_page_cache,
     )
 
 

@@ -19,9 +19,11 @@ from explorer.runs.training_data import TrainingData
 from tests.browser.driver import THRIFTY_COMMAND, Tab, free_port, running, serving
 from tests.browser.test_firefox import errors_in_firefox
 from tests.browser.test_lesson import at
+from tests.browser.walker import DROP
 
 pytestmark = pytest.mark.slow
 START_SECONDS = 120
+COLUMNS = "explorer.parts['read.columns']?.html ?? ''"
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +120,26 @@ def test_dropped_files_stay_in_the_browser_and_their_run_outlasts_a_reload(visit
     tab.page.reload()
     started(tab).until(lambda: tab.frame()["step"] == step)
     tab.until(lambda: np.array_equal(tab.image("raster.images"), raster))
+
+
+def test_a_duplicated_tab_leaves_the_others_file_and_undo_outlasts_a_reload(visit):
+    tab = visit
+    step = tab.pause()
+    with tab.page.expect_popup() as opened:
+        tab.page.evaluate("void open(location.href)")
+    copy = started(Tab(None, page=opened.value))
+    copy.until(lambda: copy.frame()["step"] == step)
+    for number in range(7):  # so that it forgets the first file
+        copy.page.evaluate(DROP, f"a,b\n1,2\n3,{number}\n2,2\n")
+        copy.until(lambda number=number: f">{number}<" in copy.page.evaluate(COLUMNS))
+        copy.page.evaluate("explorer.send('use-upload')")
+        copy.until(lambda: not copy.page.locator("drop-zone").count())
+    copy.page.close()
+    tab.press("Try it")
+    tab.until(lambda: "data=digits" in tab.page.url)
+    tab.page.reload()
+    started(tab).press("Undo")
+    tab.until(lambda: tab.frame()["step"] == step and "own=" in tab.page.url)
 
 
 def test_behind_a_password_it_shows_a_recording_and_says_why_it_cannot_start(tab, runtime):

@@ -110,6 +110,10 @@ class Visitor:
         self.room.waited += 2  # so that the next command is not part of a drag
         return self
 
+    def read_line(self):
+        """Gives the line on replaced work, and says that it has been seen, as the page does."""
+        return self.send("replaced.seen").text("replaced")
+
     def drop(self, name, content):
         return self.send("upload", [[name, len(content)]]).do("upload.piece", content)
 

@@ -15,7 +15,7 @@ from explorer.ui.shell.page import layout
 from tests.live.commands import SMALL, plausible
 from tests.live.test_properties import room  # noqa: F401
 
-FOR_SCRIPTS = {"address", "enlarged", "facts", "leave", "state", "upload"}
+FOR_SCRIPTS = {"address", "drawer", "enlarged", "facts", "leave", "state", "upload"}
 # Two are for its script. The others are every page's, and it has no bar for them.
 IN_THE_LESSON = {"lesson", "explore-link", "drawer.holder", "redo", "replaced", "undo"}
 

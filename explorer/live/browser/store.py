@@ -1,9 +1,17 @@
 """A tab's store, with a copy in the browser of what a reload must not lose."""
 
+import io
 import pickle
 from collections.abc import Callable, Iterable
+from dataclasses import fields
+from typing import Any
 
+from explorer.data.dataset import Dataset
+from explorer.data.layout import Layout
+from explorer.data.options import ReadOptions
 from explorer.live.store import Key, MemoryStore
+from explorer.pictures.map import Cell
+from explorer.runs import model_file
 from explorer.runs.record import Record
 
 _DROPPED = ("dataset", "record")  # the details of keys that hold a visitor's data and models
@@ -19,7 +27,8 @@ class KeptStore(MemoryStore):
         self._latest: Key | None = None  # the keyframe that was last written or read
         self._turns: dict[str, int] = {}
         for content in kept:
-            super().write(*pickle.loads(content))
+            key, value, size = pickle.loads(content)
+            super().write(key := Key(*key), _thawed(key, value), size)
 
     def read(self, key: Key) -> object:
         self._note(key, value := super().read(key))
@@ -29,7 +38,9 @@ class KeptStore(MemoryStore):
         super().write(key, value, size)
         self._note(key, value)
         if key.owner and key.detail in _DROPPED:
-            self._keep(repr(key), pickle.dumps((key, value, size)))
+            self._keep(_slot(key), pickle.dumps((tuple(key), _frozen(value), size)))
+        elif isinstance(value, Cell):
+            self._keep(_slot(key), pickle.dumps((key, value, size)))
 
     def keep_keyframe(self, page: str) -> None:
         """So that a reload need not train from step 0.
@@ -47,7 +58,31 @@ class KeptStore(MemoryStore):
             self._latest = key
 
     def _drop(self, keys: list[Key]) -> None:
-        super()._drop(keys)
         for key in keys:
-            if key.owner and key.detail in _DROPPED:
-                self._keep(repr(key), None)
+            if (key.owner and key.detail in _DROPPED) or isinstance(self._values[key], Cell):
+                self._keep(_slot(key), None)
+        super()._drop(keys)
+
+
+def _slot(key: Key) -> str:
+    """Return the name of a key's slot. `static/site/kept.js` tells dropped files by its start."""
+    return f"{'dropped' if key.owner else 'map'} {key.id} {key.detail}"
+
+
+def _frozen(dropped: object) -> object:
+    """Return a dropped model or data set in a form that names no class, for later code to read."""
+    if isinstance(dropped, Record):
+        return model_file.to_bytes(model_file.SavedModel.of(dropped))
+    assert isinstance(dropped, Dataset)
+    return vars(dropped) | {"layout": None, "options": dropped.options.chosen()}
+
+
+def _thawed(key: Key, value: Any) -> object:
+    """Return what `_frozen` was given. Anything that was not dropped is kept as it is."""
+    if not key.owner:
+        return value
+    if key.detail == "record":
+        return model_file.read(io.BytesIO(value), "The model").layers[0]
+    known = {each.name: value[each.name] for each in fields(Dataset) if each.name in value}
+    known["layout"], known["options"] = Layout(), ReadOptions.from_json(value["options"])
+    return Dataset(**known)

@@ -28,11 +28,12 @@ def picture(name: str, shown: Picture, has_heading: bool = True) -> Frame:
         f"{name}.{layer}": layer_part(design, layer, drawing.marks.get(layer))
         for layer in design.layers
     }
+    frame[name] = _spoken(shown.in_words(drawing))
     if has_heading:
         frame[f"{name}.title"] = html(shown.heading())
     if design.keeps_aspect:  # the browser fits the ranges to the plot's own shape
         sizes = drawing.x.end, -drawing.y.start, drawing.text_height
-        return frame | {name: {"tags": [round(size, 2) for size in sizes]}}
+        return frame | {name: frame[name] | {"tags": [round(size, 2) for size in sizes]}}
     for side, axis, span in ("x", design.x, drawing.x), ("y", design.y, drawing.y):
         frame[f"{name}.{side}"] = {"start": float(span.start), "end": float(span.end)}
         if axis and axis.is_on_page:
@@ -43,7 +44,13 @@ def picture(name: str, shown: Picture, has_heading: bool = True) -> Frame:
 def blank(name: str, design: Design) -> Frame:
     """Return the parts that empty the plot of that name."""
     frame = {f"{name}.{layer}": layer_part(design, layer, None) for layer in design.layers}
+    frame[name] = _spoken(f"{design.title}. There is nothing to show yet.")
     return frame | {f"{name}.title": html(design.heading or f"<b>{design.title}</b>")}
+
+
+def _spoken(words: str) -> Part:
+    """Return the part that gives a plot its text alternative."""
+    return {"html_attributes": {"role": "img", "aria-label": words}}
 
 
 def layer_part(design: Design, name: str, marks: Marks | None) -> Part:

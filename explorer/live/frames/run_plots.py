@@ -125,7 +125,8 @@ def raster_of(snapshot: Snapshot, is_sampled: bool = False) -> Raster:
         activity.lifetime[:RASTER_UNITS],
         activity.population[order],
         order,
-        None if source.labels is None else source.labels[order],
+        # A patch's label is only the name of its photograph.
+        None if source.labels is None or source.dataset.are_patches else source.labels[order],
         among=f"of {len(activity.population)} {kind}",
     )
 

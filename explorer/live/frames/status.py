@@ -26,12 +26,14 @@ def warning(snapshot: Snapshot, recipe: BaseRecipe) -> str:
         if is_few and not snapshot.run(recipe).dead_units():
             return ""
         cause = family.cause_of_silence(recipe)
+        if recipe != snapshot.record.recipe:
+            cause = "The new settings have not been trained with yet. Press Play."
         return f"<b>{silent} of {units} units are {family.silent}.</b> {cause}"
     if recipe.schedule != BaseRecipe.schedule and (
         idle := snapshot.run(recipe).idle_steps_notice()
     ):
         return f"<b>{escape(for_page(idle))}</b>"
-    if snapshot.step < JUDGED_AFTER:
+    if snapshot.step < JUDGED_AFTER or recipe != snapshot.record.recipe:
         return ""
     fault = diagnose(
         snapshot.activity, recipe, snapshot.step, snapshot.source.examples, snapshot.unexplained

@@ -162,10 +162,11 @@ class AlgorithmScreen(Screen[Choices]):
         is_whole = self.choices.part != "dream" or self.choices.set_aside is not None
         return is_whole and all(Screen.can_show(self, p) and p.plan.data == DIGITS for p in places)
 
-    def replaced(self, before: Choices) -> str | None:
+    def replaced(self, before: Choices, is_by_link: bool) -> str | None:
         if before.sketch.has_ink and self.choices.sketch.is_untouched:
             return "Your drawing was cleared."
-        return "" if before.set_aside is not self.choices.set_aside else None
+        is_set_aside = before.set_aside != self.choices.set_aside and not is_by_link
+        return "" if is_set_aside else None
 
     @property
     def has_prompts(self) -> bool:

@@ -178,6 +178,9 @@ class CompareScreen(Screen[Choices]):
         is_whole = choices.edited < len(plan.runs) == len(LETTERS) - len(choices.unshown)
         return is_whole and not (plan.upper_sizes or plan.opened or plan.changes)
 
+    def can_enlarge(self, name: str) -> bool:
+        return name[:1] in LETTERS[: len(self._timeline.recipes)]
+
     @property
     def _recipe(self) -> BaseRecipe:
         """The one that the controls show."""

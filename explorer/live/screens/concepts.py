@@ -121,9 +121,10 @@ class ConceptsScreen(Screen[Choices]):
             pictures[name] = ToyGrid(targets, about, title=title, context=f"μ = {mu:g}")
         return {**pictures, "curve": TargetCurve(mu, SIDE)}
 
-    def replaced(self, before: Choices) -> str:
+    def replaced(self, before: Choices, is_by_link: bool) -> str:
         is_changed = any(before.painting) and before.painting != self.choices.painting
-        return "This grid has taken the place of your own." * (is_changed and before.grid != OWN)
+        is_painted_on = before.grid == OWN and not is_by_link
+        return "This grid has taken the place of your own." * (is_changed and not is_painted_on)
 
     def _keep(self, cells: np.ndarray) -> None:
         self.choose(grid=OWN, painting=tuple((100 * cells).round().astype(int).ravel().tolist()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
 from typing import Annotated, Any, ClassVar
@@ -200,9 +200,15 @@ class ExploreScreen(Screen[Choices]):
     def can_show(self, place: Place) -> bool:
         return all(map(super().can_show, (place, *self.choices.futures)))
 
-    def replaced(self, before: Choices) -> str | None:
-        is_swapped = before.futures != self.choices.futures and self.timeline.is_paused
-        return "" if is_swapped and self.choices.futures else None
+    def replaced(self, before: Choices, is_by_link: bool) -> str | None:
+        """Say nothing of a swap of two futures, since both are still there."""
+        is_swapped = before.futures and before.futures[0].plan == self.timeline.plan
+        return (
+            "" if is_swapped and before.futures != self.choices.futures and not is_by_link else None
+        )
+
+    def without_branches(self, choices: Choices) -> Choices:
+        return replace(choices, futures=())
 
     def script(self) -> str:
         timeline, is_on_one_thread = self.timeline, self.services.host.is_on_one_thread

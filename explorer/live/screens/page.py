@@ -1,8 +1,9 @@
 """A screen with what every page has round it: Undo, a notice, drawers, prompts and a link."""
 
+import json
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
 from typing import Annotated, Any, NamedTuple
@@ -13,26 +14,28 @@ from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
 from explorer.live.history.sources import MissingUpload
-from explorer.live.history.timeline import Place
+from explorer.live.history.timeline import Place, Timeline
 from explorer.live.links import Link, is_same_subject, query
+from explorer.live.plain import LongText, from_plain, to_plain
 from explorer.live.protocol import Arrival, Command
 from explorer.live.screens.components.data_drawer import DataDrawer
 from explorer.live.screens.components.drawers import ExportDrawer, ShareDrawer
 from explorer.live.screens.components.exports import Exports
-from explorer.live.screens.components.undo import UndoHistory
+from explorer.live.screens.components.undo import Entry, SavedHistory, UndoHistory, replaced_run
 from explorer.live.screens.components.uploads import DroppedModel
 from explorer.live.screens.screen import Screen
 from explorer.live.tasks import POLL_SECONDS
 from explorer.markup import command_link
 
+UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)  # a forged state
 QUICK_STEP = 0.006  # seconds
-_UNDO_LINK = command_link("Undo", "undo")
+_UNDO_LINK = command_link("Undo", "replaced.undo")
+_CUT = (
+    "This tab had too little room for all of your work. Its oldest changes and branches are gone."
+)
 QUEUEING = "The server is busy with earlier requests. Yours is in the queue, and starts by itself."
-_PASSIVE = (
-    "resume",
-    "upload.piece",
-    "enlarged.aspect",
-)  # not the visitor's own doing, so a notice outlasts them
+# These are not the visitor's own doing, so a notice outlasts them.
+_PASSIVE = ("resume", "upload.piece", "enlarged.aspect", "hold", "replaced.seen")
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,14 @@ class PageState(NamedTuple):
     link: str  # its query, without what is hidden or enlarged
 
 
+@dataclass(frozen=True)
+class SavedExtras:
+    """What a tab keeps of a page besides its present state."""
+
+    history: SavedHistory = field(default_factory=SavedHistory)
+    drawer: str = ""
+
+
 class Status(NamedTuple):
     """All that the scheduler knows of a page."""
 
@@ -66,17 +77,20 @@ class Page:
         self.screen, self._exports, self._uploads = screen, exports, screen.uploads
         self.timeline = screen.playback.timeline if screen.playback else None
         self._news, self._clock = screen.services.news, screen.services.host.clock
-        self._surround, self._history = Surround(), UndoHistory[PageState]()
+        self._surround, self._history = Surround(), UndoHistory()
         self._hide_words = screen.hide_words()
         self._share = ShareDrawer(self._hide_words, self.link)
         self._export = ExportDrawer(exports, screen.exports, screen.why_no_export)
         has_data = "Your data" in screen.drawers
         self._data = DataDrawer(self._uploads, self.timeline) if has_data else None
-        self.drawer = self.notice = self._replaced = ""
+        self.drawer = self.notice = self._dismissed = ""
+        self._is_earlier_run = False  # the change that is being made has come from the history
         self._poll_at, self._was_queueing, self._aspect = 0.0, False, 1.0
         self.handlers: Handlers = {
             "resume": lambda _: None,  # a new connection says how far its commands have counted
-            "dismiss": lambda _: None,
+            "dismiss": self._dismiss,
+            "hold": lambda is_held: self._history.hold(is_held is True),
+            "replaced.seen": self._note_line_seen,
             "drawer": self._toggle_drawer,
             "enlarge": self._enlarge,
             "enlarged.aspect": self._fit_enlarged,
@@ -107,23 +121,85 @@ class Page:
             self.timeline.restore(state.place)
         self.screen.refresh()
 
+    def read_state(self, plain: Any) -> PageState:
+        """Return the state that JSON's values describe. It raises a ValueError for any other."""
+        choices, place, surround = plain
+        present = self.state
+        state = present._replace(
+            choices=from_plain(type(present.choices), choices),
+            place=from_plain(Place, place) if self.timeline else None,
+            surround=from_plain(Surround, surround),
+        )
+        self.screen.choices = state.choices  # a screen judges a run beside its own choices
+        try:
+            if state.place and not self.screen.can_show(state.place):
+                raise ValueError("This page cannot show that run.")
+        finally:
+            self.screen.choices = present.choices
+        return state
+
+    def saved_extras(self, room: int, is_cut: bool) -> SavedExtras:
+        """Return the open drawer, and as much of the history as fits in `room` characters."""
+        history = self._history.saved(room)
+        return SavedExtras(replace(history, is_cut=is_cut or history.is_cut), self.drawer)
+
+    def restore_extras(self, extras: SavedExtras) -> None:
+        self._history = UndoHistory(extras.history)
+        self._set_drawer(one_of("A drawer", extras.drawer, ["", *self.screen.drawers]))
+        self.notice = _CUT if extras.history.is_cut else ""
+
     @contextmanager
-    def changing(self, drag: str = "") -> Iterator[None]:
-        """All or nothing, and with a way back. If work of the visitor's goes, a line says so."""
-        before = self.state
+    def changing(self, drag: str = "", is_by_link: bool = False) -> Iterator[None]:
+        """Make a change whole or not at all, and with a way back. If work goes, a line says so."""
+        before, self._is_earlier_run = self.state, False
         try:
             yield
         except Exception:
             if self.state != before:
                 self.restore(before)
             raise
-        if self.state != before:
-            is_new = self._history.add(before, drag, self._clock())
-            playback, before = self.screen.playback, before if is_new else self._history.earlier[-1]
-            line = playback.replaced(before.place) if playback and before.place else ""
-            own = self.screen.replaced(before.choices)
-            self._replaced = line if own is None else own
+        if not self.screen.can_enlarge(self._surround.enlarged):
+            self._surround = replace(self._surround, enlarged="")
+        if (after := self.state) != before:
+            history, now = self._history, self._clock()
+            is_same_drag = history.is_same_drag(drag, now)
+            entry = None if is_same_drag else _entry(before, _has_same_run(before, after))
+            history.add(entry, drag, now)
+            if (line := self._replaced_line(before, after, is_by_link)) or not is_same_drag:
+                history.say(line)
         self.screen.refresh()
+
+    def _replaced_line(self, before: PageState, after: PageState, is_by_link: bool) -> str:
+        """Return a line on the work that `before` held and `after` does not, or the empty text."""
+        own = self.screen.replaced(before.choices, is_by_link)
+        if own is not None or not (before.place and after.place):
+            return own or ""
+        return replaced_run(before.place, after.place, self._is_earlier_run)
+
+    def _go_to(self, entry: Entry) -> None:
+        """Restore an entry of the history, which may have come from a browser."""
+        present = self.state
+        try:
+            self.restore(self.read_state(json.loads(entry.state)))
+            self.link()  # which fails if the parts do not go together
+        except UNREADABLE as error:
+            self.restore(present)
+            self._history = UndoHistory()
+            raise UserError("What this tab had kept of earlier work could not be read.") from error
+
+    def _undo_or_redo(self, verb: str) -> None:
+        entry, present = self._history.next_entry(verb), self.state
+        self._go_to(entry)
+        then, now = self.state.place, present.place
+        if entry.keeps_run and then and now and then.plan == now.plan and then.step != now.step:
+            self.restore(self.state._replace(place=replace(now, is_paused=then.is_paused)))
+        self._history.move(verb, _entry(present, entry.keeps_run))
+
+    def _note_line_seen(self, _: object) -> None:
+        self._history.is_line_seen = True
+
+    def _dismiss(self, _: object) -> None:
+        self._dismissed = self._standing_notice
 
     def link(self, hidden: Collection[str] | None = None) -> str:
         hidden = self._surround.hidden if hidden is None else hidden
@@ -134,13 +210,13 @@ class Page:
 
     def open(self, arrival: Arrival, is_new: bool) -> None:
         """Show it as it was left, unless the visitor has asked for other settings."""
-        self._replaced, link = "", Link.parsed(arrival.query)
+        link, said = Link.parsed(arrival.query), _CUT * (self.notice == _CUT)
+        self._history.say("")
         if arrival.how != "reload":
-            self.tell("")
             self._set_drawer("")
         if arrival.how == "reload" and not is_new:
             return
-        with self.changing():
+        with self.changing(is_by_link=True):
             hidden = tuple(sorted(link.words("hide", self._hide_words)))
             enlarged = link.choice("enlarge", self.screen.enlargeable, "")
             if link and not (arrival.how == "back_forward" and self._go_back_to(link)):
@@ -150,15 +226,19 @@ class Page:
                     self.restore(before)
             self._surround = replace(self._surround, hidden=hidden, enlarged=enlarged)
         if is_new:
-            self._history, self._replaced = UndoHistory(), ""
-        self.tell(link.report(), is_for_python=False)
+            self._history = UndoHistory()
+        self.tell(link.report() or said, is_for_python=False)
 
     def _go_back_to(self, link: Link) -> bool:
-        states = self.state, *self._history.nearest_first()
-        if found := next((state for state in states if link.is_same_as(state.link)), None):
-            self.restore(found)
-            link.forget()
-        return bool(found)
+        """Restore the nearest state that had this address. Return whether there is one."""
+        if not link.is_same_as(self.state.link):
+            entries = (each for each in self._history.nearest_first() if link.is_same_as(each.link))
+            if not (found := next(entries, None)):
+                return False
+            self._go_to(found)
+            self._is_earlier_run = True
+        link.forget()
+        return True
 
     def apply(self, command: Command) -> None:
         """Raises a UserError, and changes nothing, if the command is refused."""
@@ -168,8 +248,10 @@ class Page:
         if name not in _PASSIVE:
             self.notice = ""
         if name in ("undo", "redo"):
-            self._replaced = ""
-            self.restore(getattr(self._history, name)(self.state))
+            self._undo_or_redo(name)
+        elif name == "replaced.undo":
+            while self._history.line:  # through whatever was done before the line was seen
+                self._undo_or_redo("undo")
         elif handler := self.handlers.get(name):
             before = self.screen.choices
             with self.changing(name if is_dragged or name == "seek" else ""):
@@ -275,22 +357,32 @@ class Page:
         return (self._controls() if controls else {}) | self.screen.pictures(everything)
 
     def notice_frame(self) -> Frame:
-        notice = self.notice or (for_page(self.timeline.problem) if self.timeline else "")
-        notice = notice or (QUEUEING if self._is_queueing else "")
+        """Return the parts that still work when the page cannot be drawn: its notice and Undo."""
+        if self._dismissed != (standing := self._standing_notice):
+            self._dismissed = ""
+        notice, line = self.notice or standing * (not self._dismissed), self._history.line
         return {
             "notice": parts.html(f'<span role="status">{escape(notice)}</span>'),
             "notice.bar": parts.visible(notice),
-            "dismiss": parts.visible(self.notice),
-            "replaced": parts.html(self._replaced and f"{escape(self._replaced)} {_UNDO_LINK}"),
+            "dismiss": parts.visible(notice),
+            "replaced": parts.html(line and f"{escape(line)} {_UNDO_LINK}")
+            | {"change": len(self._history.earlier) - self._history.changes_since_line},
             "undo": {"disabled": not self._history.earlier},
             "redo": {"disabled": not self._history.later},
         }
+
+    @property
+    def _standing_notice(self) -> str:
+        """What the page says for as long as it is true, unless the visitor dismisses it."""
+        problem = for_page(self.timeline.problem) if self.timeline else ""
+        return problem or QUEUEING * self._is_queueing
 
     def _controls(self) -> Frame:
         timeline, playback = self.timeline, self.screen.playback
         frame: Frame = self.notice_frame() | {
             "address": {"query": self.link()},
             "enlarged": parts.value(self._surround.enlarged, self.screen.enlargeable),
+            "drawer": parts.value(self.drawer, self.screen.drawers),
             "drawer.holder": {"shows": self.drawer},
             **{f"hideable.{word}": parts.visible(self._shows(word)) for word in self._hide_words},
         }
@@ -396,11 +488,29 @@ class Page:
         except MissingUpload:
             pass  # the timeline waits for it, and says so
         except UserError:  # if the data cannot be scaled like that, go back to the run before
-            failed = self.timeline.plan.source_request
-            states = reversed(self._history.earlier) if not self.timeline.moment else ()
-            if found := next(
-                (s for s in states if s.place and s.place.plan.source_request != failed), None
-            ):
-                self.restore(found)
-                self._replaced = ""
+            if not self.timeline.moment:
+                self._leave_source(self.timeline)
             raise
+
+    def _leave_source(self, timeline: Timeline) -> None:
+        """Go back to the latest state whose data, or its scaling, is not the present one."""
+        present, failed = self.state, timeline.plan.source_request
+        for entry in self._history.earlier[::-1]:
+            self._go_to(entry)
+            if timeline.plan.source_request != failed:
+                self._history.line = ""
+                return
+        if self.state != present:
+            self.restore(present)
+
+
+def _entry(state: PageState, keeps_run: bool) -> Entry:
+    text = json.dumps(to_plain(state[:3]), separators=(",", ":"), allow_nan=False)
+    return Entry(LongText(text), state.link, keeps_run)
+
+
+def _has_same_run(one: PageState, other: PageState) -> bool:
+    """Return whether two states are at one step of one run, whether it is playing or not."""
+    if not (one.place and other.place):
+        return False
+    return (one.place.plan, one.place.step) == (other.place.plan, other.place.step)

@@ -86,9 +86,17 @@ class Screen(Generic[C]):
         [run, *others] = place.plan.runs
         return run.first.family in self.families and not (others or place.plan.upper_sizes)
 
-    def replaced(self, before: C) -> str | None:
-        """A line on the work that has gone since `before`. None leaves that to the timeline."""
+    def replaced(self, before: C, is_by_link: bool) -> str | None:
+        """Return a line on the work that has gone since `before`. None leaves that to the run."""
         return None
+
+    def without_branches(self, choices: C) -> C:
+        """Return the choices without any runs that they hold in reserve, to save room."""
+        return choices
+
+    def can_enlarge(self, name: str) -> bool:
+        """Return whether the named plot is on the page as it is now."""
+        return True
 
     @property
     def prompts(self) -> Sequence[Prompt]:

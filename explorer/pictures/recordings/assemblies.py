@@ -63,6 +63,9 @@ class Patterns(Picture):
     def caption(self) -> str:
         return "assemblies × sorted units" if self.planted is None else "each under the planted one"
 
+    def gist(self, drawing: Drawing) -> str:
+        return "; ".join(f"{n} has {row.sum()} members" for n, row in enumerate(self.members))
+
     def legend(self) -> dict[str, str]:
         return {"members": "A member"} if len(self.weights) else {}
 

@@ -139,6 +139,11 @@ class Timeline(Picture):
     def caption(self) -> str:
         return _CAPTIONS[self.rows]
 
+    def gist(self, drawing: Drawing) -> str:
+        level, unit = self.rasters.levels[self.zoom], self.rasters.unit
+        rows = (level.activity if self.rows == "activity" else level.counts).shape[1]
+        return f"{rows} rows, up to {drawing.x.end:,.6g} {unit}"
+
     def for_print(self) -> "Timeline":
         return replace(self, names_time=True)
 

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.pictures.axes import Axis, Span, linear_span, named_ticks, shortened
 from explorer.pictures.colours import INK, LIFETIME, MUTED, WHITE, rgb, tinted
 from explorer.pictures.layers import Boxes, Dots, Images, Marks, Words, images, placed, word, words
-from explorer.pictures.picture import ColourScale, Design, Drawing, Picture
+from explorer.pictures.picture import MOST_SPOKEN, ColourScale, Design, Drawing, Picture
 from explorer.pictures.recordings.timeline import fewer_rows
 from explorer.pictures.tiles import level_bytes
 
@@ -48,6 +48,10 @@ class Tuning(Picture):
 
     def caption(self) -> str:
         return "each unit's mean response, over its peak"
+
+    def gist(self, drawing: Drawing) -> str:
+        peaks = zip(self.units, self.curves[:MOST_SPOKEN], strict=False)
+        return "; ".join(f"{unit} peaks at {self.labels[curve.argmax()]}" for unit, curve in peaks)
 
     def for_print(self) -> "Tuning":
         return replace(self, is_printed=True)
@@ -89,6 +93,10 @@ class SparsenessIntervals(Picture):
 
     def caption(self) -> str:
         return "of the same units"
+
+    def gist(self, drawing: Drawing) -> str:
+        values = ", ".join(f"{each:.2f}" for each in self.sparseness[:MOST_SPOKEN])
+        return f"{self.is_significant.sum()} of {len(self.sparseness)} beat the test: {values}"
 
     def legend(self) -> dict[str, str]:
         return {"called.dots": self.test, "uncalled.dots": "Could be chance"} if self.test else {}

@@ -12,12 +12,14 @@ from explorer.pictures.colours import LOWERED, RAISED
 from explorer.pictures.gallery import FRAMED
 from explorer.runs.families.rbm import Recipe
 from explorer.ui.shell.page import IN_VIEW, Page, progress
-from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row, text
+from explorer.ui.style import DOCK, PHONE, TOOLBAR, card, grid, live_text, panel_card, row, text
 from explorer.ui.views.plot import Canvas
 from explorer.ui.widgets import button, hideable, holder, slider, toggle
 
 _ACTIONS = ("Another digit", "Erase a band", "Add speckle", "Clear", "Dream again")
 _S_KEY = f"{coloured('Above', RAISED)} or {coloured('below', LOWERED)} H⁺. Grey is the same."
+# The words stay in view while each stage's card is brought up under them.
+_STORY_CSS = f"{PHONE} {{ :host {{ position: sticky !important; top: {TOOLBAR}; z-index: 3; }} }}"
 _NOTE = (
     "<p>Erased pixels are grey. The model fills them in by feeding its own guesses back.</p>"
     "This sparse model's dreams fade to a blur, the picture with no unit on. "
@@ -55,6 +57,8 @@ def _one_update() -> pn.Column:
         )
         for name, (symbol, equation, _) in STAGES.items()
     )
+    story = card("story", live_text("story", styles={"font-size": "1.2em"}))
+    story.stylesheets = [*story.stylesheets, _STORY_CSS]
     return grid(
         panel_card(
             "controls",
@@ -62,7 +66,7 @@ def _one_update() -> pn.Column:
             is_docked=True,
         ),
         *stages,
-        card("story", live_text("story", styles={"font-size": "1.2em"})),
+        story,
         wide="""'controls v_pos h_pos targets s' minmax(0, 1fr)
             'controls v_neg h_neg delta_w story' minmax(0, 1fr) / 20em repeat(4, minmax(0, 1fr))""",
         tablet="""'controls story' 290px 'v_pos h_pos' 260px 'targets s' 260px 'v_neg h_neg' 260px
@@ -86,11 +90,15 @@ def _dreams() -> pn.Column:
 
 def _sketchpad() -> pn.Column:
     look: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (3, 0)}
+    actions = [button(action, action, **look) for action in _ACTIONS]
+    for action in actions:  # on a phone, the result is below the drawing
+        shown = "dream" if action.label == "Dream again" else "repaired"
+        action.js_on_click(code=f'explorer.reveal("{shown}")')
     tools = panel_card(
         "controls",
         live_text("fault"),
         row(text("Drag with the"), toggle("tool", TOOLS)),
-        *(button(action, action, **look) for action in _ACTIONS),
+        *actions,
         text(f"<small>{_NOTE}</small>"),
         is_docked=True,
     )

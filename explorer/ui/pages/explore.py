@@ -93,7 +93,7 @@ def _sliders(family: Family[Any]) -> Viewable:
 
 
 def _export() -> Pieces:
-    code = text_box("script.text", rows=8)
+    code = text_box("script.text", "The script", rows=8)
     files = {
         "Download model": ".rbm",
         "Table of units": ".csv",

@@ -16,6 +16,7 @@ from panel.viewable import Viewable
 
 from explorer.live.files.lesson import glossary_html
 from explorer.ui.shell.page import MENU_CSS
+from explorer.ui.style import ACCESS_CSS
 from explorer.ui.widgets import wire
 
 _STATIC = Path(__file__).parents[1] / "static"
@@ -50,6 +51,7 @@ class Scripts:
             libraries = f"<script>{_inside_script(_libraries())}</script>"
         else:
             libraries = f'<script src="{self._address("libraries.js", _libraries())}"></script>'
+            tags.insert(0, f"<script>{(_STATIC / 'start-check.js').read_text('utf-8')}</script>")
             # All in one round trip, rather than one for each level of imports.
             tags += [f'<link rel="modulepreload" href="{each}">' for each in imports.values()]
         return "\n".join([*tags, f'<script type="module" async>{start}</script>', libraries])
@@ -116,7 +118,7 @@ def _inline_style_sheets(root: UIElement) -> None:
     for model in root.select({"type": UIElement}):
         # Nothing here ever shows Panel's spinner, whose rules are large.
         sheets = (css for css in map(content, model.stylesheets) if "pn-loading" not in css)
-        model.stylesheets = [inline(css) for css in sheets]
+        model.stylesheets = [inline(css) for css in (*sheets, ACCESS_CSS)]
 
 
 def _inside_script(code: str) -> str:

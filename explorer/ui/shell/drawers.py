@@ -19,7 +19,7 @@ from explorer.ui.widgets import (
 
 
 def share_drawer(hideable: Sequence[str]) -> list[Viewable | UIElement]:
-    box = text_box("link", rows=2)
+    box = text_box("link", "The link", rows=2)
     copy = pn.widgets.Button(label="Copy link", color="primary", margin=0, align="center")
     hide = check_boxes("hide", hideable)
     note = "The link holds the settings and the seed, but no uploaded data or trained weights."

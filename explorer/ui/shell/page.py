@@ -39,7 +39,8 @@ nav a[aria-current] {{
 {PHONE} {{ nav {{ font-size: 1em; gap: 0 1em; }} }}"""
 _GUIDE_CSS = f"""
 [name=replaced]:not(:empty) {{ background: {WARNING}; padding: 2px 6px; }}
-[name=replaced]:not(:empty) + live-text {{ display: none !important; }}"""
+replaced-line {{ display: block; }}
+replaced-line:has(live-text:not(:empty)) + live-text {{ display: none !important; }}"""
 _TOOLS_CSS = f"{PHONE} {{ :host {{ display: contents !important; }} }}"
 _IN_VIEW_CSS = f"""
 :host {{ display: contents !important; }}
@@ -101,7 +102,8 @@ def layout(page: Page, is_served: bool, routes: Mapping[str, str] = ROUTES) -> p
     openers = [button("Undo", "undo"), button("Redo", "redo"), *openers]
     advice = f"<small>{page.guide}</small>" * is_served
     guide = text(
-        f'<live-text name="replaced"></live-text><live-text name="guide">{advice}</live-text>',
+        '<replaced-line role="status"><live-text name="replaced"></live-text></replaced-line>'
+        f'<live-text name="guide">{advice}</live-text>',
         _GUIDE_CSS,
         styles={"min-width": "16em", "flex": "1 1 16em"},
     )
@@ -152,7 +154,9 @@ def menu_html(current: str, routes: Mapping[str, str]) -> str:
 
 
 def _drawer(name: str, pieces: Pieces) -> pn.Column:
-    heading = row(text(f"<in-sight><b>{name}</b></in-sight>"), button("Close", "drawer", ""))
+    heading = row(
+        text(f"<drawer-heading><b>{name}</b></drawer-heading>"), button("Close", "drawer", "")
+    )
     styles = {**CARD, **OWN_HEIGHT, "padding": "8px 12px", "border-color": LIFETIME}
     look = {"styles": styles, "stylesheets": [_STEERING_CSS] * (name in _STEERING_DRAWERS)}
     return pn.Column(heading, *pieces, sizing_mode="stretch_width", margin=(0, 8, 6, 8), **look)

@@ -37,20 +37,6 @@ recordings, and makes figures for print. You need Python 3.11 or later.</p>
 In a terminal, in the folder where it is, run:</p>
 <pre>python -m pip install {wheel}
 rbm-explorer serve</pre>"""
-# A plain script, since it speaks for browsers in which the modules cannot run.
-_CHECK = """<script>
-const say = (why) => { document.getElementById("banner").textContent = why }
-if (location.protocol == "file:") {
-  say("A browser runs this only from a web server. In its folder, run: python -m http.server")
-} else if (!(HTMLScriptElement.supports && HTMLScriptElement.supports("importmap"))) {
-  say("This browser is too old for the explorer. Use a recent Chrome, Edge, Firefox or Safari.")
-} else {
-  say("Loading the explorer…")
-  addEventListener("error", ({ target }) => {
-    if (target.tagName == "SCRIPT") say("A part of this page could not be loaded. Reload it.")
-  }, true)
-}
-</script>"""
 # The links of `serve` have no ".html". Every plain server takes such an address for a folder's.
 _ONWARD = """<!DOCTYPE html>
 <script>location.replace("..{}" + location.search + location.hash)</script>"""
@@ -67,7 +53,7 @@ def pages(
         documents[route.removeprefix("/") or "index.html"] = html(
             _page(name) if needs_python else _explanation(name, explanations[name]),
             f"{name.capitalize()} · RBM explorer",
-            _CHECK + SCRIPTS.tags(manifest),
+            SCRIPTS.tags(manifest),
             name=name * needs_python,
             words=first_words(name, lesson, _ROUTES, stills),
         )

@@ -107,6 +107,7 @@ export interface Tag {
   sends?: [name: string, value: unknown]
   holds?: Model[]
   when?: string
+  name?: string
 }
 
 /** The little of BokehJS that is used. */
@@ -124,7 +125,10 @@ declare global {
       embed_item(item: unknown, id: string): Promise<Iterable<{ model: Model }> & { clear(): void }>
     }
     documents: Model["document"][]
-    index: { roots: { compute_layout?(): void }[] }
+    index: {
+      roots: { compute_layout?(): void }[]
+      all_views(): Iterable<{ model: Model; el: HTMLElement; shadow_el?: ShadowRoot }>
+    }
     require(name: "core/util/ndarray"): { ndarray(values: Uint32Array, options: object): unknown }
   }
 }

@@ -95,9 +95,7 @@ class Canvas:
         for kind in CLICKS:
             self.plot.js_on_event(kind, send)
         if reveals:
-            code = f"""const shown = explorer.document.get_model_by_name("{reveals}")
-                Bokeh.index.find_one(shown)?.el.scrollIntoView({{block: "nearest"}})"""
-            self.plot.js_on_event(Tap, models.CustomJS(code=code))
+            self.plot.js_on_event(Tap, models.CustomJS(code=f'explorer.reveal("{reveals}")'))
         self.plot.styles = {**self.plot.styles, "cursor": "pointer"}
         return self
 

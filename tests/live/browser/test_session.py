@@ -85,3 +85,22 @@ def test_each_export_has_its_texts_and_the_numbers_of_the_installed_program(page
         labels = [axis.full_label or axis.label for axis in axes]
         for text in [*printed.title_lines(), *printed.legend().values(), *labels]:
             assert text in written
+
+
+def test_a_reload_keeps_a_finished_map(monkeypatch):
+    monkeypatch.setattr("explorer.live.screens.map.STEPS", 5)
+    before = Tab({}, "map")
+    monkeypatch.delattr(Trainer, "_update")
+    after = Tab(before.slots, "map", how="reload", state=before.parts["state"]["value"])
+    assert after.parts["map.images"] == before.parts["map.images"]
+
+
+def test_dropped_files_are_kept_in_a_form_that_names_no_class_of_ours():
+    before, table = Tab({}, query="data=bars", budget=20), b"a,b,c\n1,2,3\n3,1,0\n2,2,1\n"
+    before.send("upload", [["few.csv", len(table)]])
+    before.session.hear(b'["upload.piece", null, 1]\n' + table)
+    before.send("use-upload")
+    dropped = {name: kept for name, kept in before.slots.items() if name.startswith("dropped")}
+    assert dropped and not any(b"explorer" in kept for kept in dropped.values())
+    after = Tab(dropped, how="reload", state=before.parts["state"]["value"])
+    assert after.parts["filters.bars"] == before.parts["filters.bars"]

@@ -18,7 +18,9 @@ from tests.live.screens.test_screens import picture, table
 @pytest.fixture
 def steered(room):
     """A run with a change and a branch."""
-    return room.visit(query=BARS).wait().do("lam", 0.1).do("seek", 300).do("lam", 0.2)
+    visitor = room.visit(query=BARS).wait().do("lam", 0.1).do("seek", 300).do("lam", 0.2)
+    assert visitor.read_line().startswith("Went another way from step 300.")
+    return visitor
 
 
 @pytest.mark.parametrize(
@@ -162,3 +164,89 @@ def test_results_marks_each_part_that_failed_of_a_claim_that_partly_holds(room, 
     report = room.visit("results", f"paper={paper}").text("report")
     assert report.count("<mark><b>✗") == failed
     assert report.count("<dt>Why</dt>") == sum(bool(claim["cause"]) for claim in card["claims"])
+
+
+def after_restart(visitor, **arrival):
+    arrival = {"query": visitor.query, "how": "reload", **arrival}
+    return Room().visit(visitor.screen.name, state=visitor.value("state"), **arrival).wait()
+
+
+def test_undo_redo_and_the_unseen_line_outlive_the_server(steered):
+    weights = steered.weights
+    again = after_restart(steered.do("try-it").do("next-prompt"))
+    assert again.text("replaced").startswith("Started a new run on digits.")
+    assert_array_equal(again.do("replaced.undo").weights, weights)
+    assert after_restart(again).do("redo").value("data") == "digits"
+
+
+def test_a_line_goes_with_the_first_change_after_it_has_been_seen(steered):
+    assert steered.do("restart").do("unit", 2).read_line()
+    assert after_restart(steered).text("replaced") == steered.do("unit", 3).text("replaced") == ""
+
+
+def test_back_and_forward_outlive_the_server_and_say_what_they_did(steered):
+    first, weights = steered.do("pause").query, steered.weights
+    later = steered.go(query=f"{BARS}&seed=3").wait().do("seek", 50).do("lam", 0.3).do("pause")
+    later.read_line()
+    back = after_restart(later, query=first, how="back_forward")
+    assert_array_equal(back.weights, weights)
+    assert back.read_line().startswith("Brought back an earlier run on bars.")
+    forward = back.go(query=later.query, how="back_forward").wait()
+    assert forward.text("replaced").startswith("Brought back") and forward.value("lam") == 0.3
+
+
+def test_too_long_a_history_loses_its_oldest_part_and_says_so(steered, monkeypatch):
+    monkeypatch.setattr("explorer.live.workspace._MOST_HISTORY", 4000)
+    for seed in range(1, 12):
+        steered.do("seed", seed)
+    again = after_restart(steered)
+    assert "too little room" in again.text("notice") and again.do("undo").value("seed") == 10
+
+
+def test_a_state_that_is_too_large_is_saved_without_its_branches(steered, monkeypatch):
+    present = json.loads(steered.value("state")) | {"extras": None}
+    monkeypatch.setattr("explorer.live.workspace._MOST_PRESENT", len(json.dumps(present)) - 300)
+    again = after_restart(steered.do("unit", 1))
+    assert_array_equal(again.weights, steered.weights)
+    assert "too little room" in again.text("notice") and not again.parts["other-future"]["visible"]
+
+
+def test_undoing_what_is_only_looked_at_leaves_the_run_alone(room):
+    visitor = room.visit(query=BARS).send("unit", 5).wait()
+    assert (visitor.send("undo").value("unit"), visitor.value("seek")) == (0, 200)
+
+
+def test_a_held_slider_makes_one_change_however_slowly_it_moves(room):
+    visitor = room.visit(query=BARS).wait().do("hold", True).do("lam", 0.1).do("lam", 0.2)
+    visitor.do("hold", False).send("hold", True).send("lam", 0.3)
+    assert [visitor.do("undo").value("lam") for _ in range(2)] == [0.2, 0]
+
+
+def test_a_run_that_export_holds_is_still_held_after_a_restart(room):
+    visitor = room.visit(query=BARS).send("drawer", "Export").wait()
+    assert after_restart(visitor).facts["step"] == visitor.facts["step"] < 200
+
+
+def test_a_link_that_replaces_a_painting_says_so(room):
+    visitor = room.visit("concepts", "grid=empty").do("flip")
+    other = visitor.go("concepts", f"grid=own&cells={'-'.join(['50'] * 100)}")
+    assert "place of your own" in other.text("replaced")
+
+
+def test_advice_waits_for_new_settings_to_be_tried(room):
+    query = "family=autoencoder&n_components=256&mu=0.004&bias=sparsity&learning_rate=0.02"
+    visitor = room.visit(query=query).wait().do("pause")
+    assert "Restart" in visitor.text("status")
+    assert "Press Play" in visitor.do("bias", "both").text("status")
+
+
+def test_a_standing_notice_can_be_dismissed(room):
+    visitor = room.visit(query=BARS).wait()
+    visitor.page.timeline.stop("It diverged.")
+    assert visitor.do("drawer", "Share").text("notice") == "It diverged."
+    assert not visitor.do("dismiss").parts["notice.bar"]["visible"]
+
+
+def test_a_plot_whose_run_has_gone_is_no_longer_enlarged(room):
+    visitor = room.visit("compare", "data=bars&enlarge=d.filters").send("runs", "2")
+    assert visitor.value("enlarged") == "" and visitor.send("undo").value("enlarged") == "d.filters"

@@ -12,7 +12,7 @@ from explorer.live.frames.parts import Frame
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.sources import DatasetRef
-from explorer.live.history.timeline import Pace, Place, Timeline
+from explorer.live.history.timeline import Pace, Timeline
 from explorer.pictures.curves import change_marks
 from explorer.runs.families import ANY_SETTINGS
 from explorer.runs.recipe import BaseRecipe
@@ -87,18 +87,6 @@ class Playback:
             "settings": set_several,
             **{name: partial(set_one, name) for name in settings},
         }
-
-    def replaced(self, before: Place) -> str:
-        """A line on what has been dropped since the timeline was at `before`."""
-        now, plan = self.timeline, self.timeline.plan
-        is_kept = before.end <= now.end and plan.key_at(before.end) == before.plan.key_at(
-            before.end
-        )
-        if is_kept or before.end == before.plan.first_step:
-            return ""
-        if plan.key_at(0) == before.plan.key_at(0) and now.step > plan.first_step:
-            return f"Went another way from step {plan.last_change(now.step):,}."
-        return f"Started a new run on {plan.data.name}."
 
     def progress(self, recipe: BaseRecipe) -> Frame:
         """`recipe` is the one that the controls show."""

@@ -34,10 +34,6 @@ export function defineElements(session) {
     const name = element.getAttribute("name") ?? ""
     session.watch(name, ({ html = "" }) => { element.innerHTML = html }, removed)
   })
-  // A drawer opens at the top, which on a phone may be far from the button that opened it.
-  defineElement("in-sight", (element) => {
-    setTimeout(() => element.scrollIntoView({ block: "nearest" }), 100)
-  })
   defineElement("command-link", (element) => {
     const link = Object.assign(document.createElement("a"), { href: "", text: element.textContent })
     link.onclick = (event) => {

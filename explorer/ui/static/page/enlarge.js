@@ -57,7 +57,4 @@ export function defineEnlarging(session) {
       }, isBig ? 30 : 0)
     }, removed)
   })
-  addEventListener("keydown", ({ key }) => {
-    if (key == "Escape" && session.parts.enlarged?.value) session.send("enlarge", "")
-  })
 }

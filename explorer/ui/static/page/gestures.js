@@ -24,6 +24,32 @@ export function followGestures(session) {
     event.preventDefault()
     if (!session.parts[command].disabled) session.send(command)
   }, { capture: true })
+  addEventListener("keydown", ({ key }) => {
+    if (key != "Escape" || document.querySelector("dialog[open]")) return
+    if (session.parts.drawer?.value) session.send("drawer", "")
+    else if (session.parts.enlarged?.value) session.send("enlarge", "")
+  })
+  followDrags(session)
   // Bokeh's number fields would take the wheel, and one notch could restart the run.
   addEventListener("wheel", (event) => event.stopPropagation(), { capture: true, passive: true })
+}
+
+/**
+ * Tells Python while a slider is held, so that a drag is one change however slow it is.
+ * @param {Session} session
+ */
+function followDrags(session) {
+  let isHeld = false
+  /** @param {boolean} holds */
+  function hold(holds) {
+    if (holds != isHeld && session.parts.undo) session.send("hold", holds)
+    isHeld = holds
+  }
+  /** @param {EventTarget} target */
+  const isSlider = (target) => target instanceof Element && target.matches(".noUi-base, [type=range]")
+  addEventListener("pointerdown", (event) => hold(event.composedPath().some(isSlider)), true)
+  // A slider sends its last value when it is let go, and that still belongs to the drag.
+  for (const name of ["pointerup", "pointercancel"]) {
+    addEventListener(name, () => setTimeout(() => hold(false)), true)
+  }
 }

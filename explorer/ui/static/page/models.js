@@ -39,7 +39,18 @@ function showPart(model, tag, { value, options, sends, shows, query, data, ...pr
       tag.holds?.find(({ tags }) => tags.some((each) => each.when == name))
     properties.children = [shows].flat().map(held).filter(Boolean)
   }
+  const isNewlyLit = String(properties.css_classes) == "lit" && String(model.css_classes) != "lit"
   model.setv(properties)
+  if (isNewlyLit && model.name) reveal(model.name)
+}
+
+/**
+ * Scrolls the plot or card of that name into view, since on a phone it may be far from its control.
+ * @param {string} name
+ */
+export function reveal(name) {
+  const shown = [...Bokeh.index.all_views()].find(({ model }) => model.name == name)
+  shown?.el.scrollIntoView({ block: "nearest" })
 }
 
 /**

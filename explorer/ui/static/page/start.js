@@ -1,6 +1,7 @@
 // Brings `page.html` to life. Each host calls `start` with a transport of its own.
 
 /** @import { Transport } from "#types.js" */
+import { keepFocus, nameControls } from "#page/access.js"
 import { followAddress } from "#page/address.js"
 import { SCALES } from "#page/controls.js"
 import { defineElements } from "#page/elements.js"
@@ -8,7 +9,8 @@ import { defineEnlarging } from "#page/enlarge.js"
 import { followGestures } from "#page/gestures.js"
 import { followGlossaryLinks } from "#page/glossary.js"
 import { defineLesson } from "#page/lesson.js"
-import { build } from "#page/models.js"
+import { build, reveal } from "#page/models.js"
+import { defineReplacedLine } from "#page/replaced.js"
 import { defineRoleMenus } from "#page/roles.js"
 import { save } from "#page/saving.js"
 import { Session } from "#page/session.js"
@@ -21,7 +23,7 @@ const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id))
 export async function start(transport) {
   const session = new Session(transport)
   // The one global. Bokeh's callbacks, which Python writes, can import nothing.
-  const explorer = Object.assign(session, { isBuilt: false, scales: SCALES, copy, showLayout })
+  const explorer = Object.assign(session, { isBuilt: false, scales: SCALES, copy, reveal, showLayout })
   Object.assign(window, { explorer })
 
   // Without a connection the controls wait, so that nothing that is typed is lost.
@@ -45,6 +47,9 @@ export async function start(transport) {
   defineRoleMenus(session)
   defineEnlarging(session)
   defineLesson(session)
+  defineReplacedLine(session)
+  keepFocus(session)
+  nameControls(session)
   followGestures(session)
   followGlossaryLinks()
   if (transport.ownsAddress) followAddress(session)

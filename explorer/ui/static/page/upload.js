@@ -5,6 +5,7 @@
 import { defineElement } from "#page/elements.js"
 
 export const PIECE = 200_000 // bytes. Two at a time leave room for frames on a slow link.
+const DRAWER = "Your data"
 let uploads = 0
 
 /**
@@ -49,7 +50,7 @@ async function filesIn(entry) {
 /** @param {Session} session */
 export function defineDropZone(session) {
   defineElement("drop-zone", (zone) => {
-    zone.innerHTML = `Drop files or a folder here, or choose
+    zone.innerHTML = `Drop files or a folder anywhere on the page, or choose
       <label>files<input type="file" multiple></label> or
       <label>a folder<input type="file" webkitdirectory></label>.`
     for (const input of zone.querySelectorAll("input")) {
@@ -59,11 +60,27 @@ export function defineDropZone(session) {
         input.value = ""
       }
     }
-    zone.ondragover = (event) => event.preventDefault()
-    zone.ondrop = async (event) => {
-      event.preventDefault()
-      const entries = [...(event.dataTransfer?.items ?? [])].map((item) => item.webkitGetAsEntry())
-      upload(session, (await Promise.all(entries.map(filesIn))).flat())
-    }
   })
+  // Anywhere on the page. Left to itself, a browser would go away to show the file.
+  /** @param {DragEvent} event */
+  const hasFiles = (event) => event.dataTransfer?.types.includes("Files")
+  addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault())
+  addEventListener("drop", async (event) => {
+    if (!hasFiles(event)) return
+    event.preventDefault()
+    const { value, options } = session.parts.drawer ?? {}
+    if (!session.transport.ownsAddress || !options?.includes(DRAWER)) return
+    const dropped = [...(event.dataTransfer?.items ?? [])].map(filesOf)
+    if (value != DRAWER) session.send("drawer", DRAWER)
+    upload(session, (await Promise.all(dropped)).flat())
+  })
+}
+
+/**
+ * @param {DataTransferItem} item
+ * @returns {Promise<NamedFile[]>}
+ */
+async function filesOf(item) {
+  const entry = item.webkitGetAsEntry(), file = item.getAsFile()
+  return !entry && file ? [[file.name, file]] : filesIn(entry)
 }

@@ -85,14 +85,15 @@ class Downloads {
 /**
  * @param {Manifest} manifest
  * @param {string} tab
+ * @param {string} earlier the tab whose files it starts with: itself, or the one that it duplicates
  */
-async function startPython({ files, version, budget, data }, tab) {
+async function startPython({ files, version, budget, data }, tab, earlier) {
   if (typeof WebAssembly != "object") throw new Error("WebAssembly is switched off")
   const downloads = new Downloads(files)
   const core = Promise.all(PYODIDE_FILES.map((name) => downloads.inflated(name)))
   const rest = Promise.all([
     downloads.inflated("packages"),
-    import(downloads.address("kept")).then(({ openSlots }) => openSlots(`${version} ${tab}`)),
+    import(downloads.address("kept")).then(({ openSlots }) => openSlots(tab, earlier, version)),
     downloads.prefetch(data),
   ])
   rest.catch(fail)
@@ -151,9 +152,9 @@ function loop(turn) {
   return wake
 }
 
-/** @param {MessageEvent<{ manifest: Manifest, tab: string }>} first */
-self.onmessage = ({ data: { manifest, tab } }) => {
-  const started = startPython(manifest, tab).then(([arrive, hear, turn]) => {
+/** @param {MessageEvent<{ manifest: Manifest, tab: string, earlier: string }>} first */
+self.onmessage = ({ data: { manifest, tab, earlier } }) => {
+  const started = startPython(manifest, tab, earlier).then(([arrive, hear, turn]) => {
     return { arrive, hear, wake: loop(turn) }
   })
   let heard = started.then(() => {})

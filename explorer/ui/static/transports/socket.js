@@ -2,6 +2,7 @@
 
 /** @import { Command, Receiver, Transport } from "#types.js" */
 import { packCommand } from "#page/packing.js"
+import { TabStorage } from "#page/tab.js"
 
 const SILENCE = 7000 // ms. The server sends something every two seconds.
 const LOST = "The connection was lost. Your run is safe. Trying again…"
@@ -12,11 +13,10 @@ export default class Socket {
   /** @type {WebSocket | undefined} set once the server has given a workspace */
   #socket
   #pageName
-  #stored = `rbm-explorer ${new URL(".", location.href).pathname}`
-  #workspace = sessionStorage.getItem(this.#stored) ?? ""
-  // A duplicated tab gets a copy of the storage, but without the note that a page leaves as it goes.
-  #isCopy = !sessionStorage.getItem(`${this.#stored} left`)
-  #how = sessionStorage.getItem(`${this.#stored} how`) ?? navigationType() ?? "navigate"
+  #tab = new TabStorage("rbm-explorer")
+  #workspace = this.#tab.get("workspace")
+  #isCopy = this.#tab.mayBeCopy
+  #how = this.#tab.take("how") || (navigationType() ?? "navigate")
 
   /** @param {string} pageName */
   constructor(pageName) {
@@ -25,16 +25,13 @@ export default class Socket {
 
   /** @param {Receiver} page */
   open(page) {
-    sessionStorage.removeItem(`${this.#stored} left`)
-    addEventListener("pagehide", () => sessionStorage.setItem(`${this.#stored} left`, "yes"))
-    sessionStorage.removeItem(`${this.#stored} how`)
     addEventListener("pageshow", ({ persisted }) => {
       if (!persisted) return // otherwise Back has brought a frozen page to life
-      sessionStorage.setItem(`${this.#stored} how`, "back_forward")
+      this.#tab.set("how", "back_forward")
       location.reload()
     })
     // With this copy, a server that has forgotten the workspace makes it again.
-    page.watch("state", ({ value }) => sessionStorage.setItem(`${this.#stored} state`, String(value)))
+    page.watch("state", ({ value }) => this.#tab.set("state", String(value)))
     this.#stayConnected(page)
   }
 
@@ -105,7 +102,7 @@ export default class Socket {
       workspace: this.#workspace,
       is_copy: this.#isCopy,
       how: this.#how,
-      state: sessionStorage.getItem(`${this.#stored} state`) ?? "",
+      state: this.#tab.get("state"),
     }
   }
 
@@ -115,7 +112,7 @@ export default class Socket {
    * @param {string} workspace
    */
   #begin(page, socket, workspace) {
-    sessionStorage.setItem(this.#stored, workspace)
+    this.#tab.set("workspace", workspace)
     this.#workspace = workspace
     this.#isCopy = false
     this.#how = "reload"

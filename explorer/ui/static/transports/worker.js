@@ -3,6 +3,7 @@
 
 /** @import { Command, Frame, FromWorker, Manifest, Receiver, Shell, Transport } from "#types.js" */
 import { packCommand, unpack } from "#page/packing.js"
+import { TabStorage } from "#page/tab.js"
 
 const LOADING = "Python is loading, so that the model can learn on this device."
 const RECORDED = "Until then, here is a recording of its first steps."
@@ -18,8 +19,7 @@ export default class InWorker {
   #worker
   /** @type {Shell} */
   #page = /** @type {any} */ (undefined)
-  #stored = `rbm-explorer site ${new URL(".", location.href).pathname}`
-  #storage = availableStorage()
+  #tab = new TabStorage("rbm-explorer site")
   #number = 0 // of the page's connection. Frames for an earlier one are dropped.
   #path = location.pathname // of the page that is shown
   #hasStarted = false
@@ -37,11 +37,20 @@ export default class InWorker {
   /** @param {Receiver} receiver */
   open(receiver) {
     const page = (this.#page = /** @type {Shell} */ (receiver))
-    const tab = (this.#storage[`${this.#stored} tab`] ??= String(Math.random()))
+    // A duplicate starts from the other tab's files, but must not remove them.
+    const earlier = this.#tab.get("tab")
+    const tab = earlier && !this.#tab.mayBeCopy ? earlier : String(Math.random())
+    this.#tab.set("tab", tab)
     this.#worker.onmessage = ({ data }) => this.#hear(data)
     this.#worker.onerror = ({ message }) => this.#fail(message ?? "its script could not be loaded")
-    this.#worker.postMessage({ manifest: this.#manifest, tab })
-    page.watch("state", ({ value }) => { this.#storage[`${this.#stored} state`] = String(value) })
+    this.#worker.postMessage({ manifest: this.#manifest, tab, earlier })
+    page.watch("state", ({ value }) => this.#tab.set("state", String(value)))
+    // Back can bring a frozen page to life, which knows nothing of what the tab has done since.
+    addEventListener("pageshow", ({ persisted }) => {
+      if (!persisted) return
+      this.#tab.set("how", "back_forward")
+      location.reload()
+    })
     addEventListener("click", (event) => this.#clicked(event))
     addEventListener("popstate", () => {
       const isAnotherStep = location.pathname == this.#path && document.querySelector("lesson-steps")
@@ -53,7 +62,8 @@ export default class InWorker {
     const isFirstRun = name == "explore" && !location.search && !this.#state
     page.disconnected(isFirstRun ? `${LOADING} ${RECORDED}` : LOADING)
     element("loading").hidden = false
-    this.#arrive(name, /** @type {PerformanceNavigationTiming} */ (entry)?.type ?? "navigate")
+    const how = this.#tab.take("how") || /** @type {PerformanceNavigationTiming} */ (entry)?.type
+    this.#arrive(name, how ?? "navigate")
     if (isFirstRun) this.#showOpening().catch(() => {}) // the real run comes all the same
   }
 
@@ -71,7 +81,7 @@ export default class InWorker {
   }
 
   get #state() {
-    return this.#storage[`${this.#stored} state`] ?? ""
+    return this.#tab.get("state")
   }
 
   /** @param {string} name @param {string} how @param {string} query */
@@ -162,14 +172,5 @@ export default class InWorker {
     if (!html.includes(this.#manifest.version)) throw new Error("It is not of this site.")
     this.#fetched.set(pathname, html)
     return html
-  }
-}
-
-/** @returns {Record<string, string | undefined>} */
-function availableStorage() {
-  try {
-    return sessionStorage
-  } catch {
-    return {} // with cookies blocked, only a reload is lost
   }
 }
