@@ -80,6 +80,8 @@ class Curves(Picture):
         end = max(self.last_step, 100) if self.is_whole else end
         ticks = {step: _short(step) for step in (0, end // 2, end)}
         marks |= self._changes(end, low, high)
+        if not values:
+            marks["words"] = {"x": [end / 20], "y": [high], "text": ["No points yet"]}
         return Drawing(marks, Span(0, 1.01 * end, ticks), log_span(low, high))
 
     def _changes(self, end: int, low: float, high: float) -> dict[str, Marks]:

@@ -26,6 +26,8 @@ class UnitParts(Picture):
         return self.about
 
     def draw(self) -> Drawing:
+        if not len(self.features):
+            return laid_out(5.4, 2.9, words=words(word(2.7, 1.4, "This layer has not begun.")))
         tiles, shape, figures = signed_bytes(self.features), self.image_shape, []
         shown = [placed(whole.reshape(shape), 0, 0.2, 2.2, 2.2) for whole in tiles[:1]]
         for place, (tile, weight) in enumerate(zip(tiles[1:], self.weights, strict=True)):

@@ -25,7 +25,8 @@ LINKS = (
 # These go back in time, or to another model that is kept, and so replace nothing.
 KEEPS_WORK = ("Undo", "Redo", "Step", "future", "update", "repair", "Dream", "stage", "motion")
 SLOW = ("Population", "GIF")  # each would take the machine for most of a minute
-READY = "window.explorer?.isBuilt && explorer.isConnected && explorer.heard >= explorer.sent"
+READY = """window.explorer?.isBuilt && explorer.isConnected
+    && (explorer.heard >= explorer.sent || !explorer.parts.notice)"""  # some pages need no Python
 HAS_FOCUS = "document.activeElement != document.body"
 DROP = """text => {
   const dataTransfer = new DataTransfer()

@@ -196,3 +196,10 @@ def test_an_autoencoders_raster_is_darker_for_every_larger_response(room, tmp_pa
     code = explorer.load(tmp_path / "model.rbm").transform(held)
     darkness = 1 - picture(visitor, "raster") / 255
     np.testing.assert_allclose(darkness, np.sqrt(code.T / code.max()), atol=0.04)
+
+
+def test_a_plot_with_nothing_to_show_yet_says_so(room):
+    assert room.visit(query="data=bars&step=5").wait().column("curves.words", "text") == [
+        "No points yet"
+    ]
+    assert "not begun" in room.visit("deep").send("pause").column("parts.words", "text")[0]
