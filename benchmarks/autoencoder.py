@@ -25,9 +25,9 @@ from sklearn.datasets import (
 )
 
 from explorer import SparseAutoencoder, load_data
-from explorer.data.builtin.superposition import uneven_features
+from explorer.data.builtin.planted import uneven_features
 from explorer.engine.autoencoder.masks import BIASES
-from explorer.studies.hardware import describe_machine
+from explorer.studies.provenance import describe_machine
 
 SEEDS = 0, 1, 2
 SHARDS = "partial_fit on four shards, each with its own features"

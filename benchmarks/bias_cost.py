@@ -14,7 +14,7 @@ from measuring import Targets
 from threadpoolctl import threadpool_limits
 
 import explorer
-from explorer.studies.hardware import describe_machine
+from explorer.studies.provenance import describe_machine
 
 TIMED = ("plain", "biased", "scikit-learn", "dense products")
 STEPS, ROUNDS = {144: 300, 1000: 60, 4000: 6}, 3

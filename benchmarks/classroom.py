@@ -23,7 +23,7 @@ from painting import WatchedTab
 from playwright.sync_api import sync_playwright
 from tornado.httpclient import AsyncHTTPClient
 
-from explorer.studies.hardware import describe_machine
+from explorer.studies.provenance import describe_machine
 from tests.browser.driver import COMMAND, launch, serving
 from tests.client import Client
 

@@ -12,7 +12,7 @@ import numpy as np
 from measuring import Targets
 
 import explorer
-from explorer.studies.hardware import describe_machine
+from explorer.studies.provenance import describe_machine
 
 GENERATIVE = {
     "phi": 0,

@@ -8,7 +8,7 @@ from measuring import PeakMemory, Targets
 from painting import WatchedTab
 from playwright.sync_api import sync_playwright
 
-from explorer.studies.hardware import describe_machine
+from explorer.studies.provenance import describe_machine
 from tests.browser.driver import COMMAND, launch, serving
 
 VISITS = 3

@@ -10,7 +10,7 @@ from measuring import Targets
 from playwright.sync_api import sync_playwright
 
 import explorer
-from explorer.studies.hardware import describe_machine
+from explorer.studies.provenance import describe_machine
 from tests.browser.dashboard import Dashboard, panel_serving
 from tests.browser.driver import launch
 

@@ -18,7 +18,7 @@ from painting import WatchedTab
 from playwright.sync_api import sync_playwright
 from slow_link import slow_link
 
-from explorer.studies.hardware import describe_machine
+from explorer.studies.provenance import describe_machine
 from tests.browser.driver import COMMAND, launch, serving
 
 VISITS, STUDENTS, RESTARTS = 2, 100, 20

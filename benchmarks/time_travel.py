@@ -16,7 +16,7 @@ import explorer
 from explorer.live.presets import BUILT_IN, live_recipe
 from explorer.live.screens.map import STEPS
 from explorer.runs.families import FAMILIES
-from explorer.studies.hardware import describe_machine
+from explorer.studies.provenance import describe_machine
 from tests.browser.driver import COMMAND, serving
 from tests.client import Client
 

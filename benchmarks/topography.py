@@ -7,7 +7,7 @@ import numpy as np
 from measuring import Targets
 
 import explorer
-from explorer.engine.topography import torus_shape
+from explorer.engine.rbm.regularisers import torus_shape
 
 SETTINGS = {
     "mu": 0.05,

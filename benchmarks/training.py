@@ -14,7 +14,7 @@ from contenders import CONTENDERS, WORKLOADS, examples_for
 from measuring import PeakMemory, Targets
 
 import explorer
-from explorer.studies.hardware import describe_machine
+from explorer.studies.provenance import describe_machine
 from explorer.studies.splits import Part
 from explorer.studies.trial import error_rates
 

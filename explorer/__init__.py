@@ -80,6 +80,8 @@ sys.meta_path.append(ReleasedNames())
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":  # on demand, since finding it is slow and a browser has none
+        return import_module("importlib.metadata").version("rbm-explorer")
     if name not in _HOMES:
         raise AttributeError(f"module 'explorer' has no attribute {name!r}")
     return getattr(import_module(f"explorer.{_HOMES[name]}"), name)

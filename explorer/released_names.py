@@ -1,7 +1,7 @@
 """Lets `pickle` find the classes that the first two releases' estimators name.
 
 Python asks this finder last, so it answers only for modules that no longer exist. Their classes
-come back as inert holders of the stored values, which `estimators/pickles.py` then reads.
+come back as inert holders of the stored values, which `estimators/base.py` then reads.
 """
 
 import sys

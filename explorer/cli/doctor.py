@@ -56,7 +56,7 @@ def _doctor(options: argparse.Namespace) -> int:
 
 
 def _machine(device: str) -> str:
-    from explorer.studies.hardware import describe_machine
+    from explorer.studies.provenance import describe_machine
 
     return describe_machine(device)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.cli import flags
-from explorer.cli.setting_flags import add_settings, settings_from
+from explorer.cli.flags import add_settings, settings_from
 from explorer.errors import UserError
 from explorer.runs.defaults import DEFAULT_LENGTH, setting_with_auto
 from explorer.runs.families import ANY_SETTINGS, REGULARISERS

@@ -11,7 +11,7 @@ import numpy as np
 from explorer.atomic import write_atomically
 from explorer.cli import flags
 from explorer.cli.checkpoints import Checkpoints, spare_for
-from explorer.cli.setting_flags import add_settings, settings_from
+from explorer.cli.flags import add_settings, settings_from
 from explorer.data.dataset import Dataset
 from explorer.data.errors import DataError
 from explorer.data.truth import match_truth
@@ -193,7 +193,7 @@ def _fall_until(goal: int, run: Run, options: argparse.Namespace, details: dict[
         has_new_goal = options.steps or options.epochs or "goal" not in details
         is_longer = has_new_goal and goal > falling.stop
         if is_new or is_longer:
-            run.steer(run.recipe.but(schedule_steps=goal - falling.start))
+            run.steer(run.recipe.replace(schedule_steps=goal - falling.start))
 
 
 def _say_what_was_saved(run: Run, out: Path, saved_in: Path | None, how: str = "") -> None:

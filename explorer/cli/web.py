@@ -121,7 +121,7 @@ def _lesson(options: argparse.Namespace) -> "Lesson":
 
 def _site_files(options: argparse.Namespace) -> dict[str, bytes]:
     from explorer.ui.site.build import site_files
-    from explorer.ui.site.bytecode import usable_node
+    from explorer.ui.site.packaging import usable_node
 
     if not usable_node():
         print("If you install Node 20 or later, the site that is built will start sooner.")

@@ -1,17 +1,25 @@
-"""`SparseAutoencoder`."""
+"""`SparseAutoencoder`, and its files for SAELens 6."""
 
+import json
 import os
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from explorer.engine.autoencoder.masks import active_units
 from explorer.engine.autoencoder.model import Autoencoder
-from explorer.estimators.saelens import write_saelens
+from explorer.engine.backend import FORMULAS
+from explorer.errors import UserError
 from explorer.estimators.training import Trainable
+from explorer.outputs import reserved_folder, write_together
 from explorer.runs.families.autoencoder import AutoencoderRecipe
+from explorer.runs.record import Record
 
 DEFAULT = AutoencoderRecipe(holdout=0.0)
+_CONFIG = "cfg.json"
+_VERSION = "6.0.0"  # without one, SAELens reads the config as its older format
 
 
 class SparseAutoencoder(Trainable):
@@ -118,7 +126,9 @@ class SparseAutoencoder(Trainable):
         -------
         ndarray of shape (n_samples, n_components)
         """
-        return self._map(self._model(), lambda model, v: model.encode(v), self._admitted(X))
+        return self._map(
+            self._model(), lambda model, v: model.encode(v), self._checked_and_clipped(X)
+        )
 
     def to_saelens(self, folder: str | os.PathLike[str]) -> None:
         """Write the model for `sae_lens.SAE.load_from_disk`, with its scaling folded in.
@@ -132,3 +142,47 @@ class SparseAutoencoder(Trainable):
 
 
 __test__ = {"SparseAutoencoder": SparseAutoencoder.__doc__}  # doctest goes by __module__
+
+
+def write_saelens(record: Record, folder: Path) -> None:
+    from safetensors.numpy import save
+
+    model, scaling = cast(Autoencoder, record.model(FORMULAS)), record.preprocessing
+    if scaling.scaling == "binary":
+        raise UserError(
+            "SAELens cannot apply scaling='binary'. Fit the model on X > 0 with scaling='none'."
+        )
+    if scaling.scaling == "log":
+        raise UserError(
+            "SAELens cannot apply scaling='log'. Fit the model with scaling='range', or on "
+            "log(1 + X) with another scaling."
+        )
+    # SAELens takes and gives the data's own units, so the scaling goes into the weights.
+    encoder, centre = model.weights, model.data_mean
+    if scaling.whitening is not None:
+        encoder = scaling.whitening @ encoder
+    tensors = {
+        "W_enc": encoder / scaling.scale[:, None],
+        "W_dec": replace(scaling, offset=np.zeros(model.shape[0])).invert(model.decoder),
+        "b_enc": model.hidden_bias,
+        "b_dec": scaling.invert(centre[None])[0],
+    }
+    config: dict[str, Any] = {"architecture": "standard"}
+    if model.bias == "sparsity":
+        config = {"architecture": "topk", "k": active_units(model.mu, model.shape[1])}
+    elif model.bias != "none":
+        config, tensors["threshold"] = {"architecture": "jumprelu"}, model.thresholds
+    config |= {
+        "d_in": model.shape[0],
+        "d_sae": model.shape[1],
+        "dtype": "float32",
+        "apply_b_dec_to_input": True,
+        "metadata": {"sae_lens_version": _VERSION},
+    }
+    arrays = {name: np.ascontiguousarray(each, np.float32) for name, each in tensors.items()}
+    files = {
+        "sae_weights.safetensors": save(arrays),
+        _CONFIG: json.dumps(config, indent=1).encode(),
+    }
+    with reserved_folder(folder, _CONFIG):
+        write_together(folder, files)

@@ -1,4 +1,7 @@
-"""What the estimators share: their tags, their checks and their defaults."""
+"""What every estimator shares: its checks of X, its old pickles and its scores for rebuilding.
+
+Those objects arrive as plain holders of values (see `released_names.py`).
+"""
 
 import warnings
 from collections.abc import Iterator
@@ -10,21 +13,55 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from explorer.data.dataset import Dataset
 from explorer.data.errors import DataError, listed
+from explorer.data.preprocessing import Preprocessing
 from explorer.engine.metrics import refuse_masked
-from explorer.engine.trainer import DivergenceError
-from explorer.estimators.pickles import ARGUMENTS_ADDED_IN_RELEASE_2
+from explorer.engine.trainer import DivergenceError, State
+from explorer.errors import UserError
 from explorer.runs.diagnosis import PoorModelWarning
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES
 from explorer.runs.families.rbm import Recipe
 from explorer.runs.fingerprint import Origin, other_columns
-from explorer.runs.migrations import ADDED_IN_VERSION_4
+from explorer.runs.migrations import (
+    ADDED_IN_VERSION_2,
+    ADDED_IN_VERSION_4,
+    with_estimated_mean,
+    with_unchecked_range,
+)
 from explorer.runs.recipe import SettingError
+from explorer.runs.record import Change, Point, Record, Steering
 
+ARGUMENTS_ADDED_IN_RELEASE_2 = ADDED_IN_VERSION_2 | {"schedule_steps": None}
 DEFAULT = Recipe(holdout=0.0)
+
+
+def released_record(attributes: dict[str, Any]) -> Record:
+    """The record of a fitted `SparseRBM`, from its pickled attributes."""
+    old = vars(attributes["_record"])
+    recipe = Recipe(**ADDED_IN_VERSION_2 | vars(old["first_recipe"]))
+    state = vars(old["state"])
+    memory = state["memory"] if "memory" in state else {"chain": state["chain"]}
+    # The attributes are what the user saw, and may have assigned.
+    weights = np.transpose(attributes["components_"]).ravel()
+    parts = [weights, attributes["intercept_hidden_"], attributes["intercept_visible_"]]
+    record = Record(
+        Steering(recipe, tuple(Change(*each) for each in old["changes"])),
+        tuple(Point(*each) for each in old["history"]),
+        Preprocessing(**vars(old["preprocessing"])),
+        State(
+            state["steps"],
+            np.concatenate(parts, dtype=np.float32),
+            state["velocity"],
+            {name: array for name, array in memory.items() if array is not None},
+        ),
+        old.get("data_mean", np.zeros(len(parts[2]))),
+        old["has_own_targets"],
+        Origin.parsed(columns=attributes.get("feature_names_in_")),
+    )
+    return with_unchecked_range(record if "data_mean" in old else with_estimated_mean(record))
 
 
 def check_count(name: str, value: Any, least: int = 0) -> int:
@@ -164,3 +201,61 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             self.__dict__.clear()
             self.__dict__.update(before)
             raise
+
+
+class Reconstructing(CodeTransformer):
+    def _reconstructions(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield chunks of the scaled X, not clipped, each with its reconstruction."""
+        raise NotImplementedError
+
+    def reconstruction_error(self, X: Any) -> np.ndarray:
+        """Each row's mean squared difference from its reconstruction, in the scaled units.
+
+        Rows that are unlike the training data get large errors, so this ranks outliers.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        check_is_fitted(self)
+        return np.concatenate(
+            [
+                np.square(examples - rebuilt, dtype=np.float64).mean(axis=1)
+                for examples, rebuilt in self._reconstructions(X)
+            ]
+        )
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The share of the scaled X's variance that the reconstructions explain.
+
+        It is 1 for perfect reconstructions, and 0 for ones that are no better than X's mean.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : ignored
+
+        Returns
+        -------
+        float
+        """
+        check_is_fitted(self)
+        rows, squared_error, squares, sums, first = 0, 0.0, 0.0, np.zeros(1), None
+        for examples, rebuilt in self._reconstructions(X):
+            # Measuring from one of the rows keeps a large mean from swamping the variance.
+            first = examples[0].astype(np.float64) if first is None else first
+            shifted = examples - first
+            rows += len(examples)
+            squared_error += np.square(examples - rebuilt, dtype=np.float64).sum()
+            squares += np.square(shifted).sum()
+            sums = sums + shifted.sum(axis=0)
+        if not squares:
+            raise UserError(
+                "score needs rows that differ, since it is a share of their variance. "
+                "For a single row, use reconstruction_error."
+            )
+        return float(1 - squared_error / (squares - np.square(sums).sum() / rows))

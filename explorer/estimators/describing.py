@@ -44,7 +44,7 @@ def describe_units(model: Trainable | SparseDBN, data: Any) -> pd.DataFrame:
     """
     check_is_fitted(model)
     layers: list[Any] = model.layers_ if isinstance(model, SparseDBN) else [model]
-    X = layers[0]._admitted(data if layers[0] is model else model._validated(data))
+    X = layers[0]._checked_and_clipped(data if layers[0] is model else model._validated(data))
     models = [layer._model() for layer in layers]
     backend, scaling = models[0].backend, layers[0]._record.preprocessing
 

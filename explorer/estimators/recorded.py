@@ -14,8 +14,7 @@ from explorer.engine.devices import select_backend
 from explorer.engine.metrics import refuse_masked
 from explorer.engine.model import Model
 from explorer.errors import UserError
-from explorer.estimators.pickles import released_record
-from explorer.estimators.reconstruction import Reconstructing
+from explorer.estimators.base import Reconstructing, released_record
 from explorer.runs import model_file
 from explorer.runs.fingerprint import Origin
 from explorer.runs.record import Point, Record
@@ -108,7 +107,7 @@ class Recorded(Reconstructing):
         )
         return X
 
-    def _admitted(self, X: Any) -> Any:
+    def _checked_and_clipped(self, X: Any) -> Any:
         """Return X checked, and clipped where the visible units cannot take it."""
         return clipped(self._checked(X), self._record.recipe, self._record.preprocessing)
 

@@ -107,7 +107,7 @@ class Trainable(Recorded):
         if misfit := misfit_of(backend.to_host(data.held), recipe):
             warnings.warn(misfit, PoorModelWarning, stacklevel=3 if carry_on else 4)
         if self.schedule_steps is None and recipe.schedule != (before or DEFAULT).schedule:
-            recipe = recipe.but(schedule_steps=max(1, self._length(data, recipe)))
+            recipe = recipe.replace(schedule_steps=max(1, self._length(data, recipe)))
         if record is None:
             return Run(recipe, data, self.targets)
         run = Run.resumed(record, data, self.targets)

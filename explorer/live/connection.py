@@ -41,7 +41,7 @@ class Connection:
     ) -> None:
         """If `plots` names some, it gets those in every frame, and nothing else of the page."""
         self._plots = plots
-        self._workspace, self._news, self._send = workspace, workspace.services.news, send
+        self._workspace, self._counters, self._send = workspace, workspace.services.counters, send
         self._clock = workspace.services.host.clock
         self._shown: Frame = {}
         self._room = 1  # one frame goes unasked, to be there when the page has been built
@@ -66,7 +66,7 @@ class Connection:
     @property
     def is_up_to_date(self) -> bool:
         """Whether nothing has been learnt since the last frame."""
-        return self._advances == self._news.advances
+        return self._advances == self._counters.advances
 
     @property
     def _has_file(self) -> bool:
@@ -77,13 +77,13 @@ class Connection:
 
     def due_at(self, status: Status, crowd: int) -> float | None:
         """When the next frame should go, or None if there is no news or no room."""
-        news = self._news
+        counters = self._counters
         if not self._room:
             return None
-        is_urgent = self._changes != news.changes or self._heard != self._answered
+        is_urgent = self._changes != counters.changes or self._heard != self._answered
         if is_urgent or self._has_file:
             return self._sent_at + URGENT_INTERVAL
-        is_old = self._redraws != news.redraws or self._advances != news.advances
+        is_old = self._redraws != counters.redraws or self._advances != counters.advances
         if is_old or self._is_partial or status.is_quick:
             # On one beat for everyone: frames that go together cost each process one waking.
             interval = frame_interval(crowd)
@@ -96,9 +96,9 @@ class Connection:
         while self._has_file:
             with workspace.reporting():
                 self._give_file(*workspace.exports.take_file())
-        is_changed = self._changes != self._news.changes
+        is_changed = self._changes != self._counters.changes
         everything = (
-            self._redraws != self._news.redraws
+            self._redraws != self._counters.redraws
             or not status.is_moving
             or now - self._everything_at >= large_pictures_interval(crowd, self._everything_cost)
         )
@@ -113,7 +113,7 @@ class Connection:
         if is_to_save and not self._plots:
             self._saved_at, self._is_unsaved, saved = now, False, workspace.saved()
             frame |= {"state": {"value": saved}} if len(saved) <= MOST_STATE_BYTES else {}
-        self._changes, self._redraws, self._advances = vars(self._news).values()
+        self._changes, self._redraws, self._advances = vars(self._counters).values()
         self._is_partial, self._answered = not everything, self._heard
         changed = {name: part for name, part in frame.items() if self._shown.get(name) != part}
         self._shown |= changed
@@ -134,7 +134,7 @@ class Connection:
             if self._plots:
                 return page.screen.plots(self._plots)
             if not is_measured:
-                return page.screen.glance()
+                return page.screen.minimal_frame()
             return page.frame(controls=is_changed or everything, everything=everything)
         # The page cannot be drawn, but it can still say so and be undone.
         return {} if self._plots else page.notice_frame()

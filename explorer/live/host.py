@@ -1,26 +1,104 @@
-"""All that the core asks of the place where it runs: a server's worker, a notebook or a browser."""
+"""All that the core asks of the place where it runs, and the slow tasks that it hands over.
 
+That place is a server's worker, a notebook or a browser. A workspace asks now and then whether its
+tasks have ended.
+"""
+
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.engine.backend import Backend
+from explorer.errors import UserError
+from explorer.live.frames.answer import Answer
 from explorer.live.limits import VisitorLimits
+from explorer.live.references import (
+    NAMED_SETS,
+    DataAtHand,
+    DatasetRef,
+    DroppedModel,
+    Preview,
+    Upload,
+)
 from explorer.live.store import Store
-from explorer.live.tasks import Task, Tasks
 from explorer.pictures.picture import Picture
 from explorer.recordings.periods import Period
 
-if TYPE_CHECKING:
-    from explorer.live.frames.answer import Answer
-    from explorer.live.history.sources import DatasetRef
-    from explorer.live.screens.components.uploads import DataAtHand, DroppedModel, Preview, Upload
-
 T = TypeVar("T")
+POLL_SECONDS = 0.04
+RETURN_SECONDS = 10  # a task outlives its page by this long, in case the page is only reloading
 STEP_BUDGET = 20_000  # before a run rests
+
+
+class Lane(Enum):
+    """A kind of task. Each kind has its own queue, so a short task never waits for a long one."""
+
+    READING = auto()  # or scaling some data
+    DRAWING = auto()  # a figure, a table or a model file
+    REPLAYING = auto()  # a run's whole past, to take home
+    ANALYSING = auto()  # a recording
+
+
+@dataclass(eq=False)
+class Task(Generic[T]):
+    what: str  # for messages, as in "Reading digits.csv"
+    work: Callable[["Host"], T]  # it is given the host of the process that it runs in
+    owner: str  # the workspace that asked
+    lane: Lane = Lane.READING
+    seconds: float = 300
+    # The time up to which each workspace wants it. It is cancelled when all of them have passed.
+    wanted_until: dict[str, float] = field(init=False)
+    is_queued: bool = field(default=False, init=False)  # it has long been waiting for a place
+    is_done: bool = field(default=False, init=False)
+    _outcome: T | Exception = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.wanted_until = {self.owner: math.inf}
+
+    def is_wanted(self, now: float) -> bool:
+        return now < max(self.wanted_until.values())
+
+    def give_up(self, workspace: str, now: float) -> None:
+        """Let a workspace's wish for the task lapse soon, unless the workspace renews it."""
+        if workspace in self.wanted_until:
+            self.wanted_until[workspace] = min(self.wanted_until[workspace], now + RETURN_SECONDS)
+
+    def finish(self, outcome: T | Exception) -> None:
+        self._outcome, self.is_done, self.is_queued = outcome, True, False
+
+    def cancel(self) -> None:
+        if not self.is_done:
+            self.finish(UserError(f"{self.what} was cancelled."))
+
+    def result(self) -> T:
+        if isinstance(self._outcome, Exception):
+            raise self._outcome
+        return self._outcome
+
+
+class Tasks(Protocol):
+    def start(self, task: Task[T], host: "Host") -> None: ...
+
+    def poll(self) -> float | None:
+        """Move the tasks on, and say in how many seconds to do so again."""
+
+
+class InlineTasks:
+    """Does each at once. For a host where nobody else waits."""
+
+    def start(self, task: Task[T], host: "Host") -> None:
+        try:
+            task.finish(task.work(host))
+        except Exception as error:
+            task.finish(error)
+
+    def poll(self) -> float | None:
+        return None
 
 
 class Files(Protocol):
@@ -39,19 +117,17 @@ class Files(Protocol):
         question: str,
         periods: tuple[Period, ...],
         progress: Callable[[float], object],
-    ) -> "Answer": ...
+    ) -> Answer: ...
 
     def read_data(
         self,
-        upload: "Upload",
+        upload: Upload,
         texts: Mapping[str, str],
-        recording: "DatasetRef | None",
+        recording: DatasetRef | None,
         host: "Host",
-    ) -> "Preview": ...
+    ) -> Preview: ...
 
-    def read_model(
-        self, upload: "Upload", at_hand: "DataAtHand", host: "Host"
-    ) -> "DroppedModel": ...
+    def read_model(self, upload: Upload, at_hand: DataAtHand, host: "Host") -> DroppedModel: ...
 
     def draw(self, picture: Picture, file_format: str, host: "Host") -> bytes: ...
 
@@ -75,3 +151,7 @@ class Host:
     def start(self, task: Task[T]) -> Task[T]:
         self.tasks.start(task, self)
         return task
+
+    def named_set(self, id: str) -> Dataset:
+        """Return the built-in data set that has this id."""
+        return self.files.named_set(*NAMED_SETS[id])

@@ -55,7 +55,7 @@ class VisitorLimits:
 
     def fitted(self, n_features: int, recipe: AnyRecipe) -> AnyRecipe:
         """A page's usual `recipe`, with fewer units if there is no room for them all."""
-        return recipe.but(
+        return recipe.replace(
             n_components=min(recipe.n_components, max(self.weights_for(recipe) // n_features, 2))
         )
 

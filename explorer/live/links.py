@@ -78,16 +78,16 @@ class Link:
         """`base` with those of the link's settings that are valid, and that `check` lets pass."""
         changes = self.settings(base, names, prefix)
         try:
-            check(base.but(**changes))
+            check(base.replace(**changes))
         except SettingError:  # keep as many as pass together, those that shrink the model first
             wanted, changes = changes, {}
             for name in sorted(wanted, key=lambda name: wanted[name] > getattr(base, name)):
                 try:
-                    check(base.but(**changes, **{name: wanted[name]}))
+                    check(base.replace(**changes, **{name: wanted[name]}))
                     changes[name] = wanted[name]
                 except SettingError as error:
                     self.problems.append(f"{prefix}{name}={wanted[name]} was refused. {error}")
-        return base.but(**changes)
+        return base.replace(**changes)
 
     def report(self) -> str:
         """What to tell the visitor, once a page has read all that it knows."""

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from explorer.data.preprocessing import DataFacts
-from explorer.live.history.sources import DatasetRef
+from explorer.live.references import DatasetRef
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, REGULARISERS, family_named, family_of
 from explorer.runs.recipe import BaseRecipe, SettingError
 

@@ -3,6 +3,7 @@
 import json
 import struct
 import zlib
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, Self
 
 from explorer.errors import UserError
@@ -12,6 +13,8 @@ NEXT_FRAME = "next"  # the one command that is the connection's, and not the wor
 MOST_BYTES = 8_000_000  # of one message: enough for the names of an upload's 100,000 files
 MOST_STATE_BYTES = 500_000
 MOST_ITEMS, MOST_DEPTH = 300_001, 2
+Handlers = dict[str, Callable[[object], object]]
+FAR = 10**6  # beyond any picture
 
 
 class Command(NamedTuple):
@@ -92,3 +95,32 @@ def unpack(packed: bytes) -> Any:
         return Bitmap(tuple(entry["shape"]), own) if "shape" in entry else own
 
     return json.loads(content[4:start], object_hook=restored)
+
+
+def whole_number(what: str, value: object, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        raise UserError(
+            f"{what} must be a whole number from {least:,} to {most:,}, not {value!r:.40}."
+        )
+    return value
+
+
+def one_of(what: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise UserError(f"{what} must be one of {', '.join(choices)}, not {value!r:.40}.")
+    return value
+
+
+def point(value: object) -> tuple[float, float]:
+    """A place on a picture, to the right and down."""
+    match value:
+        case [int(x) | float(x), int(y) | float(y)] if abs(x) < FAR and abs(y) < FAR:
+            return float(x), float(y)
+    raise UserError(f"A point is two numbers, not {value!r:.40}.")
+
+
+def path(value: object, most: int = 100) -> list[tuple[float, float]]:
+    """A stroke's points, thinned to about `most`."""
+    if not isinstance(value, list) or not value:
+        raise UserError("A stroke is a list of points.")
+    return [point(each) for each in (*value[:: 1 + len(value) // most], value[-1])]

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 
 from explorer.live.connection import Connection, frame_interval
 from explorer.live.history.maps import MapJob, MapWork
-from explorer.live.history.services import News, Services
+from explorer.live.history.services import ChangeCounters, Services
 from explorer.live.host import Host
 from explorer.live.protocol import NEXT_FRAME, Arrival, Command
 from explorer.live.screens.page import Status
@@ -68,7 +68,7 @@ class Scheduler:
     def workspace(self, id: str) -> Workspace:
         if id not in self._tenants:
             self._tenants[id] = _Tenant(
-                id, Workspace(replace(self.services, owner=id, news=News()))
+                id, Workspace(replace(self.services, owner=id, counters=ChangeCounters()))
             )
         return self._tenants[id].workspace
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Protocol
 class Key(NamedTuple):
     """With an `owner`, it names something of that workspace's own, which stays until removed.
 
-    Anything else can be made again, and goes when room is short, the least `worth` first.
+    Anything else can be made again, and goes when room is short, lowest `eviction_priority` first.
     """
 
     id: str  # of the data or file that it belongs to
     detail: str
-    worth: int = 0
+    eviction_priority: int = 0
     owner: str = ""
 
 
@@ -61,7 +61,7 @@ class MemoryStore:
         if not key.owner:
             self._sizes[key] = size
         while sum(self._sizes.values()) > self._limit:
-            self._drop([min(self._sizes, key=lambda each: each.worth)])
+            self._drop([min(self._sizes, key=lambda each: each.eviction_priority)])
 
     def reserve(self, key: Key, size: int) -> None:
         self._values[key] = bytearray(size)

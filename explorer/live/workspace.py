@@ -8,15 +8,14 @@ from functools import partial
 from typing import Any
 
 from explorer.errors import UserError
-from explorer.live.commands import one_of
 from explorer.live.history.services import Services
+from explorer.live.host import Lane
 from explorer.live.plain import from_plain, to_plain
-from explorer.live.protocol import MOST_STATE_BYTES, Arrival
+from explorer.live.protocol import MOST_STATE_BYTES, Arrival, one_of
 from explorer.live.screens.catalogue import SCREENS
-from explorer.live.screens.components.exports import Exports
+from explorer.live.screens.components.drawers import Exports
 from explorer.live.screens.components.uploads import Uploads, UploadsState
 from explorer.live.screens.page import UNREADABLE, Page, PageState, SavedExtras
-from explorer.live.tasks import Lane
 
 STATE_VERSION = 1
 _MOST_PRESENT, _MOST_HISTORY = MOST_STATE_BYTES - 30_000, 250_000  # characters of a saved state

@@ -12,8 +12,7 @@ from explorer.pictures.layers import Boxes, Line, Marks, Words
 from explorer.pictures.picture import Design, Drawing, Picture
 from explorer.pictures.tables import Table, table_of_rows
 from explorer.runs.families import ANY_SETTINGS
-from explorer.runs.record import Point
-from explorer.runs.steering import Change
+from explorer.runs.record import Change, Point
 
 _LINES = {
     "lifetime": "Mean lifetime ratio",

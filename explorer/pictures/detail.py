@@ -1,4 +1,4 @@
-"""One unit with its top examples, or one example with its reconstruction and its code."""
+"""One unit with its top examples or its parts, or one example with its code."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,14 +8,15 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.pictures.bank import BANK, IN_PRINT, Bank, Room
-from explorer.pictures.layers import box, boxes, images, placed, word, words
+from explorer.pictures.layers import Images, Words, box, boxes, images, placed, word, words
 from explorer.pictures.picture import Design, Drawing, Picture, laid_out
 from explorer.pictures.tables import Table, table_of_vectors
-from explorer.pictures.tiles import code_squares, example_bytes, signed_bytes, tiled
+from explorer.pictures.tiles import code_squares, example_bytes, mosaic, signed_bytes, tiled
 
 DETAIL = replace(BANK, title="Chosen unit or example", print_size=(7, 5))
 _ON_PAGE = Room(bar_vectors=3, bar_features=8, bars_width=5.6)
 ENLARGED_DETAIL = Room(bar_vectors=6, bar_features=24, bars_width=14, letters=60)
+UNIT_PARTS = Design("A unit", {"images": Images(), "words": Words()}, keeps_aspect=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,3 +98,29 @@ class ExampleDetail(Detail):
         tiles = example_bytes(self.vectors, self.are_brightnesses)
         named = zip(self.names, tiles.reshape(2, *self.dataset.image_shape or ()), strict=True)
         return {**dict(named), "code": code_squares(self.shades, 3)}
+
+
+@dataclass(frozen=True, eq=False)
+class UnitParts(Picture):
+    features: np.ndarray  # as pixels: the unit's own and then up to six parts', or none at all
+    weights: np.ndarray  # from each part to the unit
+    image_shape: tuple[int, ...]
+    about: str
+
+    @property
+    def design(self) -> Design:
+        return UNIT_PARTS
+
+    def caption(self) -> str:
+        return self.about
+
+    def draw(self) -> Drawing:
+        if not len(self.features):
+            return laid_out(5.4, 2.9, words=words(word(2.7, 1.4, "This layer has not begun.")))
+        tiles, shape, figures = signed_bytes(self.features), self.image_shape, []
+        shown = [placed(whole.reshape(shape), 0, 0.2, 2.2, 2.2) for whole in tiles[:1]]
+        for place, (tile, weight) in enumerate(zip(tiles[1:], self.weights, strict=True)):
+            left, top = 2.35 + place % 3 * 1.03, place // 3 * 1.45
+            shown.append(placed(mosaic(tile[None], shape), left, top, 1, 1))
+            figures.append(word(left + 0.5, top + 1.2, f"{weight:+.1f}"))
+        return laid_out(5.4, 2.9, images=images(*shown), words=words(*figures))

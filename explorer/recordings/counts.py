@@ -1,5 +1,7 @@
-"""What every question does with counts, which are bins × units."""
+"""What every question does with counts, which are bins × units, and how it reports progress."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -8,11 +10,26 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
-from explorer.recordings.progress import Progress, unseen
 
+Progress = Callable[[float], object]  # gets the share done, and may raise to stop the work
 # The variance that chance allows comes from as many shifted copies as this much arithmetic buys.
 LEAST_COPIES, MOST_COPIES, COPIES_WORK, CHANCE_DEVIATIONS = 50, 500, 4e10, 3
 ON_SHARE = 0.15  # of bins, for a unit that is busy enough to leave a choice
+
+
+def unseen(done: float) -> None:
+    pass
+
+
+@contextmanager
+def progress_bar(is_shown: bool = True) -> Iterator[Progress]:
+    if not is_shown:
+        yield unseen
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+        yield lambda done: bar.update(int(100 * done) - bar.n)
 
 
 def unit_names(recording: Dataset) -> np.ndarray:

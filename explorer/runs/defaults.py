@@ -36,7 +36,7 @@ def carried_on(before: AnyRecipe, **settings: Any) -> AnyRecipe:
     given = given_settings(settings, family)
     if settings.get("learning_rate", 0) is None:
         given["learning_rate"] = family.usual_rate(before)
-    return before.but(**given)
+    return before.replace(**given)
 
 
 def given_settings(settings: dict[str, Any], family: Family[Any]) -> dict[str, Any]:
@@ -70,7 +70,7 @@ def with_batch_for_mu(recipe: AnyRecipe) -> AnyRecipe:
     family, size = family_of(recipe), type(recipe).batch_size
     if family.ranks_examples(recipe) and (mu := family.target_activity(recipe)):
         size = min(max(size, math.ceil(_ACTIVE_IN_BATCH / mu)), _LARGEST_BATCH)
-    return recipe.but(batch_size=size)
+    return recipe.replace(batch_size=size)
 
 
 def length_in_steps(epochs: int | None, rows: int, batch_size: int) -> int:

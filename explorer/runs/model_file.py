@@ -17,8 +17,7 @@ from explorer.runs.families.family import Family
 from explorer.runs.fingerprint import Origin
 from explorer.runs.migrations import from_version_2, settings_added_since, with_estimated_mean
 from explorer.runs.recipe import MAX_WEIGHTS
-from explorer.runs.record import Point, Record
-from explorer.runs.steering import Change, Steering
+from explorer.runs.record import Change, Point, Record, Steering
 
 FORMAT, VERSION = "rbm-explorer", 4
 STACK = "dbn"  # the kind of a file that holds layers of the default family
@@ -159,7 +158,7 @@ def _record(
     history = tuple(Point(int(step), *measures) for step, *measures in points)
     changes = tuple(Change(int(step), dict(settings)) for step, settings in layer["changes"])
     for change in changes:
-        changed = recipe.but(**change.settings).differences(recipe)
+        changed = recipe.replace(**change.settings).differences(recipe)
         _require(not recipe.restarting(changed), "bad changes")
     _require(state.steps >= 0, "bad step count")
     mean = np.zeros(width) if version == 1 else array("data_mean", np.float32, width)

@@ -93,7 +93,7 @@ class BaseRecipe:
         declared = self.settings()[name]
         return f"{declared.label} {declared.shown(getattr(self, name))}"
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """A copy with `changes`."""
         self.check_names(changes)
         return replace(self, **changes)

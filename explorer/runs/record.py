@@ -1,7 +1,8 @@
-"""What a run leaves behind: its state, how it was steered and how it did."""
+"""What a run leaves behind: how it was steered, its state and its learning curves."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -9,11 +10,58 @@ from explorer.data.preprocessing import Preprocessing
 from explorer.engine.backend import Backend
 from explorer.engine.model import Model
 from explorer.engine.rbm.model import RBM
+from explorer.engine.settings import SettingError
 from explorer.engine.trainer import State
 from explorer.runs.families import family_of
 from explorer.runs.fingerprint import Origin
 from explorer.runs.recipe import BaseRecipe
-from explorer.runs.steering import Steering
+
+
+class Change(NamedTuple):
+    """Settings that took effect once `step` updates had been made."""
+
+    step: int
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Steering:
+    first: BaseRecipe
+    changes: tuple[Change, ...] = ()
+
+    @cached_property
+    def last(self) -> BaseRecipe:
+        # The changes are merged first, since checking a recipe is the slow part.
+        merged = {name: value for each in self.changes for name, value in each.settings.items()}
+        return replace(self.first, **merged) if merged else self.first
+
+    @property
+    def schedule_start(self) -> int:
+        """The step at which the last schedule was chosen. A falling rate counts from there."""
+        return max((each.step for each in self.changes if "schedule" in each.settings), default=0)
+
+    def values_of(self, name: str) -> set[object]:
+        """Return every value that the named setting has had."""
+        later = (each.settings[name] for each in self.changes if name in each.settings)
+        return {getattr(self.first, name), *later}
+
+    def until(self, step: int) -> Self:
+        """Without the changes after `step`."""
+        if not self.changes or self.changes[-1].step <= step:
+            return self
+        return replace(self, changes=tuple(each for each in self.changes if each.step <= step))
+
+    def steered(self, step: int, recipe: BaseRecipe) -> Self:
+        """With `recipe` from `step` on, in place of any changes from there."""
+        is_alike = recipe.family == self.first.family
+        if fixed := recipe.restarting(recipe.differences(self.first)) if is_alike else ["family"]:
+            raise SettingError(f"{', '.join(fixed)} cannot change in mid-run. Start a new run.")
+        if step == 0:
+            return type(self)(recipe)
+        past = self.until(step - 1)
+        if settings := recipe.differences(past.last):
+            return replace(past, changes=(*past.changes, Change(step, settings)))
+        return past
 
 
 class Point(NamedTuple):

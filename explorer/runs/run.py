@@ -18,8 +18,7 @@ from explorer.runs.diagnosis import diagnose, stuck_units
 from explorer.runs.families import family_of
 from explorer.runs.fingerprint import Origin
 from explorer.runs.recipe import BaseRecipe, SettingError, check_size
-from explorer.runs.record import Point, Record
-from explorer.runs.steering import Steering
+from explorer.runs.record import Point, Record, Steering
 from explorer.runs.training_data import TrainingData
 
 CURVE_EXAMPLES = 100  # held-out examples behind each point of a learning curve
@@ -146,7 +145,7 @@ class Run:
 
     def measure(self) -> Point:
         model, v = self.model, self.data.held[:CURVE_EXAMPLES]
-        h = model.encode(v, product := model.backend.kernels.lone_product)
+        h = model.encode(v, product := model.backend.kernels.matmul_without_blas)
         summary, error = activity_of(model, h).summary(), squared_error(v, model.decode(h, product))
         return Point(self.steps, error, *(summary[name] for name in Point._fields[2:]))
 

@@ -1,10 +1,16 @@
-"""Names the code that makes a result, so that a result is never credited to other code."""
+"""Names the code and the machine that make a result, so that none is taken for another's."""
 
 import hashlib
+import os
+import platform
 import subprocess
 from collections.abc import Collection
 from importlib.metadata import version
 from pathlib import Path
+
+from threadpoolctl import threadpool_info
+
+from explorer.engine.devices import select_backend
 
 # On any number that a job gives. The papers' protocols only choose jobs and judge their results.
 _NO_BEARING = "cli/", "figures/", "lessons/", "live/", "pictures/", "studies/papers/", "ui/"
@@ -51,3 +57,22 @@ def commit(package: Path = _PACKAGE) -> str | None:
 
 # Taken on import, so that it describes the code in memory even if the files are edited later.
 CODE = code_digest(_PACKAGE)
+
+
+def describe_machine(device: str = "auto") -> str:
+    processor = platform.processor() or platform.machine()
+    if (info := Path("/proc/cpuinfo")).is_file():  # Linux keeps the model's name only here
+        names = (line for line in info.read_text().splitlines() if line.startswith("model name"))
+        processor = next(names, f": {processor}").partition(":")[2].strip()
+    backend = select_backend(device)
+    blas: dict[str, str] = next(
+        (pool for pool in threadpool_info() if pool["user_api"] == "blas"), {}
+    )
+    library = f", {blas['internal_api']} {blas.get('architecture', '')}".rstrip() if blas else ""
+    engine = (
+        backend.name + library if backend.name == "NumPy" else f"{backend.name} ({backend.reason})"
+    )
+    return (
+        f"{os.cpu_count()} cores of {processor}, {platform.system()}, "
+        f"Python {platform.python_version()}, {engine}"
+    )

@@ -113,7 +113,7 @@ def sweep(
         if chosen.get("batch_size") is None:
             recipe = with_batch_for_mu(recipe)
         if recipe.schedule == "linear" and chosen.get("schedule_steps") is None:
-            recipe = recipe.but(schedule_steps=max(1, length(recipe)))
+            recipe = recipe.replace(schedule_steps=max(1, length(recipe)))
         return recipe
 
     def length(recipe: BaseRecipe) -> int:

@@ -1,4 +1,4 @@
-"""One model, trained and measured: the job behind sweeps and most experiments."""
+"""One run of a study, and what is measured of it."""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from skimage.measure import label, regionprops
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
@@ -19,9 +20,18 @@ from explorer.runs.measures import measure_model
 from explorer.studies.gabor import fit_gabor
 from explorer.studies.jobs import Job, Result
 from explorer.studies.splits import Part, Splits
-from explorer.studies.strokes import is_stroke
 
 PLAIN = dict(FAMILIES[DEFAULT_FAMILY].plain)
+
+
+def is_stroke(image: np.ndarray) -> bool:
+    """Whether the strongest positive weights make one small, long patch."""
+    strong = image > image.max() / 2
+    if not strong.any():
+        return False
+    patch = max(regionprops(label(strong)), key=lambda region: region.area)
+    is_long = patch.axis_major_length >= max(2 * patch.axis_minor_length, 5)
+    return bool(is_long and 0.7 * strong.sum() <= patch.area <= 0.1 * strong.size)
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ def test_space_pauses_and_resumes_and_a_drawer_gives_the_focus_back(tab, site):
     for close in lambda: tab.page.keyboard.press("Escape"), lambda: tab.press("Close"):
         tab.page.get_by_role("button", name="Share").press("Enter")
         expect(tab.page.locator("drawer-heading")).to_be_focused()
+        tab.press("Copy link")
+        expect(focused(tab)).to_have_text("Copy link")
         close()
         expect(tab.page.locator("drawer-heading")).to_have_count(0)
         expect(focused(tab)).to_have_text("Share")

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from explorer import activity_ratio, rank_targets
-from explorer.engine.kernels.cpu import CpuKernels
-from explorer.engine.kernels.cpu_ranking import sorting_network
+from explorer.engine.kernels.cpu import CpuKernels, sorting_network
 from explorer.engine.metrics import Activity, class_entropy, code_entropy
 from explorer.engine.ranking import DOMAINS, attainable_mean, ranked_axes
 from tests.engine import oracles

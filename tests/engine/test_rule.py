@@ -93,7 +93,7 @@ def test_the_centred_update_is_a_gradient_step_in_centred_coordinates(phi):
 
     exact = ordinary(oracles.gradient(objective, 0 * rbm.parameters))
     np.testing.assert_allclose(change, exact, atol=0.015)
-    assert np.abs(update(rbm, recipe.but(centred=False).rule(), data)[1] - exact).max() > 0.1
+    assert np.abs(update(rbm, recipe.replace(centred=False).rule(), data)[1] - exact).max() > 0.1
 
 
 @pytest.mark.parametrize("schedule", ["constant", "linear"])
@@ -102,7 +102,7 @@ def test_without_phi_and_lambda_training_is_plain_cd(reconstruction, schedule):
     rbm, backend = oracles.random_rbm(4, 3), oracles.random_rbm(1, 1).backend
     w, b, c = (part.copy() for part in oracles.unpack(rbm))
     recipe = Recipe(phi=0, lam=0, weight_decay=0.01, reconstruction=reconstruction)
-    recipe = recipe.but(schedule=schedule, schedule_steps=55)
+    recipe = recipe.replace(schedule=schedule, schedule_steps=55)
     batches = Batches(backend, DATA, 5, 0)
     Trainer(rbm, recipe.rule(), 0).step(batches, 60)
 
@@ -159,7 +159,7 @@ def test_each_regulariser_descends_its_penalty(name, bias):
     w, b, _ = oracles.unpack(rbm)
     p = oracles.targets(data @ w + b, 0.2, bias)
     expected = -oracles.gradient(lambda x: penalty(oracles.hidden(rbm, data, x), p), rbm.parameters)
-    with_it, without = (update(rbm, r.rule(), data)[1] for r in (plain.but(**settings), plain))
+    with_it, without = (update(rbm, r.rule(), data)[1] for r in (plain.replace(**settings), plain))
     assert np.abs(expected).max() > 0.03
     np.testing.assert_allclose(with_it - without, expected, atol=1e-5)
 

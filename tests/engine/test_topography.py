@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from explorer import SparseRBM, load_data
-from explorer.engine.topography import smoothed, torus_shape
+from explorer.engine.rbm.regularisers import smoothed, torus_shape
 from explorer.pictures.tiles import grid_columns
 
 

@@ -18,7 +18,7 @@ CPU = backends.select_backend("cpu")
 
 
 def run_on(examples, **settings):
-    recipe = Recipe().but(**settings)
+    recipe = Recipe().replace(**settings)
     return Run(recipe, TrainingData.of(examples, recipe, CPU))
 
 
@@ -49,7 +49,7 @@ def rate(run):
 def test_a_falling_rate_counts_from_when_it_was_chosen_and_says_when_it_is_spent(bars):
     run = run_on(bars, n_components=16, schedule_steps=40)
     run.step(200)
-    run.steer(run.recipe.but(schedule="linear"))
+    run.steer(run.recipe.replace(schedule="linear"))
     assert rate(run) == 0.1
     run.step(30)
     assert rate(run) == pytest.approx(0.025)
@@ -57,7 +57,7 @@ def test_a_falling_rate_counts_from_when_it_was_chosen_and_says_when_it_is_spent
     assert (rate(run), run.diagnosis()) == (0, None)
     run.step(10)
     assert "fell to 0 at step 240" in run.diagnosis()
-    run.steer(run.recipe.but(schedule_steps=100))
+    run.steer(run.recipe.replace(schedule_steps=100))
     assert rate(run) == pytest.approx(0.05)
 
 
@@ -72,7 +72,7 @@ def test_a_steered_run_goes_on_bit_for_bit_from_any_step(bars):
 
     def finished(run, records):
         while run.steps < 22:
-            run.steer(run.recipe.but(**changes.get(run.steps, {})))
+            run.steer(run.recipe.replace(**changes.get(run.steps, {})))
             records.append(run.record())
             run.trainer.next_update(run.batches)  # looking ahead changes nothing
             run.step()
@@ -102,8 +102,8 @@ def test_held_out_examples_are_neither_trained_on_nor_used_for_scaling():
 
 
 def test_gaussian_units_get_a_lower_learning_rate():
-    assert Recipe().but(visible="gaussian").learning_rate == 0.01
-    assert Recipe().but(visible="gaussian", learning_rate=0.3).learning_rate == 0.3
+    assert Recipe().replace(visible="gaussian").learning_rate == 0.01
+    assert Recipe().replace(visible="gaussian", learning_rate=0.3).learning_rate == 0.3
 
 
 def test_divergence_keeps_the_last_good_weights_and_the_run_can_go_on(bars):
@@ -111,12 +111,12 @@ def test_divergence_keeps_the_last_good_weights_and_the_run_can_go_on(bars):
     run.step(100)
     good = run.rbm.parameters.copy()
     run.step(7)
-    run.steer(run.recipe.but(learning_rate=10))
+    run.steer(run.recipe.replace(learning_rate=10))
     with pytest.raises(DivergenceError, match="Lower the learning rate"):
         run.step(100)
     np.testing.assert_array_equal(run.rbm.parameters, good)
 
-    run.steer(run.recipe.but(learning_rate=0.01))
+    run.steer(run.recipe.replace(learning_rate=0.01))
     run.step(20)
     unbroken = run_on(bars, visible="gaussian", n_components=16)
     unbroken.step(120)
@@ -133,7 +133,7 @@ def test_a_large_lambda_silences_units(digits):
 def test_a_running_model_refuses_a_setting_that_needs_a_new_one(bars):
     run = run_on(bars)
     with pytest.raises(SettingError, match="n_components"):
-        run.steer(run.recipe.but(n_components=3))
+        run.steer(run.recipe.replace(n_components=3))
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_a_running_model_refuses_a_setting_that_needs_a_new_one(bars):
 )
 def test_a_bad_setting_is_named(settings):
     with pytest.raises(SettingError, match=next(iter(settings))):
-        Recipe().but(**settings)
+        Recipe().replace(**settings)
 
 
 def test_without_a_gpu_auto_says_why_and_gpu_is_an_error(monkeypatch):

@@ -10,7 +10,7 @@ from sklearn.datasets import load_iris, load_wine
 import explorer
 from explorer import SparseAutoencoder
 from explorer.cli import main
-from explorer.data.builtin.superposition import uneven_features
+from explorer.data.builtin.planted import uneven_features
 from explorer.engine.autoencoder.masks import BIASES
 from explorer.runs.diagnosis import PoorModelWarning
 

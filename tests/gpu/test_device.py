@@ -31,7 +31,7 @@ SETTINGS = [
 
 
 def run_on(backend, **settings):
-    recipe = Recipe(n_components=13, batch_size=11).but(**settings)
+    recipe = Recipe(n_components=13, batch_size=11).replace(**settings)
     examples = np.random.default_rng(0).random((200, 17), np.float32)
     return Run(recipe, TrainingData.of(examples, recipe, backend))
 

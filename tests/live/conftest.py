@@ -12,12 +12,11 @@ import pytest
 from explorer.engine.devices import select_backend
 from explorer.live.files.installed import InstalledFiles
 from explorer.live.files.take_home import record_of
-from explorer.live.host import Host
+from explorer.live.host import Host, InlineTasks
 from explorer.live.limits import VisitorLimits
 from explorer.live.protocol import Arrival, unpack
 from explorer.live.scheduler import Scheduler
 from explorer.live.store import MemoryStore
-from explorer.live.tasks import InlineTasks
 
 BARS = "data=bars&phi=0"  # the quickest run
 
@@ -65,7 +64,7 @@ class Room:
 
     @property
     def steps_computed(self):
-        return self.scheduler.services.moments.steps_computed
+        return self.scheduler.services.checkpoints.steps_computed
 
 
 class Visitor:

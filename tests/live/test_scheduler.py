@@ -168,4 +168,4 @@ def test_a_latecomer_who_aims_far_ahead_still_uses_the_keyframes_that_there_are(
     room.visit(query=BARS).wait().leave()
     late = room.visit(query=f"{BARS}&step=100000")
     room.until(lambda: late.facts["step"] > 1000)
-    assert room.steps_computed <= late.page.timeline.moment.step
+    assert room.steps_computed <= late.page.timeline.checkpoint.step

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
+from explorer.live.host import InlineTasks
 from explorer.live.screens.page import QUEUEING
 from explorer.live.serving import background
-from explorer.live.tasks import InlineTasks
 from tests.live.conftest import BARS, Room
 
 QUESTIONS = ["question=population", "question=population&data=assemblies", "question=selectivity"]

@@ -15,7 +15,7 @@ test("the WebAssembly kernels give what the formulas give", () => {
 test("the core opens Explore on bars, hears commands and makes frames", async () => {
   const bars = pyodide.runPython(`
     from explorer.data.builtin.planted import bars
-    from explorer.live.browser.prepared import packed
+    from explorer.live.browser.files import packed
     packed(bars(seed=0))`).toJs()
   const frames = []
   const [arrive, hear, turn] = pyodide.pyimport("explorer.live.browser.session").start({

@@ -8,7 +8,7 @@ from tornado import netutil
 from tornado.web import Application, RequestHandler
 
 from explorer.cli import main
-from explorer.ui.hosts import listener
+from explorer.ui.hosts import connections
 
 CLIENTS, MOST = 40, 8
 
@@ -19,8 +19,8 @@ class Hello(RequestHandler):
 
 
 def test_connections_past_the_limit_wait_and_are_then_served(monkeypatch):
-    monkeypatch.setattr(listener, "MOST_SOCKETS", MOST)
-    monkeypatch.setattr(listener, "IDLE_SECONDS_IF_SCARCE", 0.05)
+    monkeypatch.setattr(connections, "MOST_SOCKETS", MOST)
+    monkeypatch.setattr(connections, "IDLE_SECONDS_IF_SCARCE", 0.05)
     selector, watched = selectors.SelectSelector(), []
 
     def visit(address):
@@ -39,7 +39,7 @@ def test_connections_past_the_limit_wait_and_are_then_served(monkeypatch):
 
     async def serve():
         [listening] = netutil.bind_sockets(0, "127.0.0.1")
-        server = listener.listen(Application([("/", Hello)]), [listening])
+        server = connections.listen(Application([("/", Hello)]), [listening])
         replies = await asyncio.to_thread(visit, listening.getsockname())
         server.stop()
         await server.close_all_connections()
@@ -52,6 +52,6 @@ def test_connections_past_the_limit_wait_and_are_then_served(monkeypatch):
 
 
 def test_more_visitors_than_there_are_sockets_are_refused(monkeypatch, capsys):
-    monkeypatch.setattr(listener, "MOST_SOCKETS", 500)
+    monkeypatch.setattr(connections, "MOST_SOCKETS", 500)
     assert main(["serve", "--no-browser", "--max-visitors=401"]) == 1
     assert "--max-visitors can be 400 at most" in capsys.readouterr().err

@@ -43,7 +43,7 @@ def _assemblies(options: argparse.Namespace, results: Results) -> None:
     from explorer.figures.drawing import csv_bytes
     from explorer.recordings import reports
     from explorer.recordings.assemblies import finding
-    from explorer.recordings.progress import progress_bar
+    from explorer.recordings.counts import progress_bar
 
     recording, later, earlier = _periods(options)
     results.begin(finding.checked_recording(recording))

@@ -14,8 +14,8 @@ from explorer.data.arrays.matrices import idx_array
 from explorer.data.builtin import planted
 from explorer.data.builtin.download import fetch
 from explorer.data.builtin.linear_track import linear_track
+from explorer.data.builtin.planted import superposition
 from explorer.data.builtin.session import session
-from explorer.data.builtin.superposition import superposition
 from explorer.data.dataset import DataError, Dataset, Limits, ReadOptions
 from explorer.data.images.decoding import frames_of, grey, white_of
 from explorer.data.images.examples import LUMA, patches_of

@@ -1,8 +1,8 @@
-"""NumPy's fast paths: they skip the data's zeros, fuse the update and rank packed integers."""
+"""The CPU's fast paths: the passes round the compiled loops in `compiled/`."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from explorer.engine import Array
-from explorer.engine.kernels import cpu_ranking
 from explorer.engine.kernels.generic import Kernels, T
 from explorer.engine.kernels.trials import (
     Trials,
@@ -19,12 +18,16 @@ from explorer.engine.kernels.trials import (
     rbm_trials,
     verified,
 )
+from explorer.engine.ranking import summed_targets, target_table
 from explorer.engine.threads import ONE_BLAS_THREAD, handed_on, in_parts
 
 if TYPE_CHECKING:
     from explorer.engine.kernels.compiled.nonzeros import Listed
     from explorer.engine.kernels.compiled.product import Term
-
+MAX_RANKED = 1 << 15  # a rank and an index must fit one key
+THREAD_ITEMS = 30_000  # items to sort that are worth waking a thread for
+CACHED_RUN = 512  # the items of a line that are sorted at a time, within the fastest cache
+_NO_RANKS, _NO_TOTALS = np.empty((0, 0), np.float32), np.empty(0)
 # The choice of path depends on the arrays alone, never on timing, so that runs repeat exactly.
 SMALL = 2048  # an array with fewer items is not worth loading Numba for
 SPARSE = 0.4  # with a larger share of non-zeros, the dense product wins
@@ -32,6 +35,40 @@ FEW_WANTED = 0.12  # and with a larger share of its results wanted
 SAMPLE_EVERY = 61  # a prime, so that a sample seldom follows a matrix's columns
 THREAD_PRODUCTS = 4_000_000  # multiplications that are worth waking a thread for
 BLAS_THREAD_PRODUCTS = 16_000_000  # and those worth the risk that the BLAS waits for a busy core
+
+
+def ranked_targets(
+    loops: ModuleType, values: np.ndarray, mu: float, axes: tuple[int, ...]
+) -> np.ndarray:
+    values = np.ascontiguousarray(values)
+
+    def along(axis: int, ranks: np.ndarray, table: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        out, network = np.empty(values.shape, np.float32), sorting_network(len(table))
+        work = partial(loops.rank_lines, values, ranks, axis == 1, network, table, totals, out)
+        in_parts(work, -(-values.shape[1 - axis] // loops.WIDE), values.size // THREAD_ITEMS)
+        return out
+
+    ranks, count = _NO_RANKS, values.shape[axes[-1]]
+    if len(axes) == 2:
+        ranks = along(1, ranks, np.arange(values.shape[1], dtype=np.float32), _NO_TOTALS)
+    table = target_table(count, mu).astype(np.float32)
+    return along(axes[-1], ranks, table, summed_targets(np, count, mu))
+
+
+@lru_cache(maxsize=16)
+def sorting_network(count: int) -> np.ndarray:
+    """Batcher's odd–even merge sort: putting each pair of places in order sorts any items."""
+    levels = [np.empty((0, 3), np.int32)]
+    for power in range((count - 1).bit_length()):
+        run = 1 << power  # sorted runs of this length are merged, two by two
+        for gap in (run >> halvings for halvings in range(power + 1)):
+            low = np.arange(count - gap, dtype=np.int32)
+            is_in_one_merge = low // (2 * run) == (low + gap) // (2 * run)
+            low = low[is_in_one_merge & (low // gap % 2 == (gap < run))]
+            end_of_merge = low | (max(2 * run, CACHED_RUN) - 1)
+            levels.append(np.stack([low, low + gap, end_of_merge], axis=1))
+    pairs = np.concatenate(levels)
+    return np.ascontiguousarray(pairs[np.argsort(pairs[:, 2], kind="stable"), :2], np.uint16)
 
 
 @cache
@@ -131,7 +168,7 @@ class CpuKernels(Kernels):
             return _sparse_product(left, right, out)
         return super().product(v, right, out)
 
-    def lone_product(self, left: Array, right: Array) -> Array:
+    def matmul_without_blas(self, left: Array, right: Array) -> Array:
         """Avoids the BLAS, whose threads would spin beside ours for the next twenty steps."""
         if self._may_skip_zeros(left, right) and (listed := _listed(left, left.size)):
             return _sparse_product(listed, right, None)
@@ -214,9 +251,9 @@ class CpuKernels(Kernels):
         return words
 
     def rank_targets(self, values: Array, mu: float, axes: tuple[int, ...]) -> Array:
-        if not self._uses_loops(values.size) or max(values.shape) > cpu_ranking.MAX_RANKED:
+        if not self._uses_loops(values.size) or max(values.shape) > MAX_RANKED:
             return super().rank_targets(values, mu, axes)
-        return cpu_ranking.ranked_targets(compiled_loops().ranking, values, mu, axes)
+        return ranked_targets(compiled_loops().ranking, values, mu, axes)
 
     def add_difference(self, base: Array, weight: float, plus: Array, minus: Array) -> Array:
         if not self._uses_loops(base.size):
@@ -256,7 +293,7 @@ class CpuKernels(Kernels):
             rows[...] = z[first:stop]
             rows.sort(axis=1)
 
-        in_parts(order, len(z), z.size // cpu_ranking.THREAD_ITEMS)
+        in_parts(order, len(z), z.size // THREAD_ITEMS)
         mask = z >= ordered[:, -counts, None]
         has_ties = np.count_nonzero(mask) != counts * len(z)
         return super().winners(z, counts, axis) if has_ties else mask

@@ -56,7 +56,7 @@ class Kernels:
         """v @ right, where v holds states and so may be mostly zeros."""
         return self.xp.matmul(v, right, out=out)
 
-    def lone_product(self, left: Array, right: Array) -> Array:
+    def matmul_without_blas(self, left: Array, right: Array) -> Array:
         """left @ right, for a small `left` between two training steps."""
         return self.product(left, right)
 

@@ -1,11 +1,11 @@
-"""How probable an RBM finds examples: annealed importance sampling (AIS) and pseudo-likelihood."""
+"""How probable an RBM finds examples, by annealed importance sampling."""
 
 import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.noise import Noise
 from explorer.engine.rbm.model import RBM
-from explorer.engine.rbm.tempered import Tempered
+from explorer.engine.rbm.samplers import Tempered
 
 
 def log_partition(rbm: RBM, chains: int, temperatures: int, seed: int) -> tuple[float, float]:

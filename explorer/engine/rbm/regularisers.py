@@ -1,9 +1,12 @@
-"""Regularisers. Each only revises the positive phase's probabilities H into S, so they add up.
+"""The regularisers, which revise the positive phase, and the torus that topography uses.
+
+Ranking a response that is blurred over the torus follows Goh et al. (2011).
 
 A class in REGULARISERS is built from the recipe's values of its fields. A field made by `setting`
 declares that setting; a bare one reads a setting declared elsewhere.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -12,12 +15,49 @@ import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.backend import Backend
+from explorer.engine.caching import cached_on_each_device
 from explorer.engine.ranking import DOMAINS, ranked_axes
 from explorer.engine.settings import Slider, setting
-from explorer.engine.topography import smoothed
 from explorer.errors import UserError
 
 TargetFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def torus_shape(units: int) -> tuple[int, int]:
+    """Rows and columns. The last row may end in empty places."""
+    columns = math.ceil(math.sqrt(units))
+    return -(-units // columns), columns
+
+
+def smoothed(xp: Any, h: Array, width: float) -> Array:
+    """Each unit's mean of H over its neighbours, weighted by a Gaussian of σ = `width`."""
+    down, across, totals = _weights(xp, h.shape[1], width)
+    return _blurred(xp, h, down, across) / totals
+
+
+def _blurred(xp: Any, h: Array, down: Array, across: Array) -> Array:
+    """A Gaussian is a blur along the rows and then the columns: 2√n terms for a unit, not n."""
+    (count, units), rows, columns = h.shape, len(down), len(across)
+    grid = xp.zeros((count, rows * columns), dtype=np.float32)
+    grid[:, :units] = h
+    grid = (grid.reshape(-1, columns) @ across).reshape(count, rows, columns)
+    return (down @ grid).reshape(count, -1)[:, :units]
+
+
+@cached_on_each_device
+def _weights(xp: Any, units: int, width: float) -> tuple[Array, Array, Array]:
+    """The two blurs and each unit's total weight."""
+    down, across = (_ring(size, width) for size in torus_shape(units))
+    totals = _blurred(np, np.ones((1, units), np.float32), down, across)
+    return xp.asarray(down), xp.asarray(across), xp.asarray(totals)
+
+
+def _ring(size: int, width: float) -> np.ndarray:
+    apart = np.abs(np.arange(size)[:, None] - np.arange(size))
+    distance = np.minimum(apart, size - apart)
+    # Past 5σ a weight is nothing, and its products would be slow subnormal numbers.
+    is_near = distance <= 5 * width
+    return (is_near * np.exp(-0.5 * (is_near * distance / width) ** 2)).astype(np.float32)
 
 
 @dataclass(frozen=True)

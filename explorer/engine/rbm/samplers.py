@@ -1,22 +1,64 @@
-"""Ways to draw the negative phase. Each keeps its own state in the run's memory."""
+"""The negative phase's samplers, and the tempered RBM that tempering and annealing use.
+
+At β = 1 it is the RBM. At β = 0 its visible units are independent and have the data's mean.
+Between, W and b are times β, and c lies on the line from that base to the RBM's own.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from explorer.engine import Array
 from explorer.engine.noise import Noise
 from explorer.engine.rbm.model import RBM
-from explorer.engine.rbm.tempered import Position, Tempered
 
 # Named arrays that one update hands to the next. They are saved with the model, and are replaced
 # rather than changed. Every sampler leaves its H⁻ as "chain", so any other can take over from it.
 Memory: TypeAlias = Mapping[str, Array]
-
 # What samplers remember, with each array's number of axes. The last axis is the hidden units.
 REMEMBERED = {"chain": 2, "hot_chains": 3}
+
+
+class Position(NamedTuple):
+    """All that any temperature needs to know of some visible states v."""
+
+    inputs: Array  # b + vW
+    tilt: Array  # v · (c − the base's bias)
+
+
+class Tempered:
+    def __init__(self, rbm: RBM) -> None:
+        self._rbm, self._kernels = rbm, rbm.backend.kernels
+        self._shift = rbm.visible_bias - rbm.base_bias
+        self._no_bias = rbm.backend.xp.zeros_like(rbm.hidden_bias)
+
+    def position(self, v: Array) -> Position:
+        inputs = self._kernels.product(v, self._rbm.weights)
+        inputs += self._rbm.hidden_bias
+        return Position(inputs, v @ self._shift)
+
+    def hidden_mean(self, at: Position, beta: float) -> Array:
+        return self._kernels.activate(beta * at.inputs, self._no_bias)
+
+    def draw_visible(self, h: Array, beta: float, noise: Noise) -> Array:
+        """Draw hidden states with the probabilities `h`, and visible states from them."""
+        rbm = self._rbm
+        from_hidden = self._kernels.product(beta * noise.bernoulli(h), rbm.weights.T)
+        mean = rbm.visible.mean(self._kernels, from_hidden, rbm.base_bias + beta * self._shift)
+        return rbm.visible.sample(mean, noise)
+
+    def gain(self, at: Position, before: float, after: float) -> Array:
+        """How much each state's unnormalised log-probability rises between two values of β."""
+        sums = self._kernels.softplus_sums
+        return sums(at.inputs, after) - sums(at.inputs, before) + (after - before) * at.tilt
+
+    def base_log_partition(self) -> float:
+        """log Z at β = 0."""
+        rbm = self._rbm
+        base = rbm.backend.to_host(rbm.base_bias).astype(np.float64)
+        return float(rbm.visible.log_partition(np, base) + rbm.shape[1] * np.log(2))
 
 
 class Sampler(Protocol):

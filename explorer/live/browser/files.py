@@ -1,31 +1,54 @@
-"""The `Files` of a browser. What needs a library that it lacks says where to get that done."""
+"""The `Files` of a browser, and the built-in data as the site's builder prepares it."""
 
 import json
+import lzma
+import pickle
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.errors import UserError
-from explorer.live.browser.prepared import unpacked
+from explorer.live.files.installed import Reading
 from explorer.live.files.take_home import take_home, with_recording
 from explorer.live.frames.answer import Answer
-from explorer.live.history.sources import NAMED_SETS, DatasetRef
 from explorer.live.host import Host
-from explorer.live.screens.components.uploads import DataAtHand, DroppedModel, Preview, Upload
+from explorer.live.references import (
+    NAMED_SETS,
+    DatasetRef,
+    Preview,
+    Upload,
+)
 from explorer.pictures.picture import Picture
 from explorer.pictures.svg import svg_bytes
 from explorer.pictures.tables import csv_bytes
 from explorer.recordings.periods import Period
 
+# Patches overlap, so a long memory finds most of their rows again. A shallow search is enough.
+_FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 1 << 24, "depth": 4}]
 INSTALLED = "the installed program, which you get under Install in the menu"
 
 
+def packed(dataset: Dataset) -> bytes:
+    """Pixels have few values, so each is written as its place in a list of them."""
+    values, places = np.unique(dataset.examples, return_inverse=True)
+    places = places.astype(np.min_scalar_type(len(values) - 1))
+    return lzma.compress(
+        pickle.dumps((replace(dataset, examples=places), values)), filters=_FILTERS
+    )
+
+
+def unpacked(content: bytes) -> Dataset:
+    """It comes from where the code itself came from, so a pickle adds no risk."""
+    dataset, values = pickle.loads(lzma.decompress(content))
+    return replace(dataset, examples=values[dataset.examples])
+
+
 @dataclass(frozen=True)
-class BrowserFiles:
+class BrowserFiles(Reading):
     fetch: Callable[[str], bytes]  # one of the files that the site's builder prepared
 
     def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset:
@@ -50,20 +73,13 @@ class BrowserFiles:
     def read_data(
         self, upload: Upload, texts: Mapping[str, str], recording: DatasetRef | None, host: Host
     ) -> Preview:
-        from explorer.live.files.reading import read_data
-
         try:
-            return read_data(upload, texts, recording, host)
+            return super().read_data(upload, texts, recording, host)
         except ImportError as error:
             raise UserError(
                 f"Save {upload.first_name} as npy or CSV (in Excel, as 'CSV UTF-8'). As it is, it "
                 f"needs {INSTALLED}."
             ) from error
-
-    def read_model(self, upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
-        from explorer.live.files.reading import read_model
-
-        return read_model(upload, at_hand, host)
 
     def draw(self, picture: Picture, file_format: str, host: Host) -> bytes:
         """A PNG leaves here as SVG, which `static/page/saving.js` paints into a PNG."""

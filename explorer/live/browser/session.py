@@ -12,10 +12,10 @@ from explorer.live import host
 from explorer.live.browser.files import BrowserFiles
 from explorer.live.browser.store import KeptStore
 from explorer.live.connection import STATE_INTERVALS
+from explorer.live.host import POLL_SECONDS, InlineTasks, Lane, Task
 from explorer.live.limits import VisitorLimits
 from explorer.live.protocol import Arrival
 from explorer.live.scheduler import Scheduler
-from explorer.live.tasks import POLL_SECONDS, InlineTasks, Lane, Task
 
 T = TypeVar("T")
 LIMITS = VisitorLimits(upload_mb=50, memory_mb=64, is_shared=False)  # a phone must hold it too

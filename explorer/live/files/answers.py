@@ -20,9 +20,9 @@ from explorer.pictures.recordings.timeline import Timeline
 from explorer.recordings import reports
 from explorer.recordings.assemblies import finding
 from explorer.recordings.assemblies.results import check_later
+from explorer.recordings.counts import Progress
 from explorer.recordings.periods import Period, apart, period, usual_periods
 from explorer.recordings.population.fitting import checked_population, compare_models
-from explorer.recordings.progress import Progress
 from explorer.recordings.sparseness import sparseness
 
 _FOR_PROGRAMS = re.compile(r" \(\w+=[^()]*--[^()]*\)")  # as in "(transpose=True, or --transpose)"

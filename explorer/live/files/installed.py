@@ -9,17 +9,32 @@ import numpy as np
 
 from explorer.data.dataset import Dataset
 from explorer.live.frames.answer import Answer
-from explorer.live.history.sources import DatasetRef
 from explorer.live.host import Host
-from explorer.live.screens.components.uploads import DataAtHand, DroppedModel, Preview, Upload
+from explorer.live.references import DataAtHand, DatasetRef, DroppedModel, Preview, Upload
 from explorer.pictures.picture import Picture
 from explorer.pictures.tables import csv_bytes
 from explorer.recordings.periods import Period
 from explorer.shipped import shipped
 
 
+class Reading:
+    """Reads what is dropped, on any host. The readers load only when a file arrives."""
+
+    def read_data(
+        self, upload: Upload, texts: Mapping[str, str], recording: DatasetRef | None, host: Host
+    ) -> Preview:
+        from explorer.live.files.reading import read_data
+
+        return read_data(upload, texts, recording, host)
+
+    def read_model(self, upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
+        from explorer.live.files.reading import read_model
+
+        return read_model(upload, at_hand, host)
+
+
 @dataclass(frozen=True)
-class InstalledFiles:
+class InstalledFiles(Reading):
     player: Callable[[bytes], bytes]  # makes a page that plays recorded frames
 
     def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset:
@@ -47,18 +62,6 @@ class InstalledFiles:
         from explorer.live.files.answers import answer
 
         return answer(dataset, question, periods, progress)
-
-    def read_data(
-        self, upload: Upload, texts: Mapping[str, str], recording: DatasetRef | None, host: Host
-    ) -> Preview:
-        from explorer.live.files.reading import read_data
-
-        return read_data(upload, texts, recording, host)
-
-    def read_model(self, upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
-        from explorer.live.files.reading import read_model
-
-        return read_model(upload, at_hand, host)
 
     def draw(self, picture: Picture, file_format: str, host: Host) -> bytes:
         if file_format == "csv":

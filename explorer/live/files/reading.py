@@ -18,12 +18,15 @@ from explorer.data.summary import summarise
 from explorer.engine.metrics import activity_ratio, mean_and_sd
 from explorer.errors import UserError
 from explorer.live.history.plan import MOST_CHANGES
-from explorer.live.history.sources import DatasetRef, MissingUpload, OpenedModel, outline
+from explorer.live.history.sources import outline
 from explorer.live.host import Host
-from explorer.live.screens.components.uploads import (
+from explorer.live.references import (
     DataAtHand,
+    DatasetRef,
     DroppedModel,
+    MissingUpload,
     ModelNeedsData,
+    OpenedModel,
     Preview,
     Upload,
 )
@@ -115,7 +118,9 @@ def read_model(upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
 def _check_cost(record: Record, host: Host) -> None:
     """A file has the same bounds as a page. Its persistent chains may outnumber its batch."""
     recipe, chains = record.recipe, record.state.memory.get("chain", ())
-    host.limits.check(record.shape[0], recipe.but(batch_size=max(recipe.batch_size, len(chains))))
+    host.limits.check(
+        record.shape[0], recipe.replace(batch_size=max(recipe.batch_size, len(chains)))
+    )
 
 
 def _data_for(

@@ -11,14 +11,13 @@ import numpy as np
 
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
-from explorer.live.history.moments import EARLY_UNTIL, KEYFRAME_EVERY
+from explorer.live.history.checkpoints import EARLY_UNTIL, KEYFRAME_EVERY
 from explorer.live.history.services import Services
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.history.timeline import Timeline
-from explorer.live.host import Host
+from explorer.live.host import Host, InlineTasks
 from explorer.live.protocol import Arrival, pack
 from explorer.live.screens.explore import ExploreScreen
-from explorer.live.tasks import InlineTasks
 from explorer.live.workspace import Workspace
 from explorer.pictures.bank import Room
 from explorer.pictures.tables import csv_bytes, table_of_units

@@ -9,18 +9,17 @@ import numpy as np
 
 from explorer.live.history.snapshot import Snapshot
 from explorer.pictures.axes import shortened
-from explorer.pictures.bank import BANK, ENLARGED, Bank, Room
+from explorer.pictures.bank import BANK, ENLARGED, Bank, OrientationBank, Room
 from explorer.pictures.curves import CURVES, Curves
 from explorer.pictures.detail import DETAIL, ENLARGED_DETAIL, ExampleDetail, UnitDetail
 from explorer.pictures.histogram import Histogram, histogram_design, least_ratio
 from explorer.pictures.matches import Matches
 from explorer.pictures.network import Encoded, Network, SumOfParts
-from explorer.pictures.orientations import OrientationBank
 from explorer.pictures.picture import Design, Picture
 from explorer.pictures.raster import RASTER, Raster
 from explorer.runs.families import family_of
 from explorer.runs.recipe import BaseRecipe
-from explorer.runs.steering import Change
+from explorer.runs.record import Change
 
 E = TypeVar("E", bound=Encoded)
 RASTER_UNITS, TOP_EXAMPLES = 36, 6

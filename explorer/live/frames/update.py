@@ -4,7 +4,7 @@ from typing import cast
 
 from explorer.engine.rbm.regularisers import ActivationBias
 from explorer.engine.rbm.training import Trainer
-from explorer.lessons.stages import STAGES
+from explorer.lessons.demonstrations import STAGES
 from explorer.live.history.snapshot import Snapshot
 from explorer.pictures.gallery import CodeCorner, Gallery
 from explorer.pictures.picture import Picture

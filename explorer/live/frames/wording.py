@@ -1,9 +1,13 @@
-"""Messages are written for Python's users. On a page they name its fields instead."""
+"""The words under a run's plots, and messages reworded to name a page's fields."""
 
 import re
+from html import escape
 
 from explorer.data import options
-from explorer.runs.families import ANY_SETTINGS
+from explorer.live.history.snapshot import Snapshot
+from explorer.runs.diagnosis import diagnose, needs_its_units
+from explorer.runs.families import ANY_SETTINGS, family_of
+from explorer.runs.recipe import BaseRecipe
 
 _NAMES = "|".join(ANY_SETTINGS)
 _SYMBOLS = "|".join(
@@ -13,6 +17,9 @@ _ASSIGNED = re.compile(rf"(?<!['\w])({_NAMES})='?([\w.-]*\w)'?")
 _NAMED = re.compile(rf"(?<!['\w.])({_SYMBOLS})(?!['\w]|\.\w)|^({_NAMES})(?= must be)")
 _PHRASES = {"not None.": "not empty.", " (n_iter, or more steps)": "", " (n_iter)": ""}
 _FLAGS = {"True": "on", "False": "off"}
+JUDGED_AFTER = 300  # steps. Before that, any model looks poor.
+ENOUGH_EXAMPLES = 200  # fewer may not wake a selective unit
+CHANCES = 4  # nor may those among which it should answer fewer than this
 
 
 def for_page(message: str) -> str:
@@ -23,3 +30,52 @@ def for_page(message: str) -> str:
         lambda m: f"{ANY_SETTINGS[m[1]].label}: {_FLAGS.get(m[2], m[2])}", message
     )
     return _NAMED.sub(lambda m: ANY_SETTINGS[m[0]].label, message)
+
+
+def _is_few(snapshot: Snapshot, recipe: BaseRecipe) -> bool:
+    share = family_of(recipe).target_activity(recipe) or 1
+    return len(snapshot.code) < max(ENOUGH_EXAMPLES, CHANCES / share)
+
+
+def warning(snapshot: Snapshot, recipe: BaseRecipe) -> str:
+    """Why this model is useless and what to change, or nothing."""
+    silent, units = int(snapshot.activity.silent.sum()), snapshot.code.shape[1]
+    family, is_few = family_of(recipe), _is_few(snapshot, recipe)
+    if silent > units / 2 and needs_its_units(snapshot.unexplained):
+        if is_few and not snapshot.run(recipe).dead_units():
+            return ""
+        cause = family.cause_of_silence(recipe)
+        if recipe != snapshot.record.recipe:
+            cause = "The new settings have not been trained with yet. Press Play."
+        return f"<b>{silent} of {units} units are {family.silent}.</b> {cause}"
+    if recipe.schedule != BaseRecipe.schedule and (
+        idle := snapshot.run(recipe).idle_steps_notice()
+    ):
+        return f"<b>{escape(for_page(idle))}</b>"
+    if snapshot.step < JUDGED_AFTER or recipe != snapshot.record.recipe:
+        return ""
+    fault = diagnose(
+        snapshot.activity, recipe, snapshot.step, snapshot.source.examples, snapshot.unexplained
+    )
+    return f"<b>{escape(for_page(fault))}</b>" if fault else ""
+
+
+def status_line(snapshot: Snapshot, recipe: BaseRecipe) -> str:
+    if fault := warning(snapshot, recipe):
+        return fault
+    activity, source = snapshot.activity, snapshot.source
+    measured = f"<b>measured {activity.mean:.3f}</b>"
+    family, batch = family_of(recipe), min(recipe.batch_size, len(source.data.train))
+    if (attainable := family.attainable(recipe, batch)) is not None:
+        requested = family.target_activity(recipe)
+        measured = f"requested {requested:g}, attainable {attainable:.3f}, {measured}"
+    if remark := family.idle_slider(recipe):
+        measured += f" ({remark})"
+    share = snapshot.unexplained
+    unexplained = "" if share is None else f"Unexplained variance: <b>{share:.2f}</b>. "
+    few = f" on these {len(snapshot.code)} examples" * _is_few(snapshot, recipe)
+    return (
+        f"Mean activity: {measured}. "
+        f"Units{few}: {activity.silent.sum()} {family.silent}, "
+        f"{activity.always_on.sum()} always on. {unexplained}"
+    )

@@ -4,10 +4,9 @@ from functools import partial
 from typing import Any, ClassVar, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
-from explorer.live.history.sources import DatasetRef
-from explorer.live.host import Host
+from explorer.live.host import Host, Lane, Task
+from explorer.live.references import DatasetRef
 from explorer.live.store import Key
-from explorer.live.tasks import Lane, Task
 
 T_co = TypeVar("T_co", covariant=True)
 # The seconds for which a thing is still made after it was last asked for, as in a hidden tab.

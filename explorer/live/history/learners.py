@@ -90,7 +90,7 @@ class Stack:
     def _begin_next_layer(self) -> None:
         below = self._run.record()
         is_of_digits = self._first.needs_unit_range
-        recipe = self._first.but(
+        recipe = self._first.replace(
             **({} if is_of_digits else ABOVE_PHOTOS),
             lam=(UPPER_COST if is_of_digits else UPPER_COST_ON_PHOTOS) * self._first.lam,
             n_components=self._sizes[len(self._finished)],

@@ -6,8 +6,9 @@ import numpy as np
 
 from explorer.engine.trainer import DivergenceError
 from explorer.live.history.cache import DataCache
-from explorer.live.history.sources import Source, SourceRequest, short_hash
+from explorer.live.history.sources import Source, SourceRequest
 from explorer.live.host import Host
+from explorer.live.references import short_hash
 from explorer.live.store import Key
 from explorer.pictures.map import FILTERS_SHOWN, Cell
 from explorer.runs.measures import measure_model
@@ -16,7 +17,7 @@ from explorer.runs.run import Run
 
 REPORT_EVERY = 0.4  # seconds of a cell's training
 LEASE_SECONDS = 3.0  # a map is dropped when nobody has asked for it for this long
-CELL_WORTH = 7
+CELL_PRIORITY = 7
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class MapJob:
 
     def key(self, recipe: BaseRecipe) -> Key:
         """Maps that have a run in common share it."""
-        return Key(self.request.data.id, short_hash(recipe, self.steps), CELL_WORTH)
+        return Key(self.request.data.id, short_hash(recipe, self.steps), CELL_PRIORITY)
 
     def is_finished(self, cell: Cell | None) -> bool:
         return cell is not None and (cell.steps == self.steps or not cell.measures)

@@ -8,15 +8,16 @@ from itertools import pairwise
 from typing import Annotated, NamedTuple, Self
 
 from explorer.errors import UserError
-from explorer.live.history.sources import DatasetRef, OpenedModel, SourceRequest, short_hash
+from explorer.live.history.sources import SourceRequest
+from explorer.live.references import DatasetRef, OpenedModel, short_hash
 from explorer.runs.families import DEFAULT_FAMILY
 from explorer.runs.recipe import BaseRecipe
-from explorer.runs.steering import Change, Steering
+from explorer.runs.record import Change, Steering
 
 MOST_CHANGES = 5000
 
 
-class Leg(NamedTuple):
+class Segment(NamedTuple):
     """The stretch of a plan between two changes."""
 
     recipes: tuple[BaseRecipe, ...]  # one for each run in lockstep
@@ -65,11 +66,11 @@ class Plan:
 
     def recipes_at(self, step: int) -> tuple[BaseRecipe, ...]:
         """Those of the update that follows `step`."""
-        return self._leg(bisect_right(self._starts, step)).recipes
+        return self._segment(bisect_right(self._starts, step)).recipes
 
     def key_at(self, step: int) -> str:
         """Names the weights at `step`, together with the step."""
-        return self._leg(bisect_left(self._starts, step)).key
+        return self._segment(bisect_left(self._starts, step)).key
 
     def last_change(self, step: int) -> int:
         """The step from which the settings have been as they are at `step`."""
@@ -94,13 +95,13 @@ class Plan:
         return [change.step for change in self.changes]
 
     @cached_property
-    def _legs(self) -> dict[int, Leg]:
+    def _segments(self) -> dict[int, Segment]:
         return {}
 
-    def _leg(self, count: int) -> Leg:
+    def _segment(self, count: int) -> Segment:
         """That which follows the first `count` changes. Of a drag's many, few are asked for."""
-        if count not in self._legs:
+        if count not in self._segments:
             runs = [replace(run, changes=run.changes[:count]) for run in self.runs]
             key = short_hash(self.data.id, runs, self.opened and self.opened.id, self.upper_sizes)
-            self._legs[count] = Leg(tuple(run.last for run in runs), key)
-        return self._legs[count]
+            self._segments[count] = Segment(tuple(run.last for run in runs), key)
+        return self._segments[count]

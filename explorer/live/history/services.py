@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from explorer.live.history.cache import DataCache
+from explorer.live.history.checkpoints import Checkpoints
 from explorer.live.history.maps import MapJob
-from explorer.live.history.moments import Moments
 from explorer.live.host import Host
 
 
 @dataclass
-class News:
+class ChangeCounters:
     """These count up when the controls, the large pictures or the weights have changed."""
 
     changes: int = 0
@@ -22,11 +22,11 @@ class News:
 class Services:
     host: Host
     cache: DataCache
-    moments: Moments
+    checkpoints: Checkpoints
     ask_all_workers: Callable[[MapJob], object]
     owner: str = ""  # the workspace's id
-    news: News = field(default_factory=News)
+    counters: ChangeCounters = field(default_factory=ChangeCounters)
 
     @classmethod
     def of(cls, host: Host, ask_all_workers: Callable[[MapJob], object]) -> "Services":
-        return cls(host, DataCache(host), Moments(host.store), ask_all_workers)
+        return cls(host, DataCache(host), Checkpoints(host.store), ask_all_workers)

@@ -1,40 +1,26 @@
 """Data for live runs: named by plain values, and scaled once for all who train on it."""
 
-import hashlib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from explorer.data.dataset import Dataset
-from explorer.data.preprocessing import DataFacts, Preprocessing
+from explorer.data.preprocessing import Preprocessing
 from explorer.engine.backend import Backend
-from explorer.errors import UserError
-from explorer.live.host import Host
-from explorer.live.store import Key
-from explorer.live.tasks import Lane
-from explorer.runs.defaults import recipe_for
-from explorer.runs.families import DEFAULT_FAMILY, family_named
-from explorer.runs.fingerprint import Origin, fingerprint
+from explorer.live.host import Host, Lane
+from explorer.live.references import (
+    DatasetRef,
+    OpenedModel,
+    short_hash,
+)
+from explorer.runs.fingerprint import Origin
 from explorer.runs.recipe import BaseRecipe
-from explorer.runs.record import Record
 from explorer.runs.training_data import TrainingData
 
 RASTER_EXAMPLES = 80
-SCALED_WORTH = 9
-NAMED_SETS: dict[str, tuple[str, Mapping[str, Any]]] = {  # each id's arguments for `load_data`
-    **{
-        name: (name, {})
-        for name in ("digits", "photos", "bars", "superposition", "assemblies", "session")
-    },
-    "colour": ("photos", {"colour": True, "patch_size": 8}),
-}
-
-
-def short_hash(*values: object) -> str:
-    return hashlib.blake2b(repr(values).encode(), digest_size=10).hexdigest()
 
 
 def outline(dataset: Dataset, examples: np.ndarray) -> Dataset:
@@ -48,91 +34,6 @@ def outline(dataset: Dataset, examples: np.ndarray) -> Dataset:
         position=None,
         gaps=None,
     )
-
-
-class _Ids:
-    """They become parts of files' names."""
-
-    def __contains__(self, id: str) -> bool:
-        return id.isascii() and id.isalnum() and len(id) <= 40
-
-
-Id = Annotated[str, _Ids()]
-
-
-class MissingUpload(UserError):
-    """Its argument is the file's name."""
-
-    def __str__(self) -> str:
-        return (
-            f"This needs {self.args[0]}, which is no longer here. Drop it again under Your data, "
-            "and it will go on from where it was."
-        )
-
-
-@dataclass(frozen=True)
-class DatasetRef:
-    """Names some data, with what a page must know before the data is loaded."""
-
-    id: Id  # an upload's is a digest, so the same file read in the same way has the same one
-    name: str
-    n_features: Annotated[int, range(1, 10**9)]
-    facts: DataFacts
-    settings: dict[str, Any] = field(default_factory=dict)  # those that it is usually run with
-    has_truth: bool = False
-
-    @classmethod
-    def of(cls, dataset: Dataset) -> Self:
-        labels = None if dataset.labels is None else dataset.labels.tolist()
-        read_as = dataset.name, dataset.feature_names, dataset.options.chosen(), labels
-        arrays = (each for each in (dataset.examples, dataset.position) if each is not None)
-        id = short_hash(*map(fingerprint, arrays), *read_as)
-        width, has_truth = dataset.examples.shape[1], dataset.truth is not None
-        return cls(id, dataset.name, width, DataFacts.of(dataset), {}, has_truth)
-
-    def recipe(self, family: str = DEFAULT_FAMILY, **settings: Any) -> Any:
-        return recipe_for(
-            self.facts, family, **family_named(family).known(self.settings) | settings
-        )
-
-    @property
-    def is_built_in(self) -> bool:
-        return self.id in NAMED_SETS
-
-    @property
-    def link_values(self) -> dict[str, str]:
-        return {"data": self.id} if self.is_built_in else {"own": self.name}
-
-    def key(self, owner: str, detail: str = "dataset") -> Key:
-        """What is made from an upload belongs to its owner, and counts against their share."""
-        return Key(self.id, detail, SCALED_WORTH, "" if self.is_built_in else owner)
-
-    def require(self, host: Host, owner: str) -> None:
-        if not (self.is_built_in or host.store.has(self.key(owner))):
-            raise MissingUpload(self.name)
-
-    def load(self, host: Host, owner: str) -> Dataset:
-        self.require(host, owner)
-        if self.is_built_in:
-            return host.files.named_set(*NAMED_SETS[self.id])
-        return host.store.read(self.key(owner))
-
-
-class OpenedModel(NamedTuple):
-    """Names a model file that was dropped on a page."""
-
-    id: Id  # a digest of the file
-    name: str
-    step: Annotated[int, range(10**12)]
-
-    def key(self, owner: str) -> Key:
-        return Key(self.id, "record", owner=owner)
-
-    def load(self, host: Host, owner: str) -> Record:
-        record: Record | None = host.store.read(self.key(owner))
-        if record is None or record.state.steps != self.step:
-            raise MissingUpload(self.name)
-        return record
 
 
 class Scaled(NamedTuple):

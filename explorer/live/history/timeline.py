@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from explorer.engine.trainer import DivergenceError
 from explorer.errors import UserError
-from explorer.live.history.moments import Moment, next_keyframe
+from explorer.live.history.checkpoints import Checkpoint, next_keyframe
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.history.sources import Source
+from explorer.live.host import POLL_SECONDS
 from explorer.live.plain import Count
-from explorer.live.tasks import POLL_SECONDS
 from explorer.runs.recipe import BaseRecipe
 
 FOLLOW_SPEED = 1000  # steps a second, through keyframes that someone else has made
@@ -27,7 +27,7 @@ class Pace:
 
 
 @dataclass(frozen=True)
-class Place:
+class TimelineState:
     """A timeline's state. The weights follow from it."""
 
     plan: Plan
@@ -42,20 +42,20 @@ class Place:
 
 
 class Timeline:
-    """Commands only move `step` and change `plan`. `work` then brings `moment` to that step."""
+    """Commands only move `step` and change `plan`. `work` then brings `checkpoint` to that step."""
 
     def __init__(self, services: Services, plan: Plan, pace: Callable[[], Pace]) -> None:
         self._services, self._pace, self._clock = services, pace, services.host.clock
         self.is_held = False  # it waits, as if paused, without that being the visitor's choice
-        self.moment: Moment | None = None
+        self.checkpoint: Checkpoint | None = None
         self._source: Source | None = None
         self._progress: deque[tuple[float, int]] = deque(maxlen=12)
         self.plan, self.step, self.is_paused = plan, plan.first_step, False
         self.start(plan)
 
     @property
-    def place(self) -> Place:
-        return Place(self.plan, self.step, self.end, self._rest_at, self.is_paused)
+    def state(self) -> TimelineState:
+        return TimelineState(self.plan, self.step, self.end, self._rest_at, self.is_paused)
 
     @property
     def recipes(self) -> tuple[BaseRecipe, ...]:
@@ -63,11 +63,15 @@ class Timeline:
 
     @property
     def snapshots(self) -> Sequence[Snapshot]:
-        return self.moment.snapshots if self.moment else ()
+        return self.checkpoint.snapshots if self.checkpoint else ()
 
     @property
     def is_caught_up(self) -> bool:
-        return bool(self.moment and self.moment.step == self.step and self.moment.is_on(self.plan))
+        return bool(
+            self.checkpoint
+            and self.checkpoint.step == self.step
+            and self.checkpoint.is_on(self.plan)
+        )
 
     @property
     def is_playing(self) -> bool:
@@ -78,7 +82,7 @@ class Timeline:
         if self._has_failed:
             return "stopped"
         if not self.is_caught_up:
-            return "catching up" if self.moment else "preparing"
+            return "catching up" if self.checkpoint else "preparing"
         if self.problem:
             return "stopped"
         if self.is_paused or self.is_held:
@@ -98,10 +102,10 @@ class Timeline:
     def start(self, plan: Plan) -> None:
         """Go to the beginning of another plan. A pause goes on."""
         first = plan.first_step
-        self.restore(Place(plan, first, first, first, self.is_paused))
+        self.restore(TimelineState(plan, first, first, first, self.is_paused))
         self.wake()
 
-    def restore(self, place: Place) -> None:
+    def restore(self, place: TimelineState) -> None:
         if place.plan.key_at(0) != self.plan.key_at(0):
             self.release()
         elif place.step != self.step:
@@ -147,20 +151,20 @@ class Timeline:
         self.step_seconds = min(2 * self.step_seconds, 1.0)  # the new settings may be slower
 
     def keep(self) -> None:
-        if self.moment and self.moment.is_on(self.plan):
-            self._services.moments.keep(self.plan, self.moment)
+        if self.checkpoint and self.checkpoint.is_on(self.plan):
+            self._services.checkpoints.keep(self.plan, self.checkpoint)
 
-    def moment_near_end(self) -> Moment | None:
+    def checkpoint_near_end(self) -> Checkpoint | None:
         """That of the end, unless its keyframe has been thinned out."""
-        if self.moment is None or self.moment.step == self.end:
-            return self.moment
-        moments, plan = self._services.moments, self.plan
-        return moments.latest_keyframe(plan, self.moment.source, plan.first_step, self.end)
+        if self.checkpoint is None or self.checkpoint.step == self.end:
+            return self.checkpoint
+        checkpoints, plan = self._services.checkpoints, self.plan
+        return checkpoints.latest_keyframe(plan, self.checkpoint.source, plan.first_step, self.end)
 
     def release(self) -> None:
-        """Free the memory. The moment can be found again from keyframes."""
+        """Free the memory. The checkpoint can be found again from keyframes."""
         self.keep()
-        self.moment = self._source = None
+        self.checkpoint = self._source = None
 
     def _within_reach(self, step: int) -> int:
         return min(step, self._pace().last_step or step)
@@ -178,23 +182,28 @@ class Timeline:
 
     def work(self, seconds: float, is_crowded: bool = False) -> None:
         """Train for about `seconds`. In a crowd, follow others' keyframes rather than compute."""
-        services, before, recipes, problem = self._services, self.moment, self.recipes, self.problem
+        services, before, recipes, problem = (
+            self._services,
+            self.checkpoint,
+            self.recipes,
+            self.problem,
+        )
         try:
             self._source = self._source or services.cache.get(
                 self.plan.source_request, services.owner
             )
             if self._source is None:
                 self._ready_at = self._clock() + POLL_SECONDS
-            elif self.moment and self.is_caught_up:
-                self._play_on(self.moment, seconds, is_crowded)
+            elif self.checkpoint and self.is_caught_up:
+                self._play_on(self.checkpoint, seconds, is_crowded)
             else:
                 self._catch_up(self._source, seconds)
         except UserError as error:
             self.stop(str(error))
             raise
         finally:
-            services.news.advances += self.moment is not before
-            services.news.changes += self.recipes is not recipes or self.problem != problem
+            services.counters.advances += self.checkpoint is not before
+            services.counters.changes += self.recipes is not recipes or self.problem != problem
 
     def settle(self) -> Sequence[Snapshot]:
         """The snapshots of exactly the present step, however long that takes."""
@@ -203,57 +212,64 @@ class Timeline:
         return self.snapshots
 
     def _catch_up(self, source: Source, seconds: float) -> None:
-        services, plan, moment = self._services, self.plan, self.moment
-        if moment is None:  # a plan may have come from a browser, so its size is checked here
+        services, plan, checkpoint = self._services, self.plan, self.checkpoint
+        if checkpoint is None:  # a plan may have come from a browser, so its size is checked here
             for run in plan.runs:
                 services.host.limits.check(source.examples.shape[1], run.first)
-        elif not (moment.step <= self.step and moment.is_on(plan)):
-            moment = None
-        moments, after = services.moments, moment.step if moment else plan.first_step
-        if keyframe := moments.latest_keyframe(plan, source, after, self.step):
-            self.moment = keyframe
-        elif moment is None:
+        elif not (checkpoint.step <= self.step and checkpoint.is_on(plan)):
+            checkpoint = None
+        checkpoints, after = (
+            services.checkpoints,
+            checkpoint.step if checkpoint else plan.first_step,
+        )
+        if keyframe := checkpoints.latest_keyframe(plan, source, after, self.step):
+            self.checkpoint = keyframe
+        elif checkpoint is None:
             opened = [plan.opened.load(services.host, services.owner)] if plan.opened else []
-            self.moment = Moment.first(plan, source, opened)
-        elif self.step - moment.step > MOST_REPLAYED_STEPS:
+            self.checkpoint = Checkpoint.first(plan, source, opened)
+        elif self.step - checkpoint.step > MOST_REPLAYED_STEPS:
             raise UserError(f"Step {self.step:,} is too far on to be replayed. Press Restart.")
         else:
-            ahead = moments.held_ahead(plan, moment.step, self.step)
-            self.moment = ahead or self._computed(moment, self.step, seconds)
+            ahead = checkpoints.held_ahead(plan, checkpoint.step, self.step)
+            self.checkpoint = ahead or self._computed(checkpoint, self.step, seconds)
 
-    def _play_on(self, moment: Moment, seconds: float, is_crowded: bool) -> None:
+    def _play_on(self, checkpoint: Checkpoint, seconds: float, is_crowded: bool) -> None:
         if not self.is_playing:
             return
-        moments, start, speed = self._services.moments, self._clock(), self._pace().top_speed
-        later = moments.held_ahead(self.plan, self.step, self._rest_at)
+        checkpoints, start, speed = (
+            self._services.checkpoints,
+            self._clock(),
+            self._pace().top_speed,
+        )
+        later = checkpoints.held_ahead(self.plan, self.step, self._rest_at)
         if not later and is_crowded and (keyframe := next_keyframe(self.step)) <= self._rest_at:
-            later = moments.keyframe(self.plan, moment.source, keyframe)
+            later = checkpoints.keyframe(self.plan, checkpoint.source, keyframe)
             speed = min(speed, FOLLOW_SPEED) if later else speed
-        self.moment = later or self._computed(moment, self._rest_at, seconds)
+        self.checkpoint = later or self._computed(checkpoint, self._rest_at, seconds)
         if self.problem:
             return
-        self._ready_at = start + (self.moment.step - self.step) / speed
-        self.step, self.end = self.moment.step, max(self.end, self.moment.step)
+        self._ready_at = start + (self.checkpoint.step - self.step) / speed
+        self.step, self.end = self.checkpoint.step, max(self.end, self.checkpoint.step)
         if self._progress and start - self._progress[-1][0] > 2:
             self._progress.clear()
         if not self._progress or start - self._progress[-1][0] > 0.1:
             self._progress.append((start, self.step))
 
-    def _computed(self, moment: Moment, goal: int, seconds: float) -> Moment:
+    def _computed(self, checkpoint: Checkpoint, goal: int, seconds: float) -> Checkpoint:
         # Every recipe is checked as it comes into use, wherever it came from.
-        for recipe in self.plan.recipes_at(moment.step):
-            self._services.host.limits.check(moment.source.examples.shape[1], recipe)
-        learner, start = moment.take_learner(self.plan), self._clock()
-        steps = max(1, min(goal - moment.step, round(seconds / self.step_seconds)))
+        for recipe in self.plan.recipes_at(checkpoint.step):
+            self._services.host.limits.check(checkpoint.source.examples.shape[1], recipe)
+        learner, start = checkpoint.take_learner(self.plan), self._clock()
+        steps = max(1, min(goal - checkpoint.step, round(seconds / self.step_seconds)))
         try:
-            later = self._services.moments.advanced(self.plan, moment, learner, steps)
+            later = self._services.checkpoints.advanced(self.plan, checkpoint, learner, steps)
         except DivergenceError as error:
             # The learner has gone back to its last good step. The settings stay as they were set.
             recipes, self.step = self.recipes, learner.steps
             self.steer(recipes)
             self.problem = str(error)
-            return moment
-        self.step_seconds = max((self._clock() - start) / (later.step - moment.step), 1e-6)
-        if later.step == self.plan.next_change(moment.step):
+            return checkpoint
+        self.step_seconds = max((self._clock() - start) / (later.step - checkpoint.step), 1e-6)
+        if later.step == self.plan.next_change(checkpoint.step):
             self.step_seconds = 1.0  # what the next settings cost is not known
         return later

@@ -4,18 +4,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Annotated, Any, cast
 
-from explorer.lessons.stages import STAGES
-from explorer.live.commands import Handlers, one_of
+from explorer.lessons.demonstrations import STAGES
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.update import stage_pictures
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.snapshot import Snapshot
-from explorer.live.history.timeline import Pace, Place
+from explorer.live.history.timeline import Pace, TimelineState
 from explorer.live.links import Link
 from explorer.live.plain import Count
 from explorer.live.presets import DIGITS, DREAMER, GENTLE, live_recipe
+from explorer.live.protocol import Handlers, one_of
 from explorer.live.screens.components.dreams import Dreams
 from explorer.live.screens.components.playback import Playback, setting_values
 from explorer.live.screens.components.sketchpad import EDITS, Sketch
@@ -49,7 +49,9 @@ class Choices:
     is_slow: bool = False
     sketch: Sketch = field(default_factory=Sketch)
     dream_round: Count = 0
-    set_aside: Place | None = None  # Dream has a model of its own. This is the one not shown.
+    set_aside: TimelineState | None = (
+        None  # Dream has a model of its own. This is the one not shown.
+    )
 
 
 class AlgorithmScreen(Screen[Choices]):
@@ -138,7 +140,7 @@ class AlgorithmScreen(Screen[Choices]):
         return stage_pictures(snapshot, self._sliders)
 
     def exports(self) -> dict[str, Picture]:
-        if not self._timeline.moment:
+        if not self._timeline.checkpoint:
             return {}
         [snapshot] = self._timeline.snapshots
         if self.choices.part == "draw":
@@ -157,7 +159,7 @@ class AlgorithmScreen(Screen[Choices]):
             name: replace(each, context=each.context or context) for name, each in pictures.items()
         }
 
-    def can_show(self, place: Place) -> bool:
+    def can_show(self, place: TimelineState) -> bool:
         places = place, self.choices.set_aside or place
         is_whole = self.choices.part != "dream" or self.choices.set_aside is not None
         return is_whole and all(Screen.can_show(self, p) and p.plan.data == DIGITS for p in places)
@@ -176,17 +178,17 @@ class AlgorithmScreen(Screen[Choices]):
         return self._next_stage_at if self.choices.is_slow else self._next_sweeps_at
 
     def work(self, is_crowded: bool, is_held: bool) -> None:
-        now, news = self._clock(), self.services.news
+        now, counters = self._clock(), self.services.counters
         if self.choices.is_slow and now >= self._next_stage_at:
             if not is_held:
                 self._next_stage()
-                news.changes += 1
+                counters.changes += 1
             self._next_stage_at = now + STAGE_SECONDS
         if is_held or not (self._has_learnt_to_dream and self._dreams.goes_on):
             self._next_sweeps_at = None
         elif now >= (self._next_sweeps_at or 0):
             self._dreams.advance(self._timeline.snapshots[0])
-            self._next_sweeps_at, news.advances = now + SWEEP_SECONDS, news.advances + 1
+            self._next_sweeps_at, counters.advances = now + SWEEP_SECONDS, counters.advances + 1
 
     def refresh(self) -> None:
         self._next_sweeps_at = 0.0  # `work` finds out whether there is anything to dream
@@ -219,9 +221,9 @@ class AlgorithmScreen(Screen[Choices]):
         return Plan.of(DIGITS, [self.services.host.limits.fitted(DIGITS.n_features, recipe)])
 
     def _set(self, changes: dict[str, Any]) -> None:
-        if self._sliders.but(**changes) != self._sliders:
+        if self._sliders.replace(**changes) != self._sliders:
             self._show_part("update" if self.choices.part == "dream" else self.choices.part)
-            recipe = self._sliders.but(**changes)
+            recipe = self._sliders.replace(**changes)
             self._timeline.go_to(max(self._timeline.step, WARM_UP_STEPS))
             self.playback.steer(recipe)
 
@@ -238,7 +240,7 @@ class AlgorithmScreen(Screen[Choices]):
         was, waiting = self.choices.part, self.choices.set_aside
         self.choose(part=part, **({} if part == "update" else {"stage": None, "is_slow": False}))
         if (was == "dream") != (part == "dream"):
-            self.choose(set_aside=self._timeline.place)
+            self.choose(set_aside=self._timeline.state)
             if waiting:
                 self._timeline.restore(waiting)
             else:

@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, ClassVar
 
-from explorer.live.commands import Handlers, one_of, whole_number
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.run_plots import filter_bank, matches_of
-from explorer.live.frames.status import warning
+from explorer.live.frames.wording import warning
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.snapshot import Snapshot
-from explorer.live.history.sources import DatasetRef
-from explorer.live.history.timeline import Pace, Place
+from explorer.live.history.timeline import Pace, TimelineState
 from explorer.live.links import Link, family_values, recipe_values
 from explorer.live.presets import (
     BUILT_IN,
@@ -25,6 +23,8 @@ from explorer.live.presets import (
     live_recipe,
     portable,
 )
+from explorer.live.protocol import Handlers, one_of, whole_number
+from explorer.live.references import DatasetRef
 from explorer.live.screens.components.playback import Playback, family_controls
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
@@ -173,7 +173,7 @@ class CompareScreen(Screen[Choices]):
             )
         return found
 
-    def can_show(self, place: Place) -> bool:
+    def can_show(self, place: TimelineState) -> bool:
         plan, choices = place.plan, self.choices
         is_whole = choices.edited < len(plan.runs) == len(LETTERS) - len(choices.unshown)
         return is_whole and not (plan.upper_sizes or plan.opened or plan.changes)
@@ -191,7 +191,7 @@ class CompareScreen(Screen[Choices]):
             live_recipe(data, seed=seed, **each) for each in COMPARISONS[self.choices.preset][1]
         )
         fitted = [self.services.host.limits.fitted(data.n_features, each) for each in recipes]
-        return [each.but(n_components=min(r.n_components for r in fitted)) for each in fitted]
+        return [each.replace(n_components=min(r.n_components for r in fitted)) for each in fitted]
 
     def _start(
         self, data: DatasetRef, recipes: Sequence[BaseRecipe], count: int | None = None
@@ -201,7 +201,7 @@ class CompareScreen(Screen[Choices]):
         self.playback.start(Plan.of(data, recipes[:count]))
 
     def _set(self, changes: dict[str, Any]) -> None:
-        self._replace_edited(self._recipe.but(**changes))
+        self._replace_edited(self._recipe.replace(**changes))
 
     def _use_family(self, name: object) -> None:
         self._replace_edited(in_family(self._recipe, self.playback.data, FAMILY.checked(name)))
@@ -225,7 +225,7 @@ class CompareScreen(Screen[Choices]):
         for usual, kept in zip(
             self._usual(data, self._recipe.seed), map(portable, edited), strict=True
         ):
-            recipes.append(in_family(usual, data, kept.pop("family")).but(**kept))
+            recipes.append(in_family(usual, data, kept.pop("family")).replace(**kept))
         self._start(data, recipes, count)
 
     def _edit(self, place: object) -> None:

@@ -10,12 +10,11 @@ import numpy as np
 from explorer import markup
 from explorer.engine.metrics import activity_ratio
 from explorer.engine.ranking import rank_targets
-from explorer.lessons import grids
-from explorer.lessons.grids import GRID_NAMES, SIDE
-from explorer.live.commands import Handlers, one_of, path, point, whole_number
+from explorer.lessons.demonstrations import GRID_NAMES, SIDE, toy_grid
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.links import Link
+from explorer.live.protocol import Handlers, one_of, path, point, whole_number
 from explorer.live.screens.screen import Screen
 from explorer.markup import coloured
 from explorer.pictures.colours import LIFETIME, POPULATION
@@ -58,7 +57,7 @@ class ConceptsScreen(Screen[Choices]):
     def cells(self) -> np.ndarray:
         if self.choices.grid == OWN:
             return np.reshape(self.choices.painting, (SIDE, SIDE)) / 100
-        return grids.toy_grid(self.choices.grid)
+        return toy_grid(self.choices.grid)
 
     def follow(self, link: Link) -> None:
         grid, cells = link.choice("grid", GRIDS, "b"), link.text("cells").split("-")

@@ -9,25 +9,25 @@ import numpy as np
 
 from explorer.engine.metrics import code_entropy
 from explorer.engine.rbm import stack
-from explorer.live.commands import Handlers, one_of, point, whole_number
 from explorer.live.frames import parts, run_plots
 from explorer.live.frames.parts import Frame
 from explorer.live.history.learners import STEPS_A_LAYER
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
 from explorer.live.history.snapshot import Snapshot
-from explorer.live.history.sources import DatasetRef
-from explorer.live.history.timeline import Pace, Place
+from explorer.live.history.timeline import Pace, TimelineState
 from explorer.live.links import Link
 from explorer.live.plain import Count
 from explorer.live.presets import BUILT_IN, DIGITS
+from explorer.live.protocol import Handlers, one_of, point, whole_number
+from explorer.live.references import DatasetRef
 from explorer.live.screens.components.playback import Playback
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
 from explorer.pictures.bank import Bank, Room
+from explorer.pictures.detail import UnitParts
 from explorer.pictures.picture import Picture
 from explorer.pictures.raster import Raster
-from explorer.pictures.unit_parts import UnitParts
 from explorer.runs.families.rbm import Recipe
 
 UPPER_SIZES = (64, 36)
@@ -136,7 +136,7 @@ class DeepScreen(Screen[Choices]):
             for depth in range(len(self._timeline.snapshots))
         }
 
-    def can_show(self, place: Place) -> bool:
+    def can_show(self, place: TimelineState) -> bool:
         plan = place.plan
         is_plain = len(plan.runs) == 1 and not (plan.changes or plan.opened)
         is_ours = plan.upper_sizes == UPPER_SIZES and plan.data.id in DATA
@@ -159,7 +159,7 @@ class DeepScreen(Screen[Choices]):
 
     def _set(self, changes: dict[str, Any]) -> None:
         """Each layer learns from a finished one below it, so any change starts the stack again."""
-        if (recipe := self._recipe.but(**changes)) != self._recipe:
+        if (recipe := self._recipe.replace(**changes)) != self._recipe:
             self._start(self.playback.data, recipe, plays=False)
 
     def _start(self, data: DatasetRef, recipe: Recipe, plays: bool) -> None:

@@ -9,14 +9,12 @@ from typing import Annotated, Any, ClassVar
 
 from explorer.data.preprocessing import AUTO, propose
 from explorer.errors import UserError
-from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.run_plots import RUN_PLOTS
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
-from explorer.live.history.sources import DatasetRef
-from explorer.live.history.timeline import Pace, Place
+from explorer.live.history.timeline import Pace, TimelineState
 from explorer.live.links import Link, family_values, query, recipe_values
 from explorer.live.presets import (
     BUILT_IN,
@@ -28,10 +26,12 @@ from explorer.live.presets import (
     live_recipe,
     portable,
 )
+from explorer.live.protocol import Handlers, one_of
+from explorer.live.references import DatasetRef, DroppedModel
 from explorer.live.screens.components.inspector import Inspection, Inspector
 from explorer.live.screens.components.playback import Playback, family_controls
 from explorer.live.screens.components.script import replay_script
-from explorer.live.screens.components.uploads import DroppedModel, Uploads
+from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
 from explorer.pictures.picture import Picture
 from explorer.runs.defaults import CHOSEN_FROM_DATA
@@ -56,7 +56,9 @@ MOST_FUTURES, MOST_LINKED_STEPS = 20, 100_000
 @dataclass(frozen=True)
 class Choices:
     mode: Annotated[str, MODES] = MODES[0]
-    futures: Annotated[tuple[Place, ...], range(MOST_FUTURES + 1)] = ()  # that branches replaced
+    futures: Annotated[
+        tuple[TimelineState, ...], range(MOST_FUTURES + 1)
+    ] = ()  # that branches replaced
     inspection: Inspection = field(default_factory=Inspection)
     shares_examples: bool = False  # the page to take home may show the visitor's own
 
@@ -163,7 +165,7 @@ class ExploreScreen(Screen[Choices]):
         }
         if drawer == "More settings":
             frame["meanings"] = parts.html(_meanings(self.recipe))
-        if drawer == "Export" and self.timeline.moment:
+        if drawer == "Export" and self.timeline.checkpoint:
             frame["script.text"] = parts.value(self.script())
         return frame
 
@@ -171,12 +173,12 @@ class ExploreScreen(Screen[Choices]):
         frame = self.playback.progress(self.recipe) | self.playback.scrubber(everything)
         return frame | self.inspector.frame(everything)
 
-    def glance(self) -> Frame:
+    def minimal_frame(self) -> Frame:
         frame = self.playback.progress(self.recipe) | self.playback.scrubber(False)
-        return frame | self.inspector.glance()
+        return frame | self.inspector.minimal_frame()
 
     def plots(self, names: Sequence[str]) -> Frame:
-        frame = self.inspector.plots(names) if self.timeline.moment else {}
+        frame = self.inspector.plots(names) if self.timeline.checkpoint else {}
         if problem := self.timeline.problem:  # these plots have no notice bar to show it in
             warning = parts.html(f'<p class="warning">{escape(problem)}</p>')
             frame |= {f"{name}.title": warning for name in names}
@@ -197,7 +199,7 @@ class ExploreScreen(Screen[Choices]):
             self.inspector.keep_outline()
         return is_ready
 
-    def can_show(self, place: Place) -> bool:
+    def can_show(self, place: TimelineState) -> bool:
         return all(map(super().can_show, (place, *self.choices.futures)))
 
     def replaced(self, before: Choices, is_by_link: bool) -> str | None:
@@ -252,7 +254,7 @@ class ExploreScreen(Screen[Choices]):
             self._restart(recipe)
             return
         if timeline.step < timeline.end:
-            self.choose(futures=(timeline.place, *self.choices.futures)[:MOST_FUTURES])
+            self.choose(futures=(timeline.state, *self.choices.futures)[:MOST_FUTURES])
             self.inspector.outline_the_end()
             timeline.play()
         self.playback.steer(recipe)
@@ -267,14 +269,14 @@ class ExploreScreen(Screen[Choices]):
         recipe, facts = self.recipe, self.playback.data.facts
         recipe.check_names(changes)
         if not (given := {name: changes[name] for name in CHOSEN_FROM_DATA if name in changes}):
-            return recipe.but(**changes)
-        automatic = recipe.but(**changes | family_of(recipe).known(propose(facts, **given)))
+            return recipe.replace(**changes)
+        automatic = recipe.replace(**changes | family_of(recipe).known(propose(facts, **given)))
         was_automatic = (
             recipe.scaling == propose(facts, getattr(recipe, "visible", AUTO))["scaling"]
         )
         if "scaling" in given or not was_automatic:
             with suppress(SettingError):
-                check_suits(kept := recipe.but(**changes), facts)
+                check_suits(kept := recipe.replace(**changes), facts)
                 return kept
         check_suits(automatic, facts)
         return automatic
@@ -299,7 +301,7 @@ class ExploreScreen(Screen[Choices]):
             self._start(Plan.of(data, [self._usual(data, **preset.settings)]))
         else:
             settings = preset.whole
-            self._restart(self._in_family(settings.pop("family")).but(**settings), plays=True)
+            self._restart(self._in_family(settings.pop("family")).replace(**settings), plays=True)
 
     def _in_family(self, family: str) -> BaseRecipe:
         data = self.playback.data
@@ -318,7 +320,7 @@ class ExploreScreen(Screen[Choices]):
         self._train_on(data)
 
     def open_model(self, model: DroppedModel) -> str:
-        if model.opened == self.timeline.plan.opened and not self.timeline.moment:
+        if model.opened == self.timeline.plan.opened and not self.timeline.checkpoint:
             return ""  # the run has been waiting for it
         self._start(Plan.of(model.data, [model.recipe], model.opened))
         self.timeline.pause()
@@ -333,8 +335,10 @@ class ExploreScreen(Screen[Choices]):
             raise UserError("No future has been replaced. Go back in time and change a setting.")
         other, *rest = self.choices.futures
         self.inspector.outline_the_end()
-        self.choose(futures=(*rest, self.timeline.place))
-        self.timeline.restore(Place(other.plan, other.end, other.end, other.end, is_paused=True))
+        self.choose(futures=(*rest, self.timeline.state))
+        self.timeline.restore(
+            TimelineState(other.plan, other.end, other.end, other.end, is_paused=True)
+        )
 
     def _show_script(self, _: object) -> None:
         self._shows_script = True

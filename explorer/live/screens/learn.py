@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 from explorer.errors import UserError
-from explorer.live.commands import Handlers, one_of, point
 from explorer.live.frames import parts, run_plots
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.run_plots import NETWORK, PARTS, RUN_PLOTS, RunView
-from explorer.live.frames.status import warning
+from explorer.live.frames.wording import warning
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
-from explorer.live.history.timeline import Place
+from explorer.live.history.timeline import TimelineState
 from explorer.live.links import Link, query
+from explorer.live.protocol import Handlers, one_of, point
 from explorer.live.screens import explore
 from explorer.live.screens.components.playback import setting_values
 from explorer.live.screens.components.uploads import Uploads
@@ -140,16 +140,16 @@ class LearnScreen(ExploreScreen):
     def pictures(self, everything: bool) -> Frame:
         timeline, frame = self.timeline, self.playback.progress(self.recipe)
         frame["progress"] = parts.html(f"Training step <b>{timeline.step:,}</b>")
-        frame["lesson"] = {"value": self.choices.step, "is_drawn": bool(timeline.moment)}
-        for name in self.choices.pictures if timeline.moment else ():
+        frame["lesson"] = {"value": self.choices.step, "is_drawn": bool(timeline.checkpoint)}
+        for name in self.choices.pictures if timeline.checkpoint else ():
             frame |= parts.picture(name, self.picture(name))
             if heading := PICTURES[name].heading:
                 frame[f"{name}.title"] = parts.html(heading)
-        if timeline.moment and everything:
+        if timeline.checkpoint and everything:
             frame["status"] = parts.html(warning(timeline.snapshots[0], self.recipe))
         return frame
 
-    def glance(self) -> Frame:
+    def minimal_frame(self) -> Frame:
         return self.pictures(everything=False)
 
     def picture(self, name: str) -> Picture:
@@ -166,7 +166,7 @@ class LearnScreen(ExploreScreen):
     def exports(self) -> dict[str, Picture]:
         return {}
 
-    def can_show(self, place: Place) -> bool:
+    def can_show(self, place: TimelineState) -> bool:
         plan = place.plan
         is_simple = plan.data.is_built_in and not (plan.upper_sizes or self.choices.futures)
         return is_simple and len(plan.runs) == self._run_count and self._suits(plan)
@@ -207,7 +207,7 @@ class LearnScreen(ExploreScreen):
     def _start(self, plan: Plan, plays: bool = True) -> None:
         if self._run_count > 1:
             recipe = plan.runs[0].first
-            plan = Plan.of(plan.data, [recipe, recipe.but(**family_of(recipe).plain)])
+            plan = Plan.of(plan.data, [recipe, recipe.replace(**family_of(recipe).plain)])
             self.choose(mode="restarts")  # two runs in lockstep cannot be steered
         super()._start(plan, plays)
 

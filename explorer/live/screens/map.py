@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
-from explorer.live.commands import Handlers, one_of, point
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.history.maps import LEASE_SECONDS, MapJob
 from explorer.live.history.services import Services
-from explorer.live.history.sources import DatasetRef, Source, SourceRequest
+from explorer.live.history.sources import Source, SourceRequest
 from explorer.live.links import Link, family_values, query, recipe_values
 from explorer.live.presets import BUILT_IN, live_recipe
+from explorer.live.protocol import Handlers, one_of, point
+from explorer.live.references import DatasetRef
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
 from explorer.pictures.map import SIDE, Cell, Map, cell_at
@@ -144,9 +145,9 @@ class MapScreen(Screen[Choices]):
                 cell if job.is_finished(cell) else host.store.read(job.key(recipe))
                 for cell, recipe in zip(known, job.recipes, strict=True)
             ]
-            services.news.advances += self._steps_made() != before
+            services.counters.advances += self._steps_made() != before
             if self._is_finished:
-                services.news.changes += 1  # Export's menu now has the map
+                services.counters.changes += 1  # Export's menu now has the map
                 return
             if now - self._asked_at > LEASE_SECONDS / 3:
                 self._asked_at = now
@@ -179,11 +180,11 @@ class MapScreen(Screen[Choices]):
     def _job_of(self, chosen: Choices) -> MapJob:
         data, limits = chosen.data, self.services.host.limits
         base = limits.fitted(data.n_features, live_recipe(data, chosen.family, seed=chosen.seed))
-        base = base.but(n_components=min(base.n_components, MOST_UNITS))
+        base = base.replace(n_components=min(base.n_components, MOST_UNITS))
         points = (
             {chosen.x: x, chosen.y: y} for y in chosen.axes[chosen.y] for x in chosen.axes[chosen.x]
         )
-        recipes = tuple(base.but(**each) for each in points)
+        recipes = tuple(base.replace(**each) for each in points)
         return MapJob(SourceRequest(data, base), self.services.owner, recipes, STEPS)
 
     def _steps_made(self) -> list[tuple[int, bool] | None]:
@@ -211,7 +212,10 @@ class MapScreen(Screen[Choices]):
             values = family_values(family)
             values |= recipe_values(self._job.recipes[number], usual, [*self.choices.axes, "seed"])
             values |= {"step": cell.steps if cell else STEPS}
-            self._destination = self.services.news.changes, f"./?{query(data.link_values | values)}"
+            self._destination = (
+                self.services.counters.changes,
+                f"./?{query(data.link_values | values)}",
+            )
 
     def _picture(self) -> Map:
         recipes, chosen = self._job.recipes, self.choices

@@ -9,22 +9,19 @@ from html import escape
 from typing import Annotated, Any, NamedTuple
 
 from explorer.errors import UserError
-from explorer.live.commands import Handlers, one_of, point
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
-from explorer.live.history.sources import MissingUpload
-from explorer.live.history.timeline import Place, Timeline
+from explorer.live.history.timeline import Timeline, TimelineState
+from explorer.live.host import POLL_SECONDS
 from explorer.live.links import Link, is_same_subject, query
 from explorer.live.plain import LongText, from_plain, to_plain
-from explorer.live.protocol import Arrival, Command
+from explorer.live.protocol import Arrival, Command, Handlers, one_of, point
+from explorer.live.references import DroppedModel, MissingUpload
 from explorer.live.screens.components.data_drawer import DataDrawer
-from explorer.live.screens.components.drawers import ExportDrawer, ShareDrawer
-from explorer.live.screens.components.exports import Exports
+from explorer.live.screens.components.drawers import ExportDrawer, Exports, ShareDrawer
 from explorer.live.screens.components.undo import Entry, SavedHistory, UndoHistory, replaced_run
-from explorer.live.screens.components.uploads import DroppedModel
 from explorer.live.screens.screen import Screen
-from explorer.live.tasks import POLL_SECONDS
 from explorer.markup import command_link
 
 UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)  # a forged state
@@ -39,7 +36,7 @@ _PASSIVE = ("resume", "upload.piece", "enlarged.aspect", "hold", "replaced.seen"
 
 
 @dataclass(frozen=True)
-class Surround:
+class PageOptions:
     hidden: Annotated[tuple[str, ...], range(20)] = ()
     enlarged: str = ""
     prompt: Annotated[int, range(100)] = 0
@@ -49,8 +46,8 @@ class Surround:
 
 class PageState(NamedTuple):
     choices: Any  # the screen's
-    place: Place | None
-    surround: Surround
+    place: TimelineState | None
+    options: PageOptions
     link: str  # its query, without what is hidden or enlarged
 
 
@@ -76,8 +73,8 @@ class Page:
     def __init__(self, screen: Screen[Any], exports: Exports) -> None:
         self.screen, self._exports, self._uploads = screen, exports, screen.uploads
         self.timeline = screen.playback.timeline if screen.playback else None
-        self._news, self._clock = screen.services.news, screen.services.host.clock
-        self._surround, self._history = Surround(), UndoHistory()
+        self._counters, self._clock = screen.services.counters, screen.services.host.clock
+        self._options, self._history = PageOptions(), UndoHistory()
         self._hide_words = screen.hide_words()
         self._share = ShareDrawer(self._hide_words, self.link)
         self._export = ExportDrawer(exports, screen.exports, screen.why_no_export)
@@ -110,25 +107,25 @@ class Page:
     @property
     def state(self) -> PageState:
         place, link = (
-            self.timeline.place if self.timeline else None,
+            self.timeline.state if self.timeline else None,
             query(self.screen.link_values()),
         )
-        return PageState(self.screen.choices, place, self._surround, link)
+        return PageState(self.screen.choices, place, self._options, link)
 
     def restore(self, state: PageState) -> None:
-        self.screen.choices, self._surround = state.choices, state.surround
+        self.screen.choices, self._options = state.choices, state.options
         if self.timeline and state.place:
             self.timeline.restore(state.place)
         self.screen.refresh()
 
     def read_state(self, plain: Any) -> PageState:
         """Return the state that JSON's values describe. It raises a ValueError for any other."""
-        choices, place, surround = plain
+        choices, place, options = plain
         present = self.state
         state = present._replace(
             choices=from_plain(type(present.choices), choices),
-            place=from_plain(Place, place) if self.timeline else None,
-            surround=from_plain(Surround, surround),
+            place=from_plain(TimelineState, place) if self.timeline else None,
+            options=from_plain(PageOptions, options),
         )
         self.screen.choices = state.choices  # a screen judges a run beside its own choices
         try:
@@ -158,8 +155,8 @@ class Page:
             if self.state != before:
                 self.restore(before)
             raise
-        if not self.screen.can_enlarge(self._surround.enlarged):
-            self._surround = replace(self._surround, enlarged="")
+        if not self.screen.can_enlarge(self._options.enlarged):
+            self._options = replace(self._options, enlarged="")
         if (after := self.state) != before:
             history, now = self._history, self._clock()
             is_same_drag = history.is_same_drag(drag, now)
@@ -202,8 +199,8 @@ class Page:
         self._dismissed = self._standing_notice
 
     def link(self, hidden: Collection[str] | None = None) -> str:
-        hidden = self._surround.hidden if hidden is None else hidden
-        look = {"hide": ",".join(sorted(hidden)), "enlarge": self._surround.enlarged}
+        hidden = self._options.hidden if hidden is None else hidden
+        look = {"hide": ",".join(sorted(hidden)), "enlarge": self._options.enlarged}
         return query(self.screen.link_values() | {name: v for name, v in look.items() if v})
 
     # What changes it.
@@ -224,7 +221,7 @@ class Page:
                 self.screen.follow(link)
                 if self.state.link == before.link and not (is_new or is_exact):
                     self.restore(before)
-            self._surround = replace(self._surround, hidden=hidden, enlarged=enlarged)
+            self._options = replace(self._options, hidden=hidden, enlarged=enlarged)
         if is_new:
             self._history = UndoHistory()
         self.tell(link.report() or said, is_for_python=False)
@@ -243,8 +240,8 @@ class Page:
     def apply(self, command: Command) -> None:
         """Raises a UserError, and changes nothing, if the command is refused."""
         name, is_dragged = command.name, command.name in self.screen.dragged
-        self._news.changes += 1
-        self._news.redraws += not is_dragged and name not in _PASSIVE
+        self._counters.changes += 1
+        self._counters.redraws += not is_dragged and name not in _PASSIVE
         if name not in _PASSIVE:
             self.notice = ""
         if name in ("undo", "redo"):
@@ -268,7 +265,7 @@ class Page:
     def tell(self, message: str, is_for_python: bool = True) -> None:
         """It stays until the visitor's next command."""
         self.notice = for_page(message) if is_for_python else message
-        self._news.changes += 1
+        self._counters.changes += 1
 
     def leave(self) -> None:
         self.screen.release()
@@ -289,28 +286,28 @@ class Page:
 
     def _set_drawer(self, name: str) -> None:
         """The run waits while Export is open, so that all that is exported is of one step."""
-        self.drawer, self._share.hidden = name, set(self._surround.hidden)
+        self.drawer, self._share.hidden = name, set(self._options.hidden)
         if self.timeline:
             self.timeline.is_held = name == "Export"
 
     def _enlarge(self, name: object) -> None:
         name = one_of("The plot", name or "", ["", *self.screen.enlargeable])
-        self._surround = replace(
-            self._surround, enlarged="" if name == self._surround.enlarged else name
+        self._options = replace(
+            self._options, enlarged="" if name == self._options.enlarged else name
         )
 
     def _fit_enlarged(self, size: object) -> None:
         """Take the width and height of the enlarged plot's card, which only the browser knows."""
         width, height = point(size)
         self._aspect = min(max(width / max(height, 1), 0.25), 4)
-        self._news.redraws += 1
+        self._counters.redraws += 1
 
     @property
     def _prompt(self) -> int:
         """The number of the prompt that is shown."""
         if not self.screen.prompts:
             raise UserError("This model has no prompts.")
-        return self._surround.prompt % len(self.screen.prompts)
+        return self._options.prompt % len(self.screen.prompts)
 
     def _try_prompt(self, _: object) -> None:
         self._set_drawer("")
@@ -320,40 +317,43 @@ class Page:
         if is_preparing and self.timeline and self.state.link == before.link:
             self.restore(before)  # the run on the screen is the one to compare with
             self.timeline.play()
-        self._surround = replace(self._surround, tried=self.state.link, is_preparing=is_preparing)
+        self._options = replace(self._options, tried=self.state.link, is_preparing=is_preparing)
         self._go_on_with_prompt()
 
     def _go_on_with_prompt(self) -> None:
         """Start the prompt's own run, once the run to compare it with has learnt enough."""
         if self._is_preparing and self.screen.keep_for_comparison():
             self.screen.follow(Link(self.screen.prompts[self._prompt].controls))
-            self._surround = replace(self._surround, tried=self.state.link, is_preparing=False)
-            self._news.changes, self._news.redraws = self._news.changes + 1, self._news.redraws + 1
+            self._options = replace(self._options, tried=self.state.link, is_preparing=False)
+            self._counters.changes, self._counters.redraws = (
+                self._counters.changes + 1,
+                self._counters.redraws + 1,
+            )
 
     @property
     def _is_preparing(self) -> bool:
-        return self._surround.is_preparing and self._surround.tried == self.state.link
+        return self._options.is_preparing and self._options.tried == self.state.link
 
     def _prompt_html(self) -> str:
         """Return the question, or its answer for as long as the data and the model are its own."""
-        prompt, surround, link = self.screen.prompts[self._prompt], self._surround, self.state.link
+        prompt, options, link = self.screen.prompts[self._prompt], self._options, self.state.link
         if self._is_preparing:
             return "<b>One moment.</b> First comes the usual run, to compare with."
-        if surround.tried == link:
+        if options.tried == link:
             return f"<b>What to see.</b> {prompt.outcome}"
-        if surround.tried and not surround.is_preparing and is_same_subject(surround.tried, link):
+        if options.tried and not options.is_preparing and is_same_subject(options.tried, link):
             return f"<b>With the prompt's settings.</b> {prompt.outcome}"
         place = f"{self._prompt + 1} of {len(self.screen.prompts)}"
         return f"<b>Predict ({place}).</b> {prompt.question}"
 
     def _next_prompt(self, _: object) -> None:
         following = (self._prompt + 1) % len(self.screen.prompts)
-        self._surround = replace(self._surround, prompt=following, tried=None)
+        self._options = replace(self._options, prompt=following, tried=None)
 
     # What it shows.
 
     def frame(self, controls: bool = True, everything: bool = True) -> Frame:
-        self.screen.aspects = {self._surround.enlarged: self._aspect}
+        self.screen.aspects = {self._options.enlarged: self._aspect}
         return (self._controls() if controls else {}) | self.screen.pictures(everything)
 
     def notice_frame(self) -> Frame:
@@ -381,7 +381,7 @@ class Page:
         timeline, playback = self.timeline, self.screen.playback
         frame: Frame = self.notice_frame() | {
             "address": {"query": self.link()},
-            "enlarged": parts.value(self._surround.enlarged, self.screen.enlargeable),
+            "enlarged": parts.value(self._options.enlarged, self.screen.enlargeable),
             "drawer": parts.value(self.drawer, self.screen.drawers),
             "drawer.holder": {"shows": self.drawer},
             **{f"hideable.{word}": parts.visible(self._shows(word)) for word in self._hide_words},
@@ -400,7 +400,7 @@ class Page:
         return frame | drawers.get(self.drawer, dict)() | self.screen.controls(self.drawer)
 
     def _shows(self, word: str) -> bool:
-        hidden = self._surround.hidden
+        hidden = self._options.hidden
         if word == "prompts":
             return word not in hidden and self.screen.has_prompts
         return word not in hidden and "controls" not in hidden
@@ -433,11 +433,11 @@ class Page:
         self._go_on_with_prompt()
         if self._is_queueing != self._was_queueing:
             self._was_queueing = not self._was_queueing
-            self._news.changes += 1
+            self._counters.changes += 1
         if self._export.asked_format and (
             not timeline or timeline.due_at() is None or timeline.is_caught_up
         ):
-            self._news.changes += 1
+            self._counters.changes += 1
             self._export.start()
 
     def settle(self) -> None:
@@ -462,7 +462,7 @@ class Page:
         outcome = self._uploads.work(self.screen.data, takes_behaviour=not timeline)
         if outcome:  # it may be what the page has been missing
             self.screen.refresh()
-            if timeline and not timeline.moment:
+            if timeline and not timeline.checkpoint:
                 timeline.retry()
         if isinstance(outcome, DroppedModel):
             data = outcome.data
@@ -479,7 +479,10 @@ class Page:
         else:
             return
         self._set_drawer("")
-        self._news.changes, self._news.redraws = self._news.changes + 1, self._news.redraws + 1
+        self._counters.changes, self._counters.redraws = (
+            self._counters.changes + 1,
+            self._counters.redraws + 1,
+        )
 
     def _train(self, seconds: float, is_crowded: bool) -> None:
         assert self.timeline
@@ -488,7 +491,7 @@ class Page:
         except MissingUpload:
             pass  # the timeline waits for it, and says so
         except UserError:  # if the data cannot be scaled like that, go back to the run before
-            if not self.timeline.moment:
+            if not self.timeline.checkpoint:
                 self._leave_source(self.timeline)
             raise
 

@@ -9,20 +9,19 @@ from typing import Annotated, Any, ClassVar
 
 from explorer.data.preprocessing import DataFacts
 from explorer.errors import UserError
-from explorer.live.commands import Handlers, one_of, whole_number
 from explorer.live.frames import parts
 from explorer.live.frames.answer import RECORDING_PLOTS, Answer
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
 from explorer.live.history.services import Services
-from explorer.live.history.sources import DatasetRef, short_hash
-from explorer.live.host import Host
+from explorer.live.host import Host, Lane
 from explorer.live.links import Link
 from explorer.live.plain import Count
+from explorer.live.protocol import Handlers, one_of, whole_number
+from explorer.live.references import DatasetRef, short_hash
 from explorer.live.screens.components.uploads import Uploads
 from explorer.live.screens.screen import Screen
 from explorer.live.store import Key
-from explorer.live.tasks import Lane
 from explorer.pictures.picture import Picture
 from explorer.pictures.recordings.timeline import COLUMNS, TIMELINES, Rasters, Timeline
 from explorer.recordings.periods import Period
@@ -194,7 +193,7 @@ class RecordingScreen(Screen[Choices]):
         services, request = self.services, self._awaited
         if not request or self._problem or (now := services.host.clock()) < self._look_at:
             return
-        self._look_at, services.news.changes = now + LOOK_EVERY, services.news.changes + 1
+        self._look_at, services.counters.changes = now + LOOK_EVERY, services.counters.changes + 1
         try:
             if answer := services.cache.get(request, services.owner):
                 self._answers.append((request, answer))

@@ -5,10 +5,10 @@ from html import escape
 from typing import Annotated, Any
 
 from explorer.lessons.claims import plain_claim
-from explorer.live.commands import Handlers, one_of
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.links import Link
+from explorer.live.protocol import Handlers, one_of
 from explorer.live.screens.screen import Screen
 
 PAPERS = {

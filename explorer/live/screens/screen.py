@@ -6,14 +6,14 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from explorer.errors import UserError
 from explorer.lessons.prompts import PROMPTS
-from explorer.live.commands import Handlers
 from explorer.live.frames.parts import Frame
 from explorer.live.history.services import Services
-from explorer.live.history.sources import DatasetRef
-from explorer.live.history.timeline import Place
+from explorer.live.history.timeline import TimelineState
 from explorer.live.links import Link
+from explorer.live.protocol import Handlers
+from explorer.live.references import DatasetRef, DroppedModel
 from explorer.live.screens.components.playback import Playback
-from explorer.live.screens.components.uploads import DroppedModel, Uploads
+from explorer.live.screens.components.uploads import Uploads
 from explorer.pictures.picture import Picture
 from explorer.runs.families import DEFAULT_FAMILY
 from explorer.runs.families.family import Prompt
@@ -69,7 +69,7 @@ class Screen(Generic[C]):
         """Without `everything`, the large ones may be left out."""
         raise NotImplementedError
 
-    def glance(self) -> Frame:
+    def minimal_frame(self) -> Frame:
         """The least that shows it moving, for a crowded worker."""
         return self.pictures(everything=False)
 
@@ -81,7 +81,7 @@ class Screen(Generic[C]):
         """Return the pictures that can be exported now, by the names that Export's menu sends."""
         return {}
 
-    def can_show(self, place: Place) -> bool:
+    def can_show(self, place: TimelineState) -> bool:
         """Whether this page could have made `place`."""
         [run, *others] = place.plan.runs
         return run.first.family in self.families and not (others or place.plan.upper_sizes)

@@ -14,10 +14,8 @@ from typing import Any, NamedTuple, TypeVar
 import psutil
 
 from explorer.errors import UserError
-from explorer.live.host import Host
-from explorer.live.serving.config import ServerConfig
-from explorer.live.serving.processes import start_child
-from explorer.live.tasks import POLL_SECONDS, InlineTasks, Lane, Task
+from explorer.live.host import POLL_SECONDS, Host, InlineTasks, Lane, Task
+from explorer.live.serving.processes import ServerConfig, start_child
 
 T = TypeVar("T")
 # The tasks that one worker runs at once. A visitor has at most one place in each lane.

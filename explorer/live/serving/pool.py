@@ -21,12 +21,11 @@ from explorer.engine.kernels.trials import rbm_trials
 from explorer.live.history.cache import DataCache
 from explorer.live.history.maps import MapJob
 from explorer.live.history.sources import SourceRequest
+from explorer.live.host import InlineTasks
 from explorer.live.presets import DIGITS, live_recipe
 from explorer.live.scheduler import Scheduler
 from explorer.live.serving.background import BackgroundTasks
-from explorer.live.serving.config import ServerConfig
-from explorer.live.serving.processes import start_child
-from explorer.live.tasks import InlineTasks
+from explorer.live.serving.processes import ServerConfig, start_child
 
 # A visitor's messages that a worker has not yet heard may cost up to WINDOW. Then the server stops
 # reading their socket. A message costs its bytes and MESSAGE_COST, so that small ones count too.

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from explorer.atomic import replacing
 from explorer.errors import UserError
-from explorer.live.history.sources import SCALED_WORTH
+from explorer.live.references import SCALED_PRIORITY
 from explorer.live.store import Key
 
 TIDY_EVERY = 0.05  # of the limit, in bytes written by one process
@@ -51,7 +51,7 @@ class Scratch:
 
     def read(self, key: Key) -> Any:
         try:
-            if key.worth == SCALED_WORTH:  # large, so all workers map the one copy
+            if key.eviction_priority == SCALED_PRIORITY:  # large, so all workers map the one copy
                 return joblib.load(self._path(key), mmap_mode="c")
             return pickle.loads(self._path(key).read_bytes())
         except OSError:
@@ -131,7 +131,7 @@ class Scratch:
             size -= stat.st_size
 
     def forget_runs(self) -> None:
-        _remove(self._cache.glob(f"*.[0-{SCALED_WORTH - 1}]"))
+        _remove(self._cache.glob(f"*.[0-{SCALED_PRIORITY - 1}]"))
 
     def folder(self, name: str) -> Path:
         """Made again if need be: a system clears temporary folders that have lain idle."""
@@ -143,12 +143,12 @@ class Scratch:
 
     def _path(self, key: Key) -> Path:
         folder = self._workspaces / key.owner if key.owner else self._cache
-        return folder / f"{key.id}-{key.detail}.{key.worth}"
+        return folder / f"{key.id}-{key.detail}.{key.eviction_priority}"
 
     def _dump(self, key: Key, value: object) -> None:
         self.folder(f"workspaces/{key.owner}" if key.owner else "cache")
         with replacing(self._path(key)) as draft:
-            if key.worth == SCALED_WORTH:
+            if key.eviction_priority == SCALED_PRIORITY:
                 joblib.dump(value, draft)
             else:
                 draft.write_bytes(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))

@@ -15,15 +15,14 @@ from threadpoolctl import threadpool_info
 from explorer.data.dataset import Dataset
 from explorer.engine.devices import select_backend
 from explorer.engine.trainer import DivergenceError
-from explorer.live.history.sources import DatasetRef
-from explorer.live.host import Files, Host
+from explorer.live.host import Files, Host, InlineTasks
 from explorer.live.limits import ALONE
 from explorer.live.links import query
 from explorer.live.protocol import Arrival, Command
+from explorer.live.references import DatasetRef
 from explorer.live.scheduler import Scheduler
 from explorer.live.screens.explore import ExploreScreen
 from explorer.live.store import MemoryStore
-from explorer.live.tasks import InlineTasks
 from explorer.runs.recipe import BaseRecipe
 
 T = TypeVar("T")

@@ -67,7 +67,7 @@ def _new_run(on: np.ndarray, n_hidden: int, seed: int) -> Run:
     data = TrainingData.of(on, RECIPE, select_backend("cpu"))
     # The cost curves most along the mean bin, so many or busy units need smaller steps.
     rate = RECIPE.learning_rate / max(1.0, float(data.mean @ data.mean) / 2)
-    return Run(RECIPE.but(n_components=n_hidden, seed=seed, learning_rate=rate), data)
+    return Run(RECIPE.replace(n_components=n_hidden, seed=seed, learning_rate=rate), data)
 
 
 def _train(run: Run, steps: int, advance: Callable[[int], object]) -> None:
@@ -79,7 +79,7 @@ def _train(run: Run, steps: int, advance: Callable[[int], object]) -> None:
 
 
 def _settle(run: Run, steps: int, advance: Callable[[int], object]) -> None:
-    run.steer(run.recipe.but(learning_rate=run.recipe.learning_rate * SETTLING_RATE))
+    run.steer(run.recipe.replace(learning_rate=run.recipe.learning_rate * SETTLING_RATE))
     _train(run, steps, advance)
 
 

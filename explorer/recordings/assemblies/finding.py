@@ -12,9 +12,15 @@ from explorer.errors import UserError
 from explorer.recordings.assemblies.ica import by_ica
 from explorer.recordings.assemblies.rbm import by_rbm
 from explorer.recordings.assemblies.results import LEAST_BINS, Analysis, Assemblies
-from explorer.recordings.counts import check_bins, checked_seed, unit_names
+from explorer.recordings.counts import (
+    Progress,
+    check_bins,
+    checked_seed,
+    progress_bar,
+    unit_names,
+    unseen,
+)
 from explorer.recordings.nuisances import Cleaned, cleaned
-from explorer.recordings.progress import Progress, progress_bar, unseen
 
 METHODS = ("rbm", "ica")
 LEAST_UNITS, MOST_UNITS, BINS_A_UNIT = 3, 5000, 2

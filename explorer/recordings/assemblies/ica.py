@@ -12,8 +12,8 @@ from explorer.recordings.assemblies.consensus import consensus
 from explorer.recordings.assemblies.members import judged, members_of, slopes_on
 from explorer.recordings.assemblies.readouts import Projections
 from explorer.recordings.assemblies.results import Assemblies, Origin
+from explorer.recordings.counts import Progress
 from explorer.recordings.nuisances import Cleaned
-from explorer.recordings.progress import Progress
 
 LEAST_FITS, MOST_FITS = 3, 6
 TOLERANCE = 1e-9  # far below the usual, at which each start stops at a slightly different pattern

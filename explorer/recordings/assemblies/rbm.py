@@ -10,9 +10,8 @@ from explorer.recordings.assemblies.members import LEAST_MEMBERS, judged, member
 from explorer.recordings.assemblies.merging import distinct, merged
 from explorer.recordings.assemblies.readouts import HiddenUnits
 from explorer.recordings.assemblies.results import Analysis, Assemblies, Origin, Ratios, Sparseness
-from explorer.recordings.counts import Scores, inverse, on_levels, shifted
+from explorer.recordings.counts import Progress, Scores, inverse, on_levels, shifted
 from explorer.recordings.nuisances import Cleaned
-from explorer.recordings.progress import Progress
 
 LEAST_FITS, MOST_FITS, SHIFTED_COPIES = 4, 14, 5
 FIT_STAGES, LAST_STAGES = (100,), (400, 200)  # of refining: each fit's, and the agreed assemblies'

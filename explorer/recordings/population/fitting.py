@@ -8,11 +8,18 @@ import pandas as pd
 from explorer.data.dataset import Dataset
 from explorer.data.loading import load_data
 from explorer.errors import UserError
-from explorer.recordings.counts import Scores, check_bins, checked_seed, unit_names
+from explorer.recordings.counts import (
+    Progress,
+    Scores,
+    check_bins,
+    checked_seed,
+    progress_bar,
+    unit_names,
+    unseen,
+)
 from explorer.recordings.population import rbm
 from explorer.recordings.population.pairwise import fit_pairwise, independent
 from explorer.recordings.population.results import MODELS, PopulationFit
-from explorer.recordings.progress import Progress, progress_bar, unseen
 
 LEAST_BINS, LEAST_UNITS, MOST_UNITS = 500, 2, 300
 # Of each five blocks of time in a row, one is held out and one validates.

@@ -7,8 +7,8 @@ import numpy as np
 
 from explorer.engine.trainer import DivergenceError
 from explorer.estimators.rbm import SparseRBM
+from explorer.recordings.counts import Progress
 from explorer.recordings.population.enumeration import MOST_ENUMERATED, log_sum
-from explorer.recordings.progress import Progress
 from explorer.runs.diagnosis import PoorModelWarning
 
 # A plain RBM: the bias would trade likelihood for sparseness.

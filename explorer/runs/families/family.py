@@ -105,7 +105,7 @@ class Family(ABC, Generic[R]):
     def recipe_for(self, facts: DataFacts, given: dict[str, Any]) -> R:
         """Return a recipe in which the settings that `given` leaves out suit the data."""
         scaling = propose(facts, AUTO, given.get("scaling", AUTO))["scaling"]
-        return self.recipe().but(**given | {"scaling": scaling})
+        return self.recipe().replace(**given | {"scaling": scaling})
 
     def usual_rate(self, recipe: R) -> float:
         """Return the learning rate that `learning_rate=None` stands for."""

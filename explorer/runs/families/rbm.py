@@ -84,12 +84,12 @@ class Recipe(_RegulariserSettings):
     def needs_unit_range(self) -> bool:
         return VISIBLE_UNITS[self.visible].is_binary
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """New visible units bring their default learning rate."""
         if changes.get("visible", self.visible) != self.visible:
             units = VISIBLE_UNITS[self.settings()["visible"].checked(changes["visible"])]
             changes.setdefault("learning_rate", units.learning_rate)
-        return super().but(**changes)
+        return super().replace(**changes)
 
     @property
     def sweeps(self) -> int:
@@ -185,7 +185,7 @@ class RBMFamily(Family[Recipe]):
     def recipe_for(self, facts: DataFacts, given: dict[str, Any]) -> Recipe:
         """The learning rate follows the units. Units that cannot take the data are refused."""
         chosen = propose(facts, given.get("visible", AUTO), given.get("scaling", AUTO))
-        recipe = Recipe().but(**given | chosen)
+        recipe = Recipe().replace(**given | chosen)
         check_suits(recipe, facts)
         return recipe
 

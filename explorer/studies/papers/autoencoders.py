@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from explorer.data.builtin.superposition import uneven_features
+from explorer.data.builtin.planted import uneven_features
 from explorer.data.loading import load_data
 from explorer.engine.autoencoder.model import Autoencoder
 from explorer.engine.devices import select_backend

@@ -10,7 +10,6 @@ from typing import Any
 from explorer.atomic import write_atomically
 from explorer.errors import UserError
 from explorer.outputs import reserved
-from explorer.studies.hardware import describe_machine
 from explorer.studies.jobs import Runner
 from explorer.studies.papers import (
     autoencoders,
@@ -23,7 +22,7 @@ from explorer.studies.papers import (
 )
 from explorer.studies.papers.claims import RULE, Claim
 from explorer.studies.papers.study import Study
-from explorer.studies.provenance import commit
+from explorer.studies.provenance import commit, describe_machine
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,11 @@ from explorer.engine.devices import select_backend
 from explorer.estimators.base import check_count
 from explorer.estimators.files import fitted
 from explorer.live import host
-from explorer.live.commands import one_of
 from explorer.live.files.installed import InstalledFiles
 from explorer.live.files.take_home import record_of
-from explorer.live.history.sources import DatasetRef
 from explorer.live.presets import BUILT_IN, live_recipe
-from explorer.live.protocol import Command
+from explorer.live.protocol import Command, one_of
+from explorer.live.references import DatasetRef
 from explorer.live.serving.session import NotebookSession
 from explorer.live.workspace import TAKE_HOME
 from explorer.runs.families import ANY_SETTINGS, DEFAULT_FAMILY

@@ -27,8 +27,7 @@ from explorer.live.files.lesson import Lesson
 from explorer.live.limits import VisitorLimits
 from explorer.live.screens.catalogue import ROUTES
 from explorer.live.serving.admission import Admission
-from explorer.live.serving.config import ServerConfig
-from explorer.live.serving.processes import in_another_process
+from explorer.live.serving.processes import ServerConfig, in_another_process
 from explorer.shipped import shipped
 from explorer.ui.hosts import documents
 from explorer.ui.hosts.access import (
@@ -40,8 +39,7 @@ from explorer.ui.hosts.access import (
     Refused,
     is_loopback,
 )
-from explorer.ui.hosts.listener import check_room_for, listen
-from explorer.ui.hosts.socket import FrameSocket
+from explorer.ui.hosts.connections import FrameSocket, check_room_for, listen
 
 EXPIRE_EVERY = 2  # seconds
 LOOKS_FOR_STOP = 40  # times in between

@@ -4,7 +4,7 @@ from typing import Any
 
 import panel as pn
 
-from explorer.lessons.stages import STAGES
+from explorer.lessons.demonstrations import STAGES
 from explorer.live.screens.algorithm import PARTS, SLIDERS
 from explorer.live.screens.components.sketchpad import TOOLS
 from explorer.markup import coloured, math

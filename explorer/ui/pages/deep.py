@@ -4,8 +4,8 @@ from bokeh.models import Column, Plot
 
 from explorer.live.screens.deep import DATA, DEPTH, LAYERS
 from explorer.pictures.bank import BANK
+from explorer.pictures.detail import UNIT_PARTS
 from explorer.pictures.raster import RASTER
-from explorer.pictures.unit_parts import UNIT_PARTS
 from explorer.runs.families.rbm import Recipe
 from explorer.ui.shell.page import Page, play_buttons, progress
 from explorer.ui.style import DOCK, card, grid, live_text, panel_card, row

@@ -10,8 +10,7 @@ from explorer.live.screens.components.inspector import STATES
 from explorer.live.screens.explore import MODES
 from explorer.runs.families.family import Family
 from explorer.runs.families.rbm import Recipe
-from explorer.ui.shell.data_drawer import data_drawer
-from explorer.ui.shell.drawers import export_drawer
+from explorer.ui.shell.drawers import data_drawer, export_drawer
 from explorer.ui.shell.page import Page, Pieces, play_buttons, progress, timeline
 from explorer.ui.style import DOCKED_FIRST, NOTEBOOK, OWN_HEIGHT, TABLET, panel_card, row, text
 from explorer.ui.views.run_cards import run_cards, status

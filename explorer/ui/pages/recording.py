@@ -9,7 +9,7 @@ from explorer.markup import coloured
 from explorer.pictures.colours import HIGHLIGHT, LIFETIME, MODEL_COLOURS
 from explorer.pictures.recordings.timeline import PERIOD_COLOURS
 from explorer.recordings.population import MODEL_NAMES
-from explorer.ui.shell.data_drawer import data_drawer
+from explorer.ui.shell.drawers import data_drawer
 from explorer.ui.shell.page import Page, timeline
 from explorer.ui.style import PHONE, grid, live_text, panel_card, row, text
 from explorer.ui.views.plot import AXIS_BORDER, Canvas

@@ -11,18 +11,25 @@ from pathlib import Path
 
 from explorer.errors import UserError
 from explorer.live import host
-from explorer.live.browser.prepared import packed
+from explorer.live.browser.files import packed
 from explorer.live.files.installed import InstalledFiles
 from explorer.live.files.lesson import Lesson
-from explorer.live.history.sources import NAMED_SETS
 from explorer.live.presets import BUILT_IN, DIGITS
+from explorer.live.references import NAMED_SETS
 from explorer.live.screens.results import PAPERS
 from explorer.shipped import shipped
 from explorer.ui.hosts import documents
-from explorer.ui.site.bytecode import start_up_bytecode, usable_node, with_bytecode
 from explorer.ui.site.opening import lesson_stills, opening_frames
-from explorer.ui.site.runtime import NUMPY, PYODIDE, WHEEL, runtime_files
-from explorer.ui.site.wheel import own_wheel
+from explorer.ui.site.packaging import (
+    NUMPY,
+    PYODIDE,
+    WHEEL,
+    own_wheel,
+    runtime_files,
+    start_up_bytecode,
+    usable_node,
+    with_bytecode,
+)
 
 LISTING = "rbm-explorer-site.txt"  # of the files that were written, so that no others are removed
 _PACKAGE = Path(__file__).parents[2]

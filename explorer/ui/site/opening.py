@@ -10,13 +10,12 @@ from explorer.live.files.installed import InstalledFiles
 from explorer.live.files.lesson import Lesson
 from explorer.live.frames import parts
 from explorer.live.history.services import Services
-from explorer.live.host import Host
+from explorer.live.host import Host, InlineTasks
 from explorer.live.limits import ALONE
 from explorer.live.protocol import Arrival, Command, pack
 from explorer.live.screens.learn import LearnScreen
 from explorer.live.screens.page import Page
 from explorer.live.store import MemoryStore
-from explorer.live.tasks import InlineTasks
 from explorer.live.workspace import Workspace
 from explorer.pictures.svg import svg_bytes
 

@@ -9,11 +9,11 @@ import pytest
 
 from explorer.engine.backend import FORMULAS
 from explorer.engine.rbm.training import Trainer
-from explorer.live.browser.prepared import packed, unpacked
+from explorer.live.browser.files import packed, unpacked
 from explorer.live.browser.session import BrowserSession
 from explorer.live.files.installed import InstalledFiles
-from explorer.live.history.sources import NAMED_SETS
 from explorer.live.protocol import unpack
+from explorer.live.references import NAMED_SETS
 
 INSTALLED = InstalledFiles(bytes)
 

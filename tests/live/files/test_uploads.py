@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import explorer
+from explorer.live.host import InlineTasks
 from explorer.live.protocol import unpack
 from explorer.live.serving.scratch import Scratch
-from explorer.live.tasks import InlineTasks
 from tests.live.conftest import BARS, Room
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 import explorer
 from explorer.data.preprocessing import propose
 from explorer.live import connection
-from explorer.live.history.sources import NAMED_SETS
 from explorer.live.presets import BUILT_IN
+from explorer.live.references import NAMED_SETS
 from explorer.live.screens.page import Page
 from explorer.live.serving.scratch import Scratch
 from explorer.live.workspace import OUR_FAULT

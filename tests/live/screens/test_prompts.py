@@ -12,12 +12,11 @@ from explorer.data.truth import match_truth
 from explorer.engine.metrics import squared_error
 from explorer.engine.ranking import attainable_mean, rank_targets
 from explorer.engine.rbm import stack
-from explorer.lessons.grids import toy_grid
+from explorer.lessons.demonstrations import brush, dream, repair, toy_grid
 from explorer.lessons.prompts import PROMPTS
-from explorer.lessons.repair import brush, dream, repair
 from explorer.live.frames.update import stage_pictures
+from explorer.live.history.checkpoints import Checkpoint
 from explorer.live.history.learners import STEPS_A_LAYER, learner_for
-from explorer.live.history.moments import Moment
 from explorer.live.history.plan import Plan
 from explorer.live.history.sources import SourceRequest
 from explorer.live.presets import BUILT_IN, COMPARISONS, GENTLE, live_recipe
@@ -46,7 +45,7 @@ def snapshots(data, recipe, steps, upper_sizes=()):
     plan = Plan.of(BUILT_IN[data], [recipe], upper_sizes=upper_sizes)
     source = source_of(data, live_recipe(BUILT_IN[data], whitening=recipe.whitening))
     (learner := learner_for(plan, source, ())).advance([recipe], steps)
-    return Moment(plan, source, steps, learner.records()).snapshots
+    return Checkpoint(plan, source, steps, learner.records()).snapshots
 
 
 def trained(steps=500, data="digits", **settings):
@@ -81,7 +80,7 @@ def trace_of(snapshot, recipe):
 def trace(seed, **controls):
     snapshot = trained(300, seed=seed, **GENTLE)
     recipe = snapshot.record.recipe
-    return trace_of(snapshot, recipe), trace_of(snapshot, recipe.but(**controls))
+    return trace_of(snapshot, recipe), trace_of(snapshot, recipe.replace(**controls))
 
 
 def columns(seed, preset):
@@ -124,7 +123,7 @@ def explore_free_contest(seed, **controls):
     snapshot = trained(200, seed=seed, **controls)
     assert 3.5 < (snapshot.code > 0).sum(axis=1).mean() < 4.7
     assert 0.5 < snapshot.activity.silent.mean() < 0.75
-    (run := snapshot.run(snapshot.record.recipe.but(phi=0.5))).step(500)
+    (run := snapshot.run(snapshot.record.recipe.replace(phi=0.5))).step(500)
     assert run.model.encode(run.data.held).any(axis=0).mean() > 0.93
 
 

@@ -12,7 +12,7 @@ import explorer
 from explorer.figures.rendering import figure_of
 from explorer.live.links import Link, recipe_values
 from explorer.live.screens import map as map_screen
-from explorer.pictures.orientations import orientations
+from explorer.pictures.bank import orientations
 from explorer.runs.families import FAMILIES
 from explorer.runs.families.rbm import Recipe
 
@@ -33,7 +33,9 @@ def picture(visitor, name):
 
 
 def test_a_link_round_trips_and_names_its_bad_values():
-    recipe = Recipe().but(mu=0.013, persistent=True, visible="gaussian", weight_decay=0.11, seed=9)
+    recipe = Recipe().replace(
+        mu=0.013, persistent=True, visible="gaussian", weight_decay=0.11, seed=9
+    )
     assert Link(recipe_values(recipe, Recipe())).recipe(Recipe()) == recipe
     link = Link({"mu": "9", "PHI": "0,25", "lam": "nan", "bias": "Sparsity", "colour": "red"})
     assert link.recipe(Recipe()) == Recipe(phi=0.25, bias="sparsity")

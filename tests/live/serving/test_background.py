@@ -8,11 +8,10 @@ import pytest
 
 from explorer.errors import UserError
 from explorer.live.files.installed import InstalledFiles
+from explorer.live.host import Lane, Task
 from explorer.live.limits import VisitorLimits
 from explorer.live.serving.background import BackgroundTasks, next_to_run
-from explorer.live.serving.config import ServerConfig
-from explorer.live.serving.processes import ONE_THREAD
-from explorer.live.tasks import Lane, Task
+from explorer.live.serving.processes import ONE_THREAD, ServerConfig
 
 
 def sleep(host):

@@ -1,33 +1,35 @@
-"""The pictures of one run, and what the visitor has chosen in them."""
+"""The pictures of one run, and what the visitor has chosen or pinned in them."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 
 from explorer.errors import UserError
-from explorer.live.commands import Handlers, one_of, point, whole_number
 from explorer.live.frames import parts, run_plots
 from explorer.live.frames.parts import Frame
 from explorer.live.frames.run_plots import MATCHES, NETWORK, ORIENTATIONS, PARTS, RUN_PLOTS, RunView
-from explorer.live.frames.status import status_line
+from explorer.live.frames.wording import status_line
+from explorer.live.history.plan import Plan
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.history.timeline import Timeline
 from explorer.live.host import Files
 from explorer.live.plain import Count
-from explorer.live.screens.components.pin import Pin, describe_run
+from explorer.live.presets import live_recipe
+from explorer.live.protocol import Handlers, one_of, point, whole_number
 from explorer.markup import command_link
-from explorer.pictures.bank import Bank
+from explorer.pictures.bank import Bank, grey_images
 from explorer.pictures.network import Encoded, SumOfParts
-from explorer.pictures.orientations import grey_images
 from explorer.pictures.picture import Picture
 from explorer.pictures.raster import RASTER, Raster
 from explorer.pictures.tiles import signed_bytes
 from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, family_of
 
+MOST_RATIOS = 10_000
+Ratios = Annotated[bytes, range(4, 4 * MOST_RATIOS + 1, 4)]  # as float32
 STATES = FAMILIES[DEFAULT_FAMILY].code_views
 REFIT_AFTER = 500  # steps. A Gabor fit costs as much as dozens of them.
 MOST_OFF = 100
@@ -35,6 +37,39 @@ _PAGE_LINKS = " ".join(
     command_link(way.title(), "filters.page", way) for way in ("previous", "next")
 )
 FITTED_SIDES = range(4, 33)  # of the patches to which a Gabor function is fitted
+
+
+def describe_run(snapshot: Snapshot, plan: Plan) -> str:
+    """Return a line that gives the model, the data, the step and the settings that matter."""
+    recipe = snapshot.record.recipe
+    changed = recipe.differences(live_recipe(plan.data, recipe.family))
+    settings = ", ".join(map(recipe.described, dict.fromkeys([*recipe.sliders(), *changed])))
+    return f"{family_of(recipe).title} on {plan.data.name}, step {snapshot.step:,}, {settings}"
+
+
+@dataclass(frozen=True)
+class Pin:
+    label: str  # which data, step and settings it shows
+    lifetime: Ratios
+    population: Ratios
+    is_own: bool = True  # the visitor made it, so a branch leaves it alone
+
+    def __post_init__(self) -> None:
+        if any((each < 0).any() or (each > 1.001).any() for each in self.ratios.values()):
+            raise ValueError("A ratio runs from 0 to 1.")
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, plan: Plan, is_own: bool) -> Self:
+        lifetime, population = (
+            each[:MOST_RATIOS].astype(np.float32).tobytes()
+            for each in (snapshot.activity.lifetime, snapshot.activity.population)
+        )
+        return cls(describe_run(snapshot, plan), lifetime, population, is_own)
+
+    @property
+    def ratios(self) -> dict[str, np.ndarray]:
+        both = {"lifetime": self.lifetime, "population": self.population}
+        return {kind: np.frombuffer(content, np.float32) for kind, content in both.items()}
 
 
 @dataclass(frozen=True)
@@ -112,7 +147,7 @@ class Inspector:
     def outline_the_end(self) -> None:
         """Pin a future that is being left, unless the visitor has a pin of their own."""
         if not ((pin := self._read().pin) and pin.is_own):
-            end, plan = self._timeline.moment_near_end(), self._timeline.plan
+            end, plan = self._timeline.checkpoint_near_end(), self._timeline.plan
             self._choose(pin=end and Pin.of(end.snapshots[0], plan, is_own=False))
 
     def controls(self) -> Frame:
@@ -123,19 +158,19 @@ class Inspector:
             "states": parts.value(self._states[self._is_sampled], self._states),
             "view": parts.value(self.shown_view, views) | parts.visible(views[1:]),
         }
-        if self._timeline.moment:
+        if self._timeline.checkpoint:
             frame |= dict(zip(("unit", "example"), map(parts.value, self._chosen), strict=True))
         return frame
 
-    def glance(self) -> Frame:
+    def minimal_frame(self) -> Frame:
         """Return the raster's image alone, which needs no ratios."""
-        if not self._timeline.moment:
+        if not self._timeline.checkpoint:
             return {}
         image = Raster.image_of(run_plots.raster_shades(self._snapshot, self._is_sampled))
         return {"raster.images": parts.layer_part(RASTER, "images", image)}
 
     def frame(self, everything: bool, shows_examples: bool = True) -> Frame:
-        if not self._timeline.moment:
+        if not self._timeline.checkpoint:
             return {}
         names = [name for name, plot in RUN_PLOTS.items() if everything or plot.is_quick]
         frame = self.plots(names, shows_examples)
@@ -153,7 +188,7 @@ class Inspector:
         return frame
 
     def exports(self) -> dict[str, Picture]:
-        if not self._timeline.moment:
+        if not self._timeline.checkpoint:
             return {}
         # The other views are offered beside the filters, whichever the page is showing.
         plain = ORIENTATIONS if self.shown_view == ORIENTATIONS else "filters"
@@ -198,10 +233,10 @@ class Inspector:
         """Return the image of the Gabor function that fits a unit's filter, by its caption."""
         if not (dataset := snapshot.source.dataset).are_patches:
             return {}
-        moment = snapshot.step // REFIT_AFTER if self._timeline.is_playing else -snapshot.step
+        checkpoint = snapshot.step // REFIT_AFTER if self._timeline.is_playing else -snapshot.step
         key = (
             unit,
-            moment,
+            checkpoint,
             self._timeline.plan.key_at(0 if self._timeline.is_playing else snapshot.step),
         )
         if self._fitted is None or self._fitted[0] != key:
@@ -215,7 +250,7 @@ class Inspector:
 
     @property
     def _snapshot(self) -> Snapshot:
-        if not self._timeline.moment:
+        if not self._timeline.checkpoint:
             raise UserError("The data is still being prepared.")
         return self._timeline.snapshots[0]
 

@@ -6,13 +6,13 @@ from html import escape
 from typing import Any
 
 from explorer.errors import UserError
-from explorer.live.commands import Handlers, one_of, whole_number
 from explorer.live.frames import parts
 from explorer.live.frames.parts import Frame
 from explorer.live.history.plan import Plan
 from explorer.live.history.services import Services
-from explorer.live.history.sources import DatasetRef
 from explorer.live.history.timeline import Pace, Timeline
+from explorer.live.protocol import Handlers, one_of, whole_number
+from explorer.live.references import DatasetRef
 from explorer.pictures.curves import change_marks
 from explorer.runs.families import ANY_SETTINGS
 from explorer.runs.recipe import BaseRecipe
@@ -96,7 +96,7 @@ class Playback:
             "play": {"label": action.capitalize(), "sends": action},
             "progress": parts.html(f"<b>{self.position}</b> · {self._state()}"),
             "facts": {  # for tests and benchmarks
-                "step": timeline.moment.step if timeline.moment else -1,
+                "step": timeline.checkpoint.step if timeline.checkpoint else -1,
                 "steered_at": plan.last_change(timeline.step),
                 "status": timeline.status,
                 **{name: getattr(recipe, name) for name in recipe.sliders()},
@@ -113,7 +113,7 @@ class Playback:
 
     def _state(self) -> str:
         timeline, backend = self.timeline, self._host.backend
-        reached = timeline.moment.step if timeline.moment else 0
+        reached = timeline.checkpoint.step if timeline.checkpoint else 0
         match timeline.status:
             case "training":
                 name = f'<span title="{escape(backend.reason)}">{backend.name}</span>'

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import numpy as np
 
-from explorer.lessons.repair import brush, dream, repair
-from explorer.live.commands import one_of, path, point
+from explorer.lessons.demonstrations import brush, dream, repair
 from explorer.live.history.snapshot import Snapshot
 from explorer.live.plain import Count
+from explorer.live.protocol import one_of, path, point
 from explorer.pictures.gallery import CodeSquares, Gallery
 from explorer.pictures.picture import Picture
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from explorer.errors import UserError
-from explorer.live.history.timeline import Place
+from explorer.live.history.timeline import TimelineState
 from explorer.live.plain import Count, LongText
 
 MOST_STATES = 200
@@ -111,7 +111,7 @@ class UndoHistory:
         return SavedHistory(earlier, later, line, count, is_cut=len(kept) < len(entries))
 
 
-def replaced_run(before: Place, after: Place, is_earlier_run: bool) -> str:
+def replaced_run(before: TimelineState, after: TimelineState, is_earlier_run: bool) -> str:
     """Return a line on the run that was at `before`, if `after` no longer holds it.
 
     `is_earlier_run` says that `after` has come from the page's history.

@@ -1,85 +1,32 @@
 """One visitor's files: they arrive in pieces, are read by tasks, and are listed by their names."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
-from explorer.data.dataset import DataError, Dataset
+from explorer.data.dataset import DataError
 from explorer.data.layout import Layout
 from explorer.data.options import OPTIONS
 from explorer.errors import UserError
 from explorer.live.history.services import Services
-from explorer.live.history.sources import DatasetRef, Id, OpenedModel
+from explorer.live.host import Task
 from explorer.live.links import Link
 from explorer.live.presets import BUILT_IN, PORTABLE
+from explorer.live.references import (
+    DataAtHand,
+    DatasetRef,
+    DroppedModel,
+    Id,
+    ModelNeedsData,
+    Preview,
+    Upload,
+)
 from explorer.live.store import Key
-from explorer.live.tasks import Task
 from explorer.runs.families import ANY_SETTINGS
-from explorer.runs.recipe import BaseRecipe
 
 MOST_KEPT = 6  # data sets, and as many models. An older one is asked for again if a run needs it.
-
-
-class Upload(NamedTuple):
-    """What was dropped at one time."""
-
-    key: Key  # of its bytes
-    files: tuple[tuple[str, int], ...]  # each one's name and size, in the order of the bytes
-    is_model: bool = False  # a model and its data may be dropped together, and are read apart
-
-    @property
-    def size(self) -> int:
-        return sum(size for _, size in self.files)
-
-    @property
-    def first_name(self) -> str:
-        return self.names[0][:200]
-
-    @property
-    def names(self) -> list[str]:
-        """The names of the files that are to be read: a model's, or else those of the data."""
-        return [name for name, _ in self.files if _is_model(name) == self.is_model]
-
-    def model(self) -> "Upload | None":
-        """Return the upload as a model, if it holds exactly one."""
-        as_model = self._replace(is_model=True)
-        return as_model if len(as_model.names) == 1 else None
-
-
-def _is_model(name: str) -> bool:
-    return name.lower().endswith(".rbm")
-
-
-@dataclass(frozen=True, eq=False)
-class Preview:
-    """What was understood of some data."""
-
-    data: DatasetRef
-    sample: Dataset  # a few of its examples
-    facts: dict[str, str]
-
-
-@dataclass(frozen=True, eq=False)
-class DroppedModel:
-    opened: OpenedModel
-    recipe: BaseRecipe
-    data: DatasetRef  # that which it goes on with
-    caution: str
-    preview: Preview | None = None  # of the dropped file, if that was read again as the model says
-
-
-class DataAtHand(NamedTuple):
-    """The data that a dropped model could go on with."""
-
-    sets: Sequence[DatasetRef]  # the likeliest first
-    file: Upload | None  # the one that was dropped last
-    texts: Mapping[str, str]  # its options, as they were typed
-
-
-class ModelNeedsData(UserError):
-    """A model's data is not at hand. The model waits for the next file that is dropped."""
 
 
 @dataclass(frozen=True)
@@ -254,7 +201,7 @@ class Uploads:
         if not self._task.is_done:
             return None
         task, self._task, outcome = self._task, None, None
-        self._services.news.changes += 1
+        self._services.counters.changes += 1
         try:
             outcome = task.result()
         except DataError as error:

@@ -8,7 +8,7 @@ const FIELDS = "input, select, textarea, [role=slider]"
 const NAMING_PAUSE = 400 // ms between two looks at the controls
 
 /** Gives the element that has the focus, inside any shadow roots, or null if none has. */
-function focused() {
+export function focused() {
   let element = document.activeElement
   while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement
   return element instanceof HTMLElement && element != document.body ? element : null

@@ -1,7 +1,7 @@
 // Brings `page.html` to life. Each host calls `start` with a transport of its own.
 
 /** @import { Transport } from "#types.js" */
-import { keepFocus, nameControls } from "#page/access.js"
+import { focused, keepFocus, nameControls } from "#page/access.js"
 import { followAddress } from "#page/address.js"
 import { SCALES } from "#page/controls.js"
 import { defineElements } from "#page/elements.js"
@@ -79,9 +79,10 @@ function askWhenPainted(session) {
  * @param {string} value
  */
 function copy(value) {
-  const area = Object.assign(document.createElement("textarea"), { value })
+  const area = Object.assign(document.createElement("textarea"), { value }), button = focused()
   document.body.append(area)
   area.select()
   document.execCommand("copy")
   area.remove()
+  button?.focus({ preventScroll: true })
 }

@@ -1,4 +1,4 @@
-"""Moments: a plan's weights at one step. They never change, so visitors can share them."""
+"""Checkpoints: a plan's weights at one step. They never change, so visitors can share them."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -17,10 +17,10 @@ from explorer.runs.record import Record
 KEYFRAME_EVERY = 250
 EARLY_EVERY, EARLY_UNTIL = 50, 500  # filters change fastest at first
 LOOKS_AT_A_SPACING = 16  # in a search for a keyframe, before the spacing doubles
-PARKED_WORTH = 3  # of a keyframe made where a visitor stopped
+PARKED_PRIORITY = 3  # of a keyframe made where a visitor stopped
 
 
-class Moment:
+class Checkpoint:
     def __init__(
         self,
         plan: Plan,
@@ -72,70 +72,78 @@ def _keyframes_back_from(step: int) -> Iterator[int]:
         step = (step - 1) // every * every
 
 
-def _worth(step: int) -> int:
+def _eviction_priority(step: int) -> int:
     """Every second keyframe goes first, then every second of the rest, so they thin out evenly."""
     if step % KEYFRAME_EVERY:
-        return 0 if next_keyframe(step - 1) == step else PARKED_WORTH
+        return 0 if next_keyframe(step - 1) == step else PARKED_PRIORITY
     count = step // KEYFRAME_EVERY
     return min((count & -count).bit_length(), 8)
 
 
-class Moments:
-    """Finds the moments that someone has computed: this worker's visitors', and all keyframes."""
+class Checkpoints:
+    """Finds checkpoints that are computed already, in this worker or as stored keyframes."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._held: WeakSet[Moment] = WeakSet()
+        self._held: WeakSet[Checkpoint] = WeakSet()
         self.steps_computed = 0
 
-    def advanced(self, plan: Plan, moment: Moment, learner: Learner, steps: int) -> Moment:
-        """`learner` is `moment`'s. It stops early at a change or a keyframe."""
-        keyframe = next_keyframe(moment.step)
-        goal = min(moment.step + steps, keyframe, plan.next_change(moment.step) or keyframe)
-        learner.advance(plan.recipes_at(moment.step), goal - moment.step)
-        self.steps_computed += goal - moment.step
-        self._held.add(later := Moment(plan, moment.source, goal, learner.records(), learner))
+    def advanced(
+        self, plan: Plan, checkpoint: Checkpoint, learner: Learner, steps: int
+    ) -> Checkpoint:
+        """`learner` is `checkpoint`'s. It stops early at a change or a keyframe."""
+        keyframe = next_keyframe(checkpoint.step)
+        goal = min(checkpoint.step + steps, keyframe, plan.next_change(checkpoint.step) or keyframe)
+        learner.advance(plan.recipes_at(checkpoint.step), goal - checkpoint.step)
+        self.steps_computed += goal - checkpoint.step
+        self._held.add(
+            later := Checkpoint(plan, checkpoint.source, goal, learner.records(), learner)
+        )
         if goal == keyframe:
             self.keep(plan, later)
         return later
 
-    def held_ahead(self, plan: Plan, step: int, goal: int) -> Moment | None:
+    def held_ahead(self, plan: Plan, step: int, goal: int) -> Checkpoint | None:
         """The furthest that another visitor has come on this plan, if that is not far ahead."""
         key, goal = plan.key_at(step + 1), min(goal, step + KEYFRAME_EVERY)
         near = (each for each in self._held if each.key == key and step < each.step <= goal)
         return max((each for each in near if each.is_on(plan)), key=_step_of, default=None)
 
-    def keep(self, plan: Plan, moment: Moment) -> None:
-        if moment.step > plan.first_step and not self._store.has(key := _key(plan, moment.step)):
+    def keep(self, plan: Plan, checkpoint: Checkpoint) -> None:
+        if checkpoint.step > plan.first_step and not self._store.has(
+            key := _key(plan, checkpoint.step)
+        ):
             # The first layer's scaling can be large, and is the source's.
-            first, *others = moment.records
-            size = sum(each.state.nbytes for each in moment.records)
+            first, *others = checkpoint.records
+            size = sum(each.state.nbytes for each in checkpoint.records)
             self._store.write(key, (_scaled_by(first, None), *others), size)
 
-    def keyframe(self, plan: Plan, source: Source, step: int) -> Moment | None:
+    def keyframe(self, plan: Plan, source: Source, step: int) -> Checkpoint | None:
         if (kept := self._store.read(_key(plan, step))) is None:
             return None
         records = _scaled_by(kept[0], source), *kept[1:]
-        self._held.add(moment := Moment(plan, source, step, records))
-        return moment
+        self._held.add(checkpoint := Checkpoint(plan, source, step, records))
+        return checkpoint
 
-    def latest_keyframe(self, plan: Plan, source: Source, after: int, step: int) -> Moment | None:
-        """Return a stored moment later than `after`: the last up to `step`, or one near it."""
+    def latest_keyframe(
+        self, plan: Plan, source: Source, after: int, step: int
+    ) -> Checkpoint | None:
+        """Return a stored checkpoint later than `after`: the last up to `step`, or one near it."""
         for earlier in _keyframes_back_from(step):
             if earlier <= after:
                 break
-            if moment := self.keyframe(plan, source, earlier):
-                return moment
+            if checkpoint := self.keyframe(plan, source, earlier):
+                return checkpoint
         following = next_keyframe(after)  # which a search from far ahead steps over
         return self.keyframe(plan, source, following) if following < step else None
 
 
 def _key(plan: Plan, step: int) -> Key:
-    return Key(plan.data.id, f"{plan.key_at(step)}-{step}", _worth(step))
+    return Key(plan.data.id, f"{plan.key_at(step)}-{step}", _eviction_priority(step))
 
 
-def _step_of(moment: Moment) -> int:
-    return moment.step
+def _step_of(checkpoint: Checkpoint) -> int:
+    return checkpoint.step
 
 
 def _scaled_by(record: Record, source: Source | None) -> Record:
