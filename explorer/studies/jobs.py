@@ -1,11 +1,10 @@
-"""Runs a study's jobs, on this machine's cores or on a Dask cluster."""
+"""Runs independent jobs on the local cores or a Dask cluster, and remembers the finished ones."""
 
 import hashlib
 import io
 import json
 import logging
 import os
-import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -17,7 +16,6 @@ from typing import Any
 
 import numpy as np
 import psutil
-from distributed import Client, WorkerPlugin, as_completed, get_worker
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
@@ -30,6 +28,7 @@ from explorer.studies.provenance import CODE
 Job = dict[str, Any]  # plain JSON
 Result = dict[str, Any]  # numbers, text and arrays
 Work = Callable[[Any, Job], Result]
+
 log = logging.getLogger(__name__)
 
 
@@ -82,7 +81,7 @@ class Runner:
     ) -> Iterator[tuple[str, str, Result]]:
         if self.scheduler:
             try:
-                from explorer.studies.jobs import on_cluster
+                from explorer.studies.cluster import on_cluster
             except ModuleNotFoundError as error:
                 raise UserError(
                     'A scheduler needs Dask: pip install ".[dask]" in the checkout.'
@@ -160,32 +159,3 @@ def _end_with(parent_id: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-class _SharedData(WorkerPlugin):
-    """The scheduler gives a plugin to each worker once, even to one that replaces a dead worker."""
-
-    def __init__(self, data: Any) -> None:
-        self.data = data
-
-
-def _with_data(plugin: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    shared: Any = get_worker().plugins[plugin]
-    return function(shared.data, *arguments)
-
-
-def on_cluster(
-    address: str, function: Callable[..., Any], data: Any, calls: list[tuple[Any, ...]]
-) -> Iterator[Any]:
-    """`function(data, *call)` for each call, in the order that they finish."""
-    plugin = f"rbm-explorer-{secrets.token_hex(4)}"
-    with Client(address, timeout=10, set_as_default=False) as client:
-        client.register_plugin(_SharedData(data), name=plugin)
-        try:
-            futures = [
-                client.submit(_with_data, plugin, function, call, pure=False) for call in calls
-            ]
-            for _, result in as_completed(futures, loop=client.loop, with_results=True):
-                yield result
-        finally:
-            client.unregister_worker_plugin(plugin)

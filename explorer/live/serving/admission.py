@@ -13,8 +13,8 @@ from explorer.errors import UserError
 from explorer.live.history.maps import MapJob
 from explorer.live.protocol import Arrival
 from explorer.live.scheduler import Scheduler
+from explorer.live.serving.config import ServerConfig
 from explorer.live.serving.pool import MESSAGE_COST, WINDOW, Message, Output, Ready, WorkerProcess
-from explorer.live.serving.processes import ServerConfig
 
 PLACE_KEPT = 10  # seconds, so that nobody loses their place by reloading
 MOST_IDLE = 1000

@@ -15,7 +15,8 @@ import psutil
 
 from explorer.errors import UserError
 from explorer.live.host import POLL_SECONDS, Host, InlineTasks, Lane, Task
-from explorer.live.serving.processes import ServerConfig, start_child
+from explorer.live.serving.config import ServerConfig
+from explorer.live.serving.processes import start_child
 
 T = TypeVar("T")
 # The tasks that one worker runs at once. A visitor has at most one place in each lane.

@@ -25,7 +25,8 @@ from explorer.live.host import InlineTasks
 from explorer.live.presets import DIGITS, live_recipe
 from explorer.live.scheduler import Scheduler
 from explorer.live.serving.background import BackgroundTasks
-from explorer.live.serving.processes import ServerConfig, start_child
+from explorer.live.serving.config import ServerConfig
+from explorer.live.serving.processes import start_child
 
 # A visitor's messages that a worker has not yet heard may cost up to WINDOW. Then the server stops
 # reading their socket. A message costs its bytes and MESSAGE_COST, so that small ones count too.

@@ -1,22 +1,14 @@
-"""How a server is set up, and its child processes, which end with their parent."""
+"""Child processes that keep to one core, and end with their parent however it ends."""
 
 import multiprocessing
 import os
 import signal
 import threading
-import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from pathlib import Path
 from typing import Any, TypeVar
-
-from explorer.engine.devices import is_device_lost, select_backend
-from explorer.live.host import Files, Host, Tasks
-from explorer.live.limits import VisitorLimits
-from explorer.live.serving.scratch import Scratch
 
 T = TypeVar("T")
 _SPAWN = multiprocessing.get_context("spawn")  # works on Windows, and with CUDA
@@ -27,25 +19,6 @@ ONE_THREAD = (
     "OPENBLAS_NUM_THREADS",
     "MKL_NUM_THREADS",
 )
-
-
-@dataclass(frozen=True)
-class ServerConfig:
-    root: Path  # of the scratch folder
-    limits: VisitorLimits
-    device: str
-    budget: int
-    files: Files
-
-    def scratch(self) -> Scratch:
-        return Scratch(self.root, self.limits.memory_mb * 10**6)
-
-    def host(self, tasks: Tasks, device: str) -> Host:
-        backends, clock = (select_backend(device), select_backend("cpu")), time.perf_counter
-        limits = self.limits, self.budget
-        return Host(
-            self.scratch(), tasks, clock, *backends, self.files, *limits, is_fatal=is_device_lost
-        )
 
 
 def start_child(

@@ -27,7 +27,8 @@ from explorer.live.files.lesson import Lesson
 from explorer.live.limits import VisitorLimits
 from explorer.live.screens.catalogue import ROUTES
 from explorer.live.serving.admission import Admission
-from explorer.live.serving.processes import ServerConfig, in_another_process
+from explorer.live.serving.config import ServerConfig
+from explorer.live.serving.processes import in_another_process
 from explorer.shipped import shipped
 from explorer.ui.hosts import documents
 from explorer.ui.hosts.access import (

@@ -11,7 +11,8 @@ from explorer.live.files.installed import InstalledFiles
 from explorer.live.host import Lane, Task
 from explorer.live.limits import VisitorLimits
 from explorer.live.serving.background import BackgroundTasks, next_to_run
-from explorer.live.serving.processes import ONE_THREAD, ServerConfig
+from explorer.live.serving.config import ServerConfig
+from explorer.live.serving.processes import ONE_THREAD
 
 
 def sleep(host):
