@@ -116,7 +116,7 @@ class SparseAutoencoder(Trainable):
         }
 
     def transform(self, X: Any) -> np.ndarray:
-        """Each row's code, which the other rows do not affect.
+        """Return each row's code, which the other rows do not affect.
 
         Parameters
         ----------
@@ -145,6 +145,10 @@ __test__ = {"SparseAutoencoder": SparseAutoencoder.__doc__}  # doctest goes by _
 
 
 def write_saelens(record: Record, folder: Path) -> None:
+    """Write an autoencoder's weights and config to `folder`, in SAELens's format.
+
+    Raise a UserError for binary or log scaling, which cannot be folded into the weights.
+    """
     from safetensors.numpy import save
 
     model, scaling = cast(Autoencoder, record.model(FORMULAS)), record.preprocessing

@@ -1,6 +1,6 @@
 """What every estimator shares: its checks of X, its old pickles and its scores for rebuilding.
 
-Those objects arrive as plain holders of values (see `released_names.py`).
+The objects inside an old pickle arrive as plain holders of values (see `released_names.py`).
 """
 
 import warnings
@@ -39,7 +39,7 @@ DEFAULT = Recipe(holdout=0.0)
 
 
 def released_record(attributes: dict[str, Any]) -> Record:
-    """The record of a fitted `SparseRBM`, from its pickled attributes."""
+    """Return the record of a fitted `SparseRBM`, from the attributes in an old pickle."""
     old = vars(attributes["_record"])
     recipe = Recipe(**ADDED_IN_VERSION_2 | vars(old["first_recipe"]))
     state = vars(old["state"])
@@ -65,13 +65,17 @@ def released_record(attributes: dict[str, Any]) -> Record:
 
 
 def check_count(name: str, value: Any, least: int = 0) -> int:
+    """Return `value` as an int, or raise a SettingError unless it is a whole number ≥ `least`."""
     if not isinstance(value, Integral) or isinstance(value, bool) or value < least:
         raise SettingError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     return int(value)
 
 
 def warn_of(problem: str | None) -> None:
-    """For a public method to call: the warning points at that method's caller."""
+    """Issue a PoorModelWarning with the message `problem`, if there is one.
+
+    Call this directly from a public method: the warning points at that method's caller.
+    """
     if problem:
         warnings.warn(problem, PoorModelWarning, stacklevel=3)
 
@@ -123,7 +127,11 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         super().__setstate__(FAMILIES[self._family].known(added) | state)
 
     def _keep_arguments(self, arguments: dict[str, Any]) -> None:
-        """scikit-learn reads the names from the signature, and wants each kept as it came."""
+        """Store the constructor's arguments as attributes, unchanged.
+
+        scikit-learn reads the names from the signature, and wants each value kept as it came. Raise
+        a TypeError if one of the family's settings has no argument.
+        """
         for name in (
             FAMILIES[self._family].settings.keys() - arguments.keys() - {"seed", "n_components"}
         ):
@@ -135,7 +143,10 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _validated(self, X: Any, reset: bool = False) -> Any:
-        """X as an array or a CSR matrix. `reset` takes its columns as the model's own."""
+        """Return X as an array or a CSR matrix, checked against the model's columns.
+
+        With `reset`, X's columns become the model's own instead.
+        """
         origin = Origin() if reset else self._origin()
         X = origin.fitted(X) if isinstance(X, Dataset) else _as_numbers(X, origin.fills)
         names = X.feature_names if isinstance(X, Dataset) else None
@@ -170,7 +181,7 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             self.feature_names_in_ = np.array([str(name) for name in names], dtype=object)
 
     def _to_train_on(self, X: Any, reset: bool) -> Any:
-        """A validated `Dataset` that has the columns' names, or a CSR matrix."""
+        """Return X validated for training, as a `Dataset` with column names or a CSR matrix."""
         examples = self._validated(X, reset)
         if hasattr(examples, "toarray"):
             return examples
@@ -185,7 +196,7 @@ class CodeTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     @contextmanager
     def _undone_if_refused(self) -> Iterator[None]:
-        """Training that is refused leaves the estimator as it was.
+        """Restore the estimator's attributes if the training inside the block raises an error.
 
         After divergence or Ctrl-C the last good weights are kept, unless they are untrained ones
         that would replace a trained model.
@@ -209,7 +220,7 @@ class Reconstructing(CodeTransformer):
         raise NotImplementedError
 
     def reconstruction_error(self, X: Any) -> np.ndarray:
-        """Each row's mean squared difference from its reconstruction, in the scaled units.
+        """Return each row's mean squared difference from its reconstruction, in scaled units.
 
         Rows that are unlike the training data get large errors, so this ranks outliers.
 
@@ -230,7 +241,7 @@ class Reconstructing(CodeTransformer):
         )
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The share of the scaled X's variance that the reconstructions explain.
+        """Return the share of the scaled X's variance that the reconstructions explain.
 
         It is 1 for perfect reconstructions, and 0 for ones that are no better than X's mean.
 

@@ -55,7 +55,10 @@ class FittedRBM(Trainable):
         return Noise(rbm.backend.kernels, int(self.random_state_.randint(2**31 - 1)), "sampling")
 
     def _scorable(self, X: Any) -> Any:
-        """Return X admitted for a probability, which needs values that the visible units model."""
+        """Return X checked and clipped for scoring, or refuse values the units cannot model.
+
+        A probability needs values that the visible units model.
+        """
         X, record = self._checked_and_clipped(X), self._record
         # Formats 1 and 2 let Bernoulli units learn other values, which reach them unclipped.
         if record.preprocessing.unchecked_up_to or record.recipe.scaling != "none":
@@ -63,7 +66,7 @@ class FittedRBM(Trainable):
         return X
 
     def transform(self, X: Any) -> np.ndarray:
-        """The code Pr(h = 1 | v). Regularisers act only in training.
+        """Return the code Pr(h = 1 | v). Regularisers act only in training.
 
         Parameters
         ----------
@@ -80,7 +83,7 @@ class FittedRBM(Trainable):
         return self._map(rbm, RBM.hidden_mean, X)
 
     def gibbs(self, v: Any) -> np.ndarray:
-        """One Gibbs sweep from each example.
+        """Return the visible states after one Gibbs sweep from each example.
 
         Parameters
         ----------
@@ -104,7 +107,7 @@ class FittedRBM(Trainable):
         )
 
     def sample(self, n_samples: int = 1, sweeps: int | None = None) -> np.ndarray:
-        """Examples that the model makes up.
+        """Return examples that the model makes up.
 
         Gibbs chains go on from those of training, which lie all over the data. If they end up
         alike or leave the data, a ValueError names the settings that make a generator.
@@ -126,7 +129,7 @@ class FittedRBM(Trainable):
         return samples
 
     def free_energy(self, X: Any) -> np.ndarray:
-        """F(v) for each example. Lower is more probable.
+        """Return the free energy F(v) of each example. Lower is more probable.
 
         Parameters
         ----------
@@ -139,7 +142,7 @@ class FittedRBM(Trainable):
         return self._map(self._rbm(), RBM.free_energy, self._scorable(X))
 
     def score_samples(self, X: Any) -> np.ndarray:
-        """How typical each example is, in nats. Examples far from the data score lower.
+        """Return how typical each example is, in nats. Examples far from the data score lower.
 
         Bernoulli units give the log pseudo-likelihood: for binary examples, the exact value that
         `BernoulliRBM` estimates. Gaussian units give −F(v), which is the log-likelihood up to a
@@ -174,7 +177,7 @@ class FittedRBM(Trainable):
         chains: int = 100,
         temperatures: int = 5000,
     ) -> Any:
-        """Each scaled example's log-probability in nats, by annealed importance sampling (AIS).
+        """Return each scaled example's log-probability in nats, by annealed importance sampling.
 
         Parameters
         ----------
@@ -213,7 +216,10 @@ class FittedRBM(Trainable):
 def sample_from(
     layers: Sequence[FittedRBM], count: int, sweeps: int | None
 ) -> tuple[np.ndarray, str | None]:
-    """The samples, and what is wrong with them. Unless `sweeps` is given, that is an error."""
+    """Return samples from a stack of RBMs, and a message on what is wrong with them, or None.
+
+    Unless `sweeps` is given, poor samples raise a UserError instead.
+    """
     count = check_count("n_samples", count)
     length = DEFAULT_SWEEPS if sweeps is None else check_count("sweeps", sweeps)
     rbms, top = [layer._rbm() for layer in layers], layers[-1]
@@ -242,6 +248,7 @@ def sample_from(
 
 
 def _collapse(samples: np.ndarray, rbm: RBM) -> str | None:
+    """Return a message if the samples are all much alike, or else None."""
     spread = samples.var(axis=0).sum()
     distance = np.square(samples - rbm.data_mean).mean(axis=0).sum()
     noise = rbm.visible.variance(samples).mean(axis=0).sum()
@@ -250,7 +257,10 @@ def _collapse(samples: np.ndarray, rbm: RBM) -> str | None:
 
 
 def _drift(samples: np.ndarray, starts: np.ndarray, rbm: RBM) -> str | None:
-    """How the chains have left the data, if they have. `starts` are their first visible means."""
+    """Return a message on how the samples have left the data, or None if they have not.
+
+    `starts` are the chains' first visible means.
+    """
     if not rbm.visible.is_binary:
         now, then = (np.square(each - rbm.data_mean).mean() + 1 for each in (samples, starts))
         if (width := np.sqrt(now / then)) > _MOST_DRIFT:
@@ -265,7 +275,10 @@ def _drift(samples: np.ndarray, starts: np.ndarray, rbm: RBM) -> str | None:
 
 
 def _generator_rate(rbm: RBM) -> float:
-    """A rate for persistent chains. Data with little variance, such as spikes, needs more."""
+    """Return a learning rate that suits persistent chains in this RBM.
+
+    Data with little variance, such as spikes, needs a higher rate.
+    """
     gentle = rbm.visible.learning_rate / 2
     if not rbm.visible.is_binary:
         return gentle
@@ -274,7 +287,7 @@ def _generator_rate(rbm: RBM) -> float:
 
 
 def _remedy(recipes: list[Recipe], rbms: list[RBM]) -> str:
-    """The settings of a good generator, where any layer's differ from them."""
+    """Return advice that names the settings to change, in any layer, to make a good generator."""
     changes: dict[str, object] = {}
     rate = min(map(_generator_rate, rbms))
     for recipe in recipes:

@@ -36,7 +36,10 @@ class Recorded(Reconstructing):
     device: str
 
     def __getstate__(self) -> dict[str, Any]:
-        """Plain values and a model file's bytes, so that no pickle depends on private names."""
+        """Return the state to pickle, as plain values and a model file's bytes.
+
+        No pickle then depends on private names.
+        """
         state = dict(vars(self))
         if hasattr(self, "_record"):
             for name in *self._from_record, *self._views(self._record.model(FORMULAS)):
@@ -60,16 +63,21 @@ class Recorded(Reconstructing):
             self.random_state_.set_state(sampling)
 
     def _adopt(self, record: Record) -> Self:
+        """Make `record` the fitted state, note the device in use, and return the estimator."""
         self._expose(record)
         backend = select_backend(self.device)
         self.device_ = f"{backend.name}: {backend.reason}"
         return self
 
     def _views(self, model: Any) -> dict[str, np.ndarray]:
-        """Fitted attributes that are views of the parameters, so editing them edits the model."""
+        """Return the fitted attributes that are views of the model's parameters, by name.
+
+        Editing these arrays edits the model.
+        """
         raise NotImplementedError
 
     def _expose(self, record: Record) -> None:
+        """Store `record`, and set the fitted attributes from it."""
         self._record, recipe = record, record.recipe
         self.scaling_ = recipe.scaling
         self.learning_rate_, self.batch_size_ = recipe.learning_rate, recipe.batch_size
@@ -88,7 +96,7 @@ class Recorded(Reconstructing):
         return getattr(self, "n_steps_", 0) > 0
 
     def _current_record(self) -> Record:
-        """The record, with any weights that the user has assigned to the fitted attributes."""
+        """Return the record, updated with any weights that the user has assigned to attributes."""
         check_is_fitted(self)
         for name, own in self._views(self._record.model(FORMULAS)).items():
             given = getattr(self, name)
@@ -138,7 +146,10 @@ class Recorded(Reconstructing):
         X: Any,
         finish: Callable[[np.ndarray], np.ndarray] = lambda result: result,
     ) -> np.ndarray:
-        """`function` of the scaled X on the device, then `finish` on the host, in chunks."""
+        """Return the results of `function` on the scaled X, computed in chunks of rows.
+
+        `function` runs on the device, and `finish` is then applied to each result on the host.
+        """
         results = None
         for rows in _row_chunks(X):
             v = model.backend.to_device(self._record.preprocessing.apply(X[rows]))
@@ -149,7 +160,7 @@ class Recorded(Reconstructing):
         return np.asarray(results)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
-        """The example for each code, in the data's units.
+        """Return the example that each code decodes to, in the data's units.
 
         Parameters
         ----------

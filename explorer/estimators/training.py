@@ -30,7 +30,7 @@ _LEAST_ROWS_TO_SCALE = 10
 
 
 def parameters_for(recipe: BaseRecipe) -> dict[str, Any]:
-    """`recipe` as an estimator's arguments."""
+    """Return a recipe's settings as an estimator's keyword arguments."""
     parameters = asdict(recipe)
     parameters["random_state"] = parameters.pop("seed")
     return parameters
@@ -57,6 +57,7 @@ class Trainable(Recorded):
         return self
 
     def _fit(self, X: Any) -> str | None:
+        """Train new weights on X, and return a message if the model is poor, or else None."""
         with self._undone_if_refused():
             run = self._run_on(X, carry_on=False)
             self._train(run, self._length(run.data, run.recipe))
@@ -96,6 +97,7 @@ class Trainable(Recorded):
         return self
 
     def _run_on(self, X: Any, carry_on: bool) -> Run:
+        """Return a run on X, which resumes any fitted model if `carry_on` is set."""
         record = self._current_record() if carry_on and hasattr(self, "_record") else None
         before = record.recipe if record else None
         backend = select_backend(self.device)
@@ -115,7 +117,10 @@ class Trainable(Recorded):
         return run
 
     def _recipe(self, facts: DataFacts | None, before: BaseRecipe | None) -> BaseRecipe:
-        """The arguments as a recipe. `before` is that of the run which is being carried on."""
+        """Return the estimator's arguments as a recipe, with the automatic values resolved.
+
+        `before` is the recipe of the run that is being carried on, or None for a new run.
+        """
         settings = {
             name: getattr(self, name) for name in FAMILIES[self._family].settings if name != "seed"
         }
@@ -132,7 +137,10 @@ class Trainable(Recorded):
         return length_in_steps(epochs, data.train.shape[0], recipe.batch_size)
 
     def _check_chunk(self, run: Run) -> None:
-        """Refuse to guess, from one piece of the data, what only all of it can tell."""
+        """Raise a SettingError if `partial_fit` would have to guess the schedule or the scaling.
+
+        One chunk cannot tell how long training will last, and a few rows cannot fix a scaling.
+        """
         falling, rows = run.trainer.rule.falls_over, run.data.train.shape[0]
         is_falling_anew = falling is not None and falling.start == run.steps
         if is_falling_anew and self.schedule_steps is None and self.n_iter is None:
@@ -153,6 +161,10 @@ class Trainable(Recorded):
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _train(self, run: Run, steps: int) -> None:
+        """Make `steps` updates, and keep the last good weights even if training is cut short.
+
+        Raise a SettingError first if the steps would outlast a schedule of automatic length.
+        """
         falling = run.trainer.rule.falls_over
         if falling and steps and self.schedule_steps is None and run.steps + steps > falling.stop:
             raise SettingError(
@@ -171,14 +183,18 @@ class Trainable(Recorded):
 
 
 def _diagnosis(run: Run) -> str | None:
-    """The run's own, unless it would repeat the warning that was given before training."""
+    """Return the run's diagnosis, or None if it would repeat the warning given before training."""
     return (
         None if misfit_of(run.data.backend.to_host(run.data.held), run.recipe) else run.diagnosis()
     )
 
 
 def _interim_diagnosis(run: Run) -> str | None:
-    """A model that is being fed in pieces is not judged early, nor on a handful of examples."""
+    """Return the diagnosis of a run that is being trained in pieces, or None.
+
+    The model is not judged early, nor on a handful of examples. Until it can be judged, only steps
+    made at a learning rate of 0 are reported.
+    """
     if run.steps < ENOUGH_UPDATES or len(run.data.held) < CURVE_EXAMPLES:
         return run.idle_steps_notice()
     return _diagnosis(run)

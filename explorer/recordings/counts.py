@@ -18,6 +18,7 @@ ON_SHARE = 0.15  # of bins, for a unit that is busy enough to leave a choice
 
 
 def unseen(done: float) -> None:
+    """Ignore a report of progress."""
     pass
 
 
@@ -48,7 +49,10 @@ def checked_seed(random_state: object) -> int:
 
 
 def check_bins(recording: Dataset, least: int, question: str) -> None:
-    """Refuse a recording that is too short. `question` ends in a verb, as in "assemblies need"."""
+    """Raise a UserError if the recording has fewer than `least` bins.
+
+    `question` goes into the message, and ends in a verb, as in "assemblies need".
+    """
     n_bins, n_units = recording.examples.shape
     if n_bins < least:
         advice = "Use narrower bins or a longer recording."
@@ -63,7 +67,7 @@ def check_bins(recording: Dataset, least: int, question: str) -> None:
 
 
 def on_levels(counts: np.ndarray) -> np.ndarray:
-    """The count above which each unit is on: 0, or more for one that fires in most bins."""
+    """Return the count above which each unit is on: 0, or more for one that fires in most bins."""
     chosen = np.empty(counts.shape[1], counts.dtype)
     for unit, column in enumerate(counts.T):
         levels, bins = np.unique(column, return_counts=True)
@@ -73,9 +77,10 @@ def on_levels(counts: np.ndarray) -> np.ndarray:
 
 
 def shifted(counts: np.ndarray, seed: int | np.random.Generator) -> np.ndarray:
-    """Each unit rolled round in time by its own amount: rates and bursts stay, co-firing goes.
+    """Return the counts with each unit rolled round in time by its own random amount.
 
-    It is quickest when each unit's bins lie together in memory (Fortran order).
+    Rates and bursts stay, and co-firing goes. The shift is quickest when each unit's bins lie
+    together in memory (Fortran order).
     """
     random, (n_bins, n_units) = np.random.default_rng(seed), counts.shape
     # Each has a slot of its own. Free draws would now and then leave two units nearly aligned.
@@ -125,5 +130,5 @@ class Scores:
 
 
 def inverse(deviations: np.ndarray) -> np.ndarray:
-    """One over each, and 0 for a unit that never varies."""
+    """Return one over each deviation, and 0 for a unit that never varies."""
     return 1 / np.where(deviations > 0, deviations, np.inf)

@@ -27,7 +27,11 @@ class Groups:
 
 
 def grouped(by: ArrayLike, n_rows: int, places: object = None) -> Groups:
-    """`by` is a label or a position for each row. `places` cuts positions into that many."""
+    """Return the rows sorted into groups by stimulus or place.
+
+    `by` is a label or a position for each row. `places` cuts positions into that many places. Raise
+    a UserError if the groups are too few, too many or too small for measuring sparseness.
+    """
     shape = np.shape(by)
     if len(shape) not in (1, 2) or shape[0] != n_rows or shape[1:] not in ((), (1,), (2,)):
         raise UserError(
@@ -96,7 +100,10 @@ def _are_strays(positions: np.ndarray) -> np.ndarray:
 
 
 def _centres(positions: pd.DataFrame, places: object) -> pd.DataFrame:
-    """The middle of each position's place. Pairs fall in squares, `places` to the longer side."""
+    """Return the middle of the place in which each position falls.
+
+    Pairs (x, y) fall in squares, `places` to the longer side, unless they lie along a line.
+    """
     if not isinstance(places, Integral) or not 2 <= (count := int(places)) <= MOST_LABELS:
         raise UserError(
             f"places must be a whole number from 2 to {MOST_LABELS:,}, not {places!r:.40}."
@@ -110,7 +117,7 @@ def _centres(positions: pd.DataFrame, places: object) -> pd.DataFrame:
 
 
 def _along_track(positions: pd.DataFrame) -> pd.DataFrame:
-    """Pairs that lie along a line, as the distance from its end. Others are left as they are."""
+    """Return (x, y) pairs along a line as distances from its end, and other positions unchanged."""
     if positions.shape[1] == 1 or len(positions) < 2:
         return positions
     variances, axes = np.linalg.eigh(positions.cov())
@@ -121,6 +128,7 @@ def _along_track(positions: pd.DataFrame) -> pd.DataFrame:
 
 
 def _check(sizes: np.ndarray, are_places: bool) -> None:
+    """Raise a UserError if the groups are too few or too many, or most have only one row."""
     what = "well-visited places" if are_places else "different labels"
     if not 2 <= len(sizes) <= MOST_LABELS:
         raise UserError(

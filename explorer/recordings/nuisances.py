@@ -39,7 +39,7 @@ class Cleaned:
         return Scores.of(self.counts if self.drift is None else self.counts - self.drift)
 
     def name_bins(self, bins: np.ndarray) -> str:
-        """Return some of the kept bins for a note, by their places in the given recording."""
+        """Return text that lists some of the kept bins, by their places in the given recording."""
         kept = np.delete(np.arange(len(self.given.examples)), self.left_out)
         return _listed_bins(self.given, kept[bins])
 
@@ -97,7 +97,7 @@ def cleaned(recording: Dataset) -> Cleaned:
 
 
 def _listed_bins(recording: Dataset, bins: np.ndarray) -> str:
-    """Return some bins' numbers for a note, with their times if the recording has any."""
+    """Return text that lists the bins' numbers, with their times if the recording has any."""
     if recording.bin_starts is None:
         return f"bins {listed(bins.tolist())}"
     return (

@@ -33,7 +33,7 @@ class Period(NamedTuple):
 
     @classmethod
     def dragged(cls, one: float, other: float) -> "Period":
-        """Rounded to about the precision of a hand."""
+        """Return the period between the two ends of a drag, rounded to about a hand's precision."""
         if not (abs(one) < LATEST and abs(other) < LATEST and one != other):
             raise UserError("Drag from where a period starts to where it stops.")
         digits = 2 - math.floor(math.log10(abs(other - one)))
@@ -41,7 +41,10 @@ class Period(NamedTuple):
 
 
 def usual_periods(recording: Dataset) -> tuple[Period, Period]:
-    """Before and after the longest gap that lies well inside the recording, or else its halves."""
+    """Return the two default periods: before and after the recording's longest inner gap.
+
+    If no gap lies well inside the recording, the periods are its halves.
+    """
     starts, width = bin_edges(recording)
     middle, margin = len(starts) // 2, len(starts) // 5
     steps = np.diff(starts, prepend=starts[0])[margin : len(starts) - margin]
@@ -51,19 +54,20 @@ def usual_periods(recording: Dataset) -> tuple[Period, Period]:
 
 
 def bin_edges(recording: Dataset) -> tuple[np.ndarray, float]:
-    """When each bin starts, and their width."""
+    """Return the start of each bin, and the bins' width."""
     if recording.bin_starts is None or not recording.bin_width:
         return np.arange(len(recording.examples), dtype=float), 1.0
     return recording.bin_starts, recording.bin_width
 
 
 def _within(recording: Dataset, start: float, stop: float) -> np.ndarray:
-    """Whether each bin's middle is in the period."""
+    """Return whether each bin's middle lies in the period from `start` to `stop`."""
     starts, width = bin_edges(recording)
     return (start <= starts + width / 2) & (starts + width / 2 < stop)
 
 
 def period(recording: Dataset, start: float, stop: float) -> Dataset:
+    """Return the recording's bins from `start` to `stop`, or raise a UserError if none exist."""
     if not (chosen := _within(recording, start, stop)).any():
         starts, width = bin_edges(recording)
         unit = "seconds" if recording.bin_width else "bins"

@@ -67,7 +67,7 @@ class _Strengths(NamedTuple):
 
     @classmethod
     def of(cls, weights: np.ndarray, members: np.ndarray, scores: Scores) -> Self:
-        """Measure them, with standard errors from leaving out folds of time."""
+        """Return the assemblies' strengths, with standard errors from leaving out folds of time."""
 
         def both(correlations: np.ndarray) -> list[np.ndarray]:
             pairs = _off_diagonal(correlations)
@@ -87,9 +87,9 @@ class _Strengths(NamedTuple):
 
 
 def _against_earlier(now: _Strengths, earlier: _Strengths) -> tuple[np.ndarray, np.ndarray]:
-    """Return the p of each assembly's being no stronger than earlier, and the strength for 5%.
+    """Return each assembly's p-value for a gain since the earlier rest, and the strength for 5%.
 
-    It must also have gained beyond the shared rate, which is often higher after a task.
+    An assembly must also have gained beyond the shared rate, which is often higher after a task.
     """
     whole = stats.t(FOLDS - 1, earlier.whole, np.hypot(now.whole_error, earlier.whole_error))
     with_rate = earlier.own + now.whole - now.own
@@ -103,14 +103,17 @@ def _off_diagonal(matrix: np.ndarray) -> np.ndarray:
 
 
 def _strengths(weights: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """Σ wᵢwⱼrᵢⱼ over i ≠ j: the mean over bins of the squared projection less the own squares."""
+    """Return each assembly's strength, Σ wᵢwⱼrᵢⱼ over i ≠ j.
+
+    This equals the mean over bins of the squared projection, less each unit's own square.
+    """
     return ((weights @ pairs) * weights).sum(axis=1)
 
 
 def _shifted_strengths(
     weights: np.ndarray, scores: Scores, random: np.random.Generator
 ) -> np.ndarray:
-    """Copies × assemblies."""
+    """Return the strengths with each unit shifted in time: shifted copies × assemblies."""
     copies = max(LEAST_SHIFTS, SHIFTS_AN_ASSEMBLY * len(weights)) if len(weights) else 1
     own, rows = weights**2 @ (scores.deviations > 0), weights.astype(np.float32)
     projections = (rows @ shifted(scores.values, random).T for _ in range(copies))
@@ -133,7 +136,7 @@ def _shuffled_strengths(
 
 
 def _shared_rate(pairs: np.ndarray, scores: Scores, members: np.ndarray) -> np.ndarray:
-    """The correlations that one shared rate gives: the products of the units' couplings to it.
+    """Return the correlations that one shared rate gives: products of the units' couplings to it.
 
     The couplings are fitted on the pairs that share no assembly. They are drawn towards those of
     a gain on every mean rate, which settles them where those pairs say little.
@@ -152,5 +155,8 @@ def _shared_rate(pairs: np.ndarray, scores: Scores, members: np.ndarray) -> np.n
 
 
 def _p_values(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
-    """One-sided, with the data as one more draw. A tie, allowing for rounding, counts against."""
+    """Return one-sided p-values against the null's draws, with the data as one more draw.
+
+    A tie, allowing for rounding, counts against significance.
+    """
     return (1 + (null >= observed - 1e-5).sum(axis=0)) / (1 + len(null))

@@ -19,7 +19,7 @@ METHOD_NAMES = {"rbm": "The RBM method", "ica": "ICA"}
 
 
 class Report(NamedTuple):
-    """All of it is plain text, which a page must escape."""
+    """An analysis's headline, lines, table and notes, as plain text that a page must escape."""
 
     headline: str
     lines: list[str]
@@ -33,7 +33,7 @@ class Report(NamedTuple):
 
 
 def assemblies_table(found: Assemblies, other: Assemblies, recording: Dataset) -> pd.DataFrame:
-    """Return a row for each assembly, with its |r| with the other method's."""
+    """Return a row for each assembly, including its |r| with its partner from the other method."""
     names = unit_names(recording)
     return pd.DataFrame(
         {
@@ -48,7 +48,7 @@ def assemblies_table(found: Assemblies, other: Assemblies, recording: Dataset) -
 
 
 def assemblies_report(found: Assemblies, other: Assemblies, recording: Dataset) -> Report:
-    """Return what one method found, and how far the other agrees."""
+    """Return a report of the assemblies that one method found, and how far the other agrees."""
     numbers = assemblies_table(found, other, recording)
     table = pd.DataFrame(
         {
@@ -86,7 +86,7 @@ def _second_opinion(found: Assemblies, other: Assemblies, match: Match) -> str:
 
 
 def reactivation_report(table: pd.DataFrame) -> Report:
-    """Return a result of `Assemblies.reactivation`, claiming no more than its tests show."""
+    """Return a report of an `Assemblies.reactivation` table, claiming only what its tests show."""
     has_earlier, tests = "p_before" in table, table.filter(regex="^p_")
     claim = "stronger in rest than before the task" if has_earlier else "present in rest"
     count = table.reactivated.sum()
@@ -113,7 +113,7 @@ def reactivation_report(table: pd.DataFrame) -> Report:
 
 
 def sparseness_report(table: pd.DataFrame) -> Report:
-    """Return a result of `sparseness`, with the sparsest unit first."""
+    """Return a report of a table from `sparseness`, with the sparsest unit first."""
     firing = table.dropna(subset="sparseness").sort_values("sparseness", ascending=False)
     if firing.empty:
         return Report("Every unit is silent in the rows that have a label.", [])
@@ -138,7 +138,7 @@ def sparseness_report(table: pd.DataFrame) -> Report:
 
 
 def population_report(fit: PopulationFit) -> Report:
-    """Return the verdict on the three models, over their scores."""
+    """Return a report with the verdict on the three models, above a table of their scores."""
     scores = {
         "model": [MODEL_NAMES[name] for name in fit.log_likelihood],
         "nats a bin": [f"{value:.3f}" for value in fit.log_likelihood.values()],

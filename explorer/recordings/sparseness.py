@@ -33,7 +33,7 @@ def sparseness(
     places: int | None = None,
     random_state: int | None = 0,
 ) -> pd.DataFrame:
-    """Each unit's sparseness over its mean responses to stimuli or places.
+    """Return each unit's sparseness over its mean responses to stimuli or places.
 
     Parameters
     ----------
@@ -99,7 +99,7 @@ def sparseness(
 
 
 def tuning_curves(table: pd.DataFrame) -> pd.DataFrame:
-    """The mean responses in a result of `sparseness`: units × labels."""
+    """Return the mean responses in a result of `sparseness`: units × labels."""
     return table.filter(regex=f"^{MEAN}").rename(columns=lambda name: name.removeprefix(MEAN))
 
 
@@ -168,7 +168,11 @@ def _bootstrap_interval(
     in_time: bool,
     random: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By random weights on trials or stretches of time. Resampling could leave a label empty."""
+    """Return the low and high ends of a 95% bootstrap interval for each unit's spread.
+
+    The draws put random weights on trials or stretches of time, because resampling could leave a
+    label empty.
+    """
     n_rows = len(codes)
     parts = np.arange(n_rows) * (min(STRETCHES, n_rows) if in_time else n_rows) // n_rows
     # With few repeats the weights vary more, so that a mean's interval is as wide as Student's.
@@ -187,13 +191,14 @@ def _bootstrap_interval(
 
 
 def _curves(values: np.ndarray, codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """The weighted mean of each label's rows: labels × units."""
+    """Return the tuning curves, as the weighted mean of each label's rows: labels × units."""
     weights = np.ones(len(codes)) if weights is None else weights
     by_row = csr_array((weights.astype(values.dtype), codes, np.arange(len(codes) + 1)))
     return (by_row.T @ values) / np.bincount(codes, weights)[:, None]
 
 
 def _spreads(curves: np.ndarray) -> np.ndarray:
+    """Return each tuning curve's variance over its squared mean, or NaN for a silent unit."""
     means = curves.mean(axis=0)
     return (curves / np.where(means != 0, means, np.nan)).var(axis=0)
 
@@ -204,7 +209,7 @@ def _shifted(random: np.random.Generator, codes: np.ndarray) -> np.ndarray:
 
 
 def _runs_on(codes: np.ndarray, values: np.ndarray, curves: np.ndarray, are_bins: bool) -> bool:
-    """Whether neighbouring rows share a label, in a way that makes a shuffle too easy to beat."""
+    """Return whether neighbouring rows share a label in a way that makes shuffling a weak test."""
     n_rows, repeats = len(codes), np.count_nonzero(codes[1:] == codes[:-1])
     if n_rows - repeats > len(curves):
         chance = float(((np.bincount(codes) / n_rows) ** 2).sum())

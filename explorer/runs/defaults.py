@@ -23,13 +23,17 @@ _LARGEST_BATCH = 50_000  # past this, a batch's memory is the user's to ask for
 
 
 def recipe_for(data: Any, family: str = DEFAULT_FAMILY, **settings: Any) -> Any:
-    """The family's recipe for a `Dataset` or its `DataFacts`, with every "auto" resolved."""
+    """Return the family's recipe for a `Dataset` or its `DataFacts`, with every "auto" resolved."""
     chosen = family_named(family)
     return chosen.recipe_for(DataFacts.of(data), given_settings(settings, chosen))
 
 
 def carried_on(before: AnyRecipe, **settings: Any) -> AnyRecipe:
-    """`before` with `settings`. A run keeps what "auto" chose at its start."""
+    """Return the recipe with which a run continues: `before`, with `settings` applied.
+
+    A run keeps what "auto" chose at its start, but `learning_rate=None` gives the family's usual
+    rate. A change of family raises a SettingError.
+    """
     family = family_of(before)
     if settings.pop("family", family.name) != family.name:
         raise SettingError(f"family cannot change in mid-run: this run's is {family.name!r}.")
@@ -40,7 +44,7 @@ def carried_on(before: AnyRecipe, **settings: Any) -> AnyRecipe:
 
 
 def given_settings(settings: dict[str, Any], family: Family[Any]) -> dict[str, Any]:
-    """`settings`, checked, without those that ask to be chosen."""
+    """Return the checked settings, without any whose "auto" or None asks for a default."""
     family.recipe.check_names(settings)
     given = {}
     for name, value in settings.items():
@@ -51,9 +55,9 @@ def given_settings(settings: dict[str, Any], family: Family[Any]) -> dict[str, A
 
 
 def setting_with_auto(name: str, family: Family[Any] | None = None) -> Setting:
-    """The named setting, with "auto" among its choices if the data can decide it.
+    """Return a setting's declaration, with "auto" as its default if the data can decide it.
 
-    With no `family`, it takes what any family does.
+    With no `family`, the declaration allows every value that any family allows.
     """
     setting = (family.settings if family else ANY_SETTINGS)[name]
     if name in CHOSEN_FROM_DATA:
@@ -62,11 +66,15 @@ def setting_with_auto(name: str, family: Family[Any] | None = None) -> Setting:
 
 
 def is_auto(value: object) -> bool:
+    """Return whether the value is the string "auto"."""
     return isinstance(value, str) and value == AUTO
 
 
 def with_batch_for_mu(recipe: AnyRecipe) -> AnyRecipe:
-    """With the default batch. Targets ranked across N examples cannot average below 1/N."""
+    """Return the recipe with the default batch size, raised if the target activity μ needs more.
+
+    Targets ranked across N examples cannot average below 1/N.
+    """
     family, size = family_of(recipe), type(recipe).batch_size
     if family.ranks_examples(recipe) and (mu := family.target_activity(recipe)):
         size = min(max(size, math.ceil(_ACTIVE_IN_BATCH / mu)), _LARGEST_BATCH)
@@ -74,7 +82,10 @@ def with_batch_for_mu(recipe: AnyRecipe) -> AnyRecipe:
 
 
 def length_in_steps(epochs: int | None, rows: int, batch_size: int) -> int:
-    """The updates in `epochs` over `rows` examples. None asks for the default length."""
+    """Return the number of updates in `epochs` passes over `rows` examples.
+
+    With `epochs=None`, return the default length of a run.
+    """
     per_epoch = math.ceil(rows / batch_size)
     if epochs is None:
         return max(DEFAULT_EPOCHS * per_epoch, LEAST_DEFAULT_STEPS)

@@ -18,6 +18,11 @@ _ROWS_FOR_TWINS = 20_000
 
 
 class UnitDescription(NamedTuple):
+    """One hidden unit's activity, strongest features and examples, preferred label and twin.
+
+    A twin is another unit whose responses are nearly the same.
+    """
+
     activity: float
     lifetime_ratio: float  # NaN for a unit that is silent or always on
     top_features: list[str]
@@ -95,6 +100,10 @@ class _Tally:
         self._sample: list[np.ndarray] = []
 
     def add(self, code: np.ndarray, on: np.ndarray) -> None:
+        """Add the next chunk of examples to the totals.
+
+        `code` is examples × units, and `on` says how far each of its responses counts as on.
+        """
         numbers = self.rows + np.arange(len(code))
         self.rows += len(code)
         self.sums += code.sum(axis=0, dtype=np.float64)
@@ -133,7 +142,7 @@ class _Tally:
 
 
 def twins_note(descriptions: Sequence[UnitDescription]) -> str:
-    """Return a sentence on how many units repeat another, if over a quarter do."""
+    """Return a sentence on how many units repeat another, or "" if a quarter or fewer do."""
     count = sum(each.twin is not None for each in descriptions)
     note = (
         f"{count:,} of {len(descriptions):,} units have a twin that answers almost alike "

@@ -23,7 +23,7 @@ def diagnose(
     examples: np.ndarray | None = None,
     unexplained: float | None = None,
 ) -> str | None:
-    """Why a model is useless, and what to change.
+    """Return a message that says why a model is useless and what to change, or None.
 
     Parameters
     ----------
@@ -62,20 +62,26 @@ def diagnose(
 
 
 def misfit_of(examples: np.ndarray, recipe: BaseRecipe) -> str | None:
-    """Why some scaled `examples` do not suit the model, if they do not."""
+    """Return why the scaled `examples` do not suit the recipe's model, or None if they do."""
     # Scaling is fitted on the training examples, so a held-out outlier is no fault of the recipe.
     return family_of(recipe).misfit(recipe, examples) if recipe.scaling == "none" else None
 
 
 def needs_its_units(unexplained: float | None) -> bool:
-    """Return whether idle units are missed. They are not if the reconstructions are good."""
+    """Return whether idle units matter, given the share of the variance left unexplained.
+
+    Idle units do not matter if the reconstructions are good. They always do if the share is None.
+    """
     return unexplained is None or unexplained > ROOM_TO_IMPROVE
 
 
 def stuck_units(
     activity: Activity, recipe: BaseRecipe, unexplained: float | None = None
 ) -> str | None:
-    """Return what to change, if most units are silent or always on, and are missed."""
+    """Return advice if most units are silent or always on, and otherwise None.
+
+    There is no advice either if `unexplained` shows that the reconstructions are good.
+    """
     silent, on, units = activity.silent.sum(), activity.always_on.sum(), len(activity.silent)
     if silent + on <= units / 2 or not needs_its_units(unexplained):
         return None
@@ -85,12 +91,14 @@ def stuck_units(
 
 
 def _all_the_same(recipe: BaseRecipe) -> str:
+    """Return the advice for data whose scaled examples are all identical."""
     if recipe.scaling == "binary":
         return "With scaling='binary' the examples are all the same. Use another scaling."
     return "The examples are all the same, so there is nothing to learn. Check the data."
 
 
 def _why_not_learning(recipe: BaseRecipe, steps: int) -> str:
+    """Return advice for a model that has not learnt: more updates, or else its family's remedy."""
     if recipe.learning_rate and steps < ENOUGH_UPDATES:
         return (
             f"It has had only {steps:,} update{'s' * (steps != 1)}: train for longer (n_iter, or "

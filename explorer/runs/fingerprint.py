@@ -28,7 +28,10 @@ class Origin:
 
     @classmethod
     def of(cls, data: Any) -> Self:
-        """Of a `Dataset`, an array or a CSR matrix."""
+        """Return the origin of a `Dataset`, an array or a CSR matrix.
+
+        A bare array or matrix gives only a digest.
+        """
         if not isinstance(data, Dataset):
             return cls(fingerprint(data))
         options = {n: value for n, value in data.options.chosen().items() if n != "folder"}
@@ -54,7 +57,10 @@ class Origin:
         )
 
     def followed_by(self, later: "Origin") -> "Origin":
-        """Return `later`, with the names and the fills that a model keeps from its first data."""
+        """Return the origin of a model that goes on to train on the data that `later` describes.
+
+        The model keeps its first values for gaps, and keeps its column names if `later` has none.
+        """
         return replace(
             later, columns=later.columns or self.columns, fills=self.fills or later.fills
         )
@@ -75,7 +81,7 @@ class Origin:
 
 
 def other_columns(known: Sequence[str], given: Sequence[str]) -> DataError:
-    """Return the refusal of data whose columns are not the model's."""
+    """Return the error to raise for data whose columns are not the model's."""
     return DataError(
         f"The model was fitted on the columns {listed(known)}, in that order, but these are "
         f"{listed(given)}."
@@ -83,7 +89,10 @@ def other_columns(known: Sequence[str], given: Sequence[str]) -> DataError:
 
 
 def _in_columns(data: Dataset, columns: tuple[str, ...], takes_any_order: bool) -> Dataset:
-    """Return the data with exactly the named features, or refuse it if it lacks one."""
+    """Return the data with exactly the named features, or raise a DataError if one is missing.
+
+    Numeric columns that are extra or out of order are refused too, unless `takes_any_order`.
+    """
     names = data.feature_names or ()
     numeric = {name: i for i, name in enumerate(names) if data.column_of(i) not in data.categories}
     is_gap = np.zeros(data.examples.shape, bool)
@@ -130,7 +139,7 @@ def _word_feature(data: Dataset, name: str) -> tuple[str, np.ndarray] | None:
 
 
 def fingerprint(examples: Any) -> str:
-    """A digest of every value, as float32."""
+    """Return a SHA-256 digest of the examples' shape and of every value, as float32."""
     if hasattr(examples, "toarray"):
         return _fingerprint_of_nonzeros(examples)
     digest = hashlib.sha256(str(examples.shape).encode())
@@ -140,7 +149,10 @@ def fingerprint(examples: Any) -> str:
 
 
 def _fingerprint_of_nonzeros(examples: Any) -> str:
-    """The same for a CSR matrix as for its dense copy, which may be too large to go through."""
+    """Return a digest of the examples' shape, and of their non-zero values and positions.
+
+    A CSR matrix gets the same digest as its dense copy, which may be too large to go through.
+    """
     if hasattr(examples, "toarray"):
         matrix = examples.astype(np.float32)  # a copy, which can be tidied
         matrix.sum_duplicates()
@@ -156,9 +168,10 @@ def _fingerprint_of_nonzeros(examples: Any) -> str:
 
 
 def is_fingerprint_of(saved: object, examples: np.ndarray) -> bool:
-    """Whether `saved` was made from `examples`.
+    """Return whether the digest `saved` was made from `examples`.
 
-    A whole number is what version 1 files hold. It covers only a thousand evenly spaced rows.
+    Version 1 files hold a whole number as their digest, which covers only a thousand evenly spaced
+    rows.
     """
     if isinstance(saved, int):
         sample = examples[:: 1 + len(examples) // 1000].astype(np.float32)

@@ -20,7 +20,7 @@ LABELS = {
 def measure_model(
     model: Model, examples: Array, truth: np.ndarray | None = None
 ) -> dict[str, float]:
-    """Measure a model's code for some held-out examples.
+    """Return the activity, sparseness and reconstruction error of a model on held-out examples.
 
     Parameters
     ----------

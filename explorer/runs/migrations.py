@@ -30,7 +30,9 @@ def settings_added_since(version: int, family: str) -> dict[str, object]:
 
 
 def with_estimated_mean(record: Record) -> Record:
-    """Version 1 lacks the data's mean. The last chains' mean reconstruction stands in for it.
+    """Return the record with an estimate of the data's mean, which version 1 files lack.
+
+    The estimate is the mean reconstruction of the last Gibbs chains.
 
     A model with no chains is untrained, and its visible biases alone give that mean.
     """
@@ -39,7 +41,11 @@ def with_estimated_mean(record: Record) -> Record:
 
 
 def with_unchecked_range(record: Record) -> Record:
-    """Up to version 2, Bernoulli units could learn any values. Those must keep their codes."""
+    """Return an old record, marked so that input to unscaled Bernoulli units is not clipped.
+
+    Up to version 2, Bernoulli units could learn any values, and those values must keep their codes.
+    Other records are returned as they are.
+    """
     if not record.recipe.needs_unit_range or record.recipe.scaling != "none":
         return record
     size = _UNCHECKED_SIZE * max(1, float(abs(record.data_mean).max()))
@@ -49,7 +55,11 @@ def with_unchecked_range(record: Record) -> Record:
 def from_version_2(
     layers: tuple[Record, ...], details: dict[str, Any]
 ) -> tuple[tuple[Record, ...], dict[str, Any]]:
-    """Up to version 2, each saver kept what it knew of the data among its details."""
+    """Return the layers and details of a version 1 or 2 file, in the present form.
+
+    Up to version 2, each saver kept what it knew of the data among its details. Those facts move to
+    the first layer's origin.
+    """
     (first, *above), details = layers, dict(details)
     origin = Origin.parsed(details.pop("data", None), details.pop("feature_names_in", None))
     details["expects_names"] = origin.columns is not None

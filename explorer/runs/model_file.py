@@ -30,6 +30,8 @@ class ModelFileError(UserError):
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
+    """The content of a model file: a record for each layer, and the saver's own details."""
+
     kind: str  # the name of its family, or STACK
     layers: tuple[Record, ...]
     details: dict[str, Any]  # JSON that the saver wants back, such as the length of the run
@@ -37,10 +39,12 @@ class SavedModel:
 
     @classmethod
     def of(cls, record: Record, details: dict[str, Any] | None = None) -> Self:
+        """Return a saved model whose only layer is `record`."""
         return cls(record.recipe.family, (record,), details or {})
 
 
 def to_bytes(model: SavedModel) -> bytes:
+    """Return the bytes of a model file: a JSON header and each layer's arrays, in one zip."""
     arrays: dict[str, Any] = {}
     layers = []
     for number, record in enumerate(model.layers):
@@ -73,6 +77,11 @@ def to_bytes(model: SavedModel) -> bytes:
 
 
 def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> SavedModel:
+    """Read a model file of this or any earlier version, and return its content.
+
+    Raise a ModelFileError, which calls the file `name`, if the file is damaged, is from a later
+    release or unpacks to more than `max_bytes`.
+    """
     try:
         if sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist()) > max_bytes:
             raise ModelFileError(
@@ -106,7 +115,10 @@ def read(stream: IO[bytes], name: str, max_bytes: int = 20 * MAX_WEIGHTS) -> Sav
 
 
 def check_replaceable(path: Path) -> None:
-    """Refuse to put a model in the place of a file that holds anything but a model."""
+    """Raise a ModelFileError if saving to `path` would overwrite anything but a model file.
+
+    An empty file may be overwritten.
+    """
     if path.is_file() and path.stat().st_size and not _is_model_file(path):
         raise ModelFileError(
             f"{path} exists and is not an rbm-explorer model, so it was left as it is. "
@@ -115,7 +127,7 @@ def check_replaceable(path: Path) -> None:
 
 
 def _is_model_file(path: Path) -> bool:
-    """Return whether the file starts as every version does. One that was cut short does too."""
+    """Return whether the file starts as a model file of any version does, even if cut short."""
     with path.open("rb") as stream:
         start = stream.read(_HEADER_WITHIN)
     return start.startswith(b"PK") and f'{{"format": "{FORMAT}"'.encode() in start
@@ -124,11 +136,16 @@ def _is_model_file(path: Path) -> bool:
 def _record(
     arrays: Any, number: int, layer: dict[str, Any], family: Family[Any], version: int
 ) -> Record:
+    """Return the record of layer `number`, from a file's arrays and the layer's JSON header.
+
+    Raise an error if an array is missing, misshapen or not finite, or the header is inconsistent.
+    """
     recipe = family.recipe(**settings_added_since(version, family.name) | layer["recipe"])
     width = len(arrays[f"{number}.offset"])
     size, velocity_size = family.sizes((width, recipe.n_components))
 
     def array(name: str, dtype: type, *shape: int | None, optional: bool = False) -> Any:
+        """Return the layer's named array, checked against `shape`, where None is any length."""
         if optional and f"{number}.{name}" not in arrays:
             return None
         found = arrays[f"{number}.{name}"]
@@ -172,5 +189,6 @@ def _record(
 
 
 def _require(condition: Any, problem: str) -> None:
+    """Raise a ValueError with the message `problem` unless `condition` holds."""
     if not condition:
         raise ValueError(problem)

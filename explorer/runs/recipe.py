@@ -52,13 +52,14 @@ class BaseRecipe:
     # fmt: on
 
     def __post_init__(self) -> None:
+        """Check every setting, and raise a SettingError for a value that is not allowed."""
         for name, each in self.settings().items():
             object.__setattr__(self, name, each.checked(getattr(self, name)))
 
     @classmethod
     @cache
     def settings(cls) -> dict[str, Setting]:
-        """Return the declarations by their names, with the family's own first."""
+        """Return each setting's declaration by name, with the family's own settings first."""
         shared = {each.name for each in fields(BaseRecipe)}
         ordered = sorted(fields(cls), key=lambda each: each.name in shared)
         return {each.name: Setting(each.name, each.default, **each.metadata) for each in ordered}
@@ -80,7 +81,7 @@ class BaseRecipe:
 
     @classmethod
     def restarting(cls, names: Iterable[str]) -> list[str]:
-        """Return those of the named settings that a running model cannot take."""
+        """Return the named settings that cannot change in mid-run, and so need a new run."""
         return [name for name in names if not cls.settings()[name].live]
 
     @property
@@ -94,17 +95,20 @@ class BaseRecipe:
         return f"{declared.label} {declared.shown(getattr(self, name))}"
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with `changes`."""
+        """Return a copy with the given settings changed, or raise a SettingError for a bad one."""
         self.check_names(changes)
         return replace(self, **changes)
 
     def differences(self, other: "BaseRecipe") -> dict[str, Any]:
-        """The settings in which this differs from `other`, with this recipe's values."""
+        """Return the settings in which this recipe differs from `other`, with this one's values."""
         own = {name: getattr(self, name) for name in self.settings()}
         return {name: value for name, value in own.items() if value != getattr(other, name, None)}
 
     def falls_over(self, start: int) -> range | None:
-        """The steps over which the rate falls to 0, if a schedule was chosen at `start`."""
+        """Return the steps over which the learning rate falls to 0, or None if it is constant.
+
+        `start` is the step at which the schedule was chosen.
+        """
         return range(start, start + self.schedule_steps) if self.schedule == "linear" else None
 
 
@@ -117,6 +121,7 @@ def overridden(name: str, default: Any = None, **details: Any) -> Any:
 
 
 def check_size(n_visible: int, n_hidden: int, limit: int = MAX_WEIGHTS) -> None:
+    """Raise a SettingError if a model of this shape would have more than `limit` weights."""
     if n_visible * n_hidden > limit:
         raise SettingError(
             f"{n_visible:,} features × {n_hidden:,} hidden units is past the limit of {limit:,} "

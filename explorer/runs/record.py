@@ -26,11 +26,14 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Steering:
+    """The history of a run's settings: its first recipe, and the changes made during training."""
+
     first: BaseRecipe
     changes: tuple[Change, ...] = ()
 
     @cached_property
     def last(self) -> BaseRecipe:
+        """The recipe in force after all the changes."""
         # The changes are merged first, since checking a recipe is the slow part.
         merged = {name: value for each in self.changes for name, value in each.settings.items()}
         return replace(self.first, **merged) if merged else self.first
@@ -46,13 +49,16 @@ class Steering:
         return {getattr(self.first, name), *later}
 
     def until(self, step: int) -> Self:
-        """Without the changes after `step`."""
+        """Return a steering without the changes that were made after `step`."""
         if not self.changes or self.changes[-1].step <= step:
             return self
         return replace(self, changes=tuple(each for each in self.changes if each.step <= step))
 
     def steered(self, step: int, recipe: BaseRecipe) -> Self:
-        """With `recipe` from `step` on, in place of any changes from there."""
+        """Return a steering that uses `recipe` from `step` on, in place of any changes from there.
+
+        Raise a SettingError if the recipe changes the family, or a setting that needs a new run.
+        """
         is_alike = recipe.family == self.first.family
         if fixed := recipe.restarting(recipe.differences(self.first)) if is_alike else ["family"]:
             raise SettingError(f"{', '.join(fixed)} cannot change in mid-run. Start a new run.")
@@ -88,16 +94,19 @@ class Record:
 
     @property
     def recipe(self) -> BaseRecipe:
+        """The run's latest recipe."""
         return self.steering.last
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The number of features and the number of hidden units."""
         return len(self.preprocessing.offset), self.steering.first.n_components
 
     def model(self, backend: Backend) -> Model:
+        """Return a model with the recorded parameters, on the backend's device."""
         parameters = backend.to_device(self.state.parameters)
         return family_of(self.recipe).model(self.recipe, backend, parameters, self.data_mean)
 
     def rbm(self, backend: Backend) -> RBM:
-        """For what only an RBM can do."""
+        """Return the recorded model typed as an RBM, for callers that need an RBM's own methods."""
         return cast(RBM, self.model(backend))

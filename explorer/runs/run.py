@@ -26,11 +26,14 @@ _CHANCES_TO_WAKE = 20  # a unit is judged on examples among which it should answ
 
 
 def _converted(state: State, convert: Callable[[Array], Array]) -> State:
+    """Return a trainer's state with `convert` applied to each of its arrays."""
     memory = {name: convert(array) for name, array in state.memory.items()}
     return State(state.steps, convert(state.parameters), convert(state.velocity), memory)
 
 
 class Run:
+    """A model in training, with its data, its history of settings and its learning curves."""
+
     def __init__(
         self,
         recipe: BaseRecipe,
@@ -52,7 +55,11 @@ class Run:
     def resumed(
         cls, record: Record, data: TrainingData, targets: TargetFunction | None = None
     ) -> Self:
-        """Carry `record` on. `data` must have been made with the record's preprocessing."""
+        """Return a run that continues from where `record` stopped.
+
+        `data` must have been made with the record's preprocessing. Raise a SettingError if the
+        model was trained with its own targets function and `targets` is missing.
+        """
         if record.has_own_targets and targets is None:
             raise SettingError(
                 "This model was trained with its own targets function, which a file cannot hold. "
@@ -75,18 +82,21 @@ class Run:
 
     @property
     def rbm(self) -> RBM:
-        """For what only an RBM can do."""
+        """The model typed as an RBM, for callers that need an RBM's own methods."""
         return cast(RBM, self.model)
 
     @property
     def steps(self) -> int:
+        """The number of updates made so far."""
         return self.trainer.steps
 
     @property
     def recipe(self) -> BaseRecipe:
+        """The recipe now in force."""
         return self.steering.last
 
     def record(self) -> Record:
+        """Return a copy, in host arrays, of everything needed to save or resume the run."""
         trainer, origin = self.trainer, self.data.origin()
         in_use = State(trainer.steps, self.model.parameters, trainer.velocity, trainer.memory)
         state = _converted(in_use, self.data.backend.to_host)  # which copies
@@ -101,10 +111,11 @@ class Run:
         )
 
     def steer(self, recipe: BaseRecipe) -> None:
-        """Go on from the present weights with `recipe`, and note the change for replay."""
+        """Switch to `recipe`, keeping the present weights, and note the change for replay."""
         self._use(self.steering.steered(self.steps, recipe))
 
     def _use(self, steering: Steering) -> None:
+        """Adopt `steering`, and rebuild the learning rule and batches from its latest recipe."""
         self.steering, recipe = steering, steering.last
         self.trainer.use(self.family.rule(recipe, self._targets, steering.schedule_start))
         backend, train = self.data.backend, self.data.train
@@ -112,9 +123,10 @@ class Run:
         self.batches = Batches(backend, train, recipe.batch_size, recipe.seed, kept_back)
 
     def begin_chunk(self) -> None:
-        """Take the data as one more piece of the data: its epoch starts here, and its mean counts.
+        """Treat the run's data as the next chunk of a larger data set.
 
-        This is not noted for replay, which needs the same data throughout.
+        An epoch starts at the present step, and the chunk's mean is blended into the model's mean
+        of the data. Neither is noted for replay, which needs the same data throughout.
         """
         model, per_epoch = self.model, self.batches.per_epoch
         self.batches.begin_epoch(self.steps)
@@ -123,7 +135,10 @@ class Run:
         self.trainer.model = self.family.model(self.recipe, model.backend, model.parameters, mean)
 
     def step(self, count: int = 1, between: Callable[[], object] = lambda: None) -> None:
-        """Make `count` updates, calling `between` after every few."""
+        """Make `count` updates and extend the learning curves.
+
+        `between` is called after every few updates.
+        """
         goal = self.steps + count
         try:
             while self.steps < goal:
@@ -139,18 +154,20 @@ class Run:
             raise
 
     def _extend_history(self) -> None:
+        """Add a point to the learning curves, if one is due at the present step."""
         last = self.history[-1].step if self.history else 0
         if self.steps % CHECK_EVERY == 0 and self.steps > last:
             self.history.append(self.measure())
 
     def measure(self) -> Point:
+        """Return a point of the learning curves, from the present weights and held-out examples."""
         model, v = self.model, self.data.held[:CURVE_EXAMPLES]
         h = model.encode(v, product := model.backend.kernels.matmul_without_blas)
         summary, error = activity_of(model, h).summary(), squared_error(v, model.decode(h, product))
         return Point(self.steps, error, *(summary[name] for name in Point._fields[2:]))
 
     def diagnosis(self) -> str | None:
-        """Why the model is useless as it stands, and what to change; None if it is not."""
+        """Return what is wrong with the model or its settings and what to change, or None."""
         held, recipe = self.data.backend.to_host(self.data.held), self.recipe
         problem = self.idle_steps_notice() or diagnose(
             self._extremes(), recipe, self.steps, held, self._unexplained()
@@ -160,7 +177,10 @@ class Run:
         return self.family.unattainable_mu(recipe, self.batches.size, self.data.train.shape[0])
 
     def dead_units(self) -> str | None:
-        """What to change, if most units are silent or always on."""
+        """Return advice if most units are silent or always on, and otherwise None.
+
+        A model that is judged by its reconstructions gets no advice while they are good.
+        """
         return stuck_units(self._extremes(), self.recipe, self._unexplained())
 
     def _unexplained(self) -> float | None:
@@ -171,7 +191,7 @@ class Run:
         return unexplained_variance(held, self.model.decode(self.model.encode(held)))
 
     def _extremes(self) -> Activity:
-        """Each unit's weakest and strongest response.
+        """Return each hidden unit's weakest and strongest response, as the rows of an `Activity`.
 
         The held-out examples are often too few to wake a selective unit, so training ones follow.
         """
@@ -186,7 +206,7 @@ class Run:
         return Activity(extremes)
 
     def idle_steps_notice(self) -> str | None:
-        """What to change, if steps were made after a falling rate had reached 0."""
+        """Return advice if steps were made after the learning rate fell to 0, or else None."""
         falling = self.trainer.rule.falls_over
         if falling is None or self.steps <= falling.stop:
             return None

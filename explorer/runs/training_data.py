@@ -20,7 +20,7 @@ MEASURED_SPARSE_VALUES = 1 << 23  # and the most of a sparse matrix that is made
 
 
 def holdout_split(count: int, share: float) -> tuple[np.ndarray | None, np.ndarray]:
-    """The rows to train on, and the rows to measure on.
+    """Return the numbers of the rows to train on, and of the held-out rows to measure on.
 
     If fewer than two would be held out, all are trained on (None), and a sample is measured.
     The split ignores the seed, so that runs are compared on the same examples.
@@ -50,7 +50,7 @@ class TrainingData:
         preprocessing: Preprocessing | None = None,
         facts: DataFacts | None = None,
     ) -> Self:
-        """From a `Dataset`, or a bare array or sparse matrix, which counts as a table.
+        """Split and scale a `Dataset`, or a bare array or sparse matrix, which counts as a table.
 
         `preprocessing` is that of a model which is carried on. Values that the recipe's visible
         units cannot take are refused. `facts` spare a pass over the data, if they are known.
@@ -86,10 +86,12 @@ class TrainingData:
 
     @property
     def is_held_out(self) -> bool:
+        """Whether the measured examples are kept out of training."""
         return self.train_rows is not None
 
     @cached_property
     def mean(self) -> np.ndarray:
+        """Each feature's mean over the scaled training examples, as a host array."""
         if isinstance(self.train, SparseExamples):
             return self.train.mean()
         # Sums of a few rows are exact enough in float32, and three times as fast.
@@ -97,5 +99,5 @@ class TrainingData:
         return self.backend.to_host(sum(each.astype(np.float64) for each in sums) / len(self.train))
 
     def given_rows(self, rows: np.ndarray) -> np.ndarray:
-        """Training rows, as row numbers of the examples that were given."""
+        """Convert row numbers in the training set to row numbers in the data before its split."""
         return rows if self.train_rows is None else self.train_rows[rows]

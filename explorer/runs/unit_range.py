@@ -15,7 +15,7 @@ _ROOM_TO_TRAIN, _ROOM_TO_CLIP = 0.25, 20
 
 
 def check_suits(recipe: BaseRecipe, facts: DataFacts) -> None:
-    """Refuse to train new Bernoulli units on values that they cannot model."""
+    """Raise a SettingError if new Bernoulli units would train on values that they cannot model."""
     if not recipe.needs_unit_range or recipe.scaling in TO_UNIT_RANGE:
         return
     if recipe.scaling != "none":
@@ -32,7 +32,7 @@ def check_suits(recipe: BaseRecipe, facts: DataFacts) -> None:
 
 
 def clipped(examples: Any, recipe: BaseRecipe, fitted: Preprocessing) -> Any:
-    """Return `examples` within 0 to 1, if they go to Bernoulli units unscaled.
+    """Return the examples clipped to 0 to 1 if Bernoulli units get them unscaled, else as given.
 
     The scalings that lead to 0 to 1 do their own clipping.
     """
@@ -47,7 +47,7 @@ def clipped(examples: Any, recipe: BaseRecipe, fitted: Preprocessing) -> Any:
 def check_range(
     examples: Any, recipe: BaseRecipe, fitted: Preprocessing, columns: Sequence[str] | None = None
 ) -> None:
-    """Refuse the first row with a value too far outside the range that Bernoulli units learnt.
+    """Raise a DataError for the first value far outside the range that Bernoulli units learnt.
 
     Each value is judged alone, so whether a row passes never depends on the other rows.
     """

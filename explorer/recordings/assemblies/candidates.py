@@ -20,7 +20,10 @@ SETTLING_RATE = 0.25  # of the learning rate, for the last third of the steps
 
 
 def steps_for(n_bins: int) -> int:
-    """A longer recording can show fainter assemblies, and those take longer to learn."""
+    """Return the number of updates for which to train an RBM on `n_bins` bins.
+
+    A longer recording can show fainter assemblies, and those take longer to learn.
+    """
     return 3 * CLIP_EVERY * int(np.clip(40 * np.sqrt(n_bins / 20_000), 12, 120))
 
 
@@ -41,7 +44,9 @@ def learnt_code(
 def refined(
     on: np.ndarray, activity: np.ndarray, seed: int, stages: tuple[int, ...]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The weights, biases and peak responses of an RBM with one hidden unit for each activity.
+    """Train an RBM with a hidden unit for each activity, and return its weights, biases and peaks.
+
+    A peak is a hidden unit's highest response.
 
     Among many hidden units, each may stand for part of an assembly, or for its largest events.
     Trained with no rivals, it grows into the whole. `stages` are the steps at each of a series of
@@ -71,6 +76,7 @@ def _new_run(on: np.ndarray, n_hidden: int, seed: int) -> Run:
 
 
 def _train(run: Run, steps: int, advance: Callable[[int], object]) -> None:
+    """Train the run for `steps` updates, setting negative weights to 0 after every few."""
     for _ in range(steps // CLIP_EVERY):
         run.step(CLIP_EVERY)
         # With negative weights, a hidden unit can stand for one assembly minus another.
@@ -79,12 +85,13 @@ def _train(run: Run, steps: int, advance: Callable[[int], object]) -> None:
 
 
 def _settle(run: Run, steps: int, advance: Callable[[int], object]) -> None:
+    """Lower the run's learning rate, and train for `steps` more updates."""
     run.steer(run.recipe.replace(learning_rate=run.recipe.learning_rate * SETTLING_RATE))
     _train(run, steps, advance)
 
 
 def evidence(on: np.ndarray, code: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
-    """For each column of `code`, the log-likelihood that it adds to independent units, in nats.
+    """Return the log-likelihood, in nats, that each column of `code` adds to independent units.
 
     The column sorts the bins into two kinds, active and quiet, each with its own firing
     probabilities. That mixture gains nothing from one unit's firing, however sparse: only from

@@ -73,19 +73,19 @@ def find_assemblies(
 
 
 def analyse(counts: object, seed: int = 0, progress: Progress = unseen) -> Analysis:
-    """The RBM method in full."""
+    """Check and clean a recording, and return the RBM method's assemblies and activity ratios."""
     analysis = by_rbm(clean := cleaned(checked_recording(counts)), seed, progress)
     progress(1.0)
     return replace(analysis, found=_with_notes(analysis.found, clean))
 
 
 def agreement(found: Assemblies, other: Assemblies) -> Match:
-    """For each assembly of `found`, its partner in `other` and the |r| of their patterns."""
+    """Return the partner in `other` of each assembly of `found`, and the |r| of their patterns."""
     return match_truth(found.weights, other.weights)
 
 
 def checked_recording(given: object) -> Dataset:
-    """The recording, or a UserError that says why assemblies cannot be sought in it."""
+    """Load and return a recording, or raise a UserError if assemblies cannot be sought in it."""
     dataset = load_data(given)
     counts, n_units = dataset.examples, dataset.examples.shape[1]
     check_bins(dataset, max(LEAST_BINS, BINS_A_UNIT * n_units), "assemblies need")
@@ -103,7 +103,7 @@ def checked_recording(given: object) -> Dataset:
 
 
 def _with_notes(found: Assemblies, recording: Cleaned) -> Assemblies:
-    """Return the result with all that a reader should know of it in its notes."""
+    """Return the assemblies with notes on an empty result, suspect units and the cleaning."""
     notes, counts = list(found.notes), recording.given.examples
     if not len(found) and not notes:
         notes.append(

@@ -17,7 +17,7 @@ FEW_BINS, FEW_OF_ALL, OWED_SHARE = 8, 1 / 250, 0.7
 
 
 def slopes_on(activity: np.ndarray, scores: Scores) -> np.ndarray:
-    """Each z-scored unit's slope on each column of `activity`, none negative: assemblies × units.
+    """Return each z-scored unit's non-negative slope on each activity: assemblies × units.
 
     Regressing on all at once stops an assembly from taking in the members of one that it
     overlaps. Free slopes would cancel each other, in pairs, where activities are alike.
@@ -30,7 +30,10 @@ def slopes_on(activity: np.ndarray, scores: Scores) -> np.ndarray:
 
 
 def members_of(correlations: np.ndarray, n_bins: int) -> np.ndarray:
-    """From each unit's correlation with each activity, given the others: assemblies × units."""
+    """Return which units are members of each assembly, as booleans: assemblies × units.
+
+    `correlations` holds each unit's correlation with each activity, given the other activities.
+    """
     # The closest member is no yardstick, because one busy unit can all but set the activity.
     second = np.sort(correlations, axis=1)[:, -2, None]
     return correlations >= np.maximum(MEMBER_SHARE * second, CHANCE_DEVIATIONS / np.sqrt(n_bins))

@@ -22,9 +22,10 @@ CHANCE_DEVIATIONS, SHIFTED_COPIES = 2, 10
 
 
 def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> np.ndarray:
-    """The activity of the candidates that add something: bins × assemblies.
+    """Return the activity of the candidates that add something new: bins × assemblies.
 
-    `on` is bins × units, and `code` is bins × candidates.
+    Near-identical candidates are averaged, and each one kept has evidence above `threshold`. `on`
+    is bins × units, and `code` is bins × candidates.
     """
     alone = evidence(on, code)
     code, alone = code[:, alone > threshold], alone[alone > threshold]
@@ -56,7 +57,7 @@ def merged(on: np.ndarray, code: np.ndarray, threshold: float) -> np.ndarray:
 def distinct(
     activity: np.ndarray, scores: Scores, n_axes: int, random: np.random.Generator
 ) -> np.ndarray:
-    """The columns of `activity` that are left when no two are parts of one assembly.
+    """Return the numbers of the columns of `activity` to keep, no two from the same assembly.
 
     The patterns span a space. If they are distinct assemblies, the counts vary more than those of
     independent units in every direction of it. Along the difference between two parts of one
@@ -84,7 +85,7 @@ def distinct(
 
 
 def _likenesses(on: np.ndarray, code: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Between each two candidates: the correlation in time, and the cosine of their company.
+    """Return the correlation in time, and the cosine of the company, of each two candidates.
 
     A candidate's company is each unit's correlation with it, less what that unit itself puts in.
     Two halves of one assembly keep the same company.
@@ -98,6 +99,6 @@ def _likenesses(on: np.ndarray, code: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _explained(likeness: np.ndarray, one: int, others: list[int]) -> float:
-    """The R² of one candidate on the others."""
+    """Return the R² of one candidate on the others, from a matrix of their likenesses."""
     shared = likeness[one, others]
     return float(shared @ np.linalg.solve(likeness[np.ix_(others, others)], shared))

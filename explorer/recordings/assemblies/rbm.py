@@ -115,7 +115,10 @@ def _assemblies(
 
 
 def _hidden_units(scores: Scores) -> int:
-    """Enough to spare, or one would stand for two assemblies. PCA gives a rough count."""
+    """Return how many hidden units to train, from PCA's rough count of the assemblies.
+
+    There must be units to spare, or one would stand for two assemblies.
+    """
     marchenko_pastur = (1 + np.sqrt(np.count_nonzero(scores.deviations) / len(scores.values))) ** 2
     axes = np.count_nonzero(np.linalg.eigvalsh(scores.correlations) > marchenko_pastur)
     return int(np.clip(16 * np.ceil(3 * axes / 16), LEAST_HIDDEN, MOST_HIDDEN))

@@ -22,6 +22,7 @@ LEAST_BINS = 200
 
 
 def check_later(period: Dataset) -> None:
+    """Raise a UserError if a period has too few bins for a test of reactivation."""
     check_bins(period, LEAST_BINS, "a test of reactivation needs")
 
 
@@ -35,7 +36,11 @@ class Origin:
     readout: Callable[[np.ndarray], np.ndarray]  # from counts to activity
 
     def same_units(self, other: Dataset) -> np.ndarray:
-        """`other`'s counts, with its units matched by name where both recordings have names."""
+        """Return `other`'s counts for the units in which the assemblies were found.
+
+        Units are matched by name where both recordings have names. Raise a UserError if the units
+        cannot be matched.
+        """
         if self.names and other.feature_names and self.names != other.feature_names:
             columns = {name: at for at, name in enumerate(other.feature_names)}
             if missing := [name for name in self.names if name not in columns]:
@@ -98,12 +103,15 @@ class Assemblies:
 
     @property
     def active(self) -> np.ndarray:
-        """Booleans, bins × assemblies: activity above 0.5, or for "ica" above 5."""
+        """Whether each assembly is active (above 0.5, or 5 for "ica"): bins × assemblies."""
         return self.activity > ACTIVE_ABOVE[self.method]
 
     @property
     def assembly_of(self) -> np.ndarray:
-        """For each unit, the assembly in which it weighs most among its own, or -1 for none."""
+        """Each unit's assembly, or -1 for none.
+
+        A member of several assemblies gets the one in which it weighs most.
+        """
         in_none = np.zeros((1, self.patterns.shape[1]))
         return np.vstack([in_none, self.patterns * self.members]).argmax(axis=0) - 1
 
@@ -120,7 +128,7 @@ class Assemblies:
         return weights / np.linalg.norm(weights, axis=1, keepdims=True)
 
     def transform(self, counts: object) -> np.ndarray:
-        """The assemblies' activity in other bins of the same units.
+        """Return the assemblies' activity in other bins of the same units.
 
         Parameters
         ----------
@@ -197,7 +205,7 @@ class Assemblies:
 
 @dataclass(frozen=True, eq=False)
 class Ratios:
-    """Eq. 12 for each column and for each bin. NaN where nothing fired."""
+    """The activity ratio (Eq. 12) of each column and of each bin. NaN where nothing fired."""
 
     lifetime: np.ndarray
     population: np.ndarray
@@ -215,7 +223,10 @@ class Ratios:
 
 @dataclass(frozen=True, eq=False)
 class Sparseness:
-    """Of the counts and of an RBM's code, each beside the same with every unit shifted in time."""
+    """The activity ratios of the counts and of an RBM's code, with and without shifts in time.
+
+    In the shifted versions, every unit is shifted by its own amount.
+    """
 
     recording: Ratios
     shifted_recording: Ratios

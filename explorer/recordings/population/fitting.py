@@ -56,7 +56,7 @@ def fit_population(
 
 
 def checked_population(given: object) -> Dataset:
-    """The recording, or a UserError that says why its population cannot be modelled."""
+    """Load and return a recording, or raise a UserError if its population cannot be modelled."""
     recording = load_data(given)
     counts, name = recording.examples, recording.name
     check_bins(recording, LEAST_BINS, "a population model needs")
@@ -77,6 +77,7 @@ def checked_population(given: object) -> Dataset:
 
 
 def compare_models(recording: Dataset, seed: int = 0, progress: Progress = unseen) -> PopulationFit:
+    """Fit the independent, pairwise and RBM models, and score them on held-out blocks of time."""
     random, on = np.random.default_rng(seed), (recording.examples > 0).astype(np.float32)
     n_rounds = int(np.clip(len(on) // (BLOCKS_A_ROUND * BLOCK_BINS), LEAST_ROUNDS, MOST_ROUNDS))
     blocks = np.arange(len(on)) * (n_rounds * BLOCKS_A_ROUND) // len(on)
@@ -115,6 +116,7 @@ def compare_models(recording: Dataset, seed: int = 0, progress: Progress = unsee
 def _drawn(
     sweep: Callable[[np.ndarray], np.ndarray], states: np.ndarray, burn_in: int = BURN_IN
 ) -> np.ndarray:
+    """Return binary states drawn from Gibbs chains that start at `states`, after a burn-in."""
     drawn = []
     for sweeps in [burn_in + 1] + [SWEEPS_A_DRAW] * (DRAWS - 1):
         for _ in range(sweeps):
@@ -126,7 +128,7 @@ def _drawn(
 def _statistics(
     states: dict[str, np.ndarray], names: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """P(K), the rates and the correlations, with a column for each source of states."""
+    """Return tables of P(K units fire), rates and correlations, with a column for each source."""
     first, second = np.triu_indices(len(names), 1)
     pairs = pd.MultiIndex.from_arrays([names[first], names[second]], names=["unit", "other_unit"])
     active, rates, correlations = {}, {}, {}

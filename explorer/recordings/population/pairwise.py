@@ -15,7 +15,10 @@ MOST_PSEUDO_BINS = 20_000  # for the first guess. The fit that follows uses them
 
 
 def firing_shares(on: np.ndarray) -> np.ndarray:
-    """One imagined bin, half on, keeps each share off 0 and 1."""
+    """Return the share of the bins in which each unit is on.
+
+    One imagined bin, half on, keeps each share off 0 and 1.
+    """
     return (on.sum(axis=0, dtype=float) + 0.5) / (len(on) + 1)
 
 
@@ -34,7 +37,7 @@ class Pairwise:
         return self.log_weights(on) - self.log_partition
 
     def sweep(self, on: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """The states after each unit has been drawn in turn, given the others."""
+        """Return the states after one Gibbs sweep, which draws each unit given the others."""
         states, couplings = np.array(on.T, np.float32, order="C"), self.couplings.astype(np.float32)
         uniform = random.random(states.shape, np.float32).clip(1e-9)
         needed = np.log(uniform / (1 - uniform)) - self.fields[:, None].astype(np.float32)
@@ -51,7 +54,10 @@ class Pairwise:
         return self.annealed_log_partition()
 
     def annealed_log_partition(self) -> float:
-        """By annealed importance sampling (AIS), from uncoupled units with the same fields."""
+        """Return an estimate of log Z, by annealed importance sampling (AIS).
+
+        The annealing starts from uncoupled units with the same fields.
+        """
         random = np.random.default_rng(self.seed)
         states = random.random((CHAINS, len(self.fields))) < expit(self.fields)
         gains, couplings = np.zeros(CHAINS), self.couplings.astype(np.float32)
@@ -62,6 +68,7 @@ class Pairwise:
 
 
 def independent(on: np.ndarray) -> Pairwise:
+    """Return the model of independent units that fire as often as they do in `on`."""
     return Pairwise(logit(firing_shares(on)), np.zeros((on.shape[1], on.shape[1])))
 
 
@@ -80,7 +87,10 @@ def _pseudo_score(model: Pairwise, on: np.ndarray) -> float:
 
 
 def _first_guess(on: np.ndarray, prior: float) -> Pairwise:
-    """Maximum pseudo-likelihood, which needs no samples: each unit predicted from the others."""
+    """Return a pairwise model fitted by maximum pseudo-likelihood, which needs no samples.
+
+    Each unit is predicted from the others. `prior` is a coupling's prior standard deviation.
+    """
     shares, n_bins, n_units = firing_shares(on), len(on), on.shape[1]
     on = on[:: -(-n_bins // MOST_PSEUDO_BINS)]
     centred, decay = (on - shares).astype(np.float32), 1 / (prior**2 * n_bins)
@@ -112,7 +122,10 @@ def _first_guess(on: np.ndarray, prior: float) -> Pairwise:
 
 
 def _matched(guess: Pairwise, on: np.ndarray, prior: float, seed: int) -> Pairwise:
-    """Maximum likelihood: move until persistent chains have the data's rates and pair rates."""
+    """Return a pairwise model fitted by maximum likelihood, starting from `guess`.
+
+    The parameters move until persistent chains have the data's rates and pair rates.
+    """
     random, shares = np.random.default_rng(seed), firing_shares(on)
     centred, decay = (on - shares).astype(np.float32), 1 / (prior**2 * len(on))
     wanted, variances = centred.T @ centred / len(on), shares * (1 - shares)
@@ -132,7 +145,10 @@ def _matched(guess: Pairwise, on: np.ndarray, prior: float, seed: int) -> Pairwi
 
 
 def _stiffness(centred: np.ndarray, curvatures: np.ndarray) -> float:
-    """How much more the likelihood curves when couplings move together, by power iteration."""
+    """Return how much more the likelihood curves when the couplings move together.
+
+    The factor is found by power iteration.
+    """
     direction, size = np.isfinite(curvatures).astype(float), 1.0
     for _ in range(8):
         energies = ((centred @ direction) * centred).sum(axis=1) / 2

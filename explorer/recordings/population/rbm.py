@@ -43,7 +43,11 @@ CHAINS, TEMPERATURES = 500, 2000
 
 
 def log_partition(model: SparseRBM, on: np.ndarray) -> float:
-    """Exact if either layer is small. Otherwise the higher of AIS and reverse AIS from `on`."""
+    """Return the RBM's log partition function, log Z.
+
+    The value is exact if either layer is small. Otherwise it is the higher of the estimates by AIS
+    and by reverse AIS from `on`.
+    """
     weights = model.components_.astype(float)
     layers = model.intercept_hidden_, model.intercept_visible_
     if weights.shape[1] < weights.shape[0]:

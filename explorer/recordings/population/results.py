@@ -44,7 +44,7 @@ class PopulationFit:
 
     @property
     def verdict(self) -> str:
-        """Whether the RBM beats each rival, loses to it or cannot be told from it."""
+        """A sentence on whether the RBM beats each rival, loses to it or cannot be told from it."""
         independent, pairwise, rbm = (self.log_likelihood[name] for name in MODELS)
         said = (
             f"The RBM {self._against('independent', 'independent units')}, and "

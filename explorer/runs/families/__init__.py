@@ -32,6 +32,7 @@ def _any_setting(name: str) -> Setting:
 
 
 def _widest(bounds: list[tuple[float, float] | None]) -> tuple[float, float] | None:
+    """Return the smallest range that covers all the given bounds, or None if there are none."""
     ends = [end for each in bounds if each for end in each]
     return (min(ends), max(ends)) if ends else None
 
@@ -43,8 +44,10 @@ REGULARISERS = tuple(dict.fromkeys(name for f in FAMILIES.values() for name in f
 
 
 def family_named(name: object) -> Family[Any]:
+    """Return the family with this name, or raise a SettingError if there is none."""
     return FAMILIES[FAMILY.checked(name)]
 
 
 def family_of(recipe: BaseRecipe) -> Family[Any]:
+    """Return the family to which a recipe belongs."""
     return FAMILIES[recipe.family]

@@ -22,6 +22,8 @@ MU_TOLERANCE = 1.5  # top-k's one unit may be this many times μ without a word
 
 @dataclass(frozen=True, kw_only=True)
 class AutoencoderRecipe(BaseRecipe):
+    """The settings of a sparse autoencoder's run."""
+
     family: ClassVar[str] = "autoencoder"
 
     # fmt: off
@@ -52,6 +54,8 @@ class AutoencoderRecipe(BaseRecipe):
 
 
 class AutoencoderFamily(Family[AutoencoderRecipe]):
+    """The sparse autoencoder's training, defaults and advice."""
+
     recipe, title, estimator = AutoencoderRecipe, "autoencoder", "SparseAutoencoder"
     regularisers, menus = ("mu", "phi", "lam", "bias"), ("bias",)
     plain: ClassVar = {"bias": "none", "lam": 0.0}
@@ -92,6 +96,7 @@ class AutoencoderFamily(Family[AutoencoderRecipe]):
         return recipe.mu
 
     def ranks_examples(self, recipe: AutoencoderRecipe) -> bool:
+        """Return whether each unit keeps its top examples of a batch, as in "selectivity"."""
         return recipe.bias == "selectivity"
 
     def untrained(
@@ -110,6 +115,7 @@ class AutoencoderFamily(Family[AutoencoderRecipe]):
     def rule(
         self, recipe: AutoencoderRecipe, targets: TargetFunction | None, schedule_start: int
     ) -> Rule:
+        """Return the autoencoder's learning rule for the recipe. `targets` is ignored."""
         falling = recipe.falls_over(schedule_start)
         return Rule(
             recipe.learning_rate,
@@ -125,6 +131,10 @@ class AutoencoderFamily(Family[AutoencoderRecipe]):
         return Trainer(model, rule, seed)
 
     def sizes(self, shape: Shape) -> tuple[int, int]:
+        """Return the lengths of the flat parameter and velocity arrays for a model's shape.
+
+        The parameters include a threshold for each unit. The velocity holds Adam's two moments.
+        """
         learnt = Autoencoder.learnt_size(shape)
         return learnt + shape[1], 2 * learnt
 
@@ -139,16 +149,22 @@ class AutoencoderFamily(Family[AutoencoderRecipe]):
         return f"Autoencoder: {' + '.join(names) or 'plain'}", settings
 
     def attainable(self, recipe: AutoencoderRecipe, batch: int) -> float | None:
+        """Return the share of the units that are kept active, or None if there is no bias.
+
+        The share is μ, except that top-k keeps a whole number of units.
+        """
         if recipe.bias == "sparsity":
             return active_units(recipe.mu, recipe.n_components) / recipe.n_components
         return None if recipe.bias == "none" else recipe.mu
 
     def idle_slider(self, recipe: AutoencoderRecipe) -> str | None:
+        """Return a remark if the bias domain leaves μ or φ without effect, or else None."""
         if recipe.bias == "none":
             return "μ and φ have no effect while the bias domain is none"
         return None if recipe.bias == "both" else "φ needs the bias domain both"
 
     def unattainable_mu(self, recipe: AutoencoderRecipe, batch: int, rows: int) -> str | None:
+        """Return advice if there are too few units or examples for a share μ, or else None."""
         needed = f"{math.ceil(1 / recipe.mu):,}"
         if recipe.bias == "sparsity" and MU_TOLERANCE * recipe.mu * recipe.n_components < 1:
             return (

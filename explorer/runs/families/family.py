@@ -29,7 +29,7 @@ class Prompt(NamedTuple):
     compared_with: dict[str, Any] | None = None  # the link of a run that the outcome speaks of
 
     def with_controls(self, shared: Mapping[str, Any]) -> "Prompt":
-        """Return the prompt with `shared` added to each of its links."""
+        """Return the prompt with the `shared` settings added as defaults to each of its links."""
         other = None if self.compared_with is None else {**shared, **self.compared_with}
         return self._replace(controls={**shared, **self.controls}, compared_with=other)
 
@@ -54,20 +54,22 @@ class Family(ABC, Generic[R]):
 
     @property
     def name(self) -> str:
+        """The family's name in links, flags and files."""
         return self.recipe.family
 
     @property
     def full_name(self) -> str:
-        """The name, as HTML, with which a sentence for a stranger begins."""
+        """The model's name as HTML, worded to begin a sentence for a new reader."""
         return f"This {self.title}"
 
     @property
     def settings(self) -> dict[str, Setting]:
+        """The declarations of the family's settings, by name."""
         return self.recipe.settings()
 
     @property
     def neutral(self) -> dict[str, Any]:
-        """The regularisers' defaults."""
+        """The default value of each regulariser's setting, by name."""
         return {name: self.settings[name].default for name in self.regularisers}
 
     def known(self, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,7 +80,7 @@ class Family(ABC, Generic[R]):
 
     @abstractmethod
     def untrained(self, recipe: R, backend: Backend, data_mean: np.ndarray) -> Model:
-        """Return a model with the first weights of the recipe's seed."""
+        """Return a new model, with initial weights drawn from the recipe's seed."""
 
     @abstractmethod
     def model(self, recipe: R, backend: Backend, parameters: Array, data_mean: np.ndarray) -> Model:
@@ -86,7 +88,11 @@ class Family(ABC, Generic[R]):
 
     @abstractmethod
     def rule(self, recipe: R, targets: TargetFunction | None, schedule_start: int) -> Schedule:
-        """Return the live settings in the form that the trainer reads."""
+        """Return the learning rule: the settings that may change in mid-run, for the trainer.
+
+        `targets` is the user's own function for the target activations, if any. `schedule_start` is
+        the step at which a falling learning rate began to fall.
+        """
 
     @abstractmethod
     def trainer(self, model: Any, rule: Any, seed: int) -> BaseTrainer[Any, Any]:
@@ -94,7 +100,7 @@ class Family(ABC, Generic[R]):
 
     @abstractmethod
     def sizes(self, shape: Shape) -> tuple[int, int]:
-        """Return the lengths of a state's parameters and of its velocity."""
+        """Return the lengths of the flat parameter and velocity arrays for a model's shape."""
 
     def passes(self, recipe: R) -> int:
         """Return the cost of a step, in passes of a batch up to the units and back."""
@@ -120,7 +126,10 @@ class Family(ABC, Generic[R]):
         return False
 
     def attainable(self, recipe: R, batch: int) -> float | None:
-        """Return the mean activity that can be asked for in place of μ, if μ has an effect."""
+        """Return the mean activity that μ really asks for in batches of `batch` examples.
+
+        Return None if μ sets no such target under this recipe.
+        """
         return None
 
     # Words.
@@ -138,7 +147,7 @@ class Family(ABC, Generic[R]):
         return None
 
     def misfit(self, recipe: R, examples: np.ndarray) -> str | None:
-        """Return why the model cannot take some unscaled examples, if it cannot."""
+        """Return why the model cannot take the unscaled examples, or None if it can."""
         return None
 
     def remedy_for_stuck(self, recipe: R, are_any_on: bool) -> str:

@@ -48,6 +48,8 @@ _RegulariserSettings: Any = make_dataclass(
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(_RegulariserSettings):
+    """The settings of an RBM's run, including the settings that its regularisers declare."""
+
     family: ClassVar[str] = "rbm"
 
     # fmt: off
@@ -85,7 +87,10 @@ class Recipe(_RegulariserSettings):
         return VISIBLE_UNITS[self.visible].is_binary
 
     def replace(self, **changes: Any) -> Self:
-        """New visible units bring their default learning rate."""
+        """Return a copy with the given settings changed, or raise a SettingError for a bad one.
+
+        New visible units bring their default learning rate, unless a rate is given too.
+        """
         if changes.get("visible", self.visible) != self.visible:
             units = VISIBLE_UNITS[self.settings()["visible"].checked(changes["visible"])]
             changes.setdefault("learning_rate", units.learning_rate)
@@ -93,10 +98,11 @@ class Recipe(_RegulariserSettings):
 
     @property
     def sweeps(self) -> int:
-        """The Gibbs sweeps of one batch that a step costs."""
+        """The cost of one update, in Gibbs sweeps of a batch."""
         return self.sampler().sweeps
 
     def sampler(self) -> Sampler:
+        """Return the negative phase's sampler: parallel tempering, persistent chains or CD-k."""
         if self.temperatures > 1:
             return Tempering(self.gibbs_steps, self.temperatures)
         if self.persistent:
@@ -106,12 +112,19 @@ class Recipe(_RegulariserSettings):
         return Contrastive(self.gibbs_steps, self.reconstruction == "mean")
 
     def regulariser(self, kind: type[_Kind]) -> _Kind:
-        """One of REGULARISERS, with this recipe's values for its fields."""
+        """Return a regulariser of the class `kind`, with this recipe's values for its fields.
+
+        `kind` is one of REGULARISERS.
+        """
         declared: Any = kind
         return kind(**{each.name: getattr(self, each.name) for each in fields(declared)})
 
     def rule(self, targets: TargetFunction | None = None, schedule_start: int = 0) -> Rule:
-        """`schedule_start` is the step at which a falling rate began to fall."""
+        """Return the RBM's learning rule, with its sampler and the regularisers that are on.
+
+        A `targets` function replaces the activation bias's ranked targets. `schedule_start` is the
+        step at which a falling rate began to fall.
+        """
         regularisers = (
             OwnTargets(targets, self.phi)
             if targets and kind is ActivationBias
@@ -130,6 +143,8 @@ class Recipe(_RegulariserSettings):
 
 
 class RBMFamily(Family[Recipe]):
+    """The RBM's training, defaults and advice."""
+
     recipe, title, estimator = Recipe, "RBM", "SparseRBM"
     regularisers = tuple(_RegulariserSettings.__annotations__)
     menus, memory_axes, learns_to_reconstruct = ("bias",), MEMORY_AXES, False
@@ -183,19 +198,25 @@ class RBMFamily(Family[Recipe]):
         return 'A <a href="#term-rbm">restricted Boltzmann machine</a> (RBM)'
 
     def recipe_for(self, facts: DataFacts, given: dict[str, Any]) -> Recipe:
-        """The learning rate follows the units. Units that cannot take the data are refused."""
+        """Return a recipe whose visible units and scaling suit the data, unless they are given.
+
+        The default learning rate follows the visible units. Raise a SettingError if the units
+        cannot take the data.
+        """
         chosen = propose(facts, given.get("visible", AUTO), given.get("scaling", AUTO))
         recipe = Recipe().replace(**given | chosen)
         check_suits(recipe, facts)
         return recipe
 
     def usual_rate(self, recipe: Recipe) -> float:
+        """Return the default learning rate of the recipe's kind of visible unit."""
         return VISIBLE_UNITS[recipe.visible].learning_rate
 
     def target_activity(self, recipe: Recipe) -> float:
         return float(recipe.mu)
 
     def ranks_examples(self, recipe: Recipe) -> bool:
+        """Return whether the activation bias is on, and ranks each unit's examples in a batch."""
         return bool(recipe.phi) and recipe.bias != "sparsity"
 
     def untrained(self, recipe: Recipe, backend: Backend, data_mean: np.ndarray) -> RBM:
@@ -215,10 +236,12 @@ class RBMFamily(Family[Recipe]):
         return Trainer(model, rule, seed)
 
     def sizes(self, shape: Shape) -> tuple[int, int]:
+        """Return the number of weights and biases, for both the parameters and the velocity."""
         size = (shape[0] + 1) * (shape[1] + 1) - 1
         return size, size
 
     def passes(self, recipe: Recipe) -> int:
+        """Return the cost of a step, in passes of a batch: one, plus the sampler's Gibbs sweeps."""
         return 1 + recipe.sweeps
 
     def method(self, recipe: Recipe) -> tuple[str, list[str]]:
@@ -235,14 +258,17 @@ class RBMFamily(Family[Recipe]):
         ]
 
     def attainable(self, recipe: Recipe, batch: int) -> float | None:
+        """Return the mean of the ranked targets in a batch, or None if the bias is off (φ = 0)."""
         shape = batch, recipe.n_components
         return attainable_mean(shape, recipe.mu, recipe.bias) if recipe.phi else None
 
     def idle_slider(self, recipe: Recipe) -> str | None:
+        """Return a remark if μ has no effect, with φ = 0 and no penalty, or else None."""
         is_idle = not recipe.phi and recipe.penalty == "none"
         return "μ has no effect while φ = 0" if is_idle else None
 
     def unattainable_mu(self, recipe: Recipe, batch: int, rows: int) -> str | None:
+        """Return advice if too few units or examples keep the targets far above μ, or else None."""
         least = self.attainable(recipe, batch)
         if least is None or least <= MU_TOLERANCE * recipe.mu:
             return None
