@@ -44,6 +44,8 @@ SLIDERS = Recipe.sliders()
 
 @dataclass(frozen=True)
 class Choices:
+    """What the visitor has chosen on the Algorithm page: the part, the stage and the drawing."""
+
     part: Annotated[str, _GUIDES] = "update"
     stage: Annotated[int, range(len(STAGES))] | None = None
     is_slow: bool = False
@@ -55,7 +57,10 @@ class Choices:
 
 
 class AlgorithmScreen(Screen[Choices]):
-    """The model warms up with the usual settings. The sliders set the updates after that."""
+    """The screen that walks through one RBM update, repairs a drawn digit, and dreams.
+
+    The model warms up with the usual settings. The sliders set the updates after that.
+    """
 
     name = "algorithm"
     hideable = SLIDERS
@@ -72,6 +77,7 @@ class AlgorithmScreen(Screen[Choices]):
         self._timeline = self.playback.timeline
 
     def follow(self, link: Link) -> None:
+        """Set the sliders and the open part from the link, and end any slow motion."""
         self._show_part("update")
         wanted = link.recipe(live_recipe(DIGITS, **GENTLE), SLIDERS)
         self._set({name: getattr(wanted, name) for name in SLIDERS})
@@ -95,6 +101,7 @@ class AlgorithmScreen(Screen[Choices]):
         }
 
     def controls(self, drawer: str) -> Frame:
+        """Return the parts that set the widgets, and that explain and light the present stage."""
         stage, part, story = self.choices.stage, self.choices.part, _INVITATION
         if stage is not None:
             symbol, _, happens = list(STAGES.values())[stage]
@@ -117,6 +124,7 @@ class AlgorithmScreen(Screen[Choices]):
         return frame
 
     def pictures(self, everything: bool) -> Frame:
+        """Return the parts for the progress and, with `everything`, the open part's plots."""
         frame, part = self.playback.progress(self._sliders), self.choices.part
         del frame["play"]
         for snapshot in self._timeline.snapshots if everything else ():
@@ -140,6 +148,7 @@ class AlgorithmScreen(Screen[Choices]):
         return stage_pictures(snapshot, self._sliders)
 
     def exports(self) -> dict[str, Picture]:
+        """Return the open part's pictures for Export, each with a line on where it came from."""
         if not self._timeline.checkpoint:
             return {}
         [snapshot] = self._timeline.snapshots
@@ -160,11 +169,19 @@ class AlgorithmScreen(Screen[Choices]):
         }
 
     def can_show(self, place: TimelineState) -> bool:
+        """Return whether `place` and any run that is set aside are single RBMs on the digits.
+
+        While Dream is open, a run must have been set aside.
+        """
         places = place, self.choices.set_aside or place
         is_whole = self.choices.part != "dream" or self.choices.set_aside is not None
         return is_whole and all(Screen.can_show(self, p) and p.plan.data == DIGITS for p in places)
 
     def replaced(self, before: Choices, is_by_link: bool) -> str | None:
+        """Return a line if the drawing was cleared, or the empty text if a run was set aside.
+
+        Otherwise return None.
+        """
         if before.sketch.has_ink and self.choices.sketch.is_untouched:
             return "Your drawing was cleared."
         is_set_aside = before.set_aside != self.choices.set_aside and not is_by_link
@@ -172,12 +189,15 @@ class AlgorithmScreen(Screen[Choices]):
 
     @property
     def has_prompts(self) -> bool:
+        """Whether the One update part is open, which is the only part with prompts."""
         return self.choices.part == "update"
 
     def due_at(self) -> float | None:
+        """Return when the next stage of slow motion, or else the next Gibbs sweeps, are due."""
         return self._next_stage_at if self.choices.is_slow else self._next_sweeps_at
 
     def work(self, is_crowded: bool, is_held: bool) -> None:
+        """Advance the slow motion by a stage, or the Gibbs chains by some sweeps, when due."""
         now, counters = self._clock(), self.services.counters
         if self.choices.is_slow and now >= self._next_stage_at:
             if not is_held:
@@ -191,36 +211,47 @@ class AlgorithmScreen(Screen[Choices]):
             self._next_sweeps_at, counters.advances = now + SWEEP_SECONDS, counters.advances + 1
 
     def refresh(self) -> None:
+        """Let the Gibbs chains go on, and start new chains if another round has been chosen."""
         self._next_sweeps_at = 0.0  # `work` finds out whether there is anything to dream
         if self._dreams.round != self.choices.dream_round:
             self._dreams = Dreams(self.choices.dream_round)
 
     def release(self) -> None:
+        """Leave the Gibbs chains ready to go on when the visitor is back. Nothing is freed."""
         self.refresh()
 
     def stop(self, message: str) -> None:
+        """Stop the Gibbs chains and the slow motion."""
         self._next_sweeps_at = None
         self.choose(is_slow=False)
 
     @property
     def _sliders(self) -> Recipe:
+        """The recipe that the sliders show, which is never that of Dream's own model."""
         aside = self.choices.set_aside if self.choices.part == "dream" else None
         return cast(Recipe, (aside or self._timeline).plan.runs[0].last)
 
     @property
     def _has_learnt_to_dream(self) -> bool:
+        """Whether the Dream part is open and its model has finished training."""
         is_done = self._timeline.is_caught_up and self._timeline.step == DREAMER["schedule_steps"]
         return self.choices.part == "dream" and is_done
 
     def _pace(self) -> Pace:
+        """Return how far the open part's model trains: Dream's whole schedule, or the warm-up."""
         steps = DREAMER["schedule_steps"]
         return Pace(steps, steps) if self.choices.part == "dream" else Pace(WARM_UP_STEPS)
 
     def _first_plan(self) -> Plan:
+        """Return the plan of a fresh run on the digits, with the open part's usual recipe."""
         recipe = live_recipe(DIGITS, **(DREAMER if self.choices.part == "dream" else GENTLE))
         return Plan.of(DIGITS, [self.services.host.limits.fitted(DIGITS.n_features, recipe)])
 
     def _set(self, changes: dict[str, Any]) -> None:
+        """Steer the run with changed sliders, from the end of the warm-up at the earliest.
+
+        If Dream is open, the page goes back to One update, whose model the sliders belong to.
+        """
         if self._sliders.replace(**changes) != self._sliders:
             self._show_part("update" if self.choices.part == "dream" else self.choices.part)
             recipe = self._sliders.replace(**changes)
@@ -228,7 +259,11 @@ class AlgorithmScreen(Screen[Choices]):
             self.playback.steer(recipe)
 
     def _restart(self, _: object) -> None:
-        """The sliders stay where they are, and again take effect after the warm-up."""
+        """Train the open part's model again from the start.
+
+        The sliders stay where they are, and again take effect after the warm-up. In Dream, the
+        chains start again too.
+        """
         plan = self._first_plan()
         if self.choices.part == "dream":
             self.choose(dream_round=self.choices.dream_round + 1)
@@ -237,6 +272,7 @@ class AlgorithmScreen(Screen[Choices]):
         self.playback.start(plan)
 
     def _show_part(self, part: str) -> None:
+        """Open a part of the page, and swap the two runs on entering or leaving Dream."""
         was, waiting = self.choices.part, self.choices.set_aside
         self.choose(part=part, **({} if part == "update" else {"stage": None, "is_slow": False}))
         if (was == "dream") != (part == "dream"):
@@ -247,12 +283,14 @@ class AlgorithmScreen(Screen[Choices]):
                 self.playback.start(self._first_plan())
 
     def _next_stage(self) -> None:
+        """Light the update's next stage. After the last stage, go on to the next update."""
         self._show_part("update")
         if (stage := self.choices.stage) == len(STAGES) - 1:
             self.playback.seek(max(self._timeline.step + 1, WARM_UP_STEPS))
         self.choose(stage=0 if stage is None else (stage + 1) % len(STAGES))
 
     def _toggle_slow(self, _: object) -> None:
+        """Start or stop the slow motion, which moves through the stages by itself."""
         if self.choices.is_slow:
             self.choose(stage=None, is_slow=False)
         else:
@@ -261,10 +299,12 @@ class AlgorithmScreen(Screen[Choices]):
             self._next_stage_at = self._clock() + STAGE_SECONDS
 
     def _edit_sketch(self, command: str, value: object) -> None:
+        """Apply one of the sketchpad's commands to the drawing."""
         self.choose(sketch=self.choices.sketch.edited(command, value))
 
 
 def _fault(snapshot: Snapshot) -> str:
+    """Return an HTML warning if training past the warm-up has blurred the repairs."""
     if snapshot.step <= WARM_UP_STEPS or snapshot.error / snapshot.source.variance < BLURRED:
         return ""
     recipe = cast(Recipe, snapshot.record.recipe)

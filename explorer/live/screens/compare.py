@@ -43,13 +43,18 @@ SMALL_ROOM, SMALL_ASPECT = Room(tiles=32, bar_features=8, columns=8), 1.8  # of 
 
 @dataclass(frozen=True)
 class Choices:
+    """What the visitor has chosen on the Compare page, apart from the runs that are shown."""
+
     preset: Annotated[str, COMPARISONS] = "domains"
     edited: Annotated[int, range(len(LETTERS))] = 0
     unshown: Annotated[tuple[BaseRecipe, ...], range(len(LETTERS))] = ()  # they keep their edits
 
 
 def titles(recipes: Sequence[BaseRecipe]) -> list[tuple[str, str]]:
-    """Each run's number and method, and its settings. Runs that differ never read the same."""
+    """Return two lines of title for each run: its number and method, and its settings.
+
+    Runs that differ never read the same.
+    """
     described = [family_of(recipe).method(recipe) for recipe in recipes]
     lines = []
     for number, (recipe, (method, names)) in enumerate(zip(recipes, described, strict=True), 1):
@@ -66,6 +71,8 @@ def titles(recipes: Sequence[BaseRecipe]) -> list[tuple[str, str]]:
 
 
 class CompareScreen(Screen[Choices]):
+    """The screen that trains up to four runs side by side."""
+
     name = "compare"
     hideable = ("preset", "edit", "play", "timeline")
     enlargeable = tuple(f"{x}.{plot}" for x in LETTERS for plot in ("filters", *KINDS))
@@ -81,6 +88,7 @@ class CompareScreen(Screen[Choices]):
         self._timeline = self.playback.timeline
 
     def follow(self, link: Link) -> None:
+        """Start new runs with the link's preset, data, seed and settings for each run."""
         self.choose(preset=link.choice("preset", COMPARISONS, "domains"))
         data = BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
         count, seed = int(link.choice("runs", COUNTS, 4)), link.recipe(Recipe(), ["seed"]).seed
@@ -91,6 +99,7 @@ class CompareScreen(Screen[Choices]):
         self._start(data, recipes, count)
 
     def link_values(self) -> dict[str, Any]:
+        """Return the shared choices, and each run's differences from the preset, for a link."""
         data, recipes, seed = self.playback.data, self._timeline.recipes, self._recipe.seed
         values = {
             "preset": self.choices.preset,
@@ -114,6 +123,7 @@ class CompareScreen(Screen[Choices]):
         }
 
     def controls(self, drawer: str) -> Frame:
+        """Return the parts that set the menus, the edited run's controls and each run's title."""
         data, recipes = self.playback.data, self._timeline.recipes
         is_edited = list(recipes) != self._usual(data, self._recipe.seed)[: len(recipes)]
         frame = family_controls(self._recipe, REGULARISERS) | {
@@ -128,6 +138,10 @@ class CompareScreen(Screen[Choices]):
         return frame
 
     def pictures(self, everything: bool) -> Frame:
+        """Return the parts for the progress and for each run's histograms.
+
+        With `everything`, each run's filters and its line of measures are added.
+        """
         frame = self.playback.progress(self._recipe) | self.playback.scrubber(everything)
         snapshots, recipes = self._timeline.snapshots, self._timeline.recipes
         for name, histogram in self._histograms().items():
@@ -139,7 +153,10 @@ class CompareScreen(Screen[Choices]):
         return frame
 
     def _histograms(self) -> dict[str, Histogram]:
-        """Return each run's histograms by their plots' names. Those of a kind share their axes."""
+        """Return each run's histograms by their plots' names.
+
+        Histograms of one kind share their axes.
+        """
         least, histograms = self._least_ratio, {}
         for kind in KINDS:
             ratios = [getattr(each.activity, kind) for each in self._timeline.snapshots]
@@ -150,9 +167,11 @@ class CompareScreen(Screen[Choices]):
 
     @property
     def _least_ratio(self) -> float:
+        """The lower end of the ratio axis that all the histograms share."""
         return least_ratio(*(side for each in self._timeline.snapshots for side in each.code.shape))
 
     def exports(self) -> dict[str, Picture]:
+        """Return one histogram of each kind that holds all the runs, and each run's filters."""
         names = (", ".join(filter(None, each)) for each in titles(self._timeline.recipes))
         runs = dict(zip(names, self._timeline.snapshots, strict=False))
         context, found = (
@@ -174,19 +193,25 @@ class CompareScreen(Screen[Choices]):
         return found
 
     def can_show(self, place: TimelineState) -> bool:
+        """Return whether `place` has unsteered runs of one layer, as many as the choices say."""
         plan, choices = place.plan, self.choices
         is_whole = choices.edited < len(plan.runs) == len(LETTERS) - len(choices.unshown)
         return is_whole and not (plan.upper_sizes or plan.opened or plan.changes)
 
     def can_enlarge(self, name: str) -> bool:
+        """Return whether the named plot belongs to one of the runs that are shown."""
         return name[:1] in LETTERS[: len(self._timeline.recipes)]
 
     @property
     def _recipe(self) -> BaseRecipe:
-        """The one that the controls show."""
+        """The recipe of the run that is being edited, which the controls show."""
         return self._timeline.recipes[self.choices.edited]
 
     def _usual(self, data: DatasetRef, seed: int) -> list[BaseRecipe]:
+        """Return the chosen preset's recipes for `data`, all with the same number of units.
+
+        That number is cut down to fit the host's limits.
+        """
         recipes = (
             live_recipe(data, seed=seed, **each) for each in COMPARISONS[self.choices.preset][1]
         )
@@ -196,30 +221,40 @@ class CompareScreen(Screen[Choices]):
     def _start(
         self, data: DatasetRef, recipes: Sequence[BaseRecipe], count: int | None = None
     ) -> None:
+        """Start runs of the first `count` recipes on `data`, and keep the others in reserve.
+
+        Without `count`, the number of runs stays as it is.
+        """
         count = count or len(self._timeline.recipes)
         self.choose(unshown=tuple(recipes[count:]), edited=min(self.choices.edited, count - 1))
         self.playback.start(Plan.of(data, recipes[:count]))
 
     def _set(self, changes: dict[str, Any]) -> None:
+        """Change settings of the run that is being edited, and restart every run."""
         self._replace_edited(self._recipe.replace(**changes))
 
     def _use_family(self, name: object) -> None:
+        """Convert the run that is being edited to the named model family, and restart every run."""
         self._replace_edited(in_family(self._recipe, self.playback.data, FAMILY.checked(name)))
 
     def _replace_edited(self, recipe: BaseRecipe) -> None:
-        """Every run starts again, or they would have different pasts."""
+        """Give the edited run a new recipe and restart every run, if the recipe differs.
+
+        Every run starts again, or they would have different pasts.
+        """
         recipes = list(self._timeline.recipes)
         if recipe != self._recipe:
             recipes[self.choices.edited] = recipe
             self.playback.restart(recipes)
 
     def _use_preset(self, name: object) -> None:
+        """Restart with the recipes of the named comparison, dropping any edits."""
         if name != CUSTOM:
             self.choose(preset=one_of("The preset", name, COMPARISONS))
             self._start(self.playback.data, self._usual(self.playback.data, self._recipe.seed))
 
     def _rebuild(self, data: DatasetRef, count: int | None = None) -> None:
-        """On other data or with more or fewer runs, keeping the edits."""
+        """Restart the runs on other data, or with more or fewer runs, keeping the edits."""
         edited = (*self._timeline.recipes, *self.choices.unshown)
         recipes = []
         for usual, kept in zip(
@@ -229,6 +264,7 @@ class CompareScreen(Screen[Choices]):
         self._start(data, recipes, count)
 
     def _edit(self, place: object) -> None:
+        """Choose, by its index, the run that the Edit drawer changes."""
         self.choose(edited=whole_number("The run", place, 0, len(self._timeline.recipes) - 1))
 
 
@@ -242,6 +278,7 @@ def _filters(snapshot: Snapshot, enlarged_aspect: float | None) -> Picture:
 
 
 def _figures(snapshot: Snapshot, recipe: BaseRecipe) -> str:
+    """Return a line of HTML with a run's main measures, or a warning if the run has one."""
     lead = f"Activity <b>{snapshot.activity.mean:.3f}</b>"
     if match := snapshot.match:
         lead = f"<b>{match.recovered} of {len(match.units)}</b> recovered"

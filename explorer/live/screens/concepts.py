@@ -35,6 +35,8 @@ _PASSES = {  # each one's title, bias domain and caption
 
 @dataclass(frozen=True)
 class Choices:
+    """What the visitor has chosen or painted on the Concepts page."""
+
     grid: Annotated[str, GRIDS] = "b"
     mu: float = USUAL_MU
     ink: Annotated[str, INKS] = "On"
@@ -43,10 +45,13 @@ class Choices:
     example: Annotated[int, range(SIDE)] = 0
 
     def __post_init__(self) -> None:
+        """Refuse a value of μ that the page does not allow."""
         ANY_SETTINGS["mu"].checked(self.mu, on_page=True)
 
 
 class ConceptsScreen(Screen[Choices]):
+    """The screen that works out ratios and rank targets on a small grid of activities."""
+
     name = "concepts"
     hideable = ("grid", "mu")
     enlargeable = ("grid", *_PASSES, "curve")
@@ -55,11 +60,13 @@ class ConceptsScreen(Screen[Choices]):
 
     @property
     def cells(self) -> np.ndarray:
+        """The shown grid's activities from 0 to 1, as an array of examples × units."""
         if self.choices.grid == OWN:
             return np.reshape(self.choices.painting, (SIDE, SIDE)) / 100
         return toy_grid(self.choices.grid)
 
     def follow(self, link: Link) -> None:
+        """Set the grid, μ and any painted cells from the link."""
         grid, cells = link.choice("grid", GRIDS, "b"), link.text("cells").split("-")
         self.choose(grid=grid, mu=link.recipe(Recipe(mu=USUAL_MU), ["mu"]).mu)
         is_valid = len(cells) == SIDE * SIDE and all(
@@ -73,11 +80,12 @@ class ConceptsScreen(Screen[Choices]):
         self._choose_an_active_cell()
 
     def _use_grid(self, name: object) -> None:
+        """Show the named grid, and choose its most active cell."""
         self.choose(grid=one_of("The grid", name, GRIDS))
         self._choose_an_active_cell()
 
     def _choose_an_active_cell(self) -> None:
-        """Choose a unit and an example that have ratios to work out."""
+        """Choose the most active cell's unit and example, so there are ratios to work out."""
         example, unit = np.unravel_index(self.cells.argmax(), self.cells.shape)
         self.choose(example=int(example), unit=int(unit))
 
@@ -103,6 +111,7 @@ class ConceptsScreen(Screen[Choices]):
         return frame | {"preset": parts.value(self.choices.grid)}
 
     def pictures(self, everything: bool) -> Frame:
+        """Return the parts for the plots, and the chosen unit's and example's worked ratios."""
         cells, unit, example = self.cells, self.choices.unit, self.choices.example
         frame: Frame = {}
         for name, picture in self.exports().items():
@@ -113,6 +122,7 @@ class ConceptsScreen(Screen[Choices]):
         return frame | {"worked": parts.html(worked)}
 
     def exports(self) -> dict[str, Picture]:
+        """Return the grid, the targets after each ranking pass, and the target curve, by name."""
         cells, mu, chosen = self.cells, self.choices.mu, (self.choices.example, self.choices.unit)
         pictures = {"grid": ToyGrid(cells, "units (rows) × examples (columns)", chosen)}
         for name, (title, bias, about) in _PASSES.items():
@@ -121,21 +131,27 @@ class ConceptsScreen(Screen[Choices]):
         return {**pictures, "curve": TargetCurve(mu, SIDE)}
 
     def replaced(self, before: Choices, is_by_link: bool) -> str:
+        """Return a line if another grid has overwritten the visitor's painting."""
         is_changed = any(before.painting) and before.painting != self.choices.painting
         is_painted_on = before.grid == OWN and not is_by_link
         return "This grid has taken the place of your own." * (is_changed and not is_painted_on)
 
     def _keep(self, cells: np.ndarray) -> None:
+        """Store `cells` as the visitor's own grid, and show that grid."""
         self.choose(grid=OWN, painting=tuple((100 * cells).round().astype(int).ravel().tolist()))
 
     def _flip(self) -> None:
+        """Set the chosen cell to the ink's value, or to 0 if it has that value already."""
         cells, chosen = self.cells, self.choices
         cell, ink = (chosen.example, chosen.unit), INKS[chosen.ink]
         cells[cell] = 0 if cells[cell] == ink else ink
         self._keep(cells)
 
     def _tap(self, place: object) -> None:
-        """A margin chooses its row or column. A cell chooses both, and is flipped."""
+        """Choose the unit or example that was clicked in the grid, and flip a clicked cell.
+
+        A margin chooses its row or column. A cell chooses both.
+        """
         x, y = point(place)
         if x >= 0 and y >= 0:
             self.choose(**{n: int(at) for n, at in (("example", x), ("unit", y)) if at < SIDE})
@@ -143,6 +159,7 @@ class ConceptsScreen(Screen[Choices]):
                 self._flip()
 
     def _paint(self, points: object) -> None:
+        """Set every cell under a dragged stroke to the ink's value."""
         stroke, cells = np.clip(path(points), -SIDE, 2 * SIDE), self.cells
         for start, end in pairwise(stroke):  # a quick drag gives few points
             line = np.linspace(start, end, 2 + int(4 * math.dist(start, end)))
@@ -152,7 +169,7 @@ class ConceptsScreen(Screen[Choices]):
 
 
 def _worked_ratio(title: str, values: np.ndarray) -> str:
-    """Return Eq. 12 with these values put in, as HTML."""
+    """Return HTML that works out the activity ratio (Eq. 12) of `values`, under `title`."""
     if not values.any():
         return f"<p>{title}<br>None of its cells is on, so it has no ratio.</p>"
     top, bottom = f"({values.sum():.3g} / {SIDE})²", f"{np.square(values).sum():.3g} / {SIDE}"

@@ -49,19 +49,24 @@ class Rates(NamedTuple):
 
     @classmethod
     def of(cls, layer: Snapshot) -> Self:
+        """Return the L1 rate, the code's entropy and the reconstruction error of a layer."""
         code = layer.code
         return cls(float(code.sum(axis=1).mean()), float(code_entropy(code)), float(layer.error))
 
     def line(self) -> str:
+        """Return the three measures as a line of HTML."""
         return "L1 rate <b>{:.1f}</b> · <b>{:.0f}</b> bits · error <b>{:.3f}</b>".format(*self)
 
 
 def stack_recipe(data: DatasetRef, **settings: Any) -> Recipe:
+    """Return the recipe of a deep stack on one of the page's data sets, with `settings`."""
     return data.recipe(**{"phi": 0.0, **DATA[data.id], **settings})
 
 
 @dataclass(frozen=True)
 class Choices:
+    """The chosen layer and unit, and the rates of an earlier stack to compare with."""
+
     depth: Annotated[int, range(DEPTH)] = 1
     unit: Count = 0
     last_lam: float = 0.0
@@ -69,6 +74,8 @@ class Choices:
 
 
 class DeepScreen(Screen[Choices]):
+    """The screen that trains a stack of three RBMs and shows each layer's features."""
+
     name = "deep"
     hideable = ("data", "lam", "play")
     enlargeable = tuple(f"{plot}{d}" for d in range(DEPTH) for plot in ("features", "raster"))
@@ -84,11 +91,15 @@ class DeepScreen(Screen[Choices]):
         self._timeline = self.playback.timeline
 
     def follow(self, link: Link) -> None:
+        """Start a new stack with the link's data, λ and seed."""
         data = BUILT_IN[link.choice("data", DATA, DIGITS.id)]
         self._start(data, link.recipe(self._usual(data), ("lam", "seed")), plays=True)
 
     def keep_for_comparison(self) -> bool:
-        """A finished stack's rates are kept by themselves when λ changes."""
+        """Return whether the whole stack has finished training.
+
+        Nothing is stored here, since `_start` keeps a finished stack's rates when λ changes.
+        """
         return self._timeline.is_caught_up and self._timeline.step == DEPTH * STEPS_A_LAYER
 
     def link_values(self) -> dict[str, Any]:
@@ -111,6 +122,10 @@ class DeepScreen(Screen[Choices]):
         return {name: parts.value(values[name]) for name in ("data", "lam", "layer", "unit")}
 
     def pictures(self, everything: bool) -> Frame:
+        """Return the parts for the progress, each layer's plots and the chosen unit's parts.
+
+        Without `everything`, the only plot is the raster of the highest layer so far.
+        """
         frame, snapshots = self.playback.progress(self._recipe), self._timeline.snapshots
         if not snapshots:
             return frame
@@ -127,6 +142,7 @@ class DeepScreen(Screen[Choices]):
         return frame | (parts.picture("parts", self._unit_parts()) if everything else {})
 
     def exports(self) -> dict[str, Picture]:
+        """Return the features and the raster of each layer that has started, by plot name."""
         context = f"{self.playback.data.name}, λ {self._recipe.lam:g}, {self.playback.position}"
         return {
             f"{plot}{depth}": replace(
@@ -137,6 +153,7 @@ class DeepScreen(Screen[Choices]):
         }
 
     def can_show(self, place: TimelineState) -> bool:
+        """Return whether `place` is one unsteered stack with this page's sizes, data and length."""
         plan = place.plan
         is_plain = len(plan.runs) == 1 and not (plan.changes or plan.opened)
         is_ours = plan.upper_sizes == UPPER_SIZES and plan.data.id in DATA
@@ -144,25 +161,33 @@ class DeepScreen(Screen[Choices]):
 
     @property
     def _recipe(self) -> Recipe:
+        """The settings with which the stack is trained."""
         return cast(Recipe, self._timeline.recipes[0])
 
     @property
     def _size(self) -> int:
+        """The number of units in the chosen layer."""
         return (self._recipe.n_components, *UPPER_SIZES)[self.choices.depth]
 
     @property
     def _unit(self) -> int:
+        """The index of the chosen unit, kept within the chosen layer."""
         return min(self.choices.unit, self._size - 1)
 
     def _usual(self, data: DatasetRef) -> Recipe:
+        """Return the stack's usual recipe for `data`, cut down to the host's limits."""
         return self.services.host.limits.fitted(data.n_features, stack_recipe(data))
 
     def _set(self, changes: dict[str, Any]) -> None:
-        """Each layer learns from a finished one below it, so any change starts the stack again."""
+        """Restart the stack with changed settings, if they differ from the present ones.
+
+        Each layer learns from a finished one below it, so any change starts the stack again.
+        """
         if (recipe := self._recipe.replace(**changes)) != self._recipe:
             self._start(self.playback.data, recipe, plays=False)
 
     def _start(self, data: DatasetRef, recipe: Recipe, plays: bool) -> None:
+        """Start a new stack, and keep the finished layers' rates if λ changes on the same data."""
         finished = [each for each in self._timeline.snapshots if each.step == STEPS_A_LAYER]
         if data != self.playback.data:
             self.choose(last_rates=())
@@ -171,10 +196,12 @@ class DeepScreen(Screen[Choices]):
         self.playback.start(Plan.of(data, [recipe], upper_sizes=UPPER_SIZES), plays)
 
     def _last_rates(self, depth: int) -> str:
+        """Return the HTML of a layer's rates at the previous λ, or "" if none were kept."""
         lam, rates = self.choices.last_lam, self.choices.last_rates
         return f"<small>At λ {lam:g}: {rates[depth].line()}</small>" if depth < len(rates) else ""
 
     def _layer(self, snapshots: Sequence[Snapshot], depth: int) -> Frame:
+        """Return the frame parts for one layer's features, raster, title and rates."""
         top = snapshots[depth]
         units, silent = top.code.shape[1], int(top.activity.silent.sum())
         state = "learning" if top.step < STEPS_A_LAYER else f"{silent} silent"
@@ -202,10 +229,12 @@ class DeepScreen(Screen[Choices]):
         return Bank(features, layers[depth].source.dataset, room, marked)
 
     def _raster(self, depth: int) -> Raster:
+        """Return the raster of a layer's responses, with the chosen unit marked if it is there."""
         unit = self._unit if depth == self.choices.depth else None
         return replace(run_plots.raster_of(self._timeline.snapshots[depth]), chosen_unit=unit)
 
     def _unit_parts(self) -> UnitParts:
+        """Return a picture of the chosen unit beside the lower units that excite it most."""
         layers, depth, unit = self._timeline.snapshots, self.choices.depth, self._unit
         title, shape = f"Layer {depth + 1}, unit {unit}", layers[0].source.dataset.image_shape or ()
         if depth >= len(layers):
@@ -218,6 +247,7 @@ class DeepScreen(Screen[Choices]):
         return UnitParts(features, layer.filters[unit, below], shape, about, title=title)
 
     def _tap(self, depth: int, is_raster: bool, place: object) -> None:
+        """Choose the unit that was clicked in a layer's raster or features, and its layer."""
         if depth < len(self._timeline.snapshots):
             x, y = point(place)
             unit = (
@@ -235,9 +265,11 @@ def _strongest_parts(layer: Snapshot, unit: int) -> list[int]:
 
 
 def _position(step: int) -> str:
+    """Return a step of the whole stack as words, such as "layer 2, step 150"."""
     depth = max(step - 1, 0) // STEPS_A_LAYER
     return f"layer {depth + 1}, step {step - depth * STEPS_A_LAYER:,}"
 
 
 def _title(depth: int, state: str) -> parts.Part:
+    """Return the frame part for a layer's heading, with `state` in small type."""
     return parts.html(f"<b>Layer {depth + 1}</b> <small>{state}</small>")

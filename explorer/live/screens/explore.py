@@ -55,6 +55,8 @@ MOST_FUTURES, MOST_LINKED_STEPS = 20, 100_000
 
 @dataclass(frozen=True)
 class Choices:
+    """What the visitor has chosen on the Explore page, apart from the run itself."""
+
     mode: Annotated[str, MODES] = MODES[0]
     futures: Annotated[
         tuple[TimelineState, ...], range(MOST_FUTURES + 1)
@@ -64,6 +66,7 @@ class Choices:
 
 
 def _meanings(recipe: BaseRecipe) -> str:
+    """Return HTML that explains each of the recipe's settings that has no slider."""
     return "".join(
         f"<b>{each.label}.</b> {each.help}{'' if each.live else ' Restarts the run.'}<br>"
         for name, each in recipe.settings().items()
@@ -78,6 +81,8 @@ def introduction(family: Family[Any], data: DatasetRef) -> str:
 
 
 class ExploreScreen(Screen[Choices]):
+    """The screen on which one run trains live, and the visitor steers and rewinds it."""
+
     name = "explore"
     hideable = ("preset", "family", "data", *MENUS, *SLIDERS, "more", "play", "timeline")
     enlargeable = tuple(RUN_PLOTS)
@@ -102,10 +107,12 @@ class ExploreScreen(Screen[Choices]):
 
     @property
     def recipe(self) -> BaseRecipe:
+        """The run's settings at the present step."""
         return self.timeline.recipes[0]
 
     @property
     def prompts(self) -> Sequence[Prompt]:
+        """The prompts of the run's model family, each of which also selects that family."""
         family = family_of(self.recipe)
         return [each.with_controls(family_values(family.name)) for each in family.prompts]
 
@@ -114,6 +121,10 @@ class ExploreScreen(Screen[Choices]):
         return True
 
     def follow(self, link: Link) -> None:
+        """Start a new run with the link's data, settings and view.
+
+        If the link names a step, the run goes to that step and pauses.
+        """
         data = self.uploads.linked(link) or BUILT_IN[link.choice("data", BUILT_IN, DIGITS.id)]
         self.choose(mode=link.choice("change", MODES, MODES[0]))
         usual = self._usual(data, family=link.choice("family", FAMILIES, DEFAULT_FAMILY))
@@ -124,6 +135,7 @@ class ExploreScreen(Screen[Choices]):
             self.playback.seek(step)
 
     def link_values(self) -> dict[str, Any]:
+        """Return the data, the sliders, the seed and any unusual choices, as query values."""
         data, mode = self.playback.data, self.choices.mode
         family = self.recipe.family
         values = family_values(family)
@@ -147,6 +159,7 @@ class ExploreScreen(Screen[Choices]):
         }
 
     def controls(self, drawer: str) -> Frame:
+        """Return the parts that set the widgets, and the open drawer's help text or script."""
         data, choices = self.playback.data, self.choices
         spread = getattr(self.recipe, "topography", None)
         frame = family_controls(self.recipe, ANY_SETTINGS) | self.inspector.controls()
@@ -170,14 +183,17 @@ class ExploreScreen(Screen[Choices]):
         return frame
 
     def pictures(self, everything: bool) -> Frame:
+        """Return the parts for the run's progress, its timeline slider and its plots."""
         frame = self.playback.progress(self.recipe) | self.playback.scrubber(everything)
         return frame | self.inspector.frame(everything)
 
     def minimal_frame(self) -> Frame:
+        """Return the parts for only the progress, the timeline slider and the raster's image."""
         frame = self.playback.progress(self.recipe) | self.playback.scrubber(False)
         return frame | self.inspector.minimal_frame()
 
     def plots(self, names: Sequence[str]) -> Frame:
+        """Return the parts of the named plots, with any problem of the run as their titles."""
         frame = self.inspector.plots(names) if self.timeline.checkpoint else {}
         if problem := self.timeline.problem:  # these plots have no notice bar to show it in
             warning = parts.html(f'<p class="warning">{escape(problem)}</p>')
@@ -193,6 +209,7 @@ class ExploreScreen(Screen[Choices]):
         return self.inspector.exports()
 
     def keep_for_comparison(self) -> bool:
+        """Pin the run's histograms if they have settled, and return whether they were pinned."""
         timeline = self.timeline
         is_ready = timeline.step >= COMPARED_AFTER or timeline.status == "resting"
         if is_ready := is_ready and timeline.is_caught_up:
@@ -200,19 +217,25 @@ class ExploreScreen(Screen[Choices]):
         return is_ready
 
     def can_show(self, place: TimelineState) -> bool:
+        """Return whether this page could have made `place` and each of the replaced futures."""
         return all(map(super().can_show, (place, *self.choices.futures)))
 
     def replaced(self, before: Choices, is_by_link: bool) -> str | None:
-        """Say nothing of a swap of two futures, since both are still there."""
+        """Return the empty text if two futures were only swapped, and otherwise None.
+
+        A swap needs no line, since both futures are still there.
+        """
         is_swapped = before.futures and before.futures[0].plan == self.timeline.plan
         return (
             "" if is_swapped and before.futures != self.choices.futures and not is_by_link else None
         )
 
     def without_branches(self, choices: Choices) -> Choices:
+        """Return the choices without the futures that branches replaced."""
         return replace(choices, futures=())
 
     def script(self) -> str:
+        """Return a Python script that replays the run up to the present step."""
         timeline, is_on_one_thread = self.timeline, self.services.host.is_on_one_thread
         dataset = (timeline.snapshots or timeline.settle())[0].source.dataset
         return replay_script(timeline.plan, timeline.step, dataset, is_on_one_thread)
@@ -220,10 +243,15 @@ class ExploreScreen(Screen[Choices]):
     # Settings and data.
 
     def _usual(self, data: DatasetRef, **settings: Any) -> BaseRecipe:
+        """Return the usual recipe for `data`, with `settings`, cut down to the host's limits."""
         return self.services.host.limits.fitted(data.n_features, live_recipe(data, **settings))
 
     def _with_linked_scaling(self, usual: BaseRecipe, data: DatasetRef, link: Link) -> BaseRecipe:
-        """Return `usual` with the link's units and scaling. If it gives one, the other follows."""
+        """Return `usual` with the link's visible units and scaling.
+
+        If the link gives only one of the two, the other is chosen to suit. A refused pair is added
+        to the link's problems.
+        """
         if given := link.settings(usual, CHOSEN_FROM_DATA):
             chosen = family_of(usual).known(propose(data.facts, **given))
             try:
@@ -233,10 +261,12 @@ class ExploreScreen(Screen[Choices]):
         return usual
 
     def _check(self, data: DatasetRef, recipe: BaseRecipe) -> None:
+        """Raise a UserError if the recipe does not suit the data, or exceeds the host's limits."""
         check_suits(recipe, data.facts)
         self.playback.check(data, [recipe])
 
     def _start(self, plan: Plan, plays: bool = True) -> None:
+        """Start a new run on `plan`, and drop the replaced futures and any pin of other data."""
         if plan.data.id != self.playback.data.id:
             self.inspector.unpin()  # ratios on other data are no measure for these
         self.playback.start(plan, plays)
@@ -244,9 +274,15 @@ class ExploreScreen(Screen[Choices]):
         self.choose(futures=())
 
     def _restart(self, recipe: BaseRecipe, plays: bool = False) -> None:
+        """Restart the run with `recipe`, on the same data."""
         self._start(Plan.of(self.playback.data, [recipe]), plays)
 
     def _set(self, changes: dict[str, Any]) -> None:
+        """Apply changed settings, by steering the run from this step or else by restarting it.
+
+        The run restarts if a setting or the chosen mode requires it. Steering from an earlier step
+        makes a branch, and the future that it replaces is kept in the choices.
+        """
         timeline, recipe = self.timeline, self._suited(changes)
         if recipe == self.recipe:
             return
@@ -282,7 +318,10 @@ class ExploreScreen(Screen[Choices]):
         return automatic
 
     def _preset(self) -> str:
-        """A preset of this very data comes before one that suits any."""
+        """Return the name of the preset that the run's settings match, or CUSTOM if none does.
+
+        A preset of this very data comes before one that suits any data.
+        """
         recipe = self.recipe
         fitting = [
             name
@@ -293,6 +332,7 @@ class ExploreScreen(Screen[Choices]):
         return max(fitting, key=lambda name: bool(PRESETS[name].data), default=CUSTOM)
 
     def _use_preset(self, name: object) -> None:
+        """Start a new run with the named preset's settings, and with its data if it has any."""
         if name == CUSTOM:
             return
         preset = PRESETS[one_of("The preset", name, PRESETS)]
@@ -304,22 +344,29 @@ class ExploreScreen(Screen[Choices]):
             self._restart(self._in_family(settings.pop("family")).replace(**settings), plays=True)
 
     def _in_family(self, family: str) -> BaseRecipe:
+        """Return the run's recipe converted to a model family, cut down to the host's limits."""
         data = self.playback.data
         return self.services.host.limits.fitted(
             data.n_features, in_family(self.recipe, data, family)
         )
 
     def _use_family(self, name: object) -> None:
+        """Restart the run as a model of the named family, unless it is one already."""
         if (family := FAMILY.checked(name)) != self.recipe.family:
             self._restart(self._in_family(family), plays=True)
 
     def _train_on(self, data: DatasetRef) -> None:
+        """Start a new run on `data`, keeping the model family, the regularisers and the seed."""
         self._start(Plan.of(data, [self._usual(data, **portable(self.recipe))]))
 
     def use_upload(self, data: DatasetRef) -> None:
         self._train_on(data)
 
     def open_model(self, model: DroppedModel) -> str:
+        """Start a paused run from a dropped model, and return a message for the visitor.
+
+        If the present run has been waiting for this model, nothing changes and the text is empty.
+        """
         if model.opened == self.timeline.plan.opened and not self.timeline.checkpoint:
             return ""  # the run has been waiting for it
         self._start(Plan.of(model.data, [model.recipe], model.opened))
@@ -330,7 +377,11 @@ class ExploreScreen(Screen[Choices]):
         )
 
     def _swap_future(self, _: object) -> None:
-        """Go to the end of the future that was replaced last. This one takes its place."""
+        """Swap the present run for the first of the replaced futures, paused at its end.
+
+        That future is the one that a branch replaced last. The present run goes to the back of the
+        list. It raises a UserError if no future has been replaced.
+        """
         if not self.choices.futures:
             raise UserError("No future has been replaced. Go back in time and change a setting.")
         other, *rest = self.choices.futures
@@ -341,4 +392,5 @@ class ExploreScreen(Screen[Choices]):
         )
 
     def _show_script(self, _: object) -> None:
+        """Reveal the replay script in the Export drawer."""
         self._shows_script = True

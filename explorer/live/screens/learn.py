@@ -32,6 +32,8 @@ BUTTONS = {"example": "Another example", "restart": "Restart"}
 
 
 class LessonPicture(NamedTuple):
+    """A picture that a lesson's step can show: its design, and the function that makes it."""
+
     design: Design
     picture: Callable[[RunView], Picture]
     heading: str = ""  # in place of the picture's own, where that needs words from later steps
@@ -39,12 +41,14 @@ class LessonPicture(NamedTuple):
 
 
 def _pixels(view: RunView) -> Pixels:
+    """Return the picture of the present example's pixels and their values."""
     source = view.snapshot.source
     image = source.examples[view.last_example].reshape(source.dataset.image_shape or ())
     return Pixels(image, source.are_brightnesses)
 
 
 def _targets(view: RunView) -> TargetCurve:
+    """Return the curve from ranks to targets, at the run's target activity or else at 0.5."""
     mu = family_of(view.recipe).target_activity(view.recipe)
     return TargetCurve(mu or 0.5, RANKED_ITEMS)
 
@@ -80,6 +84,8 @@ def controls_of(family: Family[Any]) -> list[str]:
 
 @dataclass(frozen=True)
 class Choices(explore.Choices):
+    """Explore's choices, with the lesson's present step and what that step shows."""
+
     step: str = ""  # the id of the lesson's step
     run: str = ""  # the step's settings, as a link's query
     began_as: str = ""  # Explore's link to the run, before the visitor steered it
@@ -90,6 +96,8 @@ class Choices(explore.Choices):
 
 
 class LearnScreen(ExploreScreen):
+    """A cut-down Explore screen, whose run, pictures and controls are set by a lesson's step."""
+
     name = "learn"
     hideable, enlargeable, drawers = (), (), ()
     choices: Choices
@@ -108,9 +116,10 @@ class LearnScreen(ExploreScreen):
         return ()
 
     def follow(self, link: Link) -> None:
-        """A lesson's address names only its step, which the page then sends."""
+        """Ignore the link: a lesson's address names only its step, which the page then sends."""
 
     def link_values(self) -> dict[str, Any]:
+        """Return no values, since a lesson's address holds no settings."""
         return {}
 
     def handlers(self) -> Handlers:
@@ -129,6 +138,7 @@ class LearnScreen(ExploreScreen):
         }
 
     def controls(self, drawer: str) -> Frame:
+        """Return the parts that show the step's controls and pictures, and its link to Explore."""
         chosen, family = self.choices, family_of(self.recipe)
         view = {"view": chosen.pictures[0]} if chosen.pictures[:1] in ((NETWORK,), (PARTS,)) else {}
         return setting_values(self.recipe, [*family.recipe.sliders(), *family.menus]) | {
@@ -138,6 +148,7 @@ class LearnScreen(ExploreScreen):
         }
 
     def pictures(self, everything: bool) -> Frame:
+        """Return the parts for the step's pictures, the training step and any warning."""
         timeline, frame = self.timeline, self.playback.progress(self.recipe)
         frame["progress"] = parts.html(f"Training step <b>{timeline.step:,}</b>")
         frame["lesson"] = {"value": self.choices.step, "is_drawn": bool(timeline.checkpoint)}
@@ -150,10 +161,11 @@ class LearnScreen(ExploreScreen):
         return frame
 
     def minimal_frame(self) -> Frame:
+        """Return the step's pictures and the progress, without the warning."""
         return self.pictures(everything=False)
 
     def picture(self, name: str) -> Picture:
-        """Return one of PICTURES, of the run as it is now."""
+        """Return the picture that `name` has in PICTURES, of the run as it is now."""
         usual = self.inspector.views[0]
         view = replace(self.inspector.view(), filters_as=usual, fits_of=lambda unit: {})
         if name == PLAIN_PARTS:
@@ -164,23 +176,32 @@ class LearnScreen(ExploreScreen):
         return picture
 
     def exports(self) -> dict[str, Picture]:
+        """Return no pictures, since a lesson has no Export drawer."""
         return {}
 
     def can_show(self, place: TimelineState) -> bool:
+        """Return whether `place` has the runs and the built-in data that the step needs."""
         plan = place.plan
         is_simple = plan.data.is_built_in and not (plan.upper_sizes or self.choices.futures)
         return is_simple and len(plan.runs) == self._run_count and self._suits(plan)
 
     @property
     def _run_count(self) -> int:
+        """The number of runs that the step needs: two if it shows a plain model, or else one."""
         return 1 + (PLAIN_PARTS in self.choices.pictures)
 
     def _suits(self, plan: Plan) -> bool:
+        """Return whether the step's pictures can be drawn from the plan's data."""
         needs_images = any(PICTURES[name].needs_images for name in self.choices.pictures)
         return plan.data.facts.are_images or not needs_images
 
     def _show_step(self, step: object) -> None:
-        """Take a step's id, its run, the names that it shows, and whether it keeps the last run."""
+        """Show a lesson's step, and start its run unless the present run can go on.
+
+        `step` lists the step's id, its run as a query, the names of the pictures and controls that
+        it shows, and whether it keeps the last run. It raises a UserError if `step` is malformed,
+        or if its pictures do not suit its data.
+        """
         match step:
             case [str(id), str(run), list(shown), bool(goes_on)] if len(id + run) < 5000:
                 names = [str(name)[:50] for name in shown[:20]]
@@ -205,6 +226,7 @@ class LearnScreen(ExploreScreen):
             raise UserError("This step's pictures need images as their data.")
 
     def _start(self, plan: Plan, plays: bool = True) -> None:
+        """Start a run on `plan`, beside a run with no regulariser if the step shows one."""
         if self._run_count > 1:
             recipe = plan.runs[0].first
             plan = Plan.of(plan.data, [recipe, recipe.replace(**family_of(recipe).plain)])
@@ -212,14 +234,17 @@ class LearnScreen(ExploreScreen):
         super()._start(plan, plays)
 
     def _set(self, changes: dict[str, Any]) -> None:
+        """Go to the end of the run, and apply the changed settings there."""
         self.timeline.go_to(self.timeline.end)  # a lesson keeps no other futures
         super()._set(changes)
 
     def _show_next_example(self) -> None:
+        """Show the next example, with all the parts of both models switched on."""
         self.inspector.show_next_example()
         self.choose(plain_off=())
 
     def _tap_plain_parts(self, place: object) -> None:
+        """Act on a click in the plain model's parts: switch a part, or show the next example."""
         picture = self.picture(PLAIN_PARTS) if PLAIN_PARTS in self.choices.pictures else None
         if isinstance(picture, SumOfParts):
             if picture.is_on_example(*point(place)):

@@ -30,6 +30,8 @@ LOOK_EVERY, LOOK_IN_A_CROWD = 0.15, 1.2  # seconds. Every look takes time from t
 
 @dataclass(frozen=True)
 class Choices:
+    """What the visitor has chosen on the Map page: data, model, axes and measure."""
+
     data: DatasetRef = BUILT_IN["bars"]
     family: Annotated[str, FAMILIES] = DEFAULT_FAMILY
     x: str = "mu"
@@ -40,15 +42,19 @@ class Choices:
     row: Annotated[str, PLACES] = "3"
 
     def __post_init__(self) -> None:
+        """Raise a ValueError unless `x` and `y` are two different axes of the model family."""
         if len({self.x, self.y} & set(self.axes)) < 2:
             raise ValueError("The axes must be two of the family's.")
 
     @property
     def axes(self) -> Mapping[str, tuple[float, ...]]:
+        """The values that the map tries for each setting that can be an axis, by setting name."""
         return FAMILIES[self.family].map_axes
 
 
 class MapScreen(Screen[Choices]):
+    """The screen that has the workers train a grid of runs, and shows a measure of each run."""
+
     name = "map"
     hideable = ("data", "family", "axes", "measure")
     enlargeable = ("map",)
@@ -66,6 +72,7 @@ class MapScreen(Screen[Choices]):
         self.release()
 
     def follow(self, link: Link) -> None:
+        """Set the data, model family, axes, measure and seed from the link."""
         data = self.uploads.linked(link) or BUILT_IN[link.choice("data", BUILT_IN, "bars")]
         family = link.choice("family", FAMILIES, DEFAULT_FAMILY)
         axes = list(FAMILIES[family].map_axes)
@@ -99,6 +106,7 @@ class MapScreen(Screen[Choices]):
         }
 
     def controls(self, drawer: str) -> Frame:
+        """Return the parts that set the menus, and that send the browser to an opened cell."""
         chosen, settings = self.choices, FAMILIES[self.choices.family].settings
         named = [(name, settings[name].label) for name in chosen.axes]
         frame = {
@@ -118,6 +126,7 @@ class MapScreen(Screen[Choices]):
         return frame
 
     def pictures(self, everything: bool) -> Frame:
+        """Return the parts for the map and the count of finished runs."""
         done = sum(map(self._job.is_finished, self._cells))
         state = "finished" if self._is_finished else "training" if self._cells else "preparing"
         state = state if self._is_finished or self._look_at is not None else "stopped"
@@ -127,12 +136,15 @@ class MapScreen(Screen[Choices]):
         }
 
     def exports(self) -> dict[str, Picture]:
+        """Return the map by its name once every run has finished, and no picture before then."""
         return {"map": self._picture()} if self._is_finished else {}
 
     def due_at(self) -> float | None:
+        """Return when to read the runs' results again, or None if finished or stopped."""
         return self._look_at
 
     def work(self, is_crowded: bool, is_held: bool) -> None:
+        """Read the runs' latest results from the store, and ask the workers to train the rest."""
         services, host = self.services, self.services.host
         if self._look_at is None or (now := host.clock()) < self._look_at:
             return
@@ -155,29 +167,35 @@ class MapScreen(Screen[Choices]):
         self._look_at = now + (LOOK_IN_A_CROWD if is_crowded else LOOK_EVERY)
 
     def refresh(self) -> None:
+        """Go on reading results, and switch to a new job if the choices need other runs."""
         if (job := self._job_of(self.choices)) != self._job:
             self._job = job
             self.release()
         self._look_at = self._look_at or 0.0
 
     def release(self) -> None:
+        """Forget the data, the cells and any opened link. `work` will read the cells again."""
         self._source, self._cells, self._destination = None, [], None
         self._look_at, self._asked_at = 0.0, -LEASE_SECONDS
 
     @property
     def _measures(self) -> tuple[str, ...]:
+        """The measures that the data allows. "recovered" needs data whose true parts are known."""
         return MEASURES if self.choices.data.has_truth else MEASURES[:-1]
 
     @property
     def _measure(self) -> str:
+        """The measure that is shown: the chosen one if the data allows it, or else the usual."""
         usual = "recovered" if self.choices.data.has_truth else "lifetime"
         return self.choices.measure if self.choices.measure in self._measures else usual
 
     @property
     def _is_finished(self) -> bool:
+        """Whether every run of the map has finished."""
         return all(map(self._job.is_finished, self._cells or [None]))
 
     def _job_of(self, chosen: Choices) -> MapJob:
+        """Return the job that trains one small run for each cell of the chosen map."""
         data, limits = chosen.data, self.services.host.limits
         base = limits.fitted(data.n_features, live_recipe(data, chosen.family, seed=chosen.seed))
         base = base.replace(n_components=min(base.n_components, MOST_UNITS))
@@ -188,15 +206,17 @@ class MapScreen(Screen[Choices]):
         return MapJob(SourceRequest(data, base), self.services.owner, recipes, STEPS)
 
     def _steps_made(self) -> list[tuple[int, bool] | None]:
+        """Return each cell's steps and whether it has measures, or None if it has no result."""
         return [cell and (cell.steps, bool(cell.measures)) for cell in self._cells]
 
     def _use_family(self, name: object) -> None:
+        """Switch to the named model family, with its first two settings as the axes."""
         if (family := FAMILY.checked(name)) != self.choices.family:
             x, y, *_ = FAMILIES[family].map_axes
             self.choose(family=family, x=x, y=y)
 
     def _set_axis(self, axis: str, other: str, name: object) -> None:
-        """Choosing the other axis's setting swaps the two."""
+        """Put the named setting on an axis. Choosing the other axis's setting swaps the two."""
         name, was, kept = (
             one_of("An axis", name, self.choices.axes),
             *(getattr(self.choices, n) for n in (axis, other)),
@@ -204,7 +224,11 @@ class MapScreen(Screen[Choices]):
         self.choose(**{axis: name, other: was if name == kept else kept})
 
     def _open(self, number: int | None) -> None:
-        """The link leads to exactly what the cell shows: that run, paused at that step."""
+        """Set the link that sends the browser to a cell's run on the Explore page.
+
+        The link leads to exactly what the cell shows: that run, paused at that step. If `number` is
+        None, nothing happens.
+        """
         if number is not None:
             data, cell = self.choices.data, self._cells[number] if self._cells else None
             family = self.choices.family
@@ -218,6 +242,7 @@ class MapScreen(Screen[Choices]):
             )
 
     def _picture(self) -> Map:
+        """Return the picture of the map, with the results that have come so far."""
         recipes, chosen = self._job.recipes, self.choices
         cells = self._cells or [None] * len(recipes)
         shape = self._source.dataset.image_shape if self._source else None

@@ -37,6 +37,8 @@ _PASSIVE = ("resume", "upload.piece", "enlarged.aspect", "hold", "replaced.seen"
 
 @dataclass(frozen=True)
 class PageOptions:
+    """The state that every page has: what is hidden or enlarged, and which prompt is shown."""
+
     hidden: Annotated[tuple[str, ...], range(20)] = ()
     enlarged: str = ""
     prompt: Annotated[int, range(100)] = 0
@@ -45,6 +47,8 @@ class PageOptions:
 
 
 class PageState(NamedTuple):
+    """A page's whole state at one moment, as Undo restores it."""
+
     choices: Any  # the screen's
     place: TimelineState | None
     options: PageOptions
@@ -70,6 +74,8 @@ class Status(NamedTuple):
 
 
 class Page:
+    """A screen, together with the Undo history, notice, drawers and prompts that surround it."""
+
     def __init__(self, screen: Screen[Any], exports: Exports) -> None:
         self.screen, self._exports, self._uploads = screen, exports, screen.uploads
         self.timeline = screen.playback.timeline if screen.playback else None
@@ -106,6 +112,7 @@ class Page:
 
     @property
     def state(self) -> PageState:
+        """The page's present state: its choices, timeline place, options and link."""
         place, link = (
             self.timeline.state if self.timeline else None,
             query(self.screen.link_values()),
@@ -113,13 +120,17 @@ class Page:
         return PageState(self.screen.choices, place, self._options, link)
 
     def restore(self, state: PageState) -> None:
+        """Put the screen, its timeline and the page's options back to `state`."""
         self.screen.choices, self._options = state.choices, state.options
         if self.timeline and state.place:
             self.timeline.restore(state.place)
         self.screen.refresh()
 
     def read_state(self, plain: Any) -> PageState:
-        """Return the state that JSON's values describe. It raises a ValueError for any other."""
+        """Return the page state that the JSON values in `plain` describe.
+
+        It raises a ValueError if they describe no state that this page can show.
+        """
         choices, place, options = plain
         present = self.state
         state = present._replace(
@@ -141,13 +152,18 @@ class Page:
         return SavedExtras(replace(history, is_cut=is_cut or history.is_cut), self.drawer)
 
     def restore_extras(self, extras: SavedExtras) -> None:
+        """Restore the saved Undo history and open drawer, with a notice if work was left out."""
         self._history = UndoHistory(extras.history)
         self._set_drawer(one_of("A drawer", extras.drawer, ["", *self.screen.drawers]))
         self.notice = _CUT if extras.history.is_cut else ""
 
     @contextmanager
     def changing(self, drag: str = "", is_by_link: bool = False) -> Iterator[None]:
-        """Make a change whole or not at all, and with a way back. If work goes, a line says so."""
+        """Wrap a change of state, so that it can be undone and an error rolls it back whole.
+
+        If the change replaces work, a line says so. `drag` names the control that is being dragged,
+        whose successive changes are undone together.
+        """
         before, self._is_earlier_run = self.state, False
         try:
             yield
@@ -174,7 +190,10 @@ class Page:
         return replaced_run(before.place, after.place, self._is_earlier_run)
 
     def _go_to(self, entry: Entry) -> None:
-        """Restore an entry of the history, which may have come from a browser."""
+        """Restore an entry of the Undo history, which may have come from a browser.
+
+        If the entry cannot be read, the history is cleared and a UserError is raised.
+        """
         present = self.state
         try:
             self.restore(self.read_state(json.loads(entry.state)))
@@ -185,6 +204,10 @@ class Page:
             raise UserError("What this tab had kept of earlier work could not be read.") from error
 
     def _undo_or_redo(self, verb: str) -> None:
+        """Go one change back or forward in the history, as `verb` is "undo" or "redo".
+
+        If that change only altered what is looked at, the run stays at its present step.
+        """
         entry, present = self._history.next_entry(verb), self.state
         self._go_to(entry)
         then, now = self.state.place, present.place
@@ -193,12 +216,18 @@ class Page:
         self._history.move(verb, _entry(present, entry.keeps_run))
 
     def _note_line_seen(self, _: object) -> None:
+        """Record that the visitor has seen the line about replaced work."""
         self._history.is_line_seen = True
 
     def _dismiss(self, _: object) -> None:
+        """Hide the standing notice until its text changes."""
         self._dismissed = self._standing_notice
 
     def link(self, hidden: Collection[str] | None = None) -> str:
+        """Return the query of a link to the page, with what is hidden and enlarged.
+
+        `hidden`, if given, replaces the page's own list of hidden parts.
+        """
         hidden = self._options.hidden if hidden is None else hidden
         look = {"hide": ",".join(sorted(hidden)), "enlarge": self._options.enlarged}
         return query(self.screen.link_values() | {name: v for name, v in look.items() if v})
@@ -206,7 +235,11 @@ class Page:
     # What changes it.
 
     def open(self, arrival: Arrival, is_new: bool) -> None:
-        """Show it as it was left, unless the visitor has asked for other settings."""
+        """Set the page up for an arriving visitor, following any settings in their link.
+
+        The page stays as it was left, unless the visitor has asked for other settings. Problems
+        with the link are shown in the notice.
+        """
         link, said = Link.parsed(arrival.query), _CUT * (self.notice == _CUT)
         self._history.say("")
         if arrival.how != "reload":
@@ -227,7 +260,7 @@ class Page:
         self.tell(link.report() or said, is_for_python=False)
 
     def _go_back_to(self, link: Link) -> bool:
-        """Restore the nearest state that had this address. Return whether there is one."""
+        """Restore the nearest state whose address was `link`, and return whether there is one."""
         if not link.is_same_as(self.state.link):
             entries = (each for each in self._history.nearest_first() if link.is_same_as(each.link))
             if not (found := next(entries, None)):
@@ -238,7 +271,10 @@ class Page:
         return True
 
     def apply(self, command: Command) -> None:
-        """Raises a UserError, and changes nothing, if the command is refused."""
+        """Carry out a command from the browser, and record any change for Undo.
+
+        It raises a UserError, and changes nothing, if the command is refused.
+        """
         name, is_dragged = command.name, command.name in self.screen.dragged
         self._counters.changes += 1
         self._counters.redraws += not is_dragged and name not in _PASSIVE
@@ -263,17 +299,25 @@ class Page:
         self._poll_at = 0.0
 
     def tell(self, message: str, is_for_python: bool = True) -> None:
-        """It stays until the visitor's next command."""
+        """Show a message in the page's notice, until the visitor's next command.
+
+        With `is_for_python`, the message was written for Python's users, and is reworded for a
+        page.
+        """
         self.notice = for_page(message) if is_for_python else message
         self._counters.changes += 1
 
     def leave(self) -> None:
+        """Free the memory of the screen and its timeline, since the visitor has left the page."""
         self.screen.release()
         if self.timeline:
             self.timeline.release()
 
     def stop(self, message: str) -> None:
-        """After an error that is not the user's: do nothing more until the next command."""
+        """Show `message` and stop all work until the next command.
+
+        This follows an error that is not the user's.
+        """
         self._export.asked_format = ""
         self.screen.stop(message)
         if self.timeline:
@@ -281,35 +325,44 @@ class Page:
         self.tell(message)
 
     def _toggle_drawer(self, name: object) -> None:
+        """Open the named drawer, or close it if it is open already."""
         name = one_of("A drawer", name or "", ["", *self.screen.drawers])
         self._set_drawer("" if name == self.drawer else name)
 
     def _set_drawer(self, name: str) -> None:
-        """The run waits while Export is open, so that all that is exported is of one step."""
+        """Open the named drawer, or close any drawer if `name` is empty.
+
+        The run waits while Export is open, so that all that is exported is of one step.
+        """
         self.drawer, self._share.hidden = name, set(self._options.hidden)
         if self.timeline:
             self.timeline.is_held = name == "Export"
 
     def _enlarge(self, name: object) -> None:
+        """Enlarge the named plot, or shrink it again if it is enlarged already."""
         name = one_of("The plot", name or "", ["", *self.screen.enlargeable])
         self._options = replace(
             self._options, enlarged="" if name == self._options.enlarged else name
         )
 
     def _fit_enlarged(self, size: object) -> None:
-        """Take the width and height of the enlarged plot's card, which only the browser knows."""
+        """Set the enlarged plot's aspect ratio from the width and height of its card.
+
+        Only the browser knows that size.
+        """
         width, height = point(size)
         self._aspect = min(max(width / max(height, 1), 0.25), 4)
         self._counters.redraws += 1
 
     @property
     def _prompt(self) -> int:
-        """The number of the prompt that is shown."""
+        """The index of the prompt that is shown. It raises a UserError if there are none."""
         if not self.screen.prompts:
             raise UserError("This model has no prompts.")
         return self._options.prompt % len(self.screen.prompts)
 
     def _try_prompt(self, _: object) -> None:
+        """Apply the shown prompt's settings, after first training any run to compare with."""
         self._set_drawer("")
         prompt, before = self.screen.prompts[self._prompt], self.state
         is_preparing = prompt.compared_with is not None
@@ -332,10 +385,14 @@ class Page:
 
     @property
     def _is_preparing(self) -> bool:
+        """Whether the screen is still training the run that a prompt will be compared with."""
         return self._options.is_preparing and self._options.tried == self.state.link
 
     def _prompt_html(self) -> str:
-        """Return the question, or its answer for as long as the data and the model are its own."""
+        """Return the HTML of the prompt's question, or of its answer once it has been tried.
+
+        The answer stays for as long as the data and the model are the prompt's own.
+        """
         prompt, options, link = self.screen.prompts[self._prompt], self._options, self.state.link
         if self._is_preparing:
             return "<b>One moment.</b> First comes the usual run, to compare with."
@@ -347,12 +404,17 @@ class Page:
         return f"<b>Predict ({place}).</b> {prompt.question}"
 
     def _next_prompt(self, _: object) -> None:
+        """Show the next prompt's question, going back to the first prompt after the last."""
         following = (self._prompt + 1) % len(self.screen.prompts)
         self._options = replace(self._options, prompt=following, tried=None)
 
     # What it shows.
 
     def frame(self, controls: bool = True, everything: bool = True) -> Frame:
+        """Return the frame that draws the page: its pictures and, with `controls`, its widgets.
+
+        Without `everything`, the large pictures may be left out.
+        """
         self.screen.aspects = {self._options.enlarged: self._aspect}
         return (self._controls() if controls else {}) | self.screen.pictures(everything)
 
@@ -373,11 +435,15 @@ class Page:
 
     @property
     def _standing_notice(self) -> str:
-        """What the page says for as long as it is true, unless the visitor dismisses it."""
+        """The notice of a problem with the run, or of a wait in the queue, or the empty text.
+
+        The page shows it for as long as it is true, unless the visitor dismisses it.
+        """
         problem = for_page(self.timeline.problem) if self.timeline else ""
         return problem or QUEUEING * self._is_queueing
 
     def _controls(self) -> Frame:
+        """Return the parts for the notice, the address, the prompt, the drawer and the widgets."""
         timeline, playback = self.timeline, self.screen.playback
         frame: Frame = self.notice_frame() | {
             "address": {"query": self.link()},
@@ -400,6 +466,7 @@ class Page:
         return frame | drawers.get(self.drawer, dict)() | self.screen.controls(self.drawer)
 
     def _shows(self, word: str) -> bool:
+        """Return whether the hideable part of the page that `word` names is visible."""
         hidden = self._options.hidden
         if word == "prompts":
             return word not in hidden and self.screen.has_prompts
@@ -408,6 +475,7 @@ class Page:
     # For the scheduler.
 
     def status(self) -> Status:
+        """Return when the page next has work, and how its run is going, for the scheduler."""
         is_waiting = self._exports.waiting or self._export.asked_format or self._is_reading
         timeline, times = (
             self.timeline,
@@ -424,6 +492,10 @@ class Page:
         return Status(due_at, timeline.is_playing, timeline.step > 0, is_quick, is_fresh)
 
     def work(self, seconds: float, is_crowded: bool = False) -> None:
+        """Do one slice of the page's work, in which the run trains for about `seconds`.
+
+        It also goes on with any upload, the screen's own work, a prompt and a requested export.
+        """
         self._poll_at, timeline = self._clock() + POLL_SECONDS, self.timeline
         if self._data and self._is_reading:
             self._read(self._data)
@@ -441,7 +513,7 @@ class Page:
             self._export.start()
 
     def settle(self) -> None:
-        """Work until the weights are those of the step that is shown."""
+        """Train until the weights are those of the step that is shown."""
         while (
             self.timeline and self.timeline.due_at() is not None and not self.timeline.is_caught_up
         ):
@@ -449,15 +521,18 @@ class Page:
 
     @property
     def _is_queueing(self) -> bool:
+        """Whether any of this visitor's slow tasks is waiting for its turn."""
         services = self.screen.services
         own_tasks = self._exports.is_queueing or self._uploads.is_queueing
         return own_tasks or services.cache.is_queueing(services.owner)
 
     @property
     def _is_reading(self) -> bool:
+        """Whether a dropped file is being read, or is waiting to be put to use."""
         return bool(self._data and (self._uploads.is_busy or self._data.is_wanted))
 
     def _read(self, drawer: DataDrawer) -> None:
+        """Go on reading dropped files, and hand a model or wanted data to the screen when ready."""
         timeline = self.timeline
         outcome = self._uploads.work(self.screen.data, takes_behaviour=not timeline)
         if outcome:  # it may be what the page has been missing
@@ -485,6 +560,11 @@ class Page:
         )
 
     def _train(self, seconds: float, is_crowded: bool) -> None:
+        """Let the timeline train for about `seconds`.
+
+        If a UserError stops the run from starting, the page goes back to an earlier run, and the
+        error is raised again.
+        """
         assert self.timeline
         try:
             self.timeline.work(seconds, is_crowded)
@@ -508,6 +588,7 @@ class Page:
 
 
 def _entry(state: PageState, keeps_run: bool) -> Entry:
+    """Return a page state as an entry of the Undo history, encoded as JSON."""
     text = json.dumps(to_plain(state[:3]), separators=(",", ":"), allow_nan=False)
     return Entry(LongText(text), state.link, keeps_run)
 

@@ -44,6 +44,8 @@ LOOK_EVERY = 0.25  # seconds
 
 @dataclass(frozen=True)
 class AnswerRequest:
+    """A request to the shared cache for the answer to one question about a recording."""
+
     data: DatasetRef
     question: str
     periods: tuple[Period, ...] = ()
@@ -51,17 +53,21 @@ class AnswerRequest:
 
     @property
     def detail(self) -> str:
+        """The text that tells this request from others on the same data: question and periods."""
         return self.question + (short_hash(self.periods) if self.periods else "")
 
     @property
     def what(self) -> str:
+        """The name of the task, as messages give it."""
         return f"Analysing {self.data.name}"
 
     @property
     def progress(self) -> Key:
+        """The key under which the analysis writes its progress to the store."""
         return Key(self.data.id, f"progress{self.detail}")
 
     def make(self, owner: str, host: Host) -> tuple[Answer, int]:
+        """Analyse the recording, and return the answer with its rough size in bytes."""
         dataset = self.data.load(host, owner)
         host.store.remove(owner, self.data.id, self.question)  # an upload keeps one set of periods
         report = partial(host.store.write, self.progress)
@@ -69,11 +75,14 @@ class AnswerRequest:
         return answer, dataset.examples.size * 2 + len(dataset.examples) * BYTES_A_BIN
 
     def opened_on(self, made: Answer, host: Host) -> Answer:
+        """Return the answer unchanged, since it needs no preparing for a host."""
         return made
 
 
 @dataclass(frozen=True)
 class Choices:
+    """What the visitor has chosen on the Recording page: data, question, window and periods."""
+
     data: DatasetRef = BUILT_IN["session"]
     question: Annotated[str, QUESTIONS] = "assemblies"
     zoom: Count = 0
@@ -91,6 +100,8 @@ def _file_name(data: DatasetRef) -> str:
 
 
 class RecordingScreen(Screen[Choices]):
+    """The screen that analyses a spike recording, and shows the answer to the chosen question."""
+
     name = "recording"
     hideable = ("data",)
     enlargeable = tuple(RECORDING_PLOTS)
@@ -104,6 +115,7 @@ class RecordingScreen(Screen[Choices]):
         self._problem, self._look_at = "", 0.0
 
     def follow(self, link: Link) -> None:
+        """Reset the choices to the link's recording, question and periods."""
         built_in = BUILT_IN[link.choice("data", BUILT_IN, Choices.data.id)]
         question = link.choice("question", QUESTIONS, Choices.question)
         self.choices = Choices(self.uploads.linked(link) or built_in, question)
@@ -119,7 +131,10 @@ class RecordingScreen(Screen[Choices]):
         return self.choices.data.link_values | own
 
     def use_upload(self, data: DatasetRef) -> None:
-        """Keep the periods too, if the data is the same file's, read again or given positions."""
+        """Switch to the recording `data`, keeping the question.
+
+        The periods are kept too, if the data is the same file's, read again or given positions.
+        """
         is_same_file = _file_name(data) == _file_name(self.choices.data)
         periods = {name: getattr(self.choices, name) for name in PERIODS if is_same_file}
         self.choices = Choices(data, self.choices.question, **periods)
@@ -159,6 +174,7 @@ class RecordingScreen(Screen[Choices]):
         }
 
     def pictures(self, everything: bool) -> Frame:
+        """Return the parts for the answers so far, the rasters' window and the report."""
         frame, first_bin = Frame(), min(self.choices.first_bin, self._last_start)
         for name, design in RECORDING_PLOTS.items():
             frame |= parts.blank(name, design)
@@ -180,6 +196,7 @@ class RecordingScreen(Screen[Choices]):
         }
 
     def exports(self) -> dict[str, Picture]:
+        """Return the pictures of the answers so far, each labelled with the recording's name."""
         return {
             name: replace(picture, context=f"Recording: {self.choices.data.name}")
             for _, answer in self._answers
@@ -187,9 +204,11 @@ class RecordingScreen(Screen[Choices]):
         }
 
     def due_at(self) -> float | None:
+        """Return when to look for the awaited answer, or None if none is awaited or it failed."""
         return self._look_at if self._awaited and not self._problem else None
 
     def work(self, is_crowded: bool, is_held: bool) -> None:
+        """Ask the cache for the awaited answer, and keep the answer or the reason it failed."""
         services, request = self.services, self._awaited
         if not request or self._problem or (now := services.host.clock()) < self._look_at:
             return
@@ -201,6 +220,7 @@ class RecordingScreen(Screen[Choices]):
             self._problem = for_page(str(error))
 
     def refresh(self) -> None:
+        """Clear any problem, and drop the answers and analyses that are no longer needed."""
         self._problem, self._look_at = "", 0.0
         self.services.cache.give_up(self.services.owner)  # `work` asks again for what it needs
         for _ in range(2):  # the periods that are wanted depend on the overview that is kept
@@ -208,14 +228,16 @@ class RecordingScreen(Screen[Choices]):
             self._answers = [each for each in self._answers if each[0] in wanted]
 
     def release(self) -> None:
+        """Drop the answers. `work` will ask the cache for them again."""
         self._answers = []
 
     def stop(self, message: str) -> None:
+        """Drop the answers, and show `message` in place of the report until `refresh`."""
         self._answers, self._problem = [], message
 
     @property
     def _requests(self) -> list[AnswerRequest]:
-        """What the page needs, in the order in which it is made."""
+        """The requests for the answers that the page needs, in the order in which they are made."""
         data, question = self.choices.data, self.choices.question
         if question == "assemblies":
             return [AnswerRequest(data, OVERVIEW), AnswerRequest(data, question)]
@@ -229,10 +251,12 @@ class RecordingScreen(Screen[Choices]):
 
     @property
     def _awaited(self) -> AnswerRequest | None:
+        """The first request that has no answer yet, or None if all are answered."""
         made = [request for request, _ in self._answers]
         return next((each for each in self._requests if each not in made), None)
 
     def _report(self) -> str:
+        """Return the HTML of the latest answer's report, or of the problem or progress so far."""
         if self._problem:
             return f'<p role="alert" class="warning">{escape(self._problem)}</p>'
         if request := self._awaited:
@@ -246,7 +270,10 @@ class RecordingScreen(Screen[Choices]):
 
     @property
     def _periods(self) -> dict[str, Period]:
-        """Empty until the overview says what the usual ones are."""
+        """The periods of the reactivation test by name: the visitor's own, or else the usual.
+
+        It is empty until the overview says what the usual periods are.
+        """
         usual = self._answers[0][1].periods if self._answers else ()
         periods = dict(zip(PERIODS, usual, strict=False))
         for name in PERIODS if periods else ():
@@ -255,11 +282,16 @@ class RecordingScreen(Screen[Choices]):
         return periods
 
     def _type_period(self, name: str, text: object) -> None:
+        """Set the named period from text such as "0 to 300", or reset it if the text is empty.
+
+        A changed period is not tested until the visitor presses the button.
+        """
         chosen = str(Period.parsed(text)) if text != "" else ""
         if chosen != str(self._periods.get(name, "")):
             self.choose(**{name: chosen}, is_tested=False)
 
     def _drag_period(self, points: object) -> None:
+        """Set the period being marked from a drag's ends, and move on to marking another."""
         match points:
             case [[int(first) | float(first), _], *_, [int(last) | float(last), _]]:
                 name = self.choices.marking
@@ -272,20 +304,24 @@ class RecordingScreen(Screen[Choices]):
 
     @property
     def _rasters(self) -> Rasters | None:
+        """The rasters of the latest answer that has any, or None."""
         return next((each.rasters for _, each in self._answers[::-1] if each.rasters), None)
 
     @property
     def _zoom(self) -> int:
+        """The chosen zoom level, kept within the levels that the rasters have."""
         return min(self.choices.zoom, len(self._rasters.levels) - 1) if self._rasters else 0
 
     @property
     def _last_start(self) -> int:
+        """The last bin at which the window on the rasters can start, at the present zoom."""
         if self._rasters is None:
             return 0
         level = self._rasters.levels[self._zoom]
         return max(level.length - COLUMNS, 0) * level.bins_a_column
 
     def _windows(self) -> list[tuple[str, str]]:
+        """Return the zoom menu's options: each level's number, and the time that it spans."""
         if (rasters := self._rasters) is None:
             return [("0", "")]
         spans = (COLUMNS * level.bins_a_column * rasters.bin_width for level in rasters.levels[:-1])

@@ -22,10 +22,14 @@ _SIGNS = {"reproduced": "✓", "holds": "✓", "partly": "◐", "not settled": "
 
 @dataclass(frozen=True)
 class Choices:
+    """The paper whose results are shown."""
+
     paper: Annotated[str, tuple(PAPERS.values())] = "goh2010"
 
 
 class ResultsScreen(Screen[Choices]):
+    """The screen that shows one paper's stored scorecard and figures."""
+
     name = "results"
     drawers = ("Share",)
     choices = Choices()
@@ -40,18 +44,23 @@ class ResultsScreen(Screen[Choices]):
         return {"paper": lambda name: self.choose(paper=one_of("The paper", name, PAPERS.values()))}
 
     def pictures(self, everything: bool) -> Frame:
+        """Return the parts for the menu of papers and the chosen paper's report."""
         paper = self.choices.paper
         report = _report(self.services.host.files.scorecard(paper), f"figures/{paper}")
         return {"paper": parts.value(paper), "report": parts.html(report)}
 
 
 def _verdict(verdict: str) -> str:
+    """Return a claim's verdict as bold HTML, after a sign such as a tick or a cross."""
     sign = next((sign for start, sign in _SIGNS.items() if verdict.startswith(start)), "✗")
     return f"<b>{sign}&nbsp;{escape(verdict)}</b>"
 
 
 def _test(claim: dict[str, Any]) -> str:
-    """Where only some of a test's parts hold, each is marked."""
+    """Return the HTML of the test by which a claim was judged.
+
+    Where only some of a test's clauses hold, each clause is marked.
+    """
     clauses, holds = claim["test"].split("; "), claim["holds"]
     if all(holds) or not any(holds) or len(clauses) != len(holds):
         return escape(claim["test"])
@@ -61,7 +70,7 @@ def _test(claim: dict[str, Any]) -> str:
 
 
 def _claim(claim: dict[str, Any]) -> str:
-    """Return the verdict and a plain sentence, which unfold into the numbers."""
+    """Return a claim's HTML: a plain sentence and the verdict, which unfold into the numbers."""
     facts = {
         "The claim": escape(claim["claim"]),
         "The paper": escape(claim["paper"]),
@@ -76,6 +85,7 @@ def _claim(claim: dict[str, Any]) -> str:
 
 
 def _figure(folder: str, name: str, caption: str) -> str:
+    """Return the HTML of a figure, with its caption and links to its PDF and its numbers."""
     return (
         f'<figure><img loading="lazy" src="{folder}/{name}.png" alt="{escape(caption)}">'
         f'<figcaption><small>{escape(caption)} <a href="{folder}/{name}.pdf">PDF</a>, '
@@ -84,7 +94,7 @@ def _figure(folder: str, name: str, caption: str) -> str:
 
 
 def _report(card: dict[str, Any], folder: str) -> str:
-    """Return each figure beside the claims that it shows, and then how the runs were made."""
+    """Return a scorecard's HTML: each figure beside its claims, then how the runs were made."""
     claims: dict[str, str] = dict.fromkeys([*card["figures"], ""], "")
     for claim in card["claims"]:
         figure = plain_claim(claim["claim"]).figure

@@ -22,7 +22,11 @@ C = TypeVar("C")
 
 
 class Screen(Generic[C]):
-    """Its state is `choices` and, if it trains, its timeline's place. The rest follows."""
+    """The base class for one page's own state, commands and frames.
+
+    Its state is `choices` and, if it trains, its timeline's place. Everything else follows from
+    that state.
+    """
 
     name: ClassVar[str]
     hideable: ClassVar[Sequence[str]] = ()
@@ -43,38 +47,47 @@ class Screen(Generic[C]):
 
     @classmethod
     def hide_words(cls) -> list[str]:
+        """Return the names of the parts of the page that a link's `hide` may list."""
         return [*cls.hideable, "controls", *["prompts"] * cls.may_have_prompts()]
 
     @classmethod
     def may_have_prompts(cls) -> bool:
+        """Return whether the page can ever show prompts, which ask the visitor for a prediction."""
         return cls.name in PROMPTS
 
     def choose(self, **changes: Any) -> None:
+        """Replace the named fields of `choices` with new values."""
         self.choices = replace(self.choices, **changes)  # type: ignore[type-var]
 
     def follow(self, link: Link) -> None:
-        """Take the settings of a link or a prompt."""
+        """Change the screen's state to the settings of a link or a prompt."""
         raise NotImplementedError
 
     def link_values(self) -> dict[str, Any]:
+        """Return the query values, by name, for a link to the screen's present settings."""
         raise NotImplementedError
 
     def handlers(self) -> Handlers:
+        """Return the function that carries out each of the screen's commands, by command name."""
         raise NotImplementedError
 
     def controls(self, drawer: str) -> Frame:
+        """Return the frame parts that set the screen's widgets, given the open drawer's name."""
         return {}
 
     def pictures(self, everything: bool) -> Frame:
-        """Without `everything`, the large ones may be left out."""
+        """Return the frame parts that draw the screen's plots and report its progress.
+
+        Without `everything`, the large pictures may be left out.
+        """
         raise NotImplementedError
 
     def minimal_frame(self) -> Frame:
-        """The least that shows it moving, for a crowded worker."""
+        """Return the smallest frame that shows the screen moving, for a crowded worker."""
         return self.pictures(everything=False)
 
     def plots(self, names: Sequence[str]) -> Frame:
-        """Return the parts of some plots alone, for a user's own layout."""
+        """Return the frame parts of the named plots alone, for a user's own layout."""
         raise NotImplementedError
 
     def exports(self) -> Mapping[str, Picture]:
@@ -82,12 +95,19 @@ class Screen(Generic[C]):
         return {}
 
     def can_show(self, place: TimelineState) -> bool:
-        """Whether this page could have made `place`."""
+        """Return whether this page could have made the timeline state `place`.
+
+        By default, the plan must be one run of one layer, of a family in `families`.
+        """
         [run, *others] = place.plan.runs
         return run.first.family in self.families and not (others or place.plan.upper_sizes)
 
     def replaced(self, before: C, is_by_link: bool) -> str | None:
-        """Return a line on the work that has gone since `before`. None leaves that to the run."""
+        """Return a line that says what work has been lost since the choices were `before`.
+
+        The empty text says nothing. None leaves the page to describe any run that was replaced.
+        `is_by_link` says that a link made the change.
+        """
         return None
 
     def without_branches(self, choices: C) -> C:
@@ -105,10 +125,11 @@ class Screen(Generic[C]):
 
     @property
     def has_prompts(self) -> bool:
+        """Whether the page has prompts to show now."""
         return bool(self.prompts)
 
     def keep_for_comparison(self) -> bool:
-        """Keep the run's results in view beside the next run's. Return False if it is too early."""
+        """Keep the run's results in view beside the next run's, or return False if too early."""
         return True
 
     @property
@@ -117,27 +138,40 @@ class Screen(Generic[C]):
         return self.playback.data if self.playback else None
 
     def use_upload(self, data: DatasetRef) -> None:
-        """For a page that has the Your data drawer."""
+        """Switch the screen to the visitor's uploaded data.
+
+        Only a page that has the Your data drawer needs this method.
+        """
         raise NotImplementedError
 
     def open_model(self, model: DroppedModel) -> str:
-        """Gives what to tell the visitor."""
+        """Open a dropped model file, and return a message for the visitor.
+
+        By default it raises a UserError, since most pages take only data.
+        """
         raise UserError("This page takes data. Drop a model on the Explore page.")
 
     # For work of its own, besides its timeline's.
 
     def due_at(self) -> float | None:
-        """When there is some to do, or None for never."""
+        """Return the clock time at which `work` is next needed, or None for never."""
         return None
 
     def work(self, is_crowded: bool, is_held: bool) -> None:
-        """While `is_held`, nothing that is shown may move on by itself."""
+        """Do any of the screen's own work that is due, apart from its timeline's training.
+
+        `is_crowded` says that the worker is busy with other visitors. While `is_held`, nothing that
+        is shown may move on by itself.
+        """
 
     def refresh(self) -> None:
-        """A command has come, or the visitor is back, so there may be work again."""
+        """Bring the screen's own work into line with its choices, and let the work go on.
+
+        It is called when a command has come or the visitor is back, so there may be work again.
+        """
 
     def release(self) -> None:
-        """Nobody is looking: free the memory."""
+        """Free the screen's memory, since nobody is looking at the page."""
 
     def stop(self, message: str) -> None:
-        """After an error that is not the user's: do no more work until `refresh`."""
+        """Stop the screen's own work until `refresh`, after an error that is not the user's."""

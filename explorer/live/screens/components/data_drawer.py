@@ -50,11 +50,15 @@ def why_not(column: Column, role: str) -> str:
 
 
 def page_count(layout: Layout) -> int:
+    """Return how many pages it takes to show all of a table's columns."""
     return max(1, math.ceil(len(layout.columns) / COLUMNS_A_PAGE))
 
 
 def table_html(layout: Layout, page: int) -> str:
-    """Return the first rows of a page of columns, and of any others that are not features."""
+    """Return an HTML table of the first rows of one page of columns, with their role menus.
+
+    Columns from other pages are shown too, if they are not features.
+    """
     first = page % page_count(layout) * COLUMNS_A_PAGE
     paged = layout.columns[first : first + COLUMNS_A_PAGE]
     special = [each for each in layout.columns if each.role != FEATURE][:COLUMNS_A_PAGE]
@@ -86,7 +90,11 @@ def _cells(column: Column) -> list[str]:
 
 
 def option_texts(layout: Layout, texts: Mapping[str, str], choice: object) -> dict[str, str]:
-    """The fields to change so that a column has a role. `choice` is its position and the role."""
+    """Return the new texts of the reading options that give a column a chosen role.
+
+    `choice` is the column's position and the role, and `texts` holds the options' present texts. It
+    raises a UserError if there is no such column, or the column cannot have that role.
+    """
     chosen = (
         (column, role)
         for column in layout.columns
@@ -98,6 +106,7 @@ def option_texts(layout: Layout, texts: Mapping[str, str], choice: object) -> di
         raise UserError("Choose a role for one of the columns that are shown.")
 
     def others(*roles: str) -> list[str]:
+        """Return the names of the other columns that have one of `roles`."""
         return [_name(layout, c) for c in layout.columns if c.role in roles and c is not column]
 
     name, own = _name(layout, column), (column.name.lower(), f"[{column.position}]")
@@ -135,14 +144,20 @@ def option_texts(layout: Layout, texts: Mapping[str, str], choice: object) -> di
 
 
 def _name(layout: Layout, column: Column) -> str:
+    """Return how an option should name a column: by its name if that is clear, or as "[3]"."""
     names = [each.name.lower() for each in layout.columns]
     is_clear = names.count(column.name.lower()) == 1 and column.name.lower() != "none"
     return column.name if is_clear and 0 < len(column.name) <= 60 else f"[{column.position}]"
 
 
 class DataDrawer:
+    """The drawer in which a visitor drops a file, corrects how it is read, and puts it to use."""
+
     def __init__(self, uploads: Uploads, timeline: Timeline | None) -> None:
-        """With no `timeline` the page trains no model, and takes the values as they are."""
+        """Set up the drawer for a page's uploads and its timeline.
+
+        With no `timeline` the page trains no model, and takes the values as they are.
+        """
         self._uploads, self._timeline = uploads, timeline
         self._scaling_fields = CHOSEN_FROM_DATA if timeline else ()
         self._overrides: dict[str, str] = {}
@@ -150,6 +165,7 @@ class DataDrawer:
         self.is_wanted = False  # its button was pressed, perhaps while the file was being read
 
     def handlers(self) -> Handlers:
+        """Return the handlers of the drawer's commands, by command name."""
         uploads = self._uploads
         return {
             "upload": self._begin,
@@ -162,7 +178,11 @@ class DataDrawer:
         }
 
     def take_wanted(self) -> DatasetRef | None:
-        """The data that the visitor has asked to use, once it has been read."""
+        """Return the data that the visitor has asked to use, and clear that request.
+
+        It returns None if there is no request, if the file is still being read, or if the read
+        failed.
+        """
         if not self.is_wanted or self._uploads.is_reading:
             return None
         self.is_wanted = False
@@ -188,6 +208,7 @@ class DataDrawer:
         return replace(data, settings={**self._own_overrides, "n_components": min(units, 144)})
 
     def frame(self) -> Frame:
+        """Return the parts for the drawer's fields, its table of columns, report and preview."""
         uploads = self._uploads
         preview = None if uploads.arriving or uploads.is_busy else uploads.preview
         texts = {
@@ -222,6 +243,7 @@ class DataDrawer:
 
     @property
     def _model_settings(self) -> Collection[str]:
+        """The names of the settings that the page's model has. It is empty if there is no model."""
         return self._timeline.recipes[0].settings() if self._timeline else ()
 
     @property
@@ -232,27 +254,36 @@ class DataDrawer:
         }
 
     def _begin(self, manifest: object) -> None:
+        """Start an upload of the files in `manifest`, and reset the drawer for new data."""
         self._uploads.begin(manifest)
         if self._uploads.file is None:
             self._overrides, self._page, self.is_wanted = {}, 0, False
 
     def _set_option(self, name: str, text: object) -> None:
+        """Change one reading option, and withdraw any request to use the data."""
         self._uploads.set_option(name, text)
         self.is_wanted = False
 
     def _set_role(self, choice: object) -> None:
+        """Give a column a role, by changing the reading options. `choice` is [position, role]."""
         uploads = self._uploads
         for name, text in option_texts(uploads.layout, uploads.texts, choice).items():
             self._set_option(name, text)
 
     def _turn_page(self, way: object) -> None:
+        """Show the "previous" or "next" page of the table's columns."""
         step = 1 if one_of("The page", way, ("previous", "next")) == "next" else -1
         self._page = (self._page + step) % page_count(self._uploads.layout)
 
     def _override(self, name: str, value: object) -> None:
+        """Record the visitor's own value for a setting that is otherwise chosen from the data."""
         self._overrides[name] = ANY_SETTINGS[name].checked(value)
 
     def _want(self, _: object) -> None:
+        """Ask for the dropped data to be used once it has been read.
+
+        It raises a UserError if no file has been dropped, or the file could not be read.
+        """
         if self._uploads.file is None:
             raise UserError("Drop a file first.")
         if self._uploads.problem:
@@ -260,6 +291,7 @@ class DataDrawer:
         self.is_wanted = True
 
     def _report(self, preview: Preview | None) -> str:
+        """Return HTML with the upload's progress, or with its problems and what was understood."""
         uploads = self._uploads
         if uploads.arriving:
             done, size = uploads.received, uploads.arriving.size

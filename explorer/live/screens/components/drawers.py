@@ -35,23 +35,29 @@ def _exporting(name: str, host: Host) -> Iterator[None]:
 
 
 class Exports:
+    """The files that are being made for one visitor to download, each by a slow task."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._tasks: list[tuple[str, Task[bytes]]] = []
 
     @property
     def waiting(self) -> list[str]:
+        """The names of the files that have been asked for and not yet taken."""
         return [name for name, _ in self._tasks]
 
     @property
     def has_file(self) -> bool:
+        """Whether any file's task has ended, so that `take_file` can be called."""
         return any(task.is_done for _, task in self._tasks)
 
     @property
     def is_queueing(self) -> bool:
+        """Whether any file's task is waiting for its turn."""
         return any(task.is_queued for _, task in self._tasks)
 
     def start(self, name: str, make: Callable[[Host], bytes], lane: Lane) -> None:
+        """Start a task that makes the named file, or raise a UserError if too many are waiting."""
         if len(self._tasks) >= MOST_WAITING:
             raise UserError("Please wait for the files that are being made.")
         task = Task(f"Making {name}", make, self._services.owner, lane)
@@ -67,7 +73,10 @@ class Exports:
             self.start(f"{stem}.{file_format}", work, Lane.DRAWING)
 
     def take_file(self) -> tuple[str, bytes]:
-        """One that has ended, with its name. It raises why a file could not be made."""
+        """Remove a file whose task has ended, and return its name and content.
+
+        If the file could not be made, it raises a UserError that says why.
+        """
         name, task = entry = next(each for each in self._tasks if each[1].is_done)
         self._tasks.remove(entry)
         self._services.counters.changes += 1
@@ -75,24 +84,30 @@ class Exports:
             return name, task.result()
 
     def resume(self) -> None:
-        """Go on wanting the files, now that a page is open again."""
+        """Keep the files' tasks from lapsing, now that a page is open again."""
         for _, task in self._tasks:
             task.wanted_until[task.owner] = math.inf
 
     def leave(self) -> None:
-        """Soon stop making the files, unless another page is opened."""
+        """Let the files' tasks lapse soon, unless another page is opened."""
         for _, task in self._tasks:
             task.give_up(task.owner, self._services.host.clock())
 
     def cancel(self) -> None:
+        """Cancel every file's task, and forget the files."""
         for _, task in self._tasks:
             task.cancel()
         self._tasks = []
 
 
 class ShareDrawer:
+    """The drawer that gives a link to the page, with a choice of the controls to hide."""
+
     def __init__(self, words: Sequence[str], link: Callable[[Collection[str]], str]) -> None:
-        """`link` gives the page's query, with some of `words` hidden."""
+        """Set up the drawer with the `words` that name the page's hideable parts.
+
+        `link` gives the page's query, with some of `words` hidden.
+        """
         self._words, self._link = words, link
         self.hidden: set[str] = set()
 
@@ -100,15 +115,19 @@ class ShareDrawer:
         return {"hide": self._hide}
 
     def frame(self) -> Frame:
+        """Return the parts for the link to share and for the choice of what it hides."""
         chosen = [word for word in self._words if word in self.hidden]
         return {"link": {"query": self._link(chosen)}, "hide": parts.value(chosen)}
 
     def _hide(self, words: object) -> None:
+        """Set which parts of the page the shared link hides."""
         chosen = words if isinstance(words, list) else []
         self.hidden = {one_of("hide", word, self._words) for word in chosen}
 
 
 class ExportDrawer:
+    """The drawer in which a visitor chooses a plot, and a format to download it in."""
+
     def __init__(
         self, exports: Exports, pictures: Callable[[], Mapping[str, Picture]], why_none: str
     ) -> None:
@@ -120,6 +139,7 @@ class ExportDrawer:
         return {"plot": self._choose, "export": self._ask}
 
     def frame(self, note: str) -> Frame:
+        """Return the parts for the menu of plots, and for `note` or the files being made."""
         making, pictures = ", ".join(self._exports.waiting), self._pictures()
         options = [(name, each.title) for name, each in pictures.items()]
         return {
@@ -128,19 +148,24 @@ class ExportDrawer:
         }
 
     def start(self) -> None:
+        """Start making a file of the chosen plot in the requested format, and clear the request."""
         file_format, self.asked_format = self.asked_format, ""
         self._exports.draw(self._chosen_picture, file_format)
 
     def _chosen_picture(self) -> Picture:
+        """Return the picture to export, or raise a UserError if the page has none yet."""
         if not (pictures := self._pictures()):
             raise UserError(self._why_none)
         return pictures[self._chosen_among(pictures)]
 
     def _chosen_among(self, names: Collection[str]) -> str:
+        """Return the chosen plot's name if it is in `names`, or else the first name, or ""."""
         return self._plot if self._plot in names else next(iter(names), "")
 
     def _choose(self, plot: object) -> None:
+        """Choose the plot to export, by its name."""
         self._plot = one_of("The plot", plot, self._pictures())
 
     def _ask(self, file_format: object) -> None:
+        """Record a request to export in a format. The page calls `start` when its run is ready."""
         self.asked_format = one_of("The format", file_format, FORMATS)

@@ -49,17 +49,21 @@ def describe_run(snapshot: Snapshot, plan: Plan) -> str:
 
 @dataclass(frozen=True)
 class Pin:
+    """A run's activity ratios at one step, kept to be drawn as an outline on the histograms."""
+
     label: str  # which data, step and settings it shows
     lifetime: Ratios
     population: Ratios
     is_own: bool = True  # the visitor made it, so a branch leaves it alone
 
     def __post_init__(self) -> None:
+        """Raise a ValueError if a ratio lies outside 0 to 1."""
         if any((each < 0).any() or (each > 1.001).any() for each in self.ratios.values()):
             raise ValueError("A ratio runs from 0 to 1.")
 
     @classmethod
     def of(cls, snapshot: Snapshot, plan: Plan, is_own: bool) -> Self:
+        """Return a pin of the snapshot's lifetime and population ratios, labelled with its run."""
         lifetime, population = (
             each[:MOST_RATIOS].astype(np.float32).tobytes()
             for each in (snapshot.activity.lifetime, snapshot.activity.population)
@@ -68,12 +72,15 @@ class Pin:
 
     @property
     def ratios(self) -> dict[str, np.ndarray]:
+        """The pinned ratios as arrays, under "lifetime" and "population"."""
         both = {"lifetime": self.lifetime, "population": self.population}
         return {kind: np.frombuffer(content, np.float32) for kind, content in both.items()}
 
 
 @dataclass(frozen=True)
 class Inspection:
+    """What the visitor has chosen or pinned in the pictures of a run."""
+
     pin: Pin | None = None
     unit: Count = 0
     example: Count | None = None  # shown in place of the unit
@@ -86,6 +93,8 @@ class Inspection:
 
 
 class Inspector:
+    """The component that draws a run's plots, and handles the clicks and choices in them."""
+
     def __init__(
         self,
         timeline: Timeline,
@@ -94,12 +103,16 @@ class Inspector:
         write: Callable[[Inspection], None],
         aspects: Callable[[], Mapping[str, float]],
     ) -> None:
-        """`aspects` gives the width ÷ height of the enlarged plot's card, by the plot's name."""
+        """Set up an inspector of `timeline`, whose Inspection `read` gets and `write` stores.
+
+        `aspects` gives the width ÷ height of the enlarged plot's card, by the plot's name.
+        """
         self._aspects = aspects
         self._timeline, self._files, self._read, self._write = timeline, files, read, write
         self._fitted: tuple[object, dict[str, np.ndarray]] | None = None
 
     def handlers(self) -> Handlers:
+        """Return the handlers of the commands that choose or pin things in the plots."""
         return {
             "unit": self._choose_unit,
             "example": self._choose_example,
@@ -131,10 +144,12 @@ class Inspector:
             self._choose(off=tuple(sorted({unit} ^ set(view.off)))[:MOST_OFF])
 
     def show_next_example(self) -> None:
+        """Show the next example in the network and the parts, with every part switched on."""
         following = (self._read().last_example + 1) % len(self._snapshot.code)
         self._choose(last_example=following, off=())
 
     def switch_all_on(self) -> None:
+        """Switch back on every unit that was switched off in the sum of parts."""
         self._choose(off=())
 
     def keep_outline(self) -> None:
@@ -142,15 +157,17 @@ class Inspector:
         self._choose(pin=Pin.of(self._snapshot, self._timeline.plan, is_own=False))
 
     def unpin(self) -> None:
+        """Remove the pinned outline from the histograms."""
         self._choose(pin=None)
 
     def outline_the_end(self) -> None:
-        """Pin a future that is being left, unless the visitor has a pin of their own."""
+        """Pin the end of a future that is being left, unless the visitor has their own pin."""
         if not ((pin := self._read().pin) and pin.is_own):
             end, plan = self._timeline.checkpoint_near_end(), self._timeline.plan
             self._choose(pin=end and Pin.of(end.snapshots[0], plan, is_own=False))
 
     def controls(self) -> Frame:
+        """Return the parts that set the Pin button, the view menus and the unit or example."""
         pin, views = self._read().pin, self.views
         frame: Frame = {
             "pin": {"label": "Unpin" if pin else "Pin"},
@@ -170,6 +187,10 @@ class Inspector:
         return {"raster.images": parts.layer_part(RASTER, "images", image)}
 
     def frame(self, everything: bool, shows_examples: bool = True) -> Frame:
+        """Return the parts for the run's plots and status line, or none before the run is ready.
+
+        Without `everything`, only the plots that are quick to draw are included.
+        """
         if not self._timeline.checkpoint:
             return {}
         names = [name for name, plot in RUN_PLOTS.items() if everything or plot.is_quick]
@@ -188,6 +209,7 @@ class Inspector:
         return frame
 
     def exports(self) -> dict[str, Picture]:
+        """Return every plot, and every other view of the filters, as pictures for Export."""
         if not self._timeline.checkpoint:
             return {}
         # The other views are offered beside the filters, whichever the page is showing.
@@ -230,7 +252,11 @@ class Inspector:
         )
 
     def _gabor(self, snapshot: Snapshot, unit: int) -> dict[str, np.ndarray]:
-        """Return the image of the Gabor function that fits a unit's filter, by its caption."""
+        """Return the image of the Gabor function that fits a unit's filter, by its caption.
+
+        The result is empty if the data is not patches, or no fit is found. The last fit is cached,
+        and while the run plays it is made again only every REFIT_AFTER steps.
+        """
         if not (dataset := snapshot.source.dataset).are_patches:
             return {}
         checkpoint = snapshot.step // REFIT_AFTER if self._timeline.is_playing else -snapshot.step
@@ -250,16 +276,19 @@ class Inspector:
 
     @property
     def _snapshot(self) -> Snapshot:
+        """The run's latest snapshot. It raises a UserError while the data is being prepared."""
         if not self._timeline.checkpoint:
             raise UserError("The data is still being prepared.")
         return self._timeline.snapshots[0]
 
     @property
     def _is_sampled(self) -> bool:
+        """Whether the raster shows each unit as on or off, in place of its graded response."""
         return self._read().is_sampled
 
     @property
     def _states(self) -> tuple[str, str]:
+        """The model family's names for the raster's two views: graded, then on or off."""
         return family_of(self._timeline.recipes[0]).code_views
 
     @property
@@ -271,41 +300,49 @@ class Inspector:
 
     @property
     def shown_view(self) -> str:
+        """The view in the filters' place: the one chosen for this data, or else the usual one."""
         chosen, views = self._read(), self.views
         is_for_this = chosen.view_of == self._timeline.plan.data.id and chosen.view in views
         return chosen.view if is_for_this else views[0]
 
     @property
     def _chosen(self) -> tuple[int | None, int | None]:
+        """The indices of the chosen unit and example, kept in range. One of the two is None."""
         (examples, units), chosen = self._snapshot.code.shape, self._read()
         if chosen.example is None:
             return min(chosen.unit, units - 1), None
         return None, min(chosen.example, examples - 1)
 
     def _choose(self, **changes: Any) -> None:
+        """Replace the named fields of the Inspection with new values."""
         self._write(replace(self._read(), **changes))
 
     def _choose_unit(self, unit: object) -> None:
+        """Show the details of the unit with this index. None changes nothing."""
         if unit is not None:
             last = self._snapshot.code.shape[1] - 1
             self._choose(unit=whole_number("The unit", unit, 0, last), example=None)
 
     def _choose_example(self, example: object) -> None:
+        """Show the example with this index in place of a unit. None changes nothing."""
         if example is not None:
             last = len(self._snapshot.code) - 1
             number = whole_number("The example", example, 0, last)
             self._choose(example=number, last_example=number, off=())
 
     def _turn_page(self, way: object) -> None:
+        """Show the "previous" or "next" page of the enlarged filters."""
         step = 1 if one_of("The page", way, ("previous", "next")) == "next" else -1
         if isinstance(bank := run_plots.filters(self.view()), Bank):
             self._choose(page=(self._read().page + step) % bank.pages)
 
     def _tap_raster(self, place: object) -> None:
+        """Choose the unit or the example that was clicked in the raster."""
         unit, example = run_plots.raster(self.view()).tapped(*point(place))
         self._choose_unit(unit)
         self._choose_example(example)
 
     def _toggle_pin(self, _: object) -> None:
+        """Pin the run's present histograms as an outline, or remove the pin if there is one."""
         pin = None if self._read().pin else Pin.of(self._snapshot, self._timeline.plan, is_own=True)
         self._choose(pin=pin)

@@ -12,7 +12,11 @@ _ALWAYS = "n_components", "learning_rate", "holdout", "seed", "visible", "scalin
 
 
 def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: bool) -> str:
-    """Every name goes through `ascii`, so that users' text stays text."""
+    """Return a Python script that replays `plan` up to `step` and saves the model.
+
+    Every name goes through `ascii`, so that users' text stays text. A family with no estimator gets
+    only a comment.
+    """
     family = family_of(plan.runs[0].first)
     if family.estimator is None:
         return f"# The family {family.name!a} has no estimator. Download the model instead.\n"
@@ -50,6 +54,7 @@ def replay_script(plan: Plan, step: int, dataset: Dataset, is_on_one_thread: boo
 
 
 def _first_settings(plan: Plan) -> dict[str, object]:
+    """Return the arguments that the estimator needs to match the run's first recipe."""
     recipe = plan.runs[0].first
     wanted = {*recipe.sliders(), *_ALWAYS, *recipe.differences(type(recipe)())}
     if recipe.schedule != type(recipe).schedule or any(
@@ -62,4 +67,5 @@ def _first_settings(plan: Plan) -> dict[str, object]:
 
 
 def _arguments(values: Mapping[str, object]) -> list[str]:
+    """Return each value as the source code of a keyword argument, such as "mu=0.1"."""
     return [f"{name}={value!a}" for name, value in values.items()]

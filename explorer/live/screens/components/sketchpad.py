@@ -24,6 +24,8 @@ Layer = Annotated[bytes, (_PIXELS,)]
 
 @dataclass(frozen=True)
 class Sketch:
+    """A drawing: an example digit, with the visitor's ink and damage on top of it."""
+
     example: Count = 0  # the digit that is drawn on
     is_blank: bool = False
     ink: Layer = bytes(_PIXELS)
@@ -33,13 +35,16 @@ class Sketch:
 
     @property
     def has_ink(self) -> bool:
+        """Whether the drawing holds any strokes of the pen."""
         return any(self.ink)
 
     @property
     def is_untouched(self) -> bool:
+        """Whether the drawing has no ink, erasing or speckle."""
         return not any(self.ink + self.marks)
 
     def edited(self, command: str, value: object) -> "Sketch":
+        """Return the sketch after one of the commands in EDITS, with a new seed for its noise."""
         return replace(EDITS[command](self, value), seed=self.seed + 1)
 
     def pictures(self, snapshot: Snapshot) -> dict[str, Picture]:
@@ -61,7 +66,10 @@ class Sketch:
         return Gallery(vectors, names, dataset, 6, captions=names, title="Drawn and repaired")
 
     def _stages(self, snapshot: Snapshot) -> tuple[np.ndarray, ...]:
-        """The drawing, grey where it is erased; its code; its repair; and dreams from that."""
+        """Return the drawing, its hidden code, its repair, and the dreams from that repair.
+
+        The drawing is grey where it has been erased.
+        """
         (ink, marks), examples = self._layers(), snapshot.source.examples
         image, is_erased = ink / np.float32(255), marks & _ERASED > 0
         if not self.is_blank:
@@ -74,19 +82,23 @@ class Sketch:
         return shown, code, repaired, dream(rbm, repaired, SWEEPS, self.seed)
 
     def _layers(self) -> np.ndarray:
+        """Return writable copies of the ink and the marks, as the two rows of an array."""
         return np.frombuffer(self.ink + self.marks, np.uint8).reshape(2, -1).copy()
 
     def _speckled(self) -> "Sketch":
+        """Return the sketch with about 5% of its pixels flipped at random."""
         _, marks = self._layers()
         marks[np.random.default_rng(self.seed).random(_PIXELS) < 0.05] ^= _FLIPPED
         return replace(self, marks=marks.tobytes())
 
     def _erased(self, points: list[tuple[float, float]], radius: float) -> "Sketch":
+        """Return the sketch with the pixels within `radius` of a stroke erased."""
         (ink, marks), where = self._layers(), brush(SHAPE, points, radius) > 0.5
         ink[where], marks[where] = 0, _WIPED | _ERASED
         return replace(self, ink=ink.tobytes(), marks=marks.tobytes())
 
     def _stroked(self, points: list[tuple[float, float]]) -> "Sketch":
+        """Return the sketch after a stroke of the chosen tool through `points`."""
         if self.tool == "Eraser":
             return self._erased(points, 2.5)
         (ink, marks), stroke = self._layers(), (255 * brush(SHAPE, points, 1.3)).astype(np.uint8)

@@ -30,6 +30,8 @@ Entries = Annotated[tuple[Entry, ...], range(MOST_STATES + 1)]
 
 @dataclass(frozen=True)
 class SavedHistory:
+    """The part of a page's Undo history that a browser's tab keeps."""
+
     earlier: Entries = ()
     later: Entries = ()
     line: str = ""  # if the visitor has not seen it yet
@@ -38,10 +40,13 @@ class SavedHistory:
 
     @property
     def size(self) -> int:
+        """About how many characters the entries add to the tab's state."""
         return sum(entry.size for entry in (*self.earlier, *self.later))
 
 
 class UndoHistory:
+    """The states that Undo and Redo can go to, and the line about replaced work."""
+
     def __init__(self, saved: SavedHistory | None = None) -> None:
         saved = saved or SavedHistory()
         self.earlier, self.later = list(saved.earlier), list(saved.later)
@@ -50,7 +55,7 @@ class UndoHistory:
         self._dragged, self._dragged_at, self._is_held = "", 0.0, False
 
     def is_same_drag(self, control: str, now: float) -> bool:
-        """Return whether a command of this control goes on with the last change."""
+        """Return whether a command of this control continues the drag that made the last change."""
         is_close = self._is_held or now - self._dragged_at <= ONE_DRAG
         return bool(control and control == self._dragged and is_close and self.earlier)
 
@@ -59,7 +64,10 @@ class UndoHistory:
         self._is_held, self._dragged = is_held, ""
 
     def add(self, before: Entry | None, control: str, now: float) -> None:
-        """Note a change from the state `before`. None says that a drag has gone on."""
+        """Record a change from the state `before`, and clear what Redo could go to.
+
+        If `before` is None, a drag has gone on, and no entry is added.
+        """
         if before:
             self.earlier = [*self.earlier, before][-MOST_STATES:]
             self.changes_since_line += 1
@@ -67,18 +75,21 @@ class UndoHistory:
         self._dragged, self._dragged_at = control, now
 
     def say(self, line: str) -> None:
-        """Show the line for the latest change. With none, an older line stays until it is seen."""
+        """Set the line that says what work the latest change replaced.
+
+        If `line` is empty, an older line stays until it has been seen.
+        """
         if line or self.is_line_seen:
             self.line, self.changes_since_line, self.is_line_seen = line, 0, False
 
     def next_entry(self, verb: str) -> Entry:
-        """Return the entry to which "undo" or "redo" leads."""
+        """Return the entry to which "undo" or "redo" leads, or raise a UserError if none."""
         if not (entries := self.earlier if verb == "undo" else self.later):
             raise UserError(f"There is nothing to {verb} on this page.")
         return entries[-1]
 
     def move(self, verb: str, present: Entry) -> None:
-        """Take that entry out, and keep `present` for the way back."""
+        """Remove the entry to which "undo" or "redo" leads, and keep `present` for the way back."""
         source, other = (self.earlier, self.later) if verb == "undo" else (self.later, self.earlier)
         source.pop()
         other.append(present)
@@ -88,11 +99,16 @@ class UndoHistory:
             self.line, self.changes_since_line = "", 0
 
     def nearest_first(self) -> Iterator[Entry]:
+        """Yield the earlier entries and then the later ones, each starting with the nearest."""
         yield from reversed(self.earlier)
         yield from reversed(self.later)
 
     def saved(self, room: int) -> SavedHistory:
-        """Return as much as fits in `room` characters, keeping the nearest changes to the run."""
+        """Return as much of the history as fits in `room` characters.
+
+        Entries that only altered what is looked at are dropped first. The nearest changes to the
+        run are kept.
+        """
         entries = [*self.nearest_first()]
         if sum(entry.size for entry in entries) > room:
             entries = [entry for entry in entries if not entry.keeps_run]

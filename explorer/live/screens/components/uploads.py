@@ -40,12 +40,17 @@ class Listed:
 
 @dataclass(frozen=True)
 class UploadsState:
+    """The uploaded data sets and the ids of the models that a visitor has used lately."""
+
     listed: Annotated[tuple[Listed, ...], range(MOST_KEPT + 1)] = ()
     models: Annotated[tuple[Id, ...], range(MOST_KEPT + 1)] = ()
 
 
 class Uploads:
-    """There is one read at a time, and a model waits for its data."""
+    """One visitor's dropped files, from their arrival to their place in the menu of data.
+
+    There is one read at a time, and a model waits for its data.
+    """
 
     def __init__(self, services: Services) -> None:
         self._services, self._host, self._owner = services, services.host, services.owner
@@ -64,23 +69,29 @@ class Uploads:
 
     @property
     def is_queueing(self) -> bool:
+        """Whether the task that reads a file is waiting for its turn."""
         return bool(self._task and self._task.is_queued)
 
     # The list.
 
     def choices(self, built_in: Sequence[str], chosen: DatasetRef) -> list[tuple[str, str]]:
-        """For a page's menu of data."""
+        """Return the (id, label) options of a menu of data: the built-in sets, then the uploads."""
         own = {each.id: each.name for each in (*self._datasets, chosen) if not each.is_built_in}
         return [*((id, id) for id in built_in), *own.items()]
 
     def chosen(self, id: object, built_in: dict[str, DatasetRef]) -> DatasetRef:
+        """Return the built-in or uploaded data with this id, or else raise a UserError."""
         for data in *built_in.values(), *self._datasets:
             if data.id == id:
                 return data
         raise UserError(f"The data must be one of those that are listed, not {id!r:.40}.")
 
     def linked(self, link: Link) -> DatasetRef | None:
-        """The upload that a link names, if this visitor has it. If not, they are told."""
+        """Return the upload that a link names, or None if it names none that this visitor has.
+
+        If the upload is missing, a note on the link tells the visitor, and the link's settings that
+        suit only that data are dropped.
+        """
         name = link.text("own")
         found = next((data for data in self._datasets if data.name == name), None)
         if name and not found:
@@ -93,7 +104,10 @@ class Uploads:
         return found
 
     def add(self, data: DatasetRef) -> DatasetRef:
-        """List `data`, under a name that no other has."""
+        """Add `data` to the list of uploads, and return it under a name that no other has.
+
+        Only the latest MOST_KEPT data sets stay listed.
+        """
         self._unused = None
         others = [each for each in self.state.listed if each.data.id != data.id]
         entry = next((each for each in self.state.listed if each.data.id == data.id), None)
@@ -106,15 +120,22 @@ class Uploads:
 
     @property
     def _datasets(self) -> list[DatasetRef]:
+        """The listed data sets, the oldest first."""
         return [each.data for each in self.state.listed]
 
     @property
     def _ids(self) -> set[str]:
+        """The ids of the listed data sets."""
         return {data.id for data in self._datasets}
 
     # Arriving.
 
     def begin(self, manifest: object) -> None:
+        """Start an upload of the files whose names and sizes are in `manifest`.
+
+        A malformed manifest, or several models at once, raises a UserError. An upload that is empty
+        or too large is recorded as a problem for the drawer to show.
+        """
         upload = Upload(Key(secrets.token_hex(8), "upload", owner=self._owner), _files(manifest))
         if not (upload.names or upload.model()):
             raise UserError("Drop one model at a time.")
@@ -140,6 +161,7 @@ class Uploads:
             self._refuse(upload, str(error))
 
     def receive(self, piece: object) -> None:
+        """Store the next piece of the arriving upload, which is ready to read after its last."""
         if not ((upload := self.arriving) and isinstance(piece, bytes)):
             return
         piece, self.arriving = piece[: upload.size - self.received], None
@@ -157,6 +179,7 @@ class Uploads:
             self.file, self._model = upload, upload.model() or self._waiting_model
 
     def _check_size(self, size: int) -> None:
+        """Raise a UserError if an upload of `size` bytes is empty, or over the host's limit."""
         if not size:
             raise UserError("What was dropped is empty.")
         if size > (most := self._host.limits.upload_mb) * 10**6:
@@ -166,6 +189,7 @@ class Uploads:
             )
 
     def _refuse(self, upload: Upload | None, problem: str) -> None:
+        """Record why an upload of data or of a model failed, for the drawer to show."""
         if upload and upload.is_model:
             self.model_problem, self._model = problem, None
         else:
@@ -174,16 +198,19 @@ class Uploads:
     # Reading.
 
     def set_option(self, name: str, text: object) -> None:
+        """Set the text of one reading option, so that the file is read again."""
         self._cancel()
         self.texts[name], self.preview, self.problem = str(text)[:1000], None, ""
         self._model, self.model_problem = self._model or self._waiting_model, ""
 
     @property
     def is_reading(self) -> bool:
+        """Whether a file of data has arrived, and has no preview or problem yet."""
         return bool(self.file and not (self.preview or self.problem))
 
     @property
     def is_busy(self) -> bool:
+        """Whether a file of data or a model has yet to be read."""
         return self.is_reading or bool(self._model)
 
     def work(
@@ -223,19 +250,23 @@ class Uploads:
         return outcome
 
     def _adopt(self, preview: Preview) -> None:
-        """Show the dropped file as a model has read it."""
+        """Take the preview, layout and options with which a dropped model has read the data."""
         self.preview, self.layout, self.problem = preview, preview.sample.layout, ""
         chosen = preview.sample.options.chosen()
         self.texts = {name: OPTIONS[name].text(value) for name, value in chosen.items()}
 
     def leave(self) -> None:
-        """A read starts again when the visitor is back. An upload cannot."""
+        """Cancel any read and abandon any arriving upload, since the visitor has left.
+
+        A read starts again when the visitor is back. An upload cannot.
+        """
         self._cancel()
         if upload := self.arriving:
             self.arriving = None
             self._refuse(upload, "The upload was cut off. Drop the file again.")
 
     def stop(self, message: str) -> None:
+        """Cancel any read that is under way, and record `message` as its problem."""
         if self.is_busy:
             self._cancel()
             self._refuse(self.file if self.is_reading else self._model, message)
@@ -243,6 +274,7 @@ class Uploads:
     def _start_reading(
         self, upload: Upload, in_use: DatasetRef | None, takes_behaviour: bool
     ) -> Task[Any]:
+        """Start and return the task that reads an upload, as data or as a model."""
         host = self._host
         recording = (self._unused or in_use) if takes_behaviour else None
         work: partial[Any] = partial(host.files.read_data, upload, dict(self.texts), recording)
@@ -255,11 +287,13 @@ class Uploads:
         return host.start(Task(what, work, self._owner, seconds=host.limits.read_seconds))
 
     def _cancel(self) -> None:
+        """Cancel the task that is reading a file, if there is one."""
         if self._task:
             self._task.cancel()
         self._task = None
 
     def _tidy(self) -> None:
+        """Delete the visitor's stored files that are no longer needed, unless a read is running."""
         if self._task is None:  # or its file might go before it has been named
             ids = {*self.state.models, *self._ids, self._unused.id if self._unused else ""}
             uploads = self.arriving, self.file, self._model, self._waiting_model
@@ -270,6 +304,7 @@ class Uploads:
 
 
 def _files(manifest: object) -> tuple[tuple[str, int], ...]:
+    """Return the (name, size) pairs in an upload's manifest, or raise a UserError if malformed."""
     files = []
     for entry in manifest if manifest and isinstance(manifest, list) else [None]:
         match entry:
