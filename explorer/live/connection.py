@@ -22,24 +22,37 @@ FILE_PIECE = 64_000  # bytes. On a slow link, pieces that keep coming show that 
 
 
 def frame_interval(crowd: int) -> float:
-    """12 frames a second for a worker's few busy pages, 4.3 each for 15, and 2.2 for 50."""
+    """Return the seconds between frames when `crowd` pages are busy on one worker.
+
+    That gives 12 frames a second for a few busy pages, 4.3 each for 15, and 2.2 for 50.
+    """
     return min(max(0.016 * crowd, 0.085), 0.23) if crowd <= 20 else min(0.012 * crowd, 0.45)
 
 
 def measures_interval(crowd: int, cost: float) -> float:
-    """Measuring a model costs as much as a step, and in a crowd few steps lie between frames."""
+    """Return the seconds between measurements of a model, if one takes `cost` seconds.
+
+    `crowd` is the number of busy pages. Measuring a model costs as much as a step, and in a crowd
+    few steps lie between frames.
+    """
     return min(cost * crowd / MEASURES_SHARE, 1.5) if crowd > 5 else 0
 
 
 def large_pictures_interval(crowd: int, cost: float) -> float:
+    """Return the seconds between redraws of the large pictures, if one takes `cost` seconds."""
     return max(min(cost * crowd / LARGE_SHARE, 0.25 * crowd, 4), 0.25)
 
 
 class Connection:
+    """The link to one open page, which decides when a frame is due and sends what changed."""
+
     def __init__(
         self, workspace: Workspace, send: Callable[[bytes], object], plots: Sequence[str] = ()
     ) -> None:
-        """If `plots` names some, it gets those in every frame, and nothing else of the page."""
+        """Connect a page to a workspace, with `send` to carry packed frames to the page.
+
+        If `plots` names some plots, every frame holds those plots and nothing else of the page.
+        """
         self._plots = plots
         self._workspace, self._counters, self._send = workspace, workspace.services.counters, send
         self._clock = workspace.services.host.clock
@@ -49,18 +62,21 @@ class Connection:
         self._sent_at = self._measured_at = self._everything_at = self._saved_at = -math.inf
         self._measures_cost = self._everything_cost = self._cost = 0.0
         self._heard = self._answered = 0
-        self._changes = self._redraws = self._advances = -1  # the news that it has been shown
+        self._changes = self._redraws = self._advances = -1  # the change counters last shown
         self._is_partial = self._is_unsaved = False
 
     def ask(self) -> None:
+        """Note that the browser has asked for a frame, which makes room to send another."""
         self._room = min(self._room + 1, IN_FLIGHT) if self._has_asked else IN_FLIGHT
         self._has_asked = True
 
     def hear(self, number: int) -> None:
+        """Note the number of the browser's latest command, for the next frame to acknowledge."""
         self._heard = number
 
     @property
     def is_new(self) -> bool:
+        """Whether no frame has been sent yet."""
         return self._changes < 0
 
     @property
@@ -70,13 +86,18 @@ class Connection:
 
     @property
     def _has_file(self) -> bool:
+        """Whether an exported file is waiting to be sent on this connection."""
         return not self._plots and self._workspace.exports.has_file
 
     def is_watching(self, now: float) -> bool:
+        """Return whether the browser is asking for frames, and so is not hidden or stalled."""
         return self._has_asked and (self._room > 0 or now - self._sent_at < STALLED_AFTER)
 
     def due_at(self, status: Status, crowd: int) -> float | None:
-        """When the next frame should go, or None if there is no news or no room."""
+        """Return the time at which the next frame should be sent.
+
+        Returns None if nothing has changed, or the browser has no room for another frame.
+        """
         counters = self._counters
         if not self._room:
             return None
@@ -92,6 +113,10 @@ class Connection:
         return None
 
     def show(self, now: float, crowd: int) -> None:
+        """Send any exported files, then the parts of a new frame that differ from the last.
+
+        Measures, large pictures and the workspace's saved state go in only when they are due.
+        """
         workspace, status = self._workspace, self._workspace.page.status()
         while self._has_file:
             with workspace.reporting():
@@ -129,6 +154,10 @@ class Connection:
             self._measures_cost = self._cost
 
     def _frame(self, is_measured: bool, is_changed: bool, everything: bool) -> Frame:
+        """Return a frame with as much of the page as the flags ask, or only the chosen plots.
+
+        If drawing fails, the error is reported and a page gets only its notice.
+        """
         page = self._workspace.page
         with self._workspace.reporting():
             if self._plots:
@@ -140,6 +169,7 @@ class Connection:
         return {} if self._plots else page.notice_frame()
 
     def _give_file(self, name: str, content: bytes) -> None:
+        """Send a file to the browser in pieces."""
         for start in range(0, len(content) or 1, FILE_PIECE):
             piece, is_last = content[start : start + FILE_PIECE], start + FILE_PIECE >= len(content)
             self._send(pack({"file": name, "piece": piece, "is_last": is_last}))

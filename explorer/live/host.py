@@ -46,6 +46,8 @@ class Lane(Enum):
 
 @dataclass(eq=False)
 class Task(Generic[T]):
+    """A piece of slow work that a workspace has handed to its host, and later its outcome."""
+
     what: str  # for messages, as in "Reading digits.csv"
     work: Callable[["Host"], T]  # it is given the host of the process that it runs in
     owner: str  # the workspace that asked
@@ -61,6 +63,7 @@ class Task(Generic[T]):
         self.wanted_until = {self.owner: math.inf}
 
     def is_wanted(self, now: float) -> bool:
+        """Return whether any workspace still wants the task at the time `now`."""
         return now < max(self.wanted_until.values())
 
     def give_up(self, workspace: str, now: float) -> None:
@@ -69,47 +72,63 @@ class Task(Generic[T]):
             self.wanted_until[workspace] = min(self.wanted_until[workspace], now + RETURN_SECONDS)
 
     def finish(self, outcome: T | Exception) -> None:
+        """Mark the task as done, with its result or the error that ended it."""
         self._outcome, self.is_done, self.is_queued = outcome, True, False
 
     def cancel(self) -> None:
+        """Finish the task with a UserError that says it was cancelled, unless it is done."""
         if not self.is_done:
             self.finish(UserError(f"{self.what} was cancelled."))
 
     def result(self) -> T:
+        """Return the finished task's result, or raise the error that ended the task."""
         if isinstance(self._outcome, Exception):
             raise self._outcome
         return self._outcome
 
 
 class Tasks(Protocol):
-    def start(self, task: Task[T], host: "Host") -> None: ...
+    """A host's way of running slow tasks."""
+
+    def start(self, task: Task[T], host: "Host") -> None:
+        """Run or queue a task, whose `is_done` says when it has ended."""
 
     def poll(self) -> float | None:
-        """Move the tasks on, and say in how many seconds to do so again."""
+        """Move the tasks on, and return the seconds until the next poll, or None for no need."""
 
 
 class InlineTasks:
-    """Does each at once. For a host where nobody else waits."""
+    """A task runner that does each task at once, for a host where nobody else waits."""
 
     def start(self, task: Task[T], host: "Host") -> None:
+        """Do the task's work now, and finish the task with its result or its error."""
         try:
             task.finish(task.work(host))
         except Exception as error:
             task.finish(error)
 
     def poll(self) -> float | None:
+        """Return None, since no task is ever left waiting."""
         return None
 
 
 class Files(Protocol):
-    """Work that needs more than NumPy, or a disk. Those that end in `host` are tasks' work."""
+    """The work that needs more than NumPy, or a disk, and that a host lends to the core.
 
-    def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset: ...
+    The methods whose last argument is `host` are run as tasks.
+    """
 
-    def scorecard(self, paper: str) -> dict[str, Any]: ...
+    def named_set(self, name: str, options: Mapping[str, Any]) -> Dataset:
+        """Return the built-in data set of this name, loaded with these options."""
+
+    def scorecard(self, paper: str) -> dict[str, Any]:
+        """Return the shipped scorecard of the experiments that reproduce a paper."""
 
     def gabor(self, image: np.ndarray) -> tuple[str, np.ndarray] | None:
-        """The Gabor function that fits best, under its caption."""
+        """Return a caption and an image of the Gabor function that best fits `image`.
+
+        Returns None on a host that cannot fit one.
+        """
 
     def analyse(
         self,
@@ -117,7 +136,8 @@ class Files(Protocol):
         question: str,
         periods: tuple[Period, ...],
         progress: Callable[[float], object],
-    ) -> Answer: ...
+    ) -> Answer:
+        """Return the answer to the named question about a spike recording."""
 
     def read_data(
         self,
@@ -125,11 +145,14 @@ class Files(Protocol):
         texts: Mapping[str, str],
         recording: DatasetRef | None,
         host: "Host",
-    ) -> Preview: ...
+    ) -> Preview:
+        """Read and store uploaded data with the options typed in `texts`, and return a preview."""
 
-    def read_model(self, upload: Upload, at_hand: DataAtHand, host: "Host") -> DroppedModel: ...
+    def read_model(self, upload: Upload, at_hand: DataAtHand, host: "Host") -> DroppedModel:
+        """Read and store an uploaded model file, and return it with the data that it will use."""
 
-    def draw(self, picture: Picture, file_format: str, host: "Host") -> bytes: ...
+    def draw(self, picture: Picture, file_format: str, host: "Host") -> bytes:
+        """Return a picture as the bytes of a file in the given format."""
 
     def take_home(self, owner: str, state: str, suffix: str, host: "Host") -> bytes:
         """Return the run on that state's Explore page, as the kind of file that `suffix` names."""
@@ -137,6 +160,8 @@ class Files(Protocol):
 
 @dataclass(frozen=True)
 class Host:
+    """All that the core borrows from the server's worker, notebook or browser that it runs in."""
+
     store: Store
     tasks: Tasks
     clock: Callable[[], float]  # in seconds
@@ -149,6 +174,7 @@ class Host:
     is_fatal: Callable[[Exception], bool] = lambda error: False  # to the whole process
 
     def start(self, task: Task[T]) -> Task[T]:
+        """Hand a task to the host's task runner, and return the same task."""
         self.tasks.start(task, self)
         return task
 

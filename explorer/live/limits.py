@@ -14,6 +14,8 @@ FEWEST_UNITS = 16  # data so wide that even this many units pass the limit is no
 
 @dataclass(frozen=True)
 class VisitorLimits:
+    """A host's limits on visitors, uploads, model size, memory and time."""
+
     visitors: int = 120
     upload_mb: int = 100
     weights: int = 4_000_000
@@ -24,6 +26,7 @@ class VisitorLimits:
 
     @property
     def data(self) -> Limits:
+        """The limits that a reader applies to one upload."""
         return Limits(
             unpacked_bytes=5 * self.upload_mb * 10**6,
             values=self.upload_mb * 10**6,
@@ -33,16 +36,19 @@ class VisitorLimits:
 
     @property
     def read_bytes(self) -> int:
-        """The memory that reading or scaling one upload may take, with Python's own."""
+        """The bytes of memory that reading or scaling one upload may take, Python's included."""
         return (500 + 15 * self.upload_mb) * 10**6
 
     def weights_for(self, recipe: BaseRecipe) -> int:
-        """The limit on features × units. It is lower for a family that keeps more for each."""
+        """Return the limit on features × units for the recipe's family of models.
+
+        The limit is lower for a family that keeps more numbers for each weight.
+        """
         side = 1000
         return self.weights // round(sum(family_of(recipe).sizes((side, side))) / (2 * side**2))
 
     def check(self, n_features: int, recipe: BaseRecipe) -> None:
-        """Refuse a model whose single step would hold the others up."""
+        """Raise a SettingError if the model is too large, or one step would hold others up."""
         check_size(n_features, recipe.n_components, self.weights_for(recipe))
         units = recipe.n_components
         example = max(n_features * units, UNIT_COST * (n_features + units))
@@ -54,7 +60,7 @@ class VisitorLimits:
             )
 
     def fitted(self, n_features: int, recipe: AnyRecipe) -> AnyRecipe:
-        """A page's usual `recipe`, with fewer units if there is no room for them all."""
+        """Return a page's usual `recipe`, with fewer hidden units if the limit requires that."""
         return recipe.replace(
             n_components=min(recipe.n_components, max(self.weights_for(recipe) // n_features, 2))
         )

@@ -21,6 +21,11 @@ _USUAL = {name: family.recipe() for name, family in FAMILIES.items()}
 
 
 def to_plain(value: object) -> object:
+    """Return a piece of state as values that JSON can hold.
+
+    A recipe keeps only its family and the settings that differ from the defaults. Bytes become base
+    64.
+    """
     if isinstance(value, BaseRecipe):
         return {"family": value.family} | value.differences(_USUAL[value.family])
     if is_dataclass(value):
@@ -33,7 +38,10 @@ def to_plain(value: object) -> object:
 
 
 def from_plain(kind: type[T], plain: object) -> T:
-    """Raises a ValueError unless `plain` is what `to_plain` could make of a `kind`."""
+    """Rebuild a value of type `kind` from JSON's values, checking it against that type.
+
+    Raises a ValueError unless `plain` is what `to_plain` could make of a `kind`.
+    """
     try:
         return _read(kind, plain)
     except (TypeError, LookupError, AttributeError, ArithmeticError) as error:
@@ -42,10 +50,12 @@ def from_plain(kind: type[T], plain: object) -> T:
 
 @cache
 def _hints(kind: type) -> dict[str, Any]:
+    """Return the types of a class's fields, with their `Annotated` bounds."""
     return get_type_hints(kind, include_extras=True)
 
 
 def _read(kind: Any, plain: Any) -> Any:
+    """Return `plain` converted to the type `kind`, part by part, or raise if it does not fit."""
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is Annotated:
         value = _read(arguments[0], plain)
@@ -79,5 +89,6 @@ def _read(kind: Any, plain: Any) -> Any:
 
 
 def _require(condition: bool) -> None:
+    """Raise a ValueError unless the condition holds."""
     if not condition:
         raise ValueError("A value is not of the kind that it should be.")

@@ -55,17 +55,22 @@ CROWDED: dict[str, Any] = {**AUTOENCODER, "n_components": 256, "mu": 0.016}
 
 
 def live_recipe(data: DatasetRef, family: str = DEFAULT_FAMILY, **settings: Any) -> Any:
+    """Return the recipe that pages use for this data and family, with `settings` on top."""
     return data.recipe(family, **{**family_named(family).on_pages, **settings})
 
 
 def portable(recipe: BaseRecipe) -> dict[str, Any]:
-    """What it keeps on other data, as `live_recipe` takes it."""
+    """Return the settings that a recipe keeps on other data, as arguments for `live_recipe`."""
     names = "family", *family_of(recipe).regularisers, "seed"
     return {name: getattr(recipe, name) for name in names}
 
 
 def in_family(recipe: BaseRecipe, data: DatasetRef, family: str) -> BaseRecipe:
-    """Return a family's usual recipe, with the size and the moved sliders that it can take."""
+    """Return the recipe converted to another family of models, or unchanged if it is in `family`.
+
+    The result is that family's usual recipe, with the number of hidden units and those moved
+    sliders that the family can take.
+    """
     if recipe.family == family:
         return recipe
     other, usual = FAMILIES[family], family_of(recipe).neutral
@@ -78,12 +83,14 @@ def in_family(recipe: BaseRecipe, data: DatasetRef, family: str) -> BaseRecipe:
 
 
 class Preset(NamedTuple):
+    """A named starting point: some settings, and perhaps the built-in data to use them on."""
+
     settings: dict[str, Any]
     data: str | None = None  # None keeps the data that is in use
 
     @property
     def whole(self) -> dict[str, Any]:
-        """With its family, and the regularisers that it leaves at their defaults."""
+        """The preset's settings, with its family and the regularisers it leaves at defaults."""
         family = FAMILIES[self.settings.get("family", DEFAULT_FAMILY)]
         return {"family": family.name, **family.neutral, **self.settings}
 
@@ -109,6 +116,7 @@ PRESETS = {
 
 
 def _columns(*names: str) -> list[dict[str, Any]]:
+    """Return the settings of each named preset, as the columns of a comparison."""
     return [PRESETS[name].settings for name in names]
 
 

@@ -18,7 +18,10 @@ FAR = 10**6  # beyond any picture
 
 
 class Command(NamedTuple):
-    """`name` is that of the control that sends it, such as "mu", "pause" or "seek"."""
+    """One instruction from a browser to its workspace.
+
+    `name` is that of the control that sends it, such as "mu", "pause" or "seek".
+    """
 
     name: str
     value: object = None
@@ -26,7 +29,11 @@ class Command(NamedTuple):
 
     @classmethod
     def parsed(cls, message: bytes) -> Self:
-        """The door for all that a browser sends: a line of JSON, then any bytes as the value."""
+        """Return the command in a browser's message, or raise a UserError if it is malformed.
+
+        All that a browser sends comes through here. A message is a line of JSON. Any bytes after
+        that line become the command's value.
+        """
         line, _, content = message.partition(b"\n")
         try:
             if len(message) <= MOST_BYTES and line.count(b",") <= MOST_ITEMS:
@@ -39,6 +46,7 @@ class Command(NamedTuple):
 
 
 def _is_shallow(value: object, depth: int) -> bool:
+    """Return whether lists and dicts are nested at most `depth` deep in the value."""
     if not isinstance(value, list | dict):
         return True
     items = value.values() if isinstance(value, dict) else value
@@ -46,7 +54,10 @@ def _is_shallow(value: object, depth: int) -> bool:
 
 
 class Arrival(NamedTuple):
-    """A page has been opened. It is the value of a connection's first command."""
+    """What a browser says when it opens a page: which page, how, and the tab's saved state.
+
+    An arrival is the value of a connection's first command.
+    """
 
     page: str
     query: str = ""
@@ -57,6 +68,10 @@ class Arrival(NamedTuple):
 
     @classmethod
     def of(cls, hello: object) -> Self:
+        """Return the arrival in a browser's first message, with over-long texts cut short.
+
+        Raises a UserError if the message is not a dict.
+        """
         if not isinstance(hello, dict):
             raise UserError("The page did not say which page it is. Reload it.")
         longest = {"page": 20, "query": 10_000, "how": 20, "state": MOST_STATE_BYTES}
@@ -66,11 +81,12 @@ class Arrival(NamedTuple):
 
 
 def pack(message: object) -> bytes:
-    """For a browser: JSON with its pictures and files after it, all compressed."""
+    """Return a message as bytes for a browser: JSON, then its bitmaps and files, all compressed."""
     contents: list[bytes] = []
     size = 0
 
     def set_aside(value: object) -> dict[str, object]:
+        """Put a bitmap or bytes after the JSON, and return an entry that says where it lies."""
         nonlocal size
         if not isinstance(value, Bitmap | bytes):
             raise TypeError(f"A frame cannot hold a {type(value).__name__}.")
@@ -84,11 +100,12 @@ def pack(message: object) -> bytes:
 
 
 def unpack(packed: bytes) -> Any:
-    """What `static/page/packing.js` does in a browser."""
+    """Return the message that `pack` was given, as `static/page/packing.js` does in a browser."""
     content = zlib.decompress(packed)
     start = 4 + struct.unpack_from("<I", content)[0]
 
     def restored(entry: dict[str, Any]) -> object:
+        """Return the bytes or bitmap that an entry points to, or any other entry unchanged."""
         if "bytes" not in entry:
             return entry
         own = content[start + entry["bytes"][0] : start + entry["bytes"][1]]
@@ -98,6 +115,7 @@ def unpack(packed: bytes) -> Any:
 
 
 def whole_number(what: str, value: object, least: int, most: int) -> int:
+    """Return `value` if it is an int from `least` to `most`, or raise a UserError about `what`."""
     if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
         raise UserError(
             f"{what} must be a whole number from {least:,} to {most:,}, not {value!r:.40}."
@@ -106,13 +124,17 @@ def whole_number(what: str, value: object, least: int, most: int) -> int:
 
 
 def one_of(what: str, value: object, choices: Collection[str]) -> str:
+    """Return `value` if it is among `choices`, or raise a UserError about `what`."""
     if not isinstance(value, str) or value not in choices:
         raise UserError(f"{what} must be one of {', '.join(choices)}, not {value!r:.40}.")
     return value
 
 
 def point(value: object) -> tuple[float, float]:
-    """A place on a picture, to the right and down."""
+    """Return a browser's value as a point (x, y) on a picture, or raise a UserError.
+
+    x runs to the right, and y runs down.
+    """
     match value:
         case [int(x) | float(x), int(y) | float(y)] if abs(x) < FAR and abs(y) < FAR:
             return float(x), float(y)
@@ -120,7 +142,7 @@ def point(value: object) -> tuple[float, float]:
 
 
 def path(value: object, most: int = 100) -> list[tuple[float, float]]:
-    """A stroke's points, thinned to about `most`."""
+    """Return a browser's stroke as a list of at most about `most` points, or raise a UserError."""
     if not isinstance(value, list) or not value:
         raise UserError("A stroke is a list of points.")
     return [point(each) for each in (*value[:: 1 + len(value) // most], value[-1])]

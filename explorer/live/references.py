@@ -26,20 +26,22 @@ NAMED_SETS: dict[str, tuple[str, Mapping[str, Any]]] = {  # each id's arguments 
 
 
 def short_hash(*values: object) -> str:
+    """Return a hash of the values' `repr`, as 20 hexadecimal digits."""
     return hashlib.blake2b(repr(values).encode(), digest_size=10).hexdigest()
 
 
 class Keeper(Protocol):
-    """The part of a host that keeps what these values name."""
+    """The part of a host that keeps the data and the models that references name."""
 
     @property
     def store(self) -> Store: ...
 
-    def named_set(self, id: str) -> Dataset: ...
+    def named_set(self, id: str) -> Dataset:
+        """Return the built-in data set that has this id."""
 
 
 class _Ids:
-    """They become parts of files' names."""
+    """The set of valid ids, which are short and alphanumeric since they go into files' names."""
 
     def __contains__(self, id: str) -> bool:
         return id.isascii() and id.isalnum() and len(id) <= 40
@@ -49,7 +51,7 @@ Id = Annotated[str, _Ids()]
 
 
 class MissingUpload(UserError):
-    """Its argument is the file's name."""
+    """The error for an upload that is no longer stored. Its argument is the file's name."""
 
     def __str__(self) -> str:
         return (
@@ -60,7 +62,7 @@ class MissingUpload(UserError):
 
 @dataclass(frozen=True)
 class DatasetRef:
-    """Names some data, with what a page must know before the data is loaded."""
+    """A reference to a data set, with what a page must know before the data is loaded."""
 
     id: Id  # an upload's is a digest, so the same file read in the same way has the same one
     name: str
@@ -71,6 +73,7 @@ class DatasetRef:
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
+        """Return a reference to a data set, whose id hashes its contents and how it was read."""
         labels = None if dataset.labels is None else dataset.labels.tolist()
         read_as = dataset.name, dataset.feature_names, dataset.options.chosen(), labels
         arrays = (each for each in (dataset.examples, dataset.position) if each is not None)
@@ -79,6 +82,7 @@ class DatasetRef:
         return cls(id, dataset.name, width, DataFacts.of(dataset), {}, has_truth)
 
     def recipe(self, family: str = DEFAULT_FAMILY, **settings: Any) -> Any:
+        """Return the family's default recipe for this data, with `settings` on top."""
         return recipe_for(
             self.facts, family, **family_named(family).known(self.settings) | settings
         )
@@ -89,17 +93,23 @@ class DatasetRef:
 
     @property
     def link_values(self) -> dict[str, str]:
+        """The values by which a link's query names this data."""
         return {"data": self.id} if self.is_built_in else {"own": self.name}
 
     def key(self, owner: str, detail: str = "dataset") -> Key:
-        """What is made from an upload belongs to its owner, and counts against their share."""
+        """Return the store's key for the data set, or for what `detail` names that is made of it.
+
+        What is made from an upload belongs to its owner, and counts against their share.
+        """
         return Key(self.id, detail, SCALED_PRIORITY, "" if self.is_built_in else owner)
 
     def require(self, host: Keeper, owner: str) -> None:
+        """Raise MissingUpload unless the data is built in or is in the owner's store."""
         if not (self.is_built_in or host.store.has(self.key(owner))):
             raise MissingUpload(self.name)
 
     def load(self, host: Keeper, owner: str) -> Dataset:
+        """Return the data set itself, or raise MissingUpload if it is no longer stored."""
         self.require(host, owner)
         if self.is_built_in:
             return host.named_set(self.id)
@@ -107,16 +117,18 @@ class DatasetRef:
 
 
 class OpenedModel(NamedTuple):
-    """Names a model file that was dropped on a page."""
+    """A reference to a model file that was dropped on a page."""
 
     id: Id  # a digest of the file
     name: str
     step: Annotated[int, range(10**12)]
 
     def key(self, owner: str) -> Key:
+        """Return the store's key for the model's record."""
         return Key(self.id, "record", owner=owner)
 
     def load(self, host: Keeper, owner: str) -> Record:
+        """Return the model's record, or raise MissingUpload if it is no longer stored."""
         record: Record | None = host.store.read(self.key(owner))
         if record is None or record.state.steps != self.step:
             raise MissingUpload(self.name)
@@ -124,7 +136,7 @@ class OpenedModel(NamedTuple):
 
 
 class Upload(NamedTuple):
-    """What was dropped at one time."""
+    """A reference to the files that were dropped on a page at one time."""
 
     key: Key  # of its bytes
     files: tuple[tuple[str, int], ...]  # each one's name and size, in the order of the bytes
@@ -132,10 +144,12 @@ class Upload(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The total bytes of all the files."""
         return sum(size for _, size in self.files)
 
     @property
     def first_name(self) -> str:
+        """The name of the first file that is to be read, cut to 200 characters."""
         return self.names[0][:200]
 
     @property
@@ -150,12 +164,13 @@ class Upload(NamedTuple):
 
 
 def _is_model(name: str) -> bool:
+    """Return whether a file's name has the suffix of a model file."""
     return name.lower().endswith(".rbm")
 
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """What was understood of some data."""
+    """A summary and a sample of uploaded data, which show the visitor how it was read."""
 
     data: DatasetRef
     sample: Dataset  # a few of its examples
@@ -164,6 +179,8 @@ class Preview:
 
 @dataclass(frozen=True, eq=False)
 class DroppedModel:
+    """A model file that has been read, with the data on which it will go on training."""
+
     opened: OpenedModel
     recipe: BaseRecipe
     data: DatasetRef  # that which it goes on with
@@ -180,4 +197,7 @@ class DataAtHand(NamedTuple):
 
 
 class ModelNeedsData(UserError):
-    """A model's data is not at hand. The model waits for the next file that is dropped."""
+    """The error for a dropped model whose data is not at hand.
+
+    The model waits for the next file that is dropped.
+    """

@@ -31,6 +31,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(eq=False)
 class _Tenant:
+    """A workspace in the scheduler, with its connections, its inbox and the time it has used."""
+
     id: str
     workspace: Workspace
     connections: dict[int, Connection] = field(default_factory=dict)
@@ -43,7 +45,10 @@ class _Tenant:
 
 
 class Scheduler:
-    """One thread calls every method."""
+    """The loop that shares one thread fairly among workspaces' commands, frames and training.
+
+    One thread calls every method.
+    """
 
     def __init__(
         self,
@@ -53,7 +58,11 @@ class Scheduler:
         on_heard: Callable[[str, int], object] = lambda id, size: None,
         on_enter: Callable[[str], object] = lambda id: None,
     ) -> None:
-        """`on_heard` is told of each message that leaves an inbox, and `on_enter` of each turn."""
+        """Make an empty scheduler, which gives `send` each message and its connection's number.
+
+        `on_heard` gets a workspace's id and the size of each message that leaves its inbox.
+        `on_enter` gets a workspace's id as its turn begins, and "" as the turn ends.
+        """
         self.services = Services.of(host, ask_all_workers or self.help_with)
         self._send, self._on_heard, self._on_enter = send, on_heard, on_enter
         self._host, self._clock = host, host.clock
@@ -66,6 +75,7 @@ class Scheduler:
     # What the host asks for.
 
     def workspace(self, id: str) -> Workspace:
+        """Return the workspace that has this id, making it if there is none."""
         if id not in self._tenants:
             self._tenants[id] = _Tenant(
                 id, Workspace(replace(self.services, owner=id, counters=ChangeCounters()))
@@ -80,7 +90,11 @@ class Scheduler:
         copy_of: str = "",
         plots: Sequence[str] = (),
     ) -> None:
-        """A workspace that is not here is made from the one `copy_of`, or from the tab's state."""
+        """Add connection `number` to workspace `id`, and open the page that `arrival` names.
+
+        A workspace that is not here yet is made from the workspace `copy_of`, or else from the
+        tab's saved state.
+        """
         is_new, workspace = id not in self._tenants, self.workspace(id)
         self._present[number] = tenant = self._tenants[id]
         tenant.connections[number] = Connection(
@@ -102,6 +116,10 @@ class Scheduler:
                 workspace.open(arrival)
 
     def detach(self, number: int) -> None:
+        """Remove a connection, after a last chance for its workspace's commands to be applied.
+
+        A workspace that is left with no connection frees its memory, unless it trains unwatched.
+        """
         if (tenant := self._present.get(number)) is None:
             return
         self._hear(tenant)  # its last click may have been just before it left
@@ -114,31 +132,36 @@ class Scheduler:
                 tenant.workspace.leave()
 
     def close(self, id: str) -> None:
+        """Discard a workspace, cancel its exports and remove all that it owns from the store."""
         if tenant := self._tenants.pop(id, None):
             tenant.workspace.exports.cancel()
         self._host.store.keep_only(id, ())
 
     def receive(self, number: int, message: bytes) -> None:
+        """Queue a connection's message in its workspace's inbox, for a later turn to apply."""
         if tenant := self._present.get(number):
             tenant.inbox.append((number, message))
 
     def let_train_unwatched(self, id: str, is_unattended: bool) -> None:
+        """Set whether a workspace goes on training when no page is watching it."""
         self._tenants[id].is_unattended = is_unattended
         self._unattended = [each for each in self._tenants.values() if each.is_unattended]
 
     def is_watched(self, id: str) -> bool:
+        """Return whether a page is watching the workspace, or the workspace trains unwatched."""
         return _is_watched(self._tenants[id], self._clock())
 
     def help_with(self, job: MapJob) -> None:
+        """Take on this worker's share of a map's runs, logging any failure."""
         with self._logging(job.owner):
             self._maps.take(job)
 
     # The loop's body.
 
     def turn(self) -> float | None:
-        """Hear commands, then send the frames that are due or work for a slice.
+        """Apply waiting commands, then send the frames that are due or work for one slice.
 
-        Says in how many seconds there is more to do, or None if nothing will come by itself.
+        Returns the seconds until there is more to do, or None if nothing will come by itself.
         """
         tenants = [*dict.fromkeys([*self._present.values(), *self._unattended])]
         for tenant in tenants:
@@ -180,10 +203,15 @@ class Scheduler:
         return None if wait == math.inf else wait
 
     def _is_ahead(self, tenant: _Tenant) -> bool:
+        """Return whether a tenant has had so much more time than the others that it must wait."""
         return tenant.used > self._floor + CREDIT
 
     @contextmanager
     def _logging(self, id: str) -> Iterator[None]:
+        """Run the block as workspace `id`'s turn, and log any error instead of raising it.
+
+        An error that is fatal to the process is still raised.
+        """
         self._on_enter(id)
         try:
             yield
@@ -195,6 +223,7 @@ class Scheduler:
 
     @contextmanager
     def _charging(self, tenant: _Tenant, weight: float = 1) -> Iterator[None]:
+        """Run the block, report its errors, and charge its time ÷ `weight` to the tenant."""
         start = self._clock()
         with self._logging(tenant.id), tenant.workspace.reporting():
             yield
@@ -203,12 +232,14 @@ class Scheduler:
         tenant.used = min(used, self._floor + max(MOST_DEBT, tenant.last_slice))
 
     def _give_slice(self, tenant: _Tenant, seconds: float, crowd: int) -> None:
+        """Let the tenant's page work for about `seconds`, and charge the tenant for the time."""
         start = self._clock()
         with self._charging(tenant, self._weight(tenant)):
             tenant.workspace.page.work(seconds, crowd > 1)
         tenant.last_slice = self._clock() - start
 
     def _hear(self, tenant: _Tenant) -> None:
+        """Apply the commands in a tenant's inbox, until it is empty or a slice has passed."""
         end = self._clock() + LONGEST_SLICE
         while tenant.inbox and self._clock() <= end:
             number, message = tenant.inbox.popleft()
@@ -225,6 +256,7 @@ class Scheduler:
     def _show(
         self, tenant: _Tenant, connection: Connection, now: float, crowd: int, can_work: bool
     ) -> None:
+        """Send a frame on a connection, first training briefly if it would show nothing new."""
         # A frame should show something new, and above all the effect of a change.
         is_behind = tenant.status.awaits_effect or connection.is_up_to_date
         if connection.is_new or (can_work and is_behind):
@@ -233,12 +265,16 @@ class Scheduler:
             connection.show(now, crowd)
 
     def _weight(self, tenant: _Tenant | None) -> float:
+        """Return a tenant's number of shares of time, which is larger just after a command."""
         if tenant is None or tenant.last_slice > SLOW_SLICE:  # the others would get few frames
             return 1
         return FAVOUR if self._clock() - tenant.touched_at < FAVOUR_SECONDS else 1
 
     def _work(self, ready: list[_Tenant], frame_in: float, crowd: int) -> None:
-        """Give the slice to whoever has had least. Time spent idle earns no credit."""
+        """Give one slice of time to the ready tenant, or to the maps, whichever has had least.
+
+        Time spent idle earns no credit. `frame_in` is the seconds until the next frame is due.
+        """
         start, weights = self._clock(), {tenant: self._weight(tenant) for tenant in ready}
         tenant = min(ready, key=lambda t: (max(t.used, self._floor), -weights[t]), default=None)
         # Slices are as long as gives everyone one between two frames.
@@ -259,6 +295,7 @@ class Scheduler:
 
 
 def _is_watched(tenant: _Tenant, now: float) -> bool:
+    """Return whether a page is watching the tenant, or the tenant trains unwatched."""
     return tenant.is_unattended or any(
         each.is_watching(now) for each in tenant.connections.values()
     )

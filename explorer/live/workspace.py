@@ -28,6 +28,8 @@ _LOST = "What this tab had kept of your work could not be read, so it has starte
 
 
 class Workspace:
+    """One visitor's pages, uploads and exports."""
+
     def __init__(self, services: Services) -> None:
         self.services = services
         self.uploads, self.exports = Uploads(services), Exports(services)
@@ -36,6 +38,7 @@ class Workspace:
         self.page = self._new_page("results")  # that which was opened last
 
     def open(self, arrival: Arrival) -> None:
+        """Leave the current page and open the page that the arrival names, making it if new."""
         name = one_of("The page", arrival.page, SCREENS)
         self.leave()
         self.exports.resume()
@@ -47,7 +50,7 @@ class Workspace:
             self.page.tell(_LOST)
 
     def leave(self) -> None:
-        """Nobody is looking: free the memory, and soon end the tasks."""
+        """Free the page's memory and soon end the workspace's tasks, as nobody is looking."""
         self.services.cache.give_up(self.services.owner)
         self.exports.leave()
         self.uploads.leave()
@@ -55,7 +58,11 @@ class Workspace:
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Show a mistake on the page. Log any other error, and stop what caused it."""
+        """Catch errors in the block, and show a UserError's message on the page.
+
+        Any other error is logged, and stops the uploads and the page. An error that is fatal to the
+        process is raised again.
+        """
         try:
             yield
         except UserError as error:
@@ -88,7 +95,11 @@ class Workspace:
         return f'{present.removesuffix("}")},"extras":{_json(extras)}}}'
 
     def restore(self, saved: str) -> None:
-        """Take what `saved` gave. It may come from any browser, so all of it is checked first."""
+        """Replace the pages and the uploads' state with those in JSON that `saved()` gave.
+
+        The JSON may come from any browser, so all of it is checked first. If it cannot be read,
+        nothing is replaced, and the next page to open says that the work was lost.
+        """
         try:
             state = json.loads(saved)
             if state["version"] != STATE_VERSION:
@@ -103,19 +114,24 @@ class Workspace:
             self.uploads.state, self._pages = uploads, pages
 
     def _restored(self, name: str, plain: object) -> Page:
+        """Return a new page restored from its saved state, or raise if that state is invalid."""
         page = self._new_page(name)
         page.restore(page.read_state(plain))
         page.link()  # which fails if the parts do not go together
         return page
 
     def _new_page(self, name: str) -> Page:
+        """Return a fresh page with the named screen."""
         page = Page(SCREENS[name](self.services, self.uploads), self.exports)
         if name == "explore":
             page.handlers["take-home"] = self._take_home
         return page
 
     def _take_home(self, suffix: Any) -> None:
-        """The task goes through the run's past in a copy of this workspace."""
+        """Start a task that exports the run as the kind of file that `suffix` names.
+
+        The task goes through the run's past in a copy of this workspace.
+        """
         suffix, files = one_of("The suffix", suffix, TAKE_HOME), self.services.host.files
         if timeline := self.page.timeline:
             timeline.keep()
@@ -125,8 +141,10 @@ class Workspace:
 
 
 def _pages_of(states: dict[str, PageState]) -> dict[str, object]:
+    """Return the "pages" entry of a saved workspace, from each page's state."""
     return {"pages": {name: to_plain(state[:3]) for name, state in states.items()}}
 
 
 def _json(plain: object) -> str:
+    """Return plain values as compact JSON, refusing NaN and infinity."""
     return json.dumps(plain, separators=(",", ":"), allow_nan=False)

@@ -25,18 +25,23 @@ _ID = "tab"
 
 
 class _Tasks(InlineTasks):
-    """A long one holds up the only thread, so it waits until the page has said what is coming."""
+    """A task runner for the browser, which reads data at once and delays other tasks briefly.
+
+    A long task holds up the only thread, so it waits until the page has said what is coming.
+    """
 
     def __init__(self) -> None:
         self._waiting: list[tuple[float, Task[Any], host.Host]] = []
 
     def start(self, task: Task[T], host: host.Host) -> None:
+        """Do a reading task now, or queue any other task to run after a short delay."""
         if task.lane is not Lane.READING:
             self._waiting.append((host.clock() + 3 * POLL_SECONDS, task, host))
         else:
             super().start(task, host)
 
     def poll(self) -> float | None:
+        """Run the oldest queued task if it is due, and return the seconds until the next poll."""
         if self._waiting and self._waiting[0][0] <= self._waiting[0][2].clock():
             _, task, its_host = self._waiting.pop(0)
             if not task.is_done:
@@ -45,6 +50,8 @@ class _Tasks(InlineTasks):
 
 
 class BrowserSession:
+    """One tab's workspace, with its own scheduler and store."""
+
     def __init__(
         self,
         backend: Backend,
@@ -61,7 +68,10 @@ class BrowserSession:
         self._number, self._page, self._keep_at = -1, "", 0.0
 
     def arrive(self, number: int, hello: str) -> None:
-        """A page takes the place of the last. One with no name needs no Python."""
+        """Connect the page that the JSON `hello` describes, in place of the last page.
+
+        A page with no name needs no Python, and so gets no connection.
+        """
         self._store.keep_keyframe(self._page)
         self._scheduler.detach(self._number)
         arrival = Arrival.of(json.loads(hello))
@@ -70,10 +80,15 @@ class BrowserSession:
             self._scheduler.attach(number, _ID, arrival)
 
     def hear(self, message: bytes) -> None:
+        """Queue a message from the current page, for the next turn to apply."""
         self._scheduler.receive(self._number, message)
 
     def turn(self) -> float | None:
-        """Work for a moment, and say in how many seconds there is more to do."""
+        """Run one turn of the scheduler, and return the seconds until there is more to do.
+
+        Returns None when idle. The latest keyframe is copied to the browser's storage then, and
+        every few seconds.
+        """
         wait = self._scheduler.turn()
         if wait is None or time.monotonic() > self._keep_at:
             self._keep_at = time.monotonic() + KEEP_EVERY
@@ -82,10 +97,14 @@ class BrowserSession:
 
 
 def start(outside: Any) -> tuple[Callable[..., object], ...]:
-    """Under Pyodide. `outside` is the worker's script, whose byte arrays are JavaScript's."""
+    """Start a session under Pyodide, and return its functions `arrive`, `hear` and `turn`.
+
+    `outside` is the worker's script, whose byte arrays are JavaScript's.
+    """
     from explorer.engine.kernels.wasm import WasmKernels
 
     def fetch(name: str) -> bytes:
+        """Return a prepared file's bytes, or raise a UserError if it could not be fetched."""
         reply = outside.fetch(name)
         if isinstance(reply, str):
             raise UserError(reply)

@@ -18,10 +18,15 @@ _DROPPED = ("dataset", "record")  # the details of keys that hold a visitor's da
 
 
 class KeptStore(MemoryStore):
+    """A `MemoryStore` that copies uploads, maps' cells and keyframes to the browser's storage."""
+
     def __init__(
         self, limit: int, kept: Iterable[bytes], keep: Callable[[str, bytes | None], object]
     ) -> None:
-        """`keep` fills or empties a named slot. `kept` is what the slots held at the last load."""
+        """Make a store that starts with `kept`, which is what the slots held at the last load.
+
+        `keep` fills a named slot of the browser's storage, or empties the slot if given None.
+        """
         super().__init__(limit)
         self._keep = keep
         self._latest: Key | None = None  # the keyframe that was last written or read
@@ -31,10 +36,12 @@ class KeptStore(MemoryStore):
             super().write(key := Key(*key), _thawed(key, value), size)
 
     def read(self, key: Key) -> object:
+        """Return the stored value or None, and note the key if the value is a keyframe."""
         self._note(key, value := super().read(key))
         return value
 
     def write(self, key: Key, value: object, size: int = 0) -> None:
+        """Store a value, with a copy in the browser if it is dropped data, a model or a cell."""
         super().write(key, value, size)
         self._note(key, value)
         if key.owner and key.detail in _DROPPED:
@@ -43,7 +50,7 @@ class KeptStore(MemoryStore):
             self._keep(_slot(key), pickle.dumps((key, value, size)))
 
     def keep_keyframe(self, page: str) -> None:
-        """So that a reload need not train from step 0.
+        """Copy the last used keyframe to the browser, so a reload need not train from step 0.
 
         A page has two slots, because the newer keyframe may be ahead of the tab's saved state.
         """
@@ -54,10 +61,12 @@ class KeptStore(MemoryStore):
             self._keep(f"{page} {turn}", pickle.dumps(entry))
 
     def _note(self, key: Key, value: object) -> None:
+        """Remember the key as the latest keyframe's, if the value is a keyframe."""
         if isinstance(value, tuple) and isinstance(value[0], Record):
             self._latest = key
 
     def _drop(self, keys: list[Key]) -> None:
+        """Remove the keys' values, with the browser's copies of any uploads and maps' cells."""
         for key in keys:
             if (key.owner and key.detail in _DROPPED) or isinstance(self._values[key], Cell):
                 self._keep(_slot(key), None)

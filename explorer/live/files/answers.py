@@ -48,6 +48,7 @@ def _html(report: reports.Report, *more: str) -> str:
 
 
 def _table_html(report: reports.Report) -> str:
+    """Return a report's table as HTML, or "" if it has no rows."""
     if report.table is None or report.table.empty:
         return ""
     head = "".join(f'<th scope="col">{escape(name)}</th>' for name in report.table.columns)
@@ -59,6 +60,7 @@ def _table_html(report: reports.Report) -> str:
 
 
 def _frame(plots: Mapping[str, Picture]) -> Frame:
+    """Return one frame that fills each named plot with its picture."""
     frame: Frame = {}
     for name, picture in plots.items():
         frame |= parts.picture(name, picture)
@@ -66,6 +68,7 @@ def _frame(plots: Mapping[str, Picture]) -> Frame:
 
 
 def _assemblies(dataset: Dataset, progress: Progress) -> Answer:
+    """Find the assemblies in a recording, and return their report, patterns and activity."""
     analysis = finding.analyse(dataset, progress=progress)
     found = analysis.found
     report = reports.assemblies_report(found, finding.find_assemblies(dataset, "ica"), dataset)
@@ -102,6 +105,10 @@ def _overview(dataset: Dataset, progress: Progress) -> Answer:
 def _reactivation(
     dataset: Dataset, progress: Progress, find: Period, test: Period, before: Period | None = None
 ) -> Answer:
+    """Find assemblies in the period `find`, and return how they reactivate in `test`.
+
+    `before` is an optional earlier period to compare with.
+    """
     searched, later, earlier = apart(period(dataset, *find), dataset, test, before)
     for rest in filter(None, (later, earlier)):
         check_later(rest)
@@ -119,6 +126,10 @@ def _reactivation(
 
 
 def _selectivity(dataset: Dataset, progress: Progress) -> Answer:
+    """Return the units' tuning and selectivity over stimuli or places.
+
+    Raises a UserError if the recording has neither labels nor positions.
+    """
     if dataset.labels is None and dataset.position is None:
         raise UserError(
             f"Selectivity is measured over stimuli or places, and {dataset.name} has none. "
@@ -130,7 +141,7 @@ def _selectivity(dataset: Dataset, progress: Progress) -> Answer:
 
 
 def _how_to_label(dataset: Dataset) -> str:
-    """Return the ways under Your data that suit this recording's file."""
+    """Return a sentence on how to give this recording stimuli or places under Your data."""
     roles = {column.role for column in dataset.layout.columns}
     ways = []
     if dataset.bin_starts is not None:
@@ -142,6 +153,7 @@ def _how_to_label(dataset: Dataset) -> str:
 
 
 def _population(dataset: Dataset, progress: Progress) -> Answer:
+    """Fit models of the population's activity, and return how they compare with the recording."""
     fit = compare_models(checked_population(dataset), progress=progress)
     panels, report = drawn.population_panels(fit), reports.population_report(fit)
     plots = dict(zip(("active_units", "rates", "correlations"), panels.rows[0], strict=True))

@@ -31,6 +31,8 @@ class LessonError(UserError):
 
 @dataclass(frozen=True)
 class Step:
+    """One step of a lesson: its words, the run's settings, and the pictures and controls shown."""
+
     id: str  # its address, after the #
     title: str
     html: str
@@ -45,10 +47,13 @@ class Lesson(NamedTuple):
 
 
 class _Line(NamedTuple):
+    """A numbered line of a lesson's file, for error messages to quote."""
+
     number: int
     text: str
 
     def mistake(self, problem: str) -> LessonError:
+        """Return a LessonError that quotes this line and states the problem."""
         return LessonError(f"line {self.number}, “{self.text.strip()[:100]}”: {problem}")
 
 
@@ -95,21 +100,24 @@ def slug(words: str) -> str:
 
 
 def _free_id(title: str, steps: Sequence[Step]) -> str:
+    """Return an id made from the title, with a number added if an earlier step has that id."""
     taken, base = {step.id for step in steps}, slug(title) or "step"
     ids = (base + f"-{n}" * (n > 1) for n in range(1, len(steps) + 2))
     return next(each for each in ids if each not in taken)
 
 
 def _plain_text(inline: Token) -> str:
+    """Return the text of an inline Markdown token, without its formatting."""
     return "".join(child.content for child in inline.children or ())
 
 
 def _is_block(token: Token) -> bool:
+    """Return whether a token is a step's block of settings: a fence named `explorer`."""
     return token.type == "fence" and token.info.strip().lower() == "explorer"
 
 
 def _html(body: Sequence[Token]) -> str:
-    """Return a step's words. A block named `formula` is folded until it is clicked."""
+    """Return a step's words as HTML. A block named `formula` is folded until it is clicked."""
     shown = []
     for token in body:
         if token.type == "fence" and token.info.strip().lower() == "formula":

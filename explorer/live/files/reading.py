@@ -39,6 +39,7 @@ MOST_POINTS = 100_000  # of a model's learning curves, which go with it into eve
 
 
 def _contents(upload: Upload, host: Host) -> dict[str, bytes]:
+    """Return the bytes of each file that is to be read, by name, or raise MissingUpload."""
     if not host.store.has(upload.key):
         raise MissingUpload(upload.first_name)
     content, ends = host.store.content(upload.key), accumulate(size for _, size in upload.files)
@@ -53,7 +54,10 @@ def _contents(upload: Upload, host: Host) -> dict[str, bytes]:
 def read_data(
     upload: Upload, texts: Mapping[str, str], recording: DatasetRef | None, host: Host
 ) -> Preview:
-    """Read and store what was dropped. On a page that has a `recording`, positions join spikes."""
+    """Read and store dropped data, with the options typed in `texts`, and return a preview.
+
+    On a page that has a `recording`, a table of positions or stimuli is joined to the spikes.
+    """
     contents, limits, owner = _contents(upload, host), host.limits.data, upload.key.owner
     options, second = ReadOptions.from_texts(texts), None
     if recording and len(contents) <= 2 and not options.names("time"):
@@ -90,14 +94,18 @@ def _stored(dataset: Dataset, owner: str, host: Host) -> Preview:
 
 
 def _ratios(lines: np.ndarray) -> np.ndarray:
-    """Each line's activity ratio, from a few lines at a time to spare memory."""
+    """Return each row's activity ratio, computed a few rows at a time to spare memory."""
     step = 1 + 10**6 // lines.shape[1]
     blocks = (lines[start : start + step] for start in range(0, len(lines), step))
     return np.concatenate([activity_ratio(block, axis=1) for block in blocks])
 
 
 def read_model(upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
-    """Open a model with the data that it was trained on, or with a file of the same columns."""
+    """Read and store a dropped model file, and return it with the data that it will use.
+
+    That is the data that it was trained on, or a file with the same columns. Raises ModelNeedsData
+    if neither is at hand, and a UserError for a model that a page cannot run.
+    """
     name, owner, [content] = upload.first_name, upload.key.owner, _contents(upload, host).values()
     saved = model_file.read(io.BytesIO(content), name, host.limits.data.unpacked_bytes)
     record = saved.layers[0]
@@ -116,7 +124,10 @@ def read_model(upload: Upload, at_hand: DataAtHand, host: Host) -> DroppedModel:
 
 
 def _check_cost(record: Record, host: Host) -> None:
-    """A file has the same bounds as a page. Its persistent chains may outnumber its batch."""
+    """Raise a SettingError if a model from a file passes the limits that a page has.
+
+    The model's persistent chains may outnumber its batch, so the larger number counts.
+    """
     recipe, chains = record.recipe, record.state.memory.get("chain", ())
     host.limits.check(
         record.shape[0], recipe.replace(batch_size=max(recipe.batch_size, len(chains)))
@@ -126,7 +137,10 @@ def _check_cost(record: Record, host: Host) -> None:
 def _data_for(
     name: str, record: Record, at_hand: DataAtHand, owner: str, host: Host
 ) -> tuple[DatasetRef, Preview | None]:
-    """Return the data for a model, with a preview if the dropped file had to be read again."""
+    """Return the data for a model, with a preview if the dropped file had to be read again.
+
+    Raises ModelNeedsData if no data at hand fits the model.
+    """
     origin, width = record.origin, record.shape[0]
     fitting = [data for data in at_hand.sets if data.n_features == width]
     for data in fitting:
@@ -149,7 +163,10 @@ def _data_for(
 
 
 def _read_for(record: Record, file: Upload, texts: Mapping[str, str], host: Host) -> Dataset:
-    """Return a file in a model's columns, read as the model's was or else as the visitor says."""
+    """Read a dropped file into a model's columns, or raise a DataError if it does not fit.
+
+    The options that the model's own data was read with are tried first, then the visitor's.
+    """
     origin, width, contents = record.origin, record.shape[0], _contents(file, host)
     own, typed = origin.options or {}, ReadOptions.from_texts(texts).chosen()
     errors = []
@@ -179,6 +196,7 @@ def _is_own(origin: Origin, dataset: Dataset) -> bool:
 
 
 def _caution(origin: Origin, dataset: Dataset) -> str:
+    """Return a warning if the data may not be what the model was trained on, or else ""."""
     if origin.digest is None:
         return "The file does not say what it was trained on: check that this is it."
     return "" if _is_own(origin, dataset) else "It was trained on other data of this shape."

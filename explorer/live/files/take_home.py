@@ -35,7 +35,11 @@ MOST_PICTURES, GIF_PICTURES, GIF_WIDTH = 60, 28, 700
 def take_home(
     owner: str, state: str, suffix: str, host: Host, player: Callable[[bytes], bytes]
 ) -> bytes:
-    """It goes through the run's past in a copy of the workspace, which is made from `state`."""
+    """Return the run in a saved workspace as the kind of file that `suffix` names.
+
+    The run's past is replayed in a copy of the workspace, which is made from `state`. `player`
+    turns packed frames into the page that plays them.
+    """
     services = Services.of(replace(host, tasks=InlineTasks()), lambda job: None)
     workspace = Workspace(replace(services, owner=owner))
     workspace.restore(state)
@@ -51,16 +55,23 @@ def take_home(
 
 
 def with_recording(template: bytes, recording: bytes) -> bytes:
+    """Return the player's HTML with the packed frames, as base 64, in place of its marker."""
     return template.replace(RECORDING.encode(), base64.b64encode(recording), 1)
 
 
 def record_of(timeline: Timeline) -> Record:
-    """With the settings that the controls show, even if no update has used them yet."""
+    """Return the record of a timeline's run at its current step, catching up first.
+
+    The record has the settings that the controls show, even if no update has used them yet.
+    """
     return timeline.settle()[0].run(timeline.recipes[0]).record()
 
 
 def _through_time(timeline: Timeline, count: int) -> Iterator[Snapshot]:
-    """Visit about `count` steps up to the one that is shown, closer together at the start."""
+    """Yield snapshots of about `count` steps up to the current one, closer at the start.
+
+    This pauses and moves the timeline, and drops any later changes from its plan.
+    """
     first, last = timeline.plan.first_step, timeline.step
     timeline.pause()
     timeline.plan, timeline.end = timeline.plan.until(last), last
@@ -72,10 +83,12 @@ def _through_time(timeline: Timeline, count: int) -> Iterator[Snapshot]:
 
 
 def _page(screen: ExploreScreen, player: Callable[[bytes], bytes]) -> bytes:
+    """Return an HTML page that replays the run, with its frames thinned to fit PAGE_BYTES."""
     timeline, playback = screen.timeline, screen.playback
     shows_examples = playback.data.is_built_in or screen.choices.shares_examples
 
     def frame(snapshot: Snapshot) -> Frame:
+        """Return the frame to record for the step that the timeline is at."""
         return {
             **playback.progress(screen.recipe),
             **playback.scrubber(everything=True),
@@ -97,6 +110,7 @@ def _page(screen: ExploreScreen, player: Callable[[bytes], bytes]) -> bytes:
 
 
 def _settings(timeline: Timeline) -> str:
+    """Return HTML that names the model and its data, with a table of its current settings."""
     [recipe] = timeline.recipes
     family = family_of(recipe)
     shown = {*recipe.sliders(), *family.menus, "n_components", "seed"}
@@ -113,6 +127,7 @@ def _settings(timeline: Timeline) -> str:
 
 
 def _changes(timeline: Timeline) -> str:
+    """Return HTML that lists each change of settings, with its step."""
     lines = [
         f"Step {step:,}: {', '.join(map(timeline.plan.recipes_at(step)[0].described, settings))}"
         for step, settings in timeline.plan.changes
@@ -121,6 +136,7 @@ def _changes(timeline: Timeline) -> str:
 
 
 def _gif(timeline: Timeline) -> bytes:
+    """Return an animated GIF of the filters as they are learnt, up to the current step."""
     from PIL import Image, ImageDraw, ImageFont
 
     pictures = []

@@ -28,7 +28,10 @@ RECORDING_PLOTS: dict[str, Design] = {
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """Plain values and pictures alone, so that keeping it loads no library that made it."""
+    """The report and the plots that answer one question about a recording.
+
+    An answer holds only plain values and pictures, so keeping it loads no library that made it.
+    """
 
     report: str  # as HTML
     frame: Frame = field(default_factory=dict)  # the plots that no control changes

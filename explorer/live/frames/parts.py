@@ -17,6 +17,8 @@ Frame = dict[str, Part]
 
 @dataclass(frozen=True)
 class Bitmap:
+    """An image as raw bytes, which can be compared and sent in a frame."""
+
     shape: tuple[int, ...]  # height, width, and 3 for colour
     content: bytes
 
@@ -62,6 +64,7 @@ def layer_part(design: Design, name: str, marks: Marks | None) -> Part:
 
 
 def _plain(column: Column, layer: Layer, decimals: int) -> list[object]:
+    """Return a layer's column as a list of strings, bitmaps or rounded numbers."""
     if not len(column) or isinstance(column[0], str):
         return list(column)
     if isinstance(column[0], np.ndarray):
@@ -72,14 +75,18 @@ def _plain(column: Column, layer: Layer, decimals: int) -> list[object]:
 
 
 def html(content: str) -> Part:
-    """Users' text must be escaped first."""
+    """Return the part that shows some HTML, in which users' text must already be escaped."""
     return {"html": content}
 
 
 def value(content: object, options: Sequence[str | tuple[str, str]] | None = None) -> Part:
-    """What a control shows. An option is a value, or a value and its label."""
+    """Return the part that sets a control's value and, if they are given, its options.
+
+    An option is a value, or a value and its label.
+    """
     return {"value": content} | ({} if options is None else {"options": list(options)})
 
 
 def visible(is_visible: object) -> Part:
+    """Return the part that shows or hides something on the page."""
     return {"visible": bool(is_visible)}

@@ -50,6 +50,7 @@ class RunView:
 
 
 def filter_bank(snapshot: Snapshot, kind: type[Bank] = Bank) -> Bank:
+    """Return a picture of the model's filters, in which silent units are marked."""
     silent, word = snapshot.activity.silent, family_of(snapshot.record.recipe).silent
     return kind(snapshot.filters, snapshot.source.dataset, silent=silent, silent_word=word)
 
@@ -63,6 +64,7 @@ def matches_of(snapshot: Snapshot) -> Matches | None:
 
 
 def _encoded(view: RunView, kind: type[E]) -> E:
+    """Return a picture of the given kind of how the model encodes the last chosen example."""
     snapshot, source = view.snapshot, view.snapshot.source
     example, code = source.examples[view.last_example], snapshot.code[view.last_example]
     model = snapshot.model
@@ -78,14 +80,17 @@ def _encoded(view: RunView, kind: type[E]) -> E:
 
 
 def network(view: RunView) -> Network:
+    """Return a picture of the network as it responds to the last chosen example."""
     return _encoded(view, Network)
 
 
 def sum_of_parts(view: RunView) -> SumOfParts:
+    """Return a picture of the last chosen example, rebuilt as a sum of the units' parts."""
     return replace(_encoded(view, SumOfParts), off=view.off, aspect=view.aspect)
 
 
 def filters(view: RunView) -> Bank | Matches | Encoded:
+    """Return the picture for the filters' plot: the filters, or the view chosen in their place."""
     snapshot = view.snapshot
     if view.filters_as == NETWORK and view.shows_examples:
         return replace(network(view), marked=view.unit)
@@ -106,7 +111,11 @@ def filters(view: RunView) -> Bank | Matches | Encoded:
 
 
 def raster_shades(snapshot: Snapshot, is_sampled: bool = False) -> np.ndarray:
-    """Return the raster's corner of the code, which costs a twenty-fifth of the whole."""
+    """Return the raster's shades: the first units' activities on the raster's examples.
+
+    This corner of the code costs a twenty-fifth of the whole. With `is_sampled`, each activity is
+    sampled as on or off.
+    """
     source, model = snapshot.source, snapshot.model
     inputs = snapshot.below.code[source.raster_order] if snapshot.below else source.raster_examples
     code = model.encode_first(inputs, RASTER_UNITS)
@@ -117,6 +126,7 @@ def raster_shades(snapshot: Snapshot, is_sampled: bool = False) -> np.ndarray:
 
 
 def raster_of(snapshot: Snapshot, is_sampled: bool = False) -> Raster:
+    """Return a snapshot's raster of activities, with the lifetime and population ratios."""
     source, activity = snapshot.source, snapshot.activity
     order, kind = source.raster_order, "held-out" if source.data.is_held_out else "training"
     return Raster(
@@ -131,6 +141,7 @@ def raster_of(snapshot: Snapshot, is_sampled: bool = False) -> Raster:
 
 
 def raster(view: RunView) -> Raster:
+    """Return the run's raster, with the chosen unit or example marked."""
     whole = raster_of(view.snapshot, view.is_sampled)
     labels = whole.labels if view.shows_examples else None
     return replace(
@@ -139,12 +150,14 @@ def raster(view: RunView) -> Raster:
 
 
 def detail(view: RunView) -> Picture:
+    """Return the close-up of the chosen unit, or else of the chosen example."""
     unit, example = view.unit, view.example or 0
     picture = _example_detail(view, example) if unit is None else _unit_detail(view, unit)
     return replace(picture, room=ENLARGED_DETAIL) if view.enlarged == "detail" else picture
 
 
 def _unit_detail(view: RunView, unit: int) -> UnitDetail:
+    """Return a unit's close-up: its filter, its state and the examples that excite it most."""
     snapshot, source, activity = view.snapshot, view.snapshot.source, view.snapshot.activity
     state = f"lifetime ratio {_ratio(activity.lifetime[unit])}"
     if activity.silent[unit]:
@@ -166,6 +179,7 @@ def _unit_detail(view: RunView, unit: int) -> UnitDetail:
 
 
 def _label_and_twin(view: RunView, unit: int) -> str:
+    """Return a caption with the label that a unit prefers and its twin unit, if it has them."""
     described = view.snapshot.descriptions[unit]
     facts = []
     if described.label is not None and view.shows_examples:
@@ -176,6 +190,7 @@ def _label_and_twin(view: RunView, unit: int) -> str:
 
 
 def _example_detail(view: RunView, example: int) -> ExampleDetail:
+    """Return an example's close-up: the example, its reconstruction and its code."""
     snapshot, source = view.snapshot, view.snapshot.source
     own = [] if source.dataset.image_shape else [source.names[example]]
     own += [] if source.labels is None else [str(source.labels[example])]
@@ -194,20 +209,25 @@ def _example_detail(view: RunView, example: int) -> ExampleDetail:
 
 
 def _ratio(value: float) -> str:
+    """Return an activity ratio as text with two decimals, or "none" for NaN."""
     return "none" if np.isnan(value) else f"{value:.2f}"
 
 
 def histogram(kind: str, view: RunView) -> Histogram:
+    """Return the histogram of "lifetime" or "population" ratios, of this run and any pinned."""
     runs = {"this run": getattr(view.snapshot.activity, kind)}
     runs |= {name: ratios[kind] for name, ratios in view.pinned.items()}
     return Histogram(kind, runs, least_ratio(*view.snapshot.code.shape))
 
 
 def curves(view: RunView) -> Curves:
+    """Return the run's learning curves, with its changes of settings marked."""
     return Curves(view.snapshot.record.history, view.changes, view.last_step)
 
 
 class RunPlot(NamedTuple):
+    """One of a run's plots: its fixed design, and the function that makes its picture."""
+
     design: Design
     picture: Callable[[RunView], Picture]
     is_quick: bool = False  # it is in every frame. The others wait when the worker is busy.

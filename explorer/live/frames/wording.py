@@ -23,6 +23,7 @@ CHANCES = 4  # nor may those among which it should answer fewer than this
 
 
 def for_page(message: str) -> str:
+    """Return a message with Python's names for settings and options replaced by a page's labels."""
     message = options.for_page(message)
     for phrase, instead in _PHRASES.items():
         message = message.replace(phrase, instead)
@@ -33,12 +34,13 @@ def for_page(message: str) -> str:
 
 
 def _is_few(snapshot: Snapshot, recipe: BaseRecipe) -> bool:
+    """Return whether there are too few held-out examples to show that a unit is really silent."""
     share = family_of(recipe).target_activity(recipe) or 1
     return len(snapshot.code) < max(ENOUGH_EXAMPLES, CHANCES / share)
 
 
 def warning(snapshot: Snapshot, recipe: BaseRecipe) -> str:
-    """Why this model is useless and what to change, or nothing."""
+    """Return HTML that says why the model is useless and what to change, or "" if it is not."""
     silent, units = int(snapshot.activity.silent.sum()), snapshot.code.shape[1]
     family, is_few = family_of(recipe), _is_few(snapshot, recipe)
     if silent > units / 2 and needs_its_units(snapshot.unexplained):
@@ -61,6 +63,7 @@ def warning(snapshot: Snapshot, recipe: BaseRecipe) -> str:
 
 
 def status_line(snapshot: Snapshot, recipe: BaseRecipe) -> str:
+    """Return the HTML under a run's plots: a warning, or else a summary of the units' activity."""
     if fault := warning(snapshot, recipe):
         return fault
     activity, source = snapshot.activity, snapshot.source

@@ -14,40 +14,53 @@ PATIENCE = {Lane.READING: 5, Lane.ANALYSING: 90}
 
 
 class Request(Protocol[T_co]):
+    """A description of something slow to make from a data set, with the way to make it."""
+
     lane: ClassVar[Lane]
 
     @property
-    def data(self) -> DatasetRef: ...
+    def data(self) -> DatasetRef:
+        """The data set that the result is made from."""
 
     @property
     def detail(self) -> str:
-        """Tells it from other things that are made from the same data."""
+        """The part of the store's key that tells this result from others of the same data."""
 
     @property
     def what(self) -> str:
-        """For messages, as in "Scaling digits"."""
+        """The task's name in messages, as in "Scaling digits"."""
 
     def make(self, owner: str, host: Host) -> tuple[Any, int]:
-        """What is stored, and roughly its bytes."""
+        """Compute the value to store, and return it with roughly its size in bytes."""
 
-    def opened_on(self, made: Any, host: Host) -> T_co: ...
+    def opened_on(self, made: Any, host: Host) -> T_co:
+        """Return the stored value `made` in the form in which it is used on this host."""
 
 
 def _make(request: Request[object], owner: str, host: Host) -> object:
-    """Gives what the store has no room for, so that built-in data works on a full disk."""
+    """Make and store a request's value, and return the value only if the store did not keep it.
+
+    Returning it then lets built-in data work on a full disk.
+    """
     made, size = request.make(owner, host)
     host.store.write(key := request.data.key(owner, request.detail), made, size)
     return None if host.store.has(key) else made
 
 
 class DataCache:
+    """A worker's cache of requests' results, which starts a task for any that is missing."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
         self._in_use: WeakValueDictionary[Key, Any] = WeakValueDictionary()
         self._making: dict[Key, Task[object]] = {}
 
     def get(self, request: Request[T_co], owner: str) -> T_co | None:
-        """The thing, or None while it is being made for the workspace `owner`."""
+        """Return a request's result, or None while a task makes it for the workspace `owner`.
+
+        The task is started if need be. Raises the task's error if it failed, or MissingUpload if
+        the data is gone.
+        """
         host, key = self._host, request.data.key(owner, request.detail)
         if (found := self._in_use.get(key)) is not None:
             return found

@@ -21,6 +21,8 @@ PARKED_PRIORITY = 3  # of a keyframe made where a visitor stopped
 
 
 class Checkpoint:
+    """A plan's weights and training state at one step, as a record for each run or layer."""
+
     def __init__(
         self,
         plan: Plan,
@@ -35,20 +37,25 @@ class Checkpoint:
 
     @classmethod
     def first(cls, plan: Plan, source: Source, opened: Sequence[Record]) -> Self:
+        """Return the checkpoint at a plan's first step, from `opened` records or from the seed."""
         learner = learner_for(plan, source, opened)
         return cls(plan, source, plan.first_step, learner.records(), learner)
 
     def is_on(self, plan: Plan) -> bool:
+        """Return whether `plan` leads to these same weights at this checkpoint's step."""
         return plan.key_at(self.step) == self.key
 
     def take_learner(self, plan: Plan) -> Learner:
-        """The first to go on from here gets the learner that came here. Others get a new one."""
+        """Return a learner that trains on from this checkpoint.
+
+        The first caller gets the learner that made the checkpoint. Others get a new one.
+        """
         learner, self._learner = self._learner, None
         return learner or learner_for(plan, self.source, self.records)
 
     @cached_property
     def snapshots(self) -> tuple[Snapshot, ...]:
-        """One for each run, or for each layer so far."""
+        """A snapshot for each run, or for each layer that a stack has so far."""
         made: list[Snapshot] = []
         for record in self.records:
             below = made[-1] if made and self._is_stack else None
@@ -57,6 +64,7 @@ class Checkpoint:
 
 
 def next_keyframe(step: int) -> int:
+    """Return the first step after `step` at which a keyframe is stored."""
     every = EARLY_EVERY if step < EARLY_UNTIL else KEYFRAME_EVERY
     return (step // every + 1) * every
 
@@ -73,7 +81,10 @@ def _keyframes_back_from(step: int) -> Iterator[int]:
 
 
 def _eviction_priority(step: int) -> int:
-    """Every second keyframe goes first, then every second of the rest, so they thin out evenly."""
+    """Return the eviction priority of the keyframe at `step`, where the lowest goes first.
+
+    Every second keyframe goes first, then every second of the rest, so they thin out evenly.
+    """
     if step % KEYFRAME_EVERY:
         return 0 if next_keyframe(step - 1) == step else PARKED_PRIORITY
     count = step // KEYFRAME_EVERY
@@ -91,7 +102,11 @@ class Checkpoints:
     def advanced(
         self, plan: Plan, checkpoint: Checkpoint, learner: Learner, steps: int
     ) -> Checkpoint:
-        """`learner` is `checkpoint`'s. It stops early at a change or a keyframe."""
+        """Train up to `steps` steps on from `checkpoint`, and return the new checkpoint.
+
+        `learner` must be that checkpoint's. Training stops early at a change of settings, or at a
+        keyframe, which is then stored.
+        """
         keyframe = next_keyframe(checkpoint.step)
         goal = min(checkpoint.step + steps, keyframe, plan.next_change(checkpoint.step) or keyframe)
         learner.advance(plan.recipes_at(checkpoint.step), goal - checkpoint.step)
@@ -104,12 +119,16 @@ class Checkpoints:
         return later
 
     def held_ahead(self, plan: Plan, step: int, goal: int) -> Checkpoint | None:
-        """The furthest that another visitor has come on this plan, if that is not far ahead."""
+        """Return the plan's furthest checkpoint in memory after `step` and up to `goal`, if any.
+
+        This finds how far another visitor has come. It looks at most KEYFRAME_EVERY steps ahead.
+        """
         key, goal = plan.key_at(step + 1), min(goal, step + KEYFRAME_EVERY)
         near = (each for each in self._held if each.key == key and step < each.step <= goal)
         return max((each for each in near if each.is_on(plan)), key=_step_of, default=None)
 
     def keep(self, plan: Plan, checkpoint: Checkpoint) -> None:
+        """Store a checkpoint as a keyframe, unless it is the plan's first or is stored already."""
         if checkpoint.step > plan.first_step and not self._store.has(
             key := _key(plan, checkpoint.step)
         ):
@@ -119,6 +138,7 @@ class Checkpoints:
             self._store.write(key, (_scaled_by(first, None), *others), size)
 
     def keyframe(self, plan: Plan, source: Source, step: int) -> Checkpoint | None:
+        """Return the checkpoint that is stored for exactly `step`, or None."""
         if (kept := self._store.read(_key(plan, step))) is None:
             return None
         records = _scaled_by(kept[0], source), *kept[1:]
@@ -139,6 +159,7 @@ class Checkpoints:
 
 
 def _key(plan: Plan, step: int) -> Key:
+    """Return the store's key for the plan's keyframe at `step`."""
     return Key(plan.data.id, f"{plan.key_at(step)}-{step}", _eviction_priority(step))
 
 
@@ -147,4 +168,5 @@ def _step_of(checkpoint: Checkpoint) -> int:
 
 
 def _scaled_by(record: Record, source: Source | None) -> Record:
+    """Return a copy of the record with the source's preprocessing, or with none for None."""
     return replace(record, preprocessing=source and source.data.preprocessing)  # type: ignore[arg-type]

@@ -25,17 +25,21 @@ _CODED_ROWS = 8192  # at a time, since all of them may not fit on a card
 
 
 class Learner(Protocol):
-    @property
-    def steps(self) -> int: ...
+    """The trainer of a plan's models, which may be runs side by side or a stack of layers."""
 
-    def advance(self, recipes: Sequence[BaseRecipe], steps: int) -> None: ...
+    @property
+    def steps(self) -> int:
+        """The number of steps made so far."""
+
+    def advance(self, recipes: Sequence[BaseRecipe], steps: int) -> None:
+        """Train for `steps` more steps, with one recipe for each run."""
 
     def records(self) -> tuple[Record, ...]:
-        """One for each run, or for each layer so far."""
+        """Return a record of each run, or of each layer that a stack has so far."""
 
 
 def learner_for(plan: Plan, source: Source, records: Sequence[Record]) -> Learner:
-    """Carries `records` on, or with none starts from the seed."""
+    """Return a learner that trains on from `records`, or from the seed if there are none."""
     if plan.upper_sizes:
         return Stack(plan, source, records)
     if records:
@@ -44,25 +48,34 @@ def learner_for(plan: Plan, source: Source, records: Sequence[Record]) -> Learne
 
 
 class Lockstep:
+    """A learner that trains one or more runs side by side, for the same number of steps."""
+
     def __init__(self, runs: list[Run]) -> None:
         self._runs = runs
 
     @property
     def steps(self) -> int:
+        """The number of steps that every run has made."""
         return min(run.steps for run in self._runs)
 
     def advance(self, recipes: Sequence[BaseRecipe], steps: int) -> None:
+        """Give each run its recipe, and train it for `steps` more steps."""
         for run, recipe in zip(self._runs, recipes, strict=True):
             if run.recipe != recipe:
                 run.steer(recipe)
             run.step(steps)
 
     def records(self) -> tuple[Record, ...]:
+        """Return a record of each run's present state."""
         return tuple(run.record() for run in self._runs)
 
 
 class Stack:
-    """Its steps count on through the layers. Each learns from a finished one: none is steered."""
+    """A learner that trains a stack of RBMs, one layer after another.
+
+    Its steps count on through the layers. Each layer learns from a finished one, so none is
+    steered.
+    """
 
     def __init__(self, plan: Plan, source: Source, records: Sequence[Record]) -> None:
         self._sizes, self._finished = plan.upper_sizes, [*records[:-1]]
@@ -74,9 +87,11 @@ class Stack:
 
     @property
     def steps(self) -> int:
+        """The number of steps made so far, over all the layers."""
         return STEPS_A_LAYER * len(self._finished) + self._run.steps
 
     def advance(self, recipes: Sequence[BaseRecipe], steps: int) -> None:
+        """Train for `steps` more steps, beginning new layers when due. `recipes` is ignored."""
         while steps:
             if self._run.steps == STEPS_A_LAYER:
                 self._begin_next_layer()
@@ -85,9 +100,11 @@ class Stack:
             steps -= now
 
     def records(self) -> tuple[Record, ...]:
+        """Return a record of each finished layer, and then of the layer in training."""
         return (*self._finished, self._run.record())
 
     def _begin_next_layer(self) -> None:
+        """Finish the current layer, and start a run for the next layer on its code."""
         below = self._run.record()
         is_of_digits = self._first.needs_unit_range
         recipe = self._first.replace(
@@ -103,10 +120,14 @@ class Stack:
         self._run = Run(recipe, self._data_above(self._run.data, below))
 
     def _data_above(self, data: TrainingData, record: Record) -> TrainingData:
-        """`record`'s code, with the same examples held out."""
+        """Return the next layer's training data: `data` encoded by the RBM in `record`.
+
+        The same examples stay held out.
+        """
         rbm, backend = record.rbm(data.backend), data.backend
 
         def code(examples: Array) -> np.ndarray:
+            """Return the hidden units' means for the examples, computed a piece at a time."""
             pieces = backend.in_pieces(examples, _CODED_ROWS)
             return np.concatenate([backend.to_host(rbm.hidden_mean(each)) for each in pieces])
 

@@ -11,7 +11,11 @@ from explorer.live.host import Host
 
 @dataclass
 class ChangeCounters:
-    """These count up when the controls, the large pictures or the weights have changed."""
+    """Counts of the changes in a workspace, by which a connection knows that a frame is due.
+
+    `changes` rises when the controls change, `redraws` when the large pictures do, and `advances`
+    when the weights do.
+    """
 
     changes: int = 0
     redraws: int = 0
@@ -20,6 +24,8 @@ class ChangeCounters:
 
 @dataclass(frozen=True)
 class Services:
+    """The host and the worker's shared caches, with one workspace's id and change counters."""
+
     host: Host
     cache: DataCache
     checkpoints: Checkpoints
@@ -29,4 +35,5 @@ class Services:
 
     @classmethod
     def of(cls, host: Host, ask_all_workers: Callable[[MapJob], object]) -> "Services":
+        """Return a host's services, with empty caches and no owner yet."""
         return cls(host, DataCache(host), Checkpoints(host.store), ask_all_workers)

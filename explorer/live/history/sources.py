@@ -24,7 +24,10 @@ RASTER_EXAMPLES = 80
 
 
 def outline(dataset: Dataset, examples: np.ndarray) -> Dataset:
-    """`dataset` with only `examples`, and nothing else that grows with its length."""
+    """Return a copy of `dataset` with only `examples`, and no other values for each example.
+
+    Nothing else in the copy grows with the data's length.
+    """
     return replace(
         dataset,
         examples=examples,
@@ -51,6 +54,7 @@ class Scaled(NamedTuple):
 
     @classmethod
     def of(cls, dataset: Dataset, data: TrainingData) -> Self:
+        """Return the form in which a data set's split and scaled training data is stored."""
         rows = data.held_rows[: len(data.held)]
         labels = None if dataset.labels is None else dataset.labels[rows]
         names = dataset.example_names and tuple(dataset.example_names[row] for row in rows)
@@ -75,29 +79,35 @@ class Source:
 
     @cached_property
     def examples_times(self) -> Callable[[np.ndarray], np.ndarray]:
+        """A function that multiplies the held-out examples by a matrix of weights."""
         return self.cpu.kernels.multiplier(self.examples)
 
     @cached_property
     def raster_order(self) -> np.ndarray:
-        """Which examples a raster shows, grouped by class."""
+        """The indices of the held-out examples that a raster shows, grouped by class."""
         order = np.arange(min(RASTER_EXAMPLES, len(self.examples)))
         return order if self.labels is None else np.argsort(self.labels[order], kind="stable")
 
     @cached_property
     def raster_examples(self) -> np.ndarray:
+        """The held-out examples that a raster shows, in its order."""
         return self.examples[self.raster_order]
 
     @cached_property
     def are_brightnesses(self) -> bool:
+        """Whether all the scaled held-out values lie from 0 to 1."""
         return bool(self.examples.min() >= 0 and self.examples.max() <= 1)
 
     @cached_property
     def variance(self) -> float:
+        """The held-out examples' variance, averaged over the features, or 1 if that is 0."""
         return float(self.examples.var(axis=0).mean()) or 1.0
 
 
 @dataclass(frozen=True)
 class SourceRequest:
+    """A request to the `DataCache` for a data set, split and scaled as a recipe says."""
+
     data: DatasetRef
     recipe: BaseRecipe
     opened: OpenedModel | None = None  # whose own scaling applies
@@ -105,14 +115,20 @@ class SourceRequest:
 
     @cached_property
     def detail(self) -> str:
+        """The part of the store's key that tells this split and scaling from any other."""
         settings = self.recipe.scaling, self.recipe.whitening, self.recipe.holdout
         return f"scaled{short_hash(*settings, self.opened and self.opened.id)}"
 
     @property
     def what(self) -> str:
+        """The task's name in messages, as in "Scaling digits"."""
         return f"Scaling {self.data.name}"
 
     def make(self, owner: str, host: Host) -> tuple[Scaled, int]:
+        """Split and scale the data, and return the result with roughly its size in bytes.
+
+        Any other scaling of the same upload is removed from the store.
+        """
         dataset = self.data.load(host, owner)
         host.store.remove(owner, self.data.id, "scaled")  # an upload is kept in one scaling
         given = self.opened.load(host, owner).preprocessing if self.opened else None
@@ -120,4 +136,5 @@ class SourceRequest:
         return Scaled.of(dataset, data), data.train.nbytes
 
     def opened_on(self, made: Scaled, host: Host) -> Source:
+        """Return stored scaled data as a `Source` on the host's backends."""
         return Source(made, host.backend, host.cpu)

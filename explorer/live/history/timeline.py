@@ -21,6 +21,8 @@ MOST_REPLAYED_STEPS = 10**7  # which take hours
 
 @dataclass(frozen=True)
 class Pace:
+    """The limits on how far and how fast a timeline trains."""
+
     budget: int  # steps before a rest
     last_step: int | None = None
     top_speed: float = float("inf")  # steps a second
@@ -28,7 +30,7 @@ class Pace:
 
 @dataclass(frozen=True)
 class TimelineState:
-    """A timeline's state. The weights follow from it."""
+    """The part of a timeline that is saved and restored. The weights follow from it."""
 
     plan: Plan
     step: Count
@@ -37,12 +39,16 @@ class TimelineState:
     is_paused: bool = False
 
     def __post_init__(self) -> None:
+        """Raise a ValueError unless the step lies between the plan's first step and the end."""
         if not self.plan.first_step <= self.step <= self.end:
             raise ValueError("The step is not on the timeline.")
 
 
 class Timeline:
-    """Commands only move `step` and change `plan`. `work` then brings `checkpoint` to that step."""
+    """One visitor's position on a plan, with the checkpoint that is shown there.
+
+    Commands only move `step` and change `plan`. `work` then brings `checkpoint` to that step.
+    """
 
     def __init__(self, services: Services, plan: Plan, pace: Callable[[], Pace]) -> None:
         self._services, self._pace, self._clock = services, pace, services.host.clock
@@ -55,18 +61,22 @@ class Timeline:
 
     @property
     def state(self) -> TimelineState:
+        """The plan, the position and the pause, as a value that `restore` takes."""
         return TimelineState(self.plan, self.step, self.end, self._rest_at, self.is_paused)
 
     @property
     def recipes(self) -> tuple[BaseRecipe, ...]:
+        """The recipes, one for each run, that the next update will use."""
         return self.plan.recipes_at(self.step)
 
     @property
     def snapshots(self) -> Sequence[Snapshot]:
+        """The current checkpoint's snapshots, if there is one. They may not be at `step` yet."""
         return self.checkpoint.snapshots if self.checkpoint else ()
 
     @property
     def is_caught_up(self) -> bool:
+        """Whether the checkpoint holds the plan's weights at exactly `step`."""
         return bool(
             self.checkpoint
             and self.checkpoint.step == self.step
@@ -75,10 +85,12 @@ class Timeline:
 
     @property
     def is_playing(self) -> bool:
+        """Whether training should go on: it is not paused, held, stopped or due for a rest."""
         return not (self.is_paused or self.is_held or self.problem) and self.step < self._rest_at
 
     @property
     def status(self) -> str:
+        """A word or two for what the timeline is doing, such as "training" or "catching up"."""
         if self._has_failed:
             return "stopped"
         if not self.is_caught_up:
@@ -91,7 +103,7 @@ class Timeline:
 
     @property
     def speed(self) -> float:
-        """Steps a second, over the last second or so."""
+        """The training speed in steps a second, over the last second or so."""
         if len(self._progress) < 2:
             return 0.0
         (then, step_then), (now, step) = self._progress[0], self._progress[-1]
@@ -100,12 +112,16 @@ class Timeline:
     # For commands.
 
     def start(self, plan: Plan) -> None:
-        """Go to the beginning of another plan. A pause goes on."""
+        """Go to the beginning of another plan. A paused timeline stays paused."""
         first = plan.first_step
         self.restore(TimelineState(plan, first, first, first, self.is_paused))
         self.wake()
 
     def restore(self, place: TimelineState) -> None:
+        """Take the plan, the position and the pause from a saved state, and clear any problem.
+
+        If the run or the step is another one, the current checkpoint is first stored as a keyframe.
+        """
         if place.plan.key_at(0) != self.plan.key_at(0):
             self.release()
         elif place.step != self.step:
@@ -117,17 +133,20 @@ class Timeline:
         self._progress.clear()
 
     def stop(self, problem: str) -> None:
-        """Do no work at all until something is changed."""
+        """Record a problem, and do no work at all until something is changed."""
         self.problem, self._has_failed = problem, True
 
     def retry(self) -> None:
+        """Clear any problem, so that work can go on at once."""
         self.problem, self._has_failed, self._ready_at = "", False, 0.0
 
     def wake(self) -> None:
+        """Clear any problem, and allow a full budget of steps from here before the next rest."""
         self.retry()
         self._rest_at = self._within_reach(self.step + self._pace().budget)
 
     def play(self) -> None:
+        """End any pause, and train on with a fresh budget of steps."""
         self.is_paused = False
         self._progress.clear()
         self.wake()
@@ -136,7 +155,10 @@ class Timeline:
         self.is_paused = True
 
     def go_to(self, step: int) -> None:
-        """A step past the end makes that the end."""
+        """Move to `step`, or to the pace's last step if that comes first.
+
+        A step past the end becomes the new end. `work` brings the checkpoint there later.
+        """
         if self.step == self.end and step < self.end:
             self.keep()
         self.step = self._within_reach(step)
@@ -145,43 +167,56 @@ class Timeline:
         self._progress.clear()
 
     def steer(self, recipes: Sequence[BaseRecipe]) -> None:
-        """Go on from this step with `recipes`. Whatever came after it is dropped."""
+        """Use `recipes` from the current step on, and drop whatever came after that step."""
         self.plan, self.end = self.plan.steered(self.step, recipes), self.step
         self.retry()
         self.step_seconds = min(2 * self.step_seconds, 1.0)  # the new settings may be slower
 
     def keep(self) -> None:
+        """Store the current checkpoint as a keyframe, if it belongs to the current plan."""
         if self.checkpoint and self.checkpoint.is_on(self.plan):
             self._services.checkpoints.keep(self.plan, self.checkpoint)
 
     def checkpoint_near_end(self) -> Checkpoint | None:
-        """That of the end, unless its keyframe has been thinned out."""
+        """Return the checkpoint at the timeline's end, or else a stored one shortly before it.
+
+        The end's own keyframe may have been evicted. Returns None if no checkpoint is found.
+        """
         if self.checkpoint is None or self.checkpoint.step == self.end:
             return self.checkpoint
         checkpoints, plan = self._services.checkpoints, self.plan
         return checkpoints.latest_keyframe(plan, self.checkpoint.source, plan.first_step, self.end)
 
     def release(self) -> None:
-        """Free the memory. The checkpoint can be found again from keyframes."""
+        """Store the checkpoint as a keyframe, then let go of it and the data to free memory.
+
+        Free the memory. The checkpoint can be found again from keyframes.
+        """
         self.keep()
         self.checkpoint = self._source = None
 
     def _within_reach(self, step: int) -> int:
+        """Return `step`, capped at the pace's last step if there is one."""
         return min(step, self._pace().last_step or step)
 
     # For the scheduler.
 
     def due_at(self) -> float | None:
-        """When there is work to do, or None for never."""
+        """Return the time from which there is work to do, or None if there is no work."""
         has_work = self.is_playing or not self.is_caught_up
         return self._ready_at if has_work and not self._has_failed else None
 
     @property
     def is_due(self) -> bool:
+        """Whether there is work to do now."""
         return (at := self.due_at()) is not None and at <= self._clock()
 
     def work(self, seconds: float, is_crowded: bool = False) -> None:
-        """Train for about `seconds`. In a crowd, follow others' keyframes rather than compute."""
+        """Spend about `seconds` on catching up with `step`, or else on training further.
+
+        In a crowd, the timeline follows others' keyframes rather than compute. A UserError stops
+        the timeline, and is raised again.
+        """
         services, before, recipes, problem = (
             self._services,
             self.checkpoint,
@@ -206,12 +241,16 @@ class Timeline:
             services.counters.changes += self.recipes is not recipes or self.problem != problem
 
     def settle(self) -> Sequence[Snapshot]:
-        """The snapshots of exactly the present step, however long that takes."""
+        """Catch up with the current step, however long that takes, and return its snapshots."""
         while not self.is_caught_up:
             self.work(0.1)
         return self.snapshots
 
     def _catch_up(self, source: Source, seconds: float) -> None:
+        """Bring the checkpoint nearer to `step`, by loading a keyframe or replaying for a slice.
+
+        Raises a UserError if the model passes the host's limits, or the replay is too long.
+        """
         services, plan, checkpoint = self._services, self.plan, self.checkpoint
         if checkpoint is None:  # a plan may have come from a browser, so its size is checked here
             for run in plan.runs:
@@ -234,6 +273,7 @@ class Timeline:
             self.checkpoint = ahead or self._computed(checkpoint, self.step, seconds)
 
     def _play_on(self, checkpoint: Checkpoint, seconds: float, is_crowded: bool) -> None:
+        """Move `step` on if playing, by training or by taking a checkpoint that others made."""
         if not self.is_playing:
             return
         checkpoints, start, speed = (
@@ -256,6 +296,11 @@ class Timeline:
             self._progress.append((start, self.step))
 
     def _computed(self, checkpoint: Checkpoint, goal: int, seconds: float) -> Checkpoint:
+        """Train towards step `goal` for about `seconds`, and return the checkpoint reached.
+
+        If training diverges, the timeline ends at the last good step, the problem is recorded, and
+        the given checkpoint is returned.
+        """
         # Every recipe is checked as it comes into use, wherever it came from.
         for recipe in self.plan.recipes_at(checkpoint.step):
             self._services.host.limits.check(checkpoint.source.examples.shape[1], recipe)

@@ -23,14 +23,18 @@ FORGIVEN_LOSSES, FIRST_WAIT = 2, 60  # of workers in a workspace's turn. Each mo
 
 
 class Socket(Protocol):
+    """The server's end of a page's WebSocket."""
+
     def send(self, message: bytes) -> None: ...
 
     def hang_up(self, reason: str) -> None:
-        """The page will connect again by itself."""
+        """Close the socket, giving a reason. The page will connect again by itself."""
 
 
 @dataclass(eq=False)
 class Visitor:
+    """The server's record of one workspace: its worker, its connection and its backlog."""
+
     id: str
     worker: int
     connection: int | None = None
@@ -41,12 +45,16 @@ class Visitor:
     barred_until: float = 0.0
 
     def count(self, cost: int) -> None:
+        """Add `cost` to the backlog of unheard messages, and set or clear `has_room` to match."""
         self.unheard = max(self.unheard + cost, 0)
         (self.has_room.set if self.unheard < WINDOW else self.has_room.clear)()
 
 
 class Admission:
-    """Lives on the server's event loop."""
+    """The server's register of visitors and workers, which passes messages between them.
+
+    It lives on the server's event loop.
+    """
 
     def __init__(self, config: ServerConfig) -> None:
         self._config, self._scratch = config, config.scratch()
@@ -59,19 +67,27 @@ class Admission:
         self._is_cache_used = self._is_stopped = False
 
     async def start(self, workers: int | None) -> tuple[int, Ready]:
-        """By default, one worker for each core, or one for a GPU."""
+        """Start the workers, and return their number and the first one's Ready message.
+
+        By default there is one worker for each core, or one for a GPU.
+        """
         ready = await self._add_worker()  # alone, so that only one compiles and prepares the digits
         workers = workers or (joblib.cpu_count() if ready.backend == "NumPy" else 1)
         await asyncio.gather(*(self._add_worker() for _ in range(workers - 1)))
         return workers, ready
 
     def stop(self) -> None:
+        """Kill all the workers, and replace none of them."""
         self._is_stopped = True
         for worker in self._workers:
             worker.stop()
 
     def arrive(self, socket: Socket, arrival: Arrival) -> tuple[int, str]:
-        """Gives the number of the page's connection, and its workspace's id."""
+        """Connect a page to its workspace, and return the connection's number and workspace's id.
+
+        A new or duplicated tab gets a new workspace. Raises a UserError if the server is full, or
+        the visitor has to wait.
+        """
         visitor, copy_of = self._visitors.get(arrival.workspace), ""
         if visitor:
             _check_standing(visitor)
@@ -90,7 +106,10 @@ class Admission:
         return visitor.connection, visitor.id
 
     async def relay(self, connection: int, message: bytes) -> None:
-        """Returns when there is room for another. The worker alone looks inside."""
+        """Pass a page's message to its worker, and return when there is room for another.
+
+        The worker alone looks inside the message.
+        """
         if connection in self._sockets:
             _, visitor = self._sockets[connection]
             self._workers[visitor.worker].ask(Scheduler.receive, connection, message)
@@ -98,6 +117,7 @@ class Admission:
             await visitor.has_room.wait()
 
     def leave(self, connection: int) -> None:
+        """Disconnect a page. Its workspace stays, idle, until the page returns or it expires."""
         if connection in self._sockets:
             _, visitor = self._sockets.pop(connection)
             visitor.connection, visitor.left_at = None, time.perf_counter()
@@ -123,6 +143,7 @@ class Admission:
             await asyncio.to_thread(scratch.forget_runs)
 
     def _check_room(self) -> None:
+        """Raise a UserError if every place is taken, counting visitors who have only just left."""
         recently = time.perf_counter() - PLACE_KEPT
         places = sum(
             v.connection is not None or v.left_at > recently for v in self._visitors.values()
@@ -134,20 +155,24 @@ class Admission:
             )
 
     def _least_busy(self) -> int:
+        """Return the number of the worker that has the fewest connected pages."""
         watched = [visitor.worker for _, visitor in self._sockets.values()]
         return min(range(len(self._workers)), key=watched.count)
 
     def _hang_up(self, connection: int, reason: str) -> None:
+        """Disconnect a page and close its socket, giving the reason."""
         socket, _ = self._sockets[connection]
         self.leave(connection)
         socket.hang_up(reason)
 
     def _add_worker(self) -> asyncio.Future[Ready]:
+        """Start one more worker, and return a future for its Ready message."""
         self._readiness.append(asyncio.Future())
         self._workers.append(self._start(len(self._workers)))
         return self._readiness[-1]
 
     def _start(self, number: int) -> WorkerProcess:
+        """Start the process of worker `number`, whose messages and death come to the event loop."""
         soon = self._loop.call_soon_threadsafe
         return WorkerProcess(
             self._config,
@@ -156,6 +181,11 @@ class Admission:
         )
 
     def _heard(self, number: int, message: Message) -> None:
+        """Act on a message from worker `number`.
+
+        A map is shared among all the workers, and frames go to their sockets. Any other message
+        says whether the worker could start.
+        """
         if isinstance(message, MapJob):
             for place, worker in enumerate(self._workers):
                 worker.ask(Scheduler.help_with, replace(message, share=(place, len(self._workers))))
@@ -173,7 +203,11 @@ class Admission:
             readiness.set_exception(message)
 
     def _replace(self, number: int) -> None:
-        """Uploads stay where they are, and each tab brings its workspace's state back."""
+        """Start a new worker in place of a dead one, and make its pages connect again.
+
+        Uploads stay where they are, and each tab brings its workspace's state back. A visitor in
+        whose turn workers keep dying is barred for a while.
+        """
         if self._is_stopped:  # one signal may end the workers and stop the server
             return
         if not (readiness := self._readiness[number]).done():
@@ -192,6 +226,7 @@ class Admission:
 
 
 def _check_standing(visitor: Visitor) -> None:
+    """Raise a UserError if the visitor is barred, or has too many messages still unheard."""
     if visitor.barred_until > time.perf_counter():
         raise UserError(
             "This tab's run has stopped the server several times, so it has to wait for a while. "

@@ -26,6 +26,8 @@ WARM_SECONDS = 30  # a process that has loaded Matplotlib is kept this long for 
 
 
 class _Helper:
+    """A child process that runs one task at a time, and is killed if a task passes a limit."""
+
     def __init__(self, config: ServerConfig) -> None:
         self._process, self._pipe = start_child(_run_tasks, config)
         self._config, self._since = config, time.perf_counter()
@@ -33,6 +35,8 @@ class _Helper:
         self.is_alive = True
 
     def begin(self, task: Task[Any], work: bytes) -> None:
+        """Send a task's pickled work to the process, without waiting, and start timing it."""
+
         def send() -> None:
             with suppress(OSError):  # it has died, as the next check finds
                 self._pipe.send_bytes(work)
@@ -41,6 +45,11 @@ class _Helper:
         threading.Thread(target=send, daemon=True).start()  # a new process reads only when loaded
 
     def check(self) -> None:
+        """Collect the task's outcome if it is ready, and kill the process if it should end.
+
+        The process ends when its task is cancelled or passes a limit, or when it has long been
+        idle.
+        """
         task, age = self.task, time.perf_counter() - self._since
         if task is None:
             if age > WARM_SECONDS:
@@ -53,6 +62,7 @@ class _Helper:
             self._end()
 
     def _collect(self, task: Task[Any], age: float) -> str:
+        """Finish the task if its outcome has come, and return why it must be stopped, or ""."""
         memory = self._config.limits.read_bytes
         try:
             if self._pipe.poll():
@@ -67,6 +77,7 @@ class _Helper:
         return ""
 
     def _end(self) -> None:
+        """Kill the process, and remove its temporary folder."""
         self._process.kill()
         self._process.join()
         shutil.rmtree(self._config.root / f"task-{self._process.pid}", ignore_errors=True)
@@ -79,6 +90,8 @@ class _Waiting(NamedTuple):
 
 
 class BackgroundTasks:
+    """A task runner that queues a worker's tasks, and runs them in helper processes."""
+
     def __init__(self, config: ServerConfig) -> None:
         self._config = config
         self._waiting: dict[Task[Any], _Waiting] = {}
@@ -86,9 +99,11 @@ class BackgroundTasks:
         self._due_at = 0.0
 
     def start(self, task: Task[T], host: Host) -> None:
+        """Queue a task, which a later `poll` will give to a helper."""
         self._waiting[task] = _Waiting(pickle.dumps(task.work), time.perf_counter())
 
     def poll(self) -> float | None:
+        """Move the tasks on, and return the seconds until the next poll, or None for no need."""
         if (now := time.perf_counter()) >= self._due_at:
             self._due_at = now + POLL_SECONDS / 2
             self._move_on(now)
@@ -98,9 +113,11 @@ class BackgroundTasks:
 
     @property
     def _running(self) -> list[Task[Any]]:
+        """The tasks that helpers are working on."""
         return [helper.task for helper in self._helpers if helper.task]
 
     def _move_on(self, now: float) -> None:
+        """Cancel unwanted tasks, collect finished ones, and begin any that have a place."""
         for task in *self._waiting, *self._running:
             if not task.is_wanted(now):
                 task.cancel()
@@ -127,6 +144,7 @@ def next_to_run(waiting: list[Task[Any]], running: list[Task[Any]]) -> Task[Any]
 
 
 def _run_tasks(pipe: Connection, config: ServerConfig) -> None:
+    """Run a helper process: do each piece of work from the pipe, and send back its outcome."""
     host = config.host(InlineTasks(), "cpu")
     while True:
         work: Callable[[Host], object] = pickle.loads(pipe.recv_bytes())

@@ -19,9 +19,11 @@ class ServerConfig:
     files: Files
 
     def scratch(self) -> Scratch:
+        """Return a store on the server's shared scratch folder."""
         return Scratch(self.root, self.limits.memory_mb * 10**6)
 
     def host(self, tasks: Tasks, device: str) -> Host:
+        """Return a host for this process, which trains on `device` and runs tasks with `tasks`."""
         backends, clock = (select_backend(device), select_backend("cpu")), time.perf_counter
         limits = self.limits, self.budget
         return Host(

@@ -45,6 +45,8 @@ class Ready(NamedTuple):
 
 
 class Output(NamedTuple):
+    """A worker's batch of frames to send on, with its count of the messages it has heard."""
+
     frames: list[tuple[int, bytes]]  # each for a connection
     heard: dict[str, int]  # the cost of each workspace's messages that have left its inbox
 
@@ -53,13 +55,19 @@ Message = Output | MapJob | Ready | DeviceError
 
 
 class _Pulse(ctypes.Structure):
-    """In shared memory, so that it can be read when the worker cannot speak."""
+    """A worker's count of its turns, and the id of the workspace that it is busy with.
+
+    It lies in shared memory, so the server can read it when the worker cannot speak.
+    """
 
     _fields_ = (("beats", ctypes.c_uint64), ("workspace", ctypes.c_char * 64))
 
 
 class WorkerProcess:
-    """`on_message` and `on_death` are called on a thread of their own."""
+    """The server's handle on a child process that runs one scheduler.
+
+    `on_message` and `on_death` are called on a thread of their own.
+    """
 
     def __init__(
         self,
@@ -79,15 +87,21 @@ class WorkerProcess:
 
     @property
     def busy_with(self) -> str:
-        """The workspace whose turn it is, or was when the worker ended."""
+        """The id of the workspace whose turn it is, or was when the worker ended."""
         return self._pulse.workspace.decode()
 
     def ask(self, method: Callable[..., object], *arguments: object) -> None:
-        """Have a method of `Scheduler` called there. A busy worker never holds the caller up."""
+        """Queue a call of a `Scheduler` method in the worker, and return at once.
+
+        Have a method of `Scheduler` called there. A busy worker never holds the caller up.
+        """
         self._outbox.put((method, arguments))
 
     def end_if_stuck(self) -> None:
-        """To be called every two seconds."""
+        """Kill the worker if its pulse has not moved for several checks in a row.
+
+        Call this every two seconds.
+        """
         beats, self._beats = self._beats, self._pulse.beats
         self._missed = self._missed + 1 if beats == self._beats else 0
         if self._missed == (MISSED_CHECKS if beats else MISSED_AT_FIRST):
@@ -95,11 +109,13 @@ class WorkerProcess:
             self._process.kill()
 
     def stop(self) -> None:
+        """Kill the worker and wait for it to end, without calling `on_death`."""
         self._is_stopped = True
         self._process.kill()
         self._process.join()
 
     def _write(self) -> None:
+        """Send queued calls to the worker in batches, until the worker has gone."""
         with suppress(OSError):
             while True:
                 calls = [self._outbox.get() for _ in range(max(self._outbox.qsize(), 1))]
@@ -110,6 +126,7 @@ class WorkerProcess:
     def _read(
         self, on_message: Callable[[Message], object], on_death: Callable[[], object]
     ) -> None:
+        """Pass the worker's messages to `on_message`, then call `on_death` if it ends unasked."""
         with suppress(EOFError, OSError):
             while True:
                 on_message(self._pipe.recv())
@@ -121,6 +138,10 @@ class WorkerProcess:
 
 
 def _serve(pipe: Connection, config: ServerConfig, pulse: _Pulse) -> None:
+    """Run a worker process: make a scheduler, say Ready, then take turns and calls for ever.
+
+    If the device cannot be used, the DeviceError is sent instead and the worker ends.
+    """
     try:
         host = config.host(BackgroundTasks(config), config.device)
     except DeviceError as error:

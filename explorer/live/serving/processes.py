@@ -24,7 +24,11 @@ ONE_THREAD = (
 def start_child(
     main: Callable[..., object], *arguments: object, last_act: Callable[[], object] | None = None
 ) -> tuple[BaseProcess, Connection]:
-    """Call `main(pipe, *arguments)` in a new process, and give this end of the pipe."""
+    """Call `main(pipe, *arguments)` in a new process, and return it with our end of the pipe.
+
+    The child calls `last_act` and exits when this process ends. This also sets the variables in
+    ONE_THREAD to 1 in this process's environment, for the child to inherit.
+    """
     os.environ.update(dict.fromkeys(ONE_THREAD, "1"))
     ours, theirs = _SPAWN.Pipe()
     process = _SPAWN.Process(target=_child, args=(main, theirs, arguments, last_act))
@@ -34,7 +38,10 @@ def start_child(
 
 
 def in_another_process(work: Callable[[], T]) -> T:
-    """Waits for `work`. What it imports takes none of this process's memory."""
+    """Call `work` in a new process, wait for it, and return its result.
+
+    What `work` imports takes none of this process's memory.
+    """
     process, pipe = start_child(_answer, work)
     try:
         return pipe.recv()
@@ -43,6 +50,7 @@ def in_another_process(work: Callable[[], T]) -> T:
 
 
 def _answer(pipe: Connection, work: Callable[[], object]) -> None:
+    """Call `work`, and send its result down the pipe."""
     pipe.send(work())
 
 
@@ -52,7 +60,10 @@ def _child(
     arguments: tuple[Any, ...],
     last_act: Callable[[], object] | None,
 ) -> None:
+    """Run `main` as the body of a child process, which ends when its parent does."""
+
     def end_with_parent() -> None:
+        """Wait for the parent to end, then call any `last_act` and exit."""
         if parent := multiprocessing.parent_process():
             parent.join()
         if last_act:

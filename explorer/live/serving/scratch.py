@@ -28,6 +28,7 @@ _FULL = "Sorry, this server's disk is full. Try again later, or use less data."
 
 
 def _files(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    """Yield the path and the `stat` of each file under a folder, at any depth."""
     for parent, _, names in os.walk(folder):
         for path in (Path(parent, name) for name in names):
             with suppress(OSError):  # another process has just removed it
@@ -35,12 +36,15 @@ def _files(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
 
 
 def _remove(paths: Iterator[Path]) -> None:
+    """Delete the files, ignoring any that are gone or cannot be deleted."""
     for path in list(paths):
         with suppress(OSError):
             path.unlink()
 
 
 class Scratch:
+    """A `Store` that keeps each value as a file under `root`, within `limit` bytes in all."""
+
     def __init__(self, root: Path, limit: int) -> None:
         self.root, self.limit = root, limit
         self._cache, self._workspaces = root / "cache", root / "workspaces"
@@ -50,6 +54,7 @@ class Scratch:
         return self._path(key).exists()
 
     def read(self, key: Key) -> Any:
+        """Return the value stored under the key, or None if its file cannot be read."""
         try:
             if key.eviction_priority == SCALED_PRIORITY:  # large, so all workers map the one copy
                 return joblib.load(self._path(key), mmap_mode="c")
@@ -58,6 +63,10 @@ class Scratch:
             return None
 
     def write(self, key: Key, value: object, size: int = 0) -> None:
+        """Store a value of roughly `size` bytes, thinning the cache now and then.
+
+        With no room, a key that has an owner raises a UserError, and any other is not stored.
+        """
         if key.owner:
             self.reserve(room := key._replace(detail=f"{key.detail}-room"), size)
             try:
@@ -73,6 +82,10 @@ class Scratch:
             self._dump(key, value)
 
     def reserve(self, key: Key, size: int) -> None:
+        """Make an empty file of `size` bytes for the key.
+
+        Raises a UserError if that would pass the owner's share of the limit, or the disk is full.
+        """
         with self._refusing_a_full_disk(), FileLock(self.folder("") / "lock"):
             own = self.owned_bytes(key.owner)
             left = UPLOADS_SHARE * self.limit - self.owned_bytes() + own
@@ -87,17 +100,21 @@ class Scratch:
         self.tidy()
 
     def fill(self, key: Key, start: int, piece: bytes) -> None:
+        """Write a piece of bytes at offset `start` in the file that `reserve` made."""
         with self._refusing_a_full_disk(), self._path(key).open("r+b") as stream:
             stream.seek(start)
             stream.write(piece)
 
     def content(self, key: Key) -> bytes:
+        """Return the raw bytes of the key's file."""
         return self._path(key).read_bytes()
 
     def remove(self, owner: str, id: str, detail_start: str) -> None:
+        """Delete the owner's files that have this id and a detail starting `detail_start`."""
         _remove((self._workspaces / owner).glob(f"*{id}-{detail_start}*"))
 
     def keep_only(self, owner: str, ids: Collection[str]) -> None:
+        """Delete the owner's files whose id is not in `ids`, and the cache's files of those ids."""
         folder = self._workspaces / owner
         for id in {path.name.lstrip(".").partition("-")[0] for path in folder.glob("*")} - set(ids):
             _remove(folder.glob(f"*{id}-*"))
@@ -106,6 +123,7 @@ class Scratch:
             shutil.rmtree(folder, ignore_errors=True)
 
     def share(self, owner: str, heir: str) -> None:
+        """Give the workspace `heir` hard links to all of the finished files that `owner` has."""
         # A finished file is replaced and never edited, so the two can have the same one.
         unfinished = shutil.ignore_patterns(".*", "*-upload.*", "*-room.*")
         with suppress(OSError):
@@ -114,11 +132,17 @@ class Scratch:
             )
 
     def owned_bytes(self, owner: str = "") -> int:
-        """Of one workspace, or of all. A file that several have is counted once."""
+        """Return the bytes that one workspace owns or, with no `owner`, that all of them own.
+
+        A file that several workspaces share is counted once.
+        """
         return sum({s.st_ino: s.st_size for _, s in _files(self._workspaces / owner)}.values())
 
     def tidy(self, coming: int = 0) -> None:
-        """Thin the cache out until all is within the limit, with `coming` bytes more."""
+        """Evict cached files if the store, with `coming` bytes more, would pass its limit.
+
+        The lowest eviction priority goes first, and within a priority the oldest file.
+        """
         self._written = 0
         cached = [each for each in _files(self._cache) if not each[0].name.startswith(".")]
         size = coming + self.owned_bytes() + sum(stat.st_size for _, stat in cached)
@@ -131,10 +155,15 @@ class Scratch:
             size -= stat.st_size
 
     def forget_runs(self) -> None:
+        """Delete the cached keyframes and maps' cells, but keep the scaled data."""
         _remove(self._cache.glob(f"*.[0-{SCALED_PRIORITY - 1}]"))
 
     def folder(self, name: str) -> Path:
-        """Made again if need be: a system clears temporary folders that have lain idle."""
+        """Return the named folder under the root, making both if need be.
+
+        A system clears temporary folders that have lain idle. Raises SystemExit if another user
+        owns the root.
+        """
         self.root.mkdir(0o700, exist_ok=True)
         if hasattr(os, "getuid") and self.root.lstat().st_uid != os.getuid():
             raise SystemExit(f"Another user has taken {self.root}.")
@@ -142,10 +171,12 @@ class Scratch:
         return folder
 
     def _path(self, key: Key) -> Path:
+        """Return the path of a key's file, whose suffix is its eviction priority."""
         folder = self._workspaces / key.owner if key.owner else self._cache
         return folder / f"{key.id}-{key.detail}.{key.eviction_priority}"
 
     def _dump(self, key: Key, value: object) -> None:
+        """Write a value to the key's file, replacing any earlier file atomically."""
         self.folder(f"workspaces/{key.owner}" if key.owner else "cache")
         with replacing(self._path(key)) as draft:
             if key.eviction_priority == SCALED_PRIORITY:
@@ -155,6 +186,7 @@ class Scratch:
 
     @contextmanager
     def _refusing_a_full_disk(self) -> Iterator[None]:
+        """Turn an OSError in the block into a "disk is full" UserError, and delete cached runs."""
         try:
             yield
         except OSError as error:

@@ -30,7 +30,10 @@ _ID = "notebook"
 
 
 class NotebookSession:
-    """Any thread may call it. Once it is closed, calls run on the caller's own thread."""
+    """A notebook's workspace, which a scheduler trains on a background thread.
+
+    Any thread may call its methods. Once it is closed, calls run on the caller's own thread.
+    """
 
     def __init__(
         self,
@@ -41,7 +44,10 @@ class NotebookSession:
         budget: int,
         files: Files,
     ) -> None:
-        """`dataset` is what `data` names, unless that is built in."""
+        """Open the Explore page on the data and the recipe, and start the scheduler's thread.
+
+        `dataset` is the data set that `data` names, or None if that is built in.
+        """
         store, backends = MemoryStore(ALONE.memory_mb * 10**6), map(select_backend, (device, "cpu"))
         is_on_one_thread = any(pool["num_threads"] == 1 for pool in threadpool_info())
         self._host = Host(
@@ -74,12 +80,13 @@ class NotebookSession:
         self._thread.start()
 
     def read(self, reader: Callable[[ExploreScreen], T]) -> T:
-        """Call `reader` between two steps."""
+        """Call `reader` on the scheduler's thread between two steps, and return its result."""
         if threading.current_thread() is self._thread:
             return reader(self._screen)
         future: Future[T] = Future()
 
         def call() -> None:
+            """Call the reader, and put its result or its error in the future."""
             try:
                 future.set_result(reader(self._screen))
             except Exception as error:
@@ -92,9 +99,10 @@ class NotebookSession:
         return future.result()
 
     def apply(self, command: Command) -> None:
-        """Returns when the command has had its effect, or raises why it has not."""
+        """Apply a command and wait until it has had its effect, or raise the reason why not."""
 
         def applied(screen: ExploreScreen) -> None:
+            """Apply the command and let the page catch up, raising if a "step" diverges."""
             self._workspace.page.apply(command)
             if command.name in ("play", "pause"):
                 self._is_played = command.name == "play"
@@ -106,7 +114,10 @@ class NotebookSession:
         self.read(applied)
 
     def take_home(self, suffix: str) -> bytes:
+        """Return the run as the kind of file that `suffix` names."""
+
         def made(screen: ExploreScreen) -> bytes:
+            """Store the current checkpoint, and return the file's bytes."""
             screen.timeline.keep()
             return self._host.files.take_home(_ID, self._workspace.saved(), suffix, self._host)
 
@@ -123,7 +134,10 @@ class NotebookSession:
             self._calls.put(lambda: scheduler.let_train_unwatched(_ID, self._is_played))
 
     def attach(self, receiver: Callable[[bytes], object], plots: Sequence[str] = ()) -> int:
-        """`receiver` gets frames, on the scheduler's thread. Gives its connection's number."""
+        """Add a connection whose frames go to `receiver`, and return the connection's number.
+
+        `receiver` is called on the scheduler's thread.
+        """
         self._receivers[number := next(self._numbers)] = receiver
         self.read(lambda _: self._scheduler.attach(number, _ID, None, plots=plots))
         return number
@@ -139,11 +153,15 @@ class NotebookSession:
         self.read(lambda _: None)  # a turn comes between the two, and hears it
 
     def detach(self, number: int) -> None:
+        """Remove a connection, so that its receiver gets no more frames."""
         self.read(lambda _: self._scheduler.detach(number))
         del self._receivers[number]
 
     def close(self) -> None:
-        """It does not wait, since the garbage collector may call it on any thread."""
+        """Ask the scheduler's thread to stop, and return at once.
+
+        This does not wait, since the garbage collector may call it on any thread.
+        """
 
         def stop() -> None:
             with self._closing:
@@ -152,6 +170,7 @@ class NotebookSession:
         self._calls.put(stop)
 
     def _work(self) -> None:
+        """Alternate the scheduler's turns with queued calls, until the session is closed."""
         while not (self.closed.is_set() and self._calls.empty()):
             try:
                 wait = 0 if self.closed.is_set() else self._scheduler.turn()
