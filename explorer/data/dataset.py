@@ -35,7 +35,7 @@ class Dataset:
 
     @property
     def start_time(self) -> float | None:
-        """When the first bin starts, in seconds."""
+        """The time in seconds at which the first bin starts, or None if there are no bins."""
         return None if self.bin_starts is None else float(self.bin_starts[0])
 
     @property
@@ -56,7 +56,7 @@ class Dataset:
         return self.feature_names[feature] if self.feature_names else f"column [{feature}]"
 
     def with_rows(self, rows: np.ndarray | slice) -> "Dataset":
-        """Return only those examples, with their labels, names, times and positions."""
+        """Return the data set with only some rows, and their labels, names, times and positions."""
         arrays = "examples", "labels", "bin_starts", "position"
         kept = {n: values[rows] for n in arrays if (values := getattr(self, n)) is not None}
         if self.example_names is not None:
@@ -67,6 +67,7 @@ class Dataset:
         return f"<Dataset {self.name!r}: {self.describe()}>"
 
     def describe(self) -> str:
+        """Return the data's size and kind in a phrase, such as "4,000 images of 8×8, no labels"."""
         count, width = self.examples.shape
         plural = "s" * (width > 1)
         if self.bin_width:
@@ -84,6 +85,8 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Limits:
+    """The largest input that the readers accept."""
+
     unpacked_bytes: int = 4 * 10**9
     values: int = 10**9
     image_pixels: int = 80 * 10**6
@@ -91,20 +94,24 @@ class Limits:
     features: int = 10**7
 
     def check_bytes(self, name: str, size: int) -> None:
+        """Refuse a file whose unpacked size is past the limit."""
         if size > self.unpacked_bytes:
             raise DataError(
                 f"{name} unpacks to more than the limit of {self.unpacked_bytes // 10**6:,} MB."
             )
 
     def check_files(self, name: str, count: int) -> None:
+        """Refuse a count of files or images that is past the limit."""
         if count > self.files:
             raise DataError(f"{name} holds more than the limit of {self.files:,} files or images.")
 
     def check_values(self, name: str, count: int) -> None:
+        """Refuse a total count of numbers that is past the limit."""
         if count > self.values:
             raise DataError(f"{name} holds more than the limit of {self.values:,} numbers.")
 
     def check_features(self, name: str, count: int, advice: str = "") -> None:
+        """Refuse a count of features that is past the limit, with `advice` in the message."""
         if count > self.features:
             raise DataError(
                 f"{name} has more than the limit of {self.features:,} features in an example. "
@@ -112,7 +119,7 @@ class Limits:
             )
 
     def check_matrix(self, name: str, rows: int, columns: int, options: ReadOptions) -> None:
-        """Refuse a matrix from its shape alone, before it is read."""
+        """Refuse a matrix whose shape is past a limit, before the matrix is read."""
         if not options.wants_spikes:  # or else the numbers are times, and the units are checked
             self.check_features(name, rows if options.transpose else columns)
         self.check_values(name, rows * columns)

@@ -22,14 +22,17 @@ class NeedsOption(DataError):
 
 
 def listed(names: Iterable[object]) -> str:
-    """Names for a message, with the middle of a long list left out."""
+    """Return quoted names for a message, with the middle of a long list left out."""
     shown = [repr(name) for name in names]
     return ", ".join(shown if len(shown) <= 8 else [*shown[:6], "…", shown[-1]])
 
 
 @contextmanager
 def parsing(name: str) -> Iterator[None]:
-    """Blame the file for a failure. Only a library's calls go inside, so that our bugs show."""
+    """Turn a failure inside the block into a DataError that calls the named file damaged.
+
+    Only a library's calls go inside, so that our own bugs show.
+    """
     try:
         yield
     except (DataError, ImportError, MemoryError, PermissionError, BlockingIOError):

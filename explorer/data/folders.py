@@ -25,7 +25,7 @@ _NUMBER = re.compile(r" *(?:[\w.]*float\w*\(|['\"])?(\d+(?:_\d+)*\.?\d*(?:[eE][-
 
 
 def folder_of(path: Path) -> list[File]:
-    """The files that belong with this one, if it is a part of such a folder."""
+    """Return the files of the phy, ALF or suite2p folder that a file is part of, or else none."""
     beside = sorted(path.parent.iterdir()) if _MEMBER.fullmatch(path.name) else []
     files = [File.at(each) for each in beside if _MEMBER.fullmatch(each.name)]
     return files if any("iscell" in file.name or "times" in file.name for file in files) else []
@@ -34,7 +34,10 @@ def folder_of(path: Path) -> list[File]:
 def read_folder(
     name: str, files: list[File], options: ReadOptions, limits: Limits
 ) -> Dataset | Spikes | None:
-    """None unless it is one of these."""
+    """Read the files as a phy, ALF or suite2p folder, or return None if they are none of these.
+
+    Raise NeedsOption if there are several such folders, or spike times without their clusters.
+    """
     members = [file for file in files if _MEMBER.fullmatch(file.base_name)]
     for pattern, read in (_PHY, _read_phy), (_ALF, _read_alf), (_SUITE2P, _read_rois):
         own = {file: found for file in members if (found := pattern.fullmatch(file.base_name))}
@@ -57,6 +60,7 @@ def read_folder(
 
 
 def _read_phy(name: str, found: dict[str, File], options: ReadOptions, limits: Limits) -> Spikes:
+    """Read the spikes in a Kilosort or phy folder, marking noise clusters to be left out."""
     check_width(name, options)
     # The clusters are the templates after merging and splitting.
     clusters = found.get("spike_clusters.npy") or found.get("spike_templates.npy")
@@ -89,10 +93,12 @@ def _read_phy(name: str, found: dict[str, File], options: ReadOptions, limits: L
 
 
 def _text(file: File | None) -> str:
+    """Return a file's content as text, or the empty text if there is no file."""
     return file.read().decode("utf-8-sig", "replace") if file else ""
 
 
 def _read_alf(name: str, found: dict[str, File], options: ReadOptions, limits: Limits) -> Spikes:
+    """Read the spikes in an ALF folder, from spikes.times.npy and spikes.clusters.npy."""
     check_width(name, options)
     pair = [[found[key] for key in found if f".{word}." in key] for word in ("times", "clusters")]
     if list(map(len, pair)) != [1, 1]:
@@ -102,6 +108,7 @@ def _read_alf(name: str, found: dict[str, File], options: ReadOptions, limits: L
 
 
 def _read_rois(name: str, found: dict[str, File], options: ReadOptions, limits: Limits) -> Dataset:
+    """Read the traces of the regions that suite2p calls cells, as frames × cells."""
     is_open = options.key in (None, "iscell", found["iscell.npy"].folder)
     signals = ["spks", "f"] if is_open else [str(options.key).lower()]
     if not (file := next((found[key] for s in signals if (key := f"{s}.npy") in found), None)):

@@ -63,6 +63,10 @@ _FEW_IMAGES = 20  # beside a data file, fewer than this may be plots of it
 def read_files(
     name: str, files: list[File], options: ReadOptions, limits: Limits
 ) -> Dataset | Spikes:
+    """Choose the data among some files, and read it with the reader for its format.
+
+    Raise NeedsOption if several files could be meant, and DataError if none can be read.
+    """
     if chosen := [file for file in files if options.key in (file.name, file.base_name)]:
         files, options = chosen, replace(options, key=None)
     if found := read_folder(name, files, options, limits):  # Kilosort saves plots there too
@@ -97,10 +101,12 @@ def read_files(
 
 
 def _is_idx(file: File) -> bool:
+    """Return whether a file is named as IDX files are, such as "train-images-idx3-ubyte"."""
     return file.inner_suffix not in READERS and bool(re.search("idx|ubyte", file.base_name))
 
 
 def _is_data(file: File) -> bool:
+    """Return whether a file has a format that can be read, and is not a readme or other prose."""
     if file.suffix == ".txt":  # rather than prose
         start = file.read(4096)
         return 5 * sum(map(start.count, b"0123456789")) > len(start)
@@ -108,6 +114,6 @@ def _is_data(file: File) -> bool:
 
 
 def _is_text(file: File) -> bool:
-    """Whether a file of another suffix may be a table, rather than binary, JSON or markup."""
+    """Return whether a file of unknown suffix may be a table, and not binary, JSON or markup."""
     start = file.read(1024).removeprefix(b"\xef\xbb\xbf").strip()
     return bool(start) and b"\0" not in start and not start.startswith((b"{", b"[", b"<", b"%PDF"))

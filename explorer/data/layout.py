@@ -9,6 +9,8 @@ ROLE_OPTIONS = ("label", "time", "unit", "trial", "stimulus")  # each gives the 
 
 
 class Column(NamedTuple):
+    """One column of a table as it is shown: its position, name, role and first cells."""
+
     position: int
     name: str  # empty if it has none
     role: str
@@ -18,15 +20,21 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    """The facts that a reader worked out about its input, and the columns of any table."""
+
     facts: Mapping[str, str] = field(default_factory=dict)  # such as {"Separator": "comma"}
     columns: tuple[Column, ...] = ()  # of a very wide table, the ends and any that are not features
     width: int = 0
 
     def plus(self, facts: Mapping[str, str]) -> "Layout":
+        """Return a copy of the layout with these facts added."""
         return replace(self, facts={**self.facts, **facts})
 
     def first_rows(self) -> str:
-        """Each column's position, name and role above its first cells, in aligned text."""
+        """Return each column's position, name and role above its first cells, in aligned text.
+
+        Of the features, only those in the first eight columns or the last are shown.
+        """
         ends = *range(8), self.width - 1
         shown = [c for c in self.columns if c.role != FEATURE or c.position in ends]
         lines = [(f"[{c.position}]", c.name[:20], c.role, *c.cells) for c in shown]

@@ -29,6 +29,8 @@ _EXPECTED = {
 
 @dataclass(frozen=True)
 class Option:
+    """One option of `load_data`: its name, wording and kind, and how its values are checked."""
+
     name: str
     default: Any
     label: str
@@ -38,7 +40,7 @@ class Option:
     off: str = ""  # the flag that sets it to False, if it may be. A page takes "none".
 
     def checked(self, value: Any) -> Any:
-        """`value` as plain Python, or a DataError that says what is allowed."""
+        """Return a value as plain Python, or raise a DataError that says what is allowed."""
         value = value.tolist() if hasattr(value, "tolist") else value
         if value is None or (value is True and self.off):
             return self.default
@@ -70,10 +72,11 @@ class Option:
 
     @property
     def choices(self) -> list[Any]:
+        """The values in the option's menu, other than None."""
         return [value for value in (self.menu or {}).values() if value is not None]
 
     def parsed(self, text: str) -> Any:
-        """A value from what was typed in a field or after a flag, or chosen in a menu."""
+        """Return the checked value of text from a field, a flag or a menu."""
         if self.menu and text in self.menu:
             return self.menu[text]
         word: Any = text.strip()
@@ -96,7 +99,7 @@ class Option:
         return self.checked(word)
 
     def text(self, value: Any) -> str:
-        """What `parsed` turns into `value`."""
+        """Return a value as a user would type or choose it: the inverse of `parsed`."""
         if chosen := [text for text, each in (self.menu or {}).items() if each == value]:
             return chosen[0]
         if value is None or value is False:
@@ -108,10 +111,12 @@ class Option:
 
 
 def _option(label: str, kind: str, help: str, default: Any = None, **details: Any) -> Any:
+    """Return a dataclass field that carries an option's label, kind and help."""
     return field(default=default, metadata={"label": label, "kind": kind, "help": help, **details})
 
 
 def _menu(label: str, kind: str, help: str, **menu: object) -> Any:
+    """Return the field of an option with a menu, whose first entry is "automatic" (None)."""
     return _option(label, kind, help, menu={"automatic": None, **menu})
 
 
@@ -125,7 +130,10 @@ _COLOURS, _SPLITS = {"grey": False, "kept": True}, {"train": "train", "test": "t
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None means "work it out". A column is given by its name, or by its position from 0."""
+    """The options that say how to read some data, checked as they are set.
+
+    None means "work it out". A column is given by its name, or by its position from 0.
+    """
 
     label: Name | bool | None = _option(
         "Label column", "name", "The label's column or variable.", off="no-label"
@@ -191,34 +199,43 @@ class ReadOptions:
             raise DataError(f"`stop` ({self.stop:g} s) must come after `start` ({self.start:g} s).")
 
     def chosen(self) -> dict[str, Any]:
-        """The options that differ from their defaults. This is plain JSON, for `from_json`."""
+        """Return the options that differ from their defaults, as plain JSON for `from_json`."""
         return {name: value for name, value in vars(self).items() if value != OPTIONS[name].default}
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "ReadOptions":
+        """Build the options from plain values by name, refusing an unknown name."""
         if unknown := [name for name in values if name not in OPTIONS]:
             raise DataError(f"There is no option {unknown[0]!r:.40}. Use {', '.join(OPTIONS)}.")
         return cls(**values)
 
     @classmethod
     def from_texts(cls, texts: Mapping[str, str]) -> "ReadOptions":
+        """Build the options from the text that was typed or chosen for each."""
         return cls(**{name: OPTIONS[name].parsed(text) for name, text in texts.items()})
 
     def names(self, option: str) -> tuple[Name, ...]:
-        """The columns that an option names."""
+        """Return the columns that an option names, as a tuple that is empty if it names none."""
         value = getattr(self, option)
         return value if isinstance(value, tuple) else (value,) * (type(value) in (str, int))
 
     @property
     def names_spike_columns(self) -> bool:
+        """True if `time`, `unit`, `trial` or `stimulus` names a column."""
         return any(map(self.names, ("time", "unit", "trial", "stimulus")))
 
     @property
     def wants_spikes(self) -> bool:
+        """True if the options suggest spike times, by a bin width or by naming a spike's column."""
         return bool(self.bin_width) or self.names_spike_columns
 
     @property
     def denies_spikes(self) -> bool:
+        """True if the options rule out spike times.
+
+        They do if `bin_width` or `time` is False, or if a label is named and nothing suggests
+        spikes.
+        """
         is_labelled = bool(self.names("label")) and not self.wants_spikes
         return self.bin_width is False or self.time is False or is_labelled
 
@@ -227,9 +244,13 @@ OPTIONS = {f.name: Option(f.name, f.default, **f.metadata) for f in fields(ReadO
 
 
 def reworded(message: str, spell: Callable[[Option, Any], str]) -> str:
-    """`message`, with each option as `spell` writes it. Where no value is given, it gets None."""
+    """Return a message with each option in backticks rewritten by `spell(option, value)`.
+
+    Where the message gives no value, `spell` gets None.
+    """
 
     def spelt(found: re.Match[str]) -> str:
+        """Return one mention rewritten, or unchanged if it is not a valid option and value."""
         try:
             option = OPTIONS[found[1]]
             return spell(option, option.checked(ast.literal_eval(found[2])) if found[2] else None)
@@ -244,6 +265,7 @@ def answers_in(message: str) -> list[tuple[Option, Any]]:
     answers: list[tuple[Option, Any]] = []
 
     def note(option: Option, value: Any) -> str:
+        """Add an option to the answers if it has a value."""
         answers.extend([(option, value)] * (value is not None))
         return ""
 
@@ -252,5 +274,5 @@ def answers_in(message: str) -> list[tuple[Option, Any]]:
 
 
 def for_page(message: str) -> str:
-    """`message`, with options named by their fields' labels."""
+    """Return a message with its options named by the labels of their fields on a page."""
     return reworded(message, lambda o, v: f"“{o.label}”" + f" to {o.text(v)}" * (v is not None))

@@ -7,6 +7,7 @@ from explorer.data.preprocessing import propose
 
 
 def summarise(dataset: Dataset) -> dict[str, str]:
+    """Return a data set's shape, range, proposed scaling, features and labels, by heading."""
     examples, proposal = dataset.examples, propose(dataset)
     facts = {
         "Shape": dataset.describe(),
@@ -23,4 +24,5 @@ def summarise(dataset: Dataset) -> dict[str, str]:
 
 
 def _first_few(items: list[str]) -> str:
+    """Return the first ten items joined by commas, with an ellipsis if there are more."""
     return ", ".join(items[:10]) + (", …" if len(items) > 10 else "")

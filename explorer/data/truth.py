@@ -22,11 +22,12 @@ class Match:
 
     @property
     def matched(self) -> np.ndarray:
+        """A mask of the planted features that were paired with a unit."""
         return self.units >= 0
 
     @property
     def recovered(self) -> int:
-        """How many features are matched with |r| of 0.9 or more."""
+        """The number of planted features that are matched with |r| of 0.9 or more."""
         return int(np.count_nonzero(self.correlations >= RECOVERED))
 
     def filters_among(self, filters: np.ndarray) -> np.ndarray:
@@ -67,9 +68,10 @@ def match_truth(truth: np.ndarray, filters: np.ndarray) -> Match:
 
 
 def best_pairs(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows and columns, one to one, with the greatest sum: the Hungarian method.
+    """Return the rows and columns that, paired one to one, give the greatest sum of gains.
 
-    SciPy has this, but the pages need it in a browser too, where there is only NumPy.
+    This is the Hungarian method. SciPy has it, but the pages need it in a browser too, where there
+    is only NumPy.
     """
     if len(gains) > gains.shape[1]:
         return best_pairs(gains.T)[::-1]
@@ -98,6 +100,7 @@ def best_pairs(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _standardised(rows: np.ndarray) -> np.ndarray:
+    """Return the rows centred and of length 1, with zeros for a constant or non-finite row."""
     rows = np.where(np.isfinite(rows).all(axis=1, keepdims=True), rows, 0).astype(np.float64)
     centred = rows - rows.mean(axis=1, keepdims=True)
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)

@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 def read_units(
     name: str, arrays: Mapping[str, Variable], options: ReadOptions, limits: Limits
 ) -> Spikes:
+    """Read the spikes in an NWB file's table of units, with the intervals that were observed."""
+
     def column(key: str) -> np.ndarray:
+        """Load the array at a path as a flat one, refusing a file that lacks it."""
         if key not in arrays:
             raise DataError(f"{name} is damaged: it has no {key}.")
         return arrays[key].vector(name, limits)
@@ -64,9 +67,9 @@ def read_units(
 
 
 def arrays_in(file: "h5py.File") -> tuple[dict[str, "h5py.Dataset"], bool]:
-    """The file's own arrays, unread, and whether it has others, which lie in other files.
+    """Return a file's own arrays, unread, and whether it also refers to other files.
 
-    Those are never opened: an upload must not name files on the server.
+    The other files are never opened: an upload must not name files on the server.
     """
     import h5py
 
@@ -81,6 +84,7 @@ def arrays_in(file: "h5py.File") -> tuple[dict[str, "h5py.Dataset"], bool]:
 
 @contextmanager
 def opened(name: str, path: Path) -> Iterator["h5py.File"]:
+    """Yield an HDF5 file open for reading, trying again without a lock if the first try fails."""
     import h5py
 
     with parsing(name):
@@ -93,6 +97,7 @@ def opened(name: str, path: Path) -> Iterator["h5py.File"]:
 
 
 def read_hdf5(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    """Read an NWB file's units, or another HDF5 file's variables. Refuse pandas' layout."""
     with file.on_disk() as path, opened(file.name, path) as root:
         with parsing(file.name):
             arrays = arrays_in(root)[0]
@@ -106,6 +111,7 @@ def read_hdf5(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spi
 
 
 def _variable(key: str, array: "h5py.Dataset") -> Variable:
+    """Return an HDF5 array as an unread variable, with any unit of measurement that it states."""
     # SONATA's timestamps are milliseconds, unless they say otherwise.
     is_sonata = key.startswith("spikes/") and key.endswith("/timestamps")
     is_sonata = is_sonata and ("node_ids" in array.parent or "gids" in array.parent)
@@ -115,6 +121,7 @@ def _variable(key: str, array: "h5py.Dataset") -> Variable:
 
 
 def _values(array: "h5py.Dataset") -> np.ndarray:
+    """Load a whole HDF5 array, decoding any text as UTF-8."""
     import h5py
 
     is_text = h5py.check_string_dtype(array.dtype)

@@ -22,6 +22,7 @@ Listing = list[tuple[str, tuple[int, ...], str]]  # name, shape and class
 
 
 def read_matlab(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    """Read examples or spikes from a MATLAB file, refusing one that refers to other files."""
     from scipy.io import loadmat, whosmat
     from scipy.io.matlab import matfile_version
 
@@ -50,6 +51,10 @@ def read_matlab(file: File, options: ReadOptions, limits: Limits) -> Dataset | S
 
 
 def _is_wanted(key: str, options: ReadOptions) -> bool:
+    """Return whether a variable may be needed: any is, unless the `key` option chooses one.
+
+    Then only the top-level variables that `key`, `label` and `time` name are wanted.
+    """
     roots = [
         re.split("[./]", str(each))[0] for each in (key, options.key, options.label, options.time)
     ]
@@ -63,7 +68,10 @@ def _read(
     options: ReadOptions,
     limits: Limits,
 ) -> Dataset | Spikes:
+    """Turn a MATLAB file's listing into variables, and read examples or spikes from them."""
+
     def value(key: str) -> object:
+        """Load one top-level variable from the file."""
         with parsing(name):
             return load(variable_names=[key])[key]
 
@@ -85,7 +93,10 @@ def _read(
 
 
 def _opened_out(root: str, value: object) -> dict[str, Variable]:
-    """Fields are joined by dots. One field of many cells or structs is one variable."""
+    """Return the variables inside a struct or cell, named by their fields joined with dots.
+
+    One field of many cells or structs is one variable.
+    """
     leaves: dict[str, dict[str, object]] = defaultdict(dict)
     for key, place, leaf in _leaves(root, (), value):
         leaves[key][".".join(map(str, place))] = leaf
@@ -95,6 +106,10 @@ def _opened_out(root: str, value: object) -> dict[str, Variable]:
 def _leaves(
     key: str, place: tuple[int, ...], value: object
 ) -> Iterator[tuple[str, tuple[int, ...], object]]:
+    """Yield each innermost value of nested structs and cells as (dotted name, place, value).
+
+    A place is the value's position, from 1, in each cell or struct array around it.
+    """
     # SciPy gives record and object arrays, and pymatreader gives dicts and lists.
     if isinstance(value, np.ndarray) and value.dtype.names:
         value = {field: value[field] for field in value.dtype.names}
@@ -112,6 +127,7 @@ def _leaves(
 
 
 def _variable(items: dict[str, object]) -> Variable:
+    """Return one variable from a field's values by place: an array, or else a cell of arrays."""
     whole = items.get("")
     if hasattr(whole, "toarray"):
         return Variable(np.shape(whole), lambda: whole)  # type: ignore[call-overload]

@@ -27,7 +27,10 @@ def from_array(
     labels: np.ndarray | None = None,
     examples_last: bool = False,
 ) -> Dataset | Spikes:
-    """A matrix, a table of records, or a stack of grey or colour images."""
+    """Read a matrix, a table of records, or a stack of images as examples or spikes.
+
+    `examples_last` says that the format stacks images along the last axis, as MATLAB does.
+    """
     if isinstance(data, np.ndarray) and (fields := data.dtype.names):
         return read_columns(name, fields, [data[each].ravel() for each in fields], options)
     array = _dense(name, data, options, limits)
@@ -71,6 +74,10 @@ def from_array(
 
 
 def _dense(name: str, data: object, options: ReadOptions, limits: Limits) -> np.ndarray:
+    """Return the data as a dense array of real numbers, with NaN for masked values.
+
+    Refuse ragged rows, other types, and a sparse matrix that would be past the limits.
+    """
     if hasattr(data, "toarray") and hasattr(data, "shape"):
         try:
             check_shape(name, data.shape, options, limits)
@@ -119,7 +126,11 @@ def _arranged(
     labels: np.ndarray | None,
     examples_last: bool,
 ) -> tuple[np.ndarray, str]:
-    """A view with examples first and any colours last, and what the stored axes are."""
+    """Return the array with examples first and any colours last, and its stored axes in words.
+
+    The result is a view, unless `feature_axis` needs a copy. A shape that is neither a matrix nor
+    images is refused.
+    """
     shape, n_labels = array.shape, None if labels is None else len(labels)
     is_labelled_last = array.ndim > 1 and shape[0] != n_labels == shape[-1]
     if (axis := options.feature_axis) is not None:
@@ -147,11 +158,13 @@ def _arranged(
 
 
 def read_npy(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    """Read an npy file as examples or spikes, checking its shape against the limits first."""
     check_shape(file.name, npy_header(file)[0], options, limits)
     return from_array(file.name, npy_array(file, limits), options, limits)
 
 
 def npy_header(file: File) -> tuple[tuple[int, ...], np.dtype]:
+    """Return the shape and type of an npy file's array, without reading its values."""
     with parsing(file.name), file.open() as stream:
         is_first_version = np.lib.format.read_magic(stream) == (1, 0)
         formats = np.lib.format
@@ -161,6 +174,7 @@ def npy_header(file: File) -> tuple[tuple[int, ...], np.dtype]:
 
 
 def npy_array(file: File, limits: Limits) -> np.ndarray:
+    """Load an npy file's array, refusing pickled objects and an array past the limit."""
     shape, dtype = npy_header(file)
     if dtype.hasobject:
         raise DataError(
@@ -173,7 +187,7 @@ def npy_array(file: File, limits: Limits) -> np.ndarray:
 
 
 def read_idx(files: list[File], options: ReadOptions, limits: Limits) -> Dataset | Spikes:
-    """A file of images, and perhaps a second one of labels."""
+    """Read an IDX file of examples, such as MNIST's, and perhaps a second file of labels."""
     shapes = {}
     for file in files:
         with file.open() as stream:
@@ -187,6 +201,7 @@ def read_idx(files: list[File], options: ReadOptions, limits: Limits) -> Dataset
 
 
 def _idx_header(name: str, stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    """Read an IDX stream's header, and return the shape and type that it states."""
     with parsing(name):
         zero, kind, rank = struct.unpack(">HBB", stream.read(4))
         if zero or kind not in _IDX_TYPES:
@@ -195,6 +210,7 @@ def _idx_header(name: str, stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype
 
 
 def idx_array(file: File, limits: Limits) -> np.ndarray:
+    """Load an IDX file's array, refusing a file whose length does not fit its header."""
     with file.open() as stream:
         shape, dtype = _idx_header(file.name, stream)
         limits.check_values(file.name, math.prod(shape))

@@ -32,6 +32,8 @@ _ID_NAMES = ("cluid", "cluster_id", "unit_id", "uid", "id", "ids", "name", "name
 
 @dataclass(frozen=True, eq=False)
 class Variable:
+    """A named array in a file, whose shape is known before its values are loaded."""
+
     shape: tuple[int, ...]
     load: Callable[[], object]
     is_numeric: bool = True
@@ -41,11 +43,12 @@ class Variable:
 
     @classmethod
     def of(cls, array: np.ndarray) -> "Variable":
+        """Return the variable for an array that is already in memory."""
         return cls(array.shape, lambda: array, array.dtype.kind in "biufc")
 
     @property
     def is_matrix(self) -> bool:
-        """Whether it could be examples: a matrix, a stack, or a cell of images or of rows."""
+        """True if the variable could be examples: a matrix, a stack, or cells of images or rows."""
         if self.cells is None:
             return self.is_numeric and sum(side > 1 for side in self.shape) > 1
         shapes = {cell.shape for cell in self.cells.values()}
@@ -54,9 +57,11 @@ class Variable:
 
     @property
     def is_vector(self) -> bool:
+        """True if the variable is a plain array with exactly one axis longer than 1."""
         return self.cells is None and sum(side > 1 for side in self.shape) == 1
 
     def vector(self, owner: str, limits: Limits) -> np.ndarray:
+        """Load the values as a flat array, with bytes decoded. `owner` names the file in errors."""
         limits.check_values(owner, math.prod(self.shape))
         with parsing(owner):
             values = np.ravel(np.asarray(self.load()))
@@ -66,6 +71,7 @@ class Variable:
 
 
 def read_npz(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    """Read examples or spikes from an npz of named arrays, or of one SciPy sparse matrix."""
     variables = {}
     for member in unzipped(file, limits):
         shape, dtype = npy_header(member)
@@ -86,6 +92,7 @@ def read_npz(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spik
 
 
 def read_safetensors(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    """Read examples or spikes from a safetensors file, skipping tensors of unknown types."""
     from safetensors import deserialize
 
     limits.check_bytes(file.name, len(content := file.read(limits.unpacked_bytes + 1)))
@@ -108,6 +115,11 @@ def from_variables(
     limits: Limits,
     examples_last: bool = False,
 ) -> Dataset | Spikes:
+    """Choose the spike times, or the matrix and its labels, among variables, and read them.
+
+    `examples_last` says that the format stacks images along the last axis, as MATLAB does. Raise
+    NeedsOption unless exactly one variable fits.
+    """
     if options.label not in variables and (column := position_in(options.label)) is not None:
         options = replace(options, label=column)
     key = options.time if options.time in variables else options.key
@@ -136,20 +148,23 @@ def from_variables(
 
 
 def _within(key: str | None, variables: Mapping[str, Variable]) -> list[str]:
-    """The variable of this name, or the fields of the struct or group."""
+    """Return the names that `key` selects: one variable, or a struct's or group's fields.
+
+    A `key` of None selects every variable.
+    """
     if key in variables and not any(other.startswith(f"{key}.") for other in variables):
         return [str(key)]
     return [each for each in variables if key is None or each.startswith((f"{key}.", f"{key}/"))]
 
 
 def _parts(key: str) -> tuple[str, str]:
-    """The struct or group, and the variable's own name in lower case."""
+    """Split a name into its struct or group, and the variable's own name in lower case."""
     parent, _, own = key.replace("/", ".").rpartition(".")
     return parent, own.lower()
 
 
 class _Choice:
-    """Reads variables, and remembers which."""
+    """A reader of a file's variables, which lists in `used` the variables that it chose."""
 
     def __init__(
         self, name: str, variables: Mapping[str, Variable], options: ReadOptions, limits: Limits
@@ -158,9 +173,14 @@ class _Choice:
         self.used: list[str] = []
 
     def vector(self, key: str) -> np.ndarray:
+        """Load the named variable as a flat array."""
         return self.variables[key].vector(self.name, self.limits)
 
     def examples(self, key: str, examples_last: bool) -> Dataset | Spikes:
+        """Read the named variable as examples, with any labels that go with it.
+
+        A matrix that turns out to hold spike times gives Spikes.
+        """
         name, options, limits, variable = self.name, self.options, self.limits, self.variables[key]
         label = self._label_for(key)
         labels = None if label is None else self._labels(label)
@@ -186,7 +206,10 @@ class _Choice:
         return replace(found, layout=found.layout.plus(facts))
 
     def _labels(self, key: str) -> np.ndarray | None:
-        """From a list, or from a matrix with a single 1 for each example."""
+        """Return the labels in a list, or in a one-hot matrix.
+
+        Any other matrix gives None, or is refused if the `label` option named it.
+        """
         labels, shape = self.vector(key), self.variables[key].shape
         if labels.dtype.kind == "U":
             spellings, which = np.unique(labels, return_inverse=True)
@@ -201,13 +224,18 @@ class _Choice:
         return None
 
     def _label_for(self, key: str) -> str | None:
-        """`testdata` goes with `testlabels`, `x_train` with `y_train`, and `a.x` with `a.y`."""
+        """Return the name of the variable that labels the data in `key`, or None.
+
+        Unless the `label` option decides, `testdata` goes with `testlabels`, `x_train` with
+        `y_train`, and `a.x` with `a.y`.
+        """
         if isinstance(self.options.label, str):
             return _within(self.options.label, self.variables)[0]
         if self.options.label is False or position_in(self.options.label) is not None:
             return None
 
         def qualifier(own: str, word: re.Pattern[str], letter: str) -> str | None:
+            """Return a name without `word` or an end `letter`, or None if it has neither."""
             rest = word.sub("", own) if word.search(own) else None
             if rest is None and (own.startswith(letter) or own.endswith(letter)):
                 rest = own[1:] if own.startswith(letter) else own[:-1]
@@ -227,6 +255,10 @@ class _Choice:
         return next((found[place] for place in places if place in found), None)
 
     def spikes(self, keys: list[str], has_matrices: bool) -> Dataset | Spikes | None:
+        """Read the spike times among the named variables, or return None if there are none.
+
+        Raise NeedsOption if several variables are equally likely to be the times.
+        """
         numeric = [key for key in keys if self.variables[key].is_numeric]
         ranks = {key: rank for key in numeric if (rank := self._rank(key, len(keys) == 1))}
         best = [key for key in ranks if ranks[key] == max(ranks.values())]
@@ -239,7 +271,7 @@ class _Choice:
         return self._one_variable_a_unit(numeric) if not has_matrices and len(numeric) > 1 else None
 
     def _rank(self, key: str, is_only_one: bool) -> int:
-        """How surely a variable is spike times: 0 if it is not."""
+        """Return a score for how surely a variable holds spike times: 0 if it does not."""
         variable, own = self.variables[key], _parts(key)[1]
         # Beside `times` in seconds, `ts` is the same in samples.
         named = (2 + ("time" in own) + ("spike" in key.lower())) * trains.names_time(own)
@@ -257,6 +289,7 @@ class _Choice:
         return named or is_only_one or all(map(trains.is_rising, cells))
 
     def _beside(self, key: str, count: int) -> list[str]:
+        """Return the names of the other vectors of length `count` in the same struct or group."""
         return [
             other
             for other, variable in self.variables.items()
@@ -265,7 +298,7 @@ class _Choice:
         ]
 
     def _events(self, key: str) -> Dataset | Spikes:
-        """The vectors that are as long as this one of times are a table's columns."""
+        """Read a vector of spike times, and the vectors of its length beside it, as one table."""
         given = {role: names for role in ROLE_OPTIONS if (names := self.options.names(role))}
         told = [str(each) for names in given.values() for each in names if each in self.variables]
         count, unit = math.prod(self.variables[key].shape), self.variables[key].unit
@@ -277,6 +310,10 @@ class _Choice:
         return read_columns(self.name, titles, list(map(self.vector, keys)), options, [unit])
 
     def _cells(self, key: str) -> Spikes:
+        """Read a MATLAB cell array in which each cell lists one unit's spike times.
+
+        A grid of cells may be trials by units, and raises NeedsOption unless `trial` says how.
+        """
         variable, trial = self.variables[key], self.options.trial
         cells, self.used = variable.cells or {}, [key]
         ids, beside = list(cells), {_parts(k)[1]: k for k in self._beside(key, len(cells))}
@@ -301,6 +338,7 @@ class _Choice:
         return replace(spikes, units=places[1 - axis], ids=names, trials=trials)
 
     def _one_variable_a_unit(self, keys: list[str]) -> Spikes | None:
+        """Read each vector as one unit's spike times, or return None unless all are sorted."""
         keys = [key for key in keys if self.variables[key].cells is None]
         stems = [re.sub(r"\d+", "", key) for key in keys if self.variables[key].is_vector]
         # A lone number is a setting, unless it is named as the units are.

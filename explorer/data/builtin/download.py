@@ -12,10 +12,15 @@ from explorer.data.files import File, gunzipped
 def fetch(
     dataset: str, url: str, spellings: tuple[str, ...], checksum: str, folder: str | None
 ) -> File:
-    """The file published as `url + spellings[0]`. The checksum is of its unpacked content."""
+    """Return a data set's file, unpacked, from `folder` or the cache, or else by downloading it.
+
+    The file is published as `url + spellings[0]`, and may be stored under any of the `spellings`.
+    The checksum is of its unpacked content. Nothing is downloaded if `folder` is given.
+    """
     import pooch
 
     def checked(file: File, fault: str) -> File:
+        """Return the file unpacked, or raise DataError with `fault` if its checksum differs."""
         algorithm, _, digest = checksum.partition(":")
         file = gunzipped(file, Limits()) if file.read(2) == b"\x1f\x8b" else file
         if hashlib.new(algorithm, file.read(), usedforsecurity=False).hexdigest() != digest:

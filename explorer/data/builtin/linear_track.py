@@ -29,6 +29,7 @@ SHA256 = {
 
 
 def linear_track(options: ReadOptions) -> Dataset:
+    """Return the recording's spike counts (in 100 ms bins by default) and the rat's position."""
     if options.split == "test":
         raise DataError(f"{NAME} has no test split. Choose a part of it with `start` and `stop`.")
     width = options.bin_width or BIN_WIDTH
@@ -52,11 +53,15 @@ def linear_track(options: ReadOptions) -> Dataset:
 
 
 def _file(name: str, options: ReadOptions) -> File:
+    """Return one of the recording's files, downloading it if need be."""
     return fetch(NAME, URL, (name,), f"sha256:{SHA256[name]}", options.folder)
 
 
 def _trajectory(content: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Seconds, x and y, from a Trodes file: a text header that names its binary fields."""
+    """Return the seconds, x and y in a Trodes file, over the time that the rat is in view.
+
+    The file has a text header that names its binary fields.
+    """
     head, _, body = content.partition(b"<End settings>\n")
     settings = dict(re.findall(r"^(.+?): (.*)$", head.decode(), re.MULTILINE))
     fields = re.findall(r"<(\w+) (\w+)>", settings["Fields"])

@@ -11,7 +11,7 @@ FEATURES, DIMENSIONS, CHANCE, NOISE = 96, 32, 0.03, 0.02
 
 
 def bars(seed: int = 0, n_examples: int = 4000) -> Dataset:
-    """Földiák's (1990) bars: 8×8 images in which each of 16 bars is on with probability 1/8.
+    """Return Földiák's (1990) bars: 8×8 images with each of 16 bars on with probability 1/8.
 
     `truth` is the rows, and then the columns.
     """
@@ -23,7 +23,7 @@ def bars(seed: int = 0, n_examples: int = 4000) -> Dataset:
 
 
 def assemblies(seed: int = 0, difficulty: str = "easy", n_bins: int = 20_000) -> Dataset:
-    """Spike counts of 80 Poisson neurons in 25 ms bins, with 8 assemblies that may overlap.
+    """Simulate 80 Poisson neurons' counts in 25 ms bins, with 8 assemblies that may overlap.
 
     Easy assemblies have 12 members and fire in 2% of bins, when each member adds a spike with
     probability 0.6, over a median background of 2 Hz. Hard ones run from 6 members in 4% of bins
@@ -59,7 +59,7 @@ def assemblies(seed: int = 0, difficulty: str = "easy", n_bins: int = 20_000) ->
 
 
 def superposition(seed: int = 0, n_examples: int = 20_000) -> Dataset:
-    """Sums of 96 unit vectors in 32 dimensions, each present with probability 0.03.
+    """Return sums of 96 unit vectors in 32 dimensions, each present with probability 0.03.
 
     An amplitude runs from 0.5 to 1.5. `truth` is the vectors, which are the same for every seed.
     """
@@ -67,12 +67,16 @@ def superposition(seed: int = 0, n_examples: int = 20_000) -> Dataset:
 
 
 def uneven_features(seed: int = 0, n_examples: int = 20_000) -> Dataset:
-    """Sums of about four of 128 unit vectors in 48 dimensions. The j-th has a chance ∝ 1/j."""
+    """Return sums of about four of 128 unit vectors in 48 dimensions.
+
+    The j-th vector has a chance ∝ 1/j.
+    """
     frequencies = 1 / np.arange(1, 129)
     return _sums("uneven features", 4 * frequencies / frequencies.sum(), 48, seed, n_examples)
 
 
 def _sums(name: str, chances: np.ndarray, dimensions: int, seed: int, n_examples: int) -> Dataset:
+    """Return noisy sums of fixed random unit vectors, each present with its own chance."""
     truth = np.random.default_rng(0).standard_normal((len(chances), dimensions))
     truth /= np.linalg.norm(truth, axis=1, keepdims=True)
     random, shape = np.random.default_rng([1, seed]), (n_examples, len(chances))

@@ -11,7 +11,7 @@ EVENT_SHARE, JOINING = 0.02, 0.6
 
 
 def session(seed: int = 0) -> Dataset:
-    """A rat runs laps, and then rests. `truth` marks the members of 8 assemblies.
+    """Simulate a rat that runs laps and then rests. `truth` marks the members of 8 assemblies.
 
     In the run each assembly fires near its own place, so its members are tuned and the other
     units are flat. In rest only the first 4 come back, and all the units share a rate that is

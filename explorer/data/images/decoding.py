@@ -35,6 +35,7 @@ class Stack:
 
 
 def stacks_in(file: File, limits: Limits) -> list[Stack]:
+    """Return the counts, sizes and types of a file's images, refusing any past the limits."""
     with parsing(file.name):
         stacks = _tiff_stacks(file) if _is_tiff(file) else [_pillow_stack(file, limits)]
     for stack in stacks:
@@ -48,13 +49,14 @@ def stacks_in(file: File, limits: Limits) -> list[Stack]:
 
 
 def frames_of(file: File) -> Iterator[np.ndarray]:
-    """Each image as height × width, or height × width × 3, with nothing transparent."""
+    """Yield each image as height × width, or height × width × 3, with nothing transparent."""
     with parsing(file.name):
         for frame in _tiff_frames(file) if _is_tiff(file) else _pillow_frames(file):
             yield _opaque(frame)
 
 
 def grey(frame: np.ndarray) -> np.ndarray:
+    """Return an RGB image's luma (ITU-R 601), or a grey image as it is."""
     if frame.ndim == 2:
         return frame
     total = frame[..., 0] * np.float32(299)
@@ -65,10 +67,12 @@ def grey(frame: np.ndarray) -> np.ndarray:
 
 
 def white_of(dtype: np.dtype) -> float:
+    """Return the value of white in a pixel type: the largest integer, or 1 for floats."""
     return np.iinfo(dtype).max if dtype.kind in "iu" else 1.0
 
 
 def _opaque(frame: np.ndarray) -> np.ndarray:
+    """Return an image without its alpha channel, laid over white, or over black if it is white."""
     if frame.ndim == 2 or frame.shape[2] == 3:
         return frame
     ink = frame[..., 0] if frame.shape[2] < 3 else frame[..., :3]
@@ -85,6 +89,7 @@ def _opaque(frame: np.ndarray) -> np.ndarray:
 
 @contextmanager
 def _in_pillow(file: File) -> Iterator["Image.Image"]:
+    """Yield the file opened in Pillow, refusing an image past Pillow's limit on pixels."""
     from PIL import Image
 
     try:
@@ -95,13 +100,17 @@ def _in_pillow(file: File) -> Iterator["Image.Image"]:
 
 
 def _is_deep(file: File, image: "Image.Image") -> bool:
-    """Whether it has 16 bits of colour or transparency, which Pillow would cut to 8."""
+    """Return whether an image has 16-bit colour or transparency, which Pillow would cut to 8."""
     if image.format == "PPM" and image.mode == "RGB":
         return int(re.sub(rb"#.*", b"", file.read(1024)).split()[3]) > 255
     return image.format == "PNG" and image.mode[0] != "I" and file.read(25)[24] == 16
 
 
 def _pillow_stack(file: File, limits: Limits) -> Stack:
+    """Return the count, upright size and type of the images in a file that is not a TIFF.
+
+    Refuse 16-bit colour that cannot be read without loss.
+    """
     with _in_pillow(file) as image:
         # A phone's JPEG may hold a preview or a depth map as a second frame.
         count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
@@ -115,6 +124,7 @@ def _pillow_stack(file: File, limits: Limits) -> Stack:
 
 
 def _pillow_frames(file: File, pages: Iterable[int] = ()) -> Iterator[np.ndarray]:
+    """Yield the given pages (by default, all) of a file that Pillow opens, as upright arrays."""
     from PIL import ImageOps
 
     with _in_pillow(file) as stored:
@@ -133,11 +143,13 @@ def _pillow_frames(file: File, pages: Iterable[int] = ()) -> Iterator[np.ndarray
 
 
 def _is_tiff(file: File) -> bool:
+    """Return whether a file starts as a TIFF or BigTIFF does, whatever its name."""
     return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 @contextmanager
 def _tiff_series(file: File) -> Iterator[list["tifffile.TiffPageSeries"]]:
+    """Yield a TIFF's series of pages, without thumbnails, refusing a file that has no image."""
     import tifffile
 
     # Without OME's index, which may name other files.
@@ -148,12 +160,19 @@ def _tiff_series(file: File) -> Iterator[list["tifffile.TiffPageSeries"]]:
 
 
 def _is_for_pillow(page: "tifffile.TiffPage") -> bool:
-    """It turns these into grey or RGB, and upright, by itself."""
+    """Return whether Pillow should decode a TIFF page, for its unusual compression or pixels.
+
+    Pillow turns such a page into grey or RGB, and upright, by itself.
+    """
     is_unusual = page.compression in _FAX_AND_JPEG or page.photometric > _PALETTE
     return page.bitspersample <= 8 and (is_unusual or page.bitspersample not in (1, 8))
 
 
 def _tiff_stacks(file: File) -> list[Stack]:
+    """Return the count, upright size and type of each series in a TIFF, from its headers.
+
+    Refuse 16-bit CMYK or Lab colour.
+    """
     stacks = []
     with _tiff_series(file) as all_series:
         for series in all_series:
@@ -173,10 +192,12 @@ def _tiff_stacks(file: File) -> list[Stack]:
 
 
 def _has_alpha(page: "tifffile.TiffPage") -> bool:
+    """Return whether a TIFF page's only extra sample is an alpha channel."""
     return tuple(page.extrasamples) in ((1,), (2,))
 
 
 def _tiff_frames(file: File) -> Iterator[np.ndarray]:
+    """Yield each image in a TIFF as an upright array, with any alpha channel still there."""
     with _tiff_series(file) as all_series:
         for series in all_series:
             page = series.keyframe
@@ -195,6 +216,10 @@ def _tiff_frames(file: File) -> Iterator[np.ndarray]:
 
 
 def _as_seen(frame: np.ndarray, page: "tifffile.TiffPage") -> np.ndarray:
+    """Return a TIFF's stored pixels as a viewer shows them: upright, with any palette applied.
+
+    One-bit pixels become 0 and 255, and a page on which 0 is white is inverted.
+    """
     if page.photometric == _PALETTE and page.colormap is not None:
         colours = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
         frame = colours.astype(np.uint8)[frame[..., 0].astype(np.intp)]
@@ -207,6 +232,7 @@ def _as_seen(frame: np.ndarray, page: "tifffile.TiffPage") -> np.ndarray:
 
 
 def _upright(frame: np.ndarray, orientation: int) -> np.ndarray:
+    """Return an image turned and flipped as its EXIF orientation code says."""
     frame = frame.swapaxes(0, 1) if orientation > 4 else frame
     return frame[
         :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1

@@ -19,6 +19,7 @@ DEFAULT_PATCHES = 20_000
 
 
 def read_images(name: str, files: list[File], options: ReadOptions, limits: Limits) -> Dataset:
+    """Read image files as examples, whole or as patches, labelled by their folders."""
     unwanted = set(map(str, options.ignore))
     images = [file for file in files if file.suffix in IMAGE_SUFFIXES]
     strays = [file.name for file in files if file.suffix not in IMAGE_SUFFIXES]
@@ -48,7 +49,10 @@ def from_pictures(
     options: ReadOptions,
     limits: Limits,
 ) -> Dataset:
-    """Arrays of height × width, or height × width × 3, which may differ in size."""
+    """Make examples of images in memory, whole or as patches.
+
+    The images are arrays of height × width, or height × width × 3, and may differ in size.
+    """
     for picture in pictures:
         if picture.shape[2:] not in ((), (3,)):
             raise DataError(f"{name} holds an array of shape {picture.shape} among its images.")
@@ -66,6 +70,11 @@ def _from_frames(
     options: ReadOptions,
     limits: Limits,
 ) -> Dataset:
+    """Make examples of decoded images, which `stacks` describes, whole or as patches.
+
+    Whole images are resized if `resize` is set, or if they are large or differ in size. A mixture
+    of float and integer images is refused.
+    """
     count, types = sum(stack.count for stack in stacks), {stack.dtype.name for stack in stacks}
     has_colour = any(stack.is_colour for stack in stacks)
     if options.colour and not has_colour:
@@ -82,6 +91,7 @@ def _from_frames(
         raise DataError(f"{name} mixes the scales of {listed(sorted(types))}. Save all alike.")
 
     def converted() -> Iterator[np.ndarray]:
+        """Yield each image on the common scale, in grey or in colour as the options say."""
         for frame in frames:
             if is_mixed and frame.dtype.kind in "iu" and frame.dtype.itemsize > 1:
                 frame = frame / np.float32(257)
@@ -109,6 +119,7 @@ def _from_frames(
 
 
 def _fitted(frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Return an image cropped about its centre and resized to `size`, as (height, width)."""
     from PIL import Image, ImageOps
 
     if frame.ndim == 3:
@@ -118,6 +129,7 @@ def _fitted(frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 
 def _folder_labels(images: list[File]) -> np.ndarray | None:
+    """Return each image's folder name as its label, or None if all would have the same label."""
     folders = [file.name.split("/")[:-1] for file in images]
     shared = 0
     while all(len(parts) > shared and parts[shared] == folders[0][shared] for parts in folders):
@@ -134,7 +146,10 @@ def patches_of(
     options: ReadOptions,
     limits: Limits,
 ) -> Dataset:
-    """Random square patches, the same ones each time. Only one image is in memory at once."""
+    """Cut random square patches from the images, the same patches each time.
+
+    Only one image is in memory at once. An image that is smaller than a patch is refused.
+    """
     side, count = options.patch_size or 14, options.n_patches or DEFAULT_PATCHES
     shape = (side, side, 3) if options.colour else (side, side)
     features = math.prod(shape)

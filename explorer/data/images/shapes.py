@@ -15,7 +15,11 @@ _ORDERS = {"rows": (0, 1, 2), "columns": (2, 1, 0), "planes": (2, 0, 1)}  # of h
 def example_axis(
     name: str, shape: tuple[int, ...], options: ReadOptions, n_labels: int | None, usual: int
 ) -> int:
-    """Of a stack of grey images. `usual` is where its format has the examples."""
+    """Return the axis that counts the examples in a stack of grey images.
+
+    `usual` is the axis on which the file's format has its examples. Raise NeedsOption if the shape
+    leaves the answer in doubt.
+    """
     axes = [usual, 2 - usual, 1]
     sides = [shape[:axis] + shape[axis + 1 :] for axis in range(3)]
     if isinstance(options.image_shape, tuple):
@@ -34,7 +38,10 @@ def example_axis(
 
 
 def picture_side(examples: np.ndarray) -> int:
-    """The side of the square pictures that these are, or 0. A hundred neurons are not one."""
+    """Return the side of the square pictures that the rows appear to be, or else 0.
+
+    A square width is not enough: a hundred neurons are not a picture.
+    """
     side = math.isqrt(width := examples.shape[1])
     if side < 6 or side * side != width:
         return 0
@@ -47,7 +54,7 @@ def picture_side(examples: np.ndarray) -> int:
 
 
 def check_are_pictures(name: str, shape: tuple[int, ...], images: np.ndarray) -> None:
-    """Ask about the axes, unless neighbours are alike in both directions, as in pictures.
+    """Raise NeedsOption about the axes, unless neighbours are alike both ways, as in pictures.
 
     `shape` is the stored array's, and `images` is that array as examples × height × width.
     """
@@ -61,6 +68,7 @@ def check_are_pictures(name: str, shape: tuple[int, ...], images: np.ndarray) ->
 
 
 def _question_about_axes(name: str, shape: tuple[int, ...], *more: str) -> NeedsOption:
+    """Return the error that lists the options for reading an array of three axes."""
     sides = [shape[:axis] + shape[axis + 1 :] for axis in range(3)]
     tables = [f"`feature_axis={axis}` for {shape[axis]:,} features" for axis in (2, 0, 1)]
     stacks = [f"`image_shape={sides[axis]}` for {shape[axis]:,} examples" for axis in (0, 2, 1)]
@@ -72,7 +80,10 @@ def _question_about_axes(name: str, shape: tuple[int, ...], *more: str) -> Needs
 
 
 def shaped(dataset: Dataset, options: ReadOptions) -> Dataset:
-    """With its image shape, if it has one, and with each image flattened row by row."""
+    """Return the data with its image shape, if it has one, and each image flattened row by row.
+
+    Refuse an `image_shape`, `colour` or `pixel_order` that does not fit the data.
+    """
     name, examples, order = dataset.name, dataset.examples, options.pixel_order
     shape = dataset.image_shape
     if isinstance(options.image_shape, tuple):
@@ -94,7 +105,7 @@ def shaped(dataset: Dataset, options: ReadOptions) -> Dataset:
         pixels = np.arange(examples.shape[1]).reshape(shape).swapaxes(0, 1)
         shape = pixels.shape
     else:
-        pixels = _pixels(shape, order or _sure_order(dataset, shape))
+        pixels = _pixels(shape, order or _checked_row_order(dataset, shape))
     if order not in (None, "rows"):
         names = dataset.feature_names and tuple(dataset.feature_names[i] for i in pixels.flat)
         dataset = replace(dataset, examples=examples[:, pixels.ravel()], feature_names=names)
@@ -103,16 +114,17 @@ def shaped(dataset: Dataset, options: ReadOptions) -> Dataset:
 
 
 def _pixels(shape: tuple[int, ...], order: str) -> np.ndarray:
-    """Where each pixel is in a flat row, as height × width × colours."""
+    """Return each pixel's position in a flat row of this order, as height × width × colours."""
     stored = [(*shape, 1)[axis] for axis in _ORDERS[order]]
     return np.arange(math.prod(shape)).reshape(stored).transpose(np.argsort(_ORDERS[order]))
 
 
-def _sure_order(dataset: Dataset, shape: tuple[int, ...]) -> str:
-    """By rows, unless another order gives smoother pictures."""
+def _checked_row_order(dataset: Dataset, shape: tuple[int, ...]) -> str:
+    """Return "rows", or raise NeedsOption if another pixel order gives smoother pictures."""
     sample = dataset.examples[: 2 + 2**18 // math.prod(shape)].astype(float)
 
     def roughness(order: str) -> float:
+        """Return the sum of squared differences between neighbours, with pixels in this order."""
         images = sample[:, _pixels(shape, order)]
         images /= images.std(axis=(0, 1, 2)) + 1e-9  # a pixel's colours rise and fall together
         images -= images.mean(axis=(0, 1, 2))

@@ -92,7 +92,7 @@ def with_behaviour(recording: Dataset, name: str, content: bytes, limits: Limits
 def _read(
     contents: Mapping[str, bytes], columns: tuple[Column, ...], is_stimulus: bool, limits: Limits
 ) -> Dataset:
-    """Return those columns alone, without the rows in which the tracker lost the animal."""
+    """Read only the given columns, without the rows in which the tracker lost the animal."""
     label = columns[1].position if is_stimulus else False
     options = ReadOptions(time=False, index=False, label=label, missing="drop", image_shape=False)
     try:

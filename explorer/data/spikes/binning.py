@@ -17,7 +17,10 @@ _FEW_SPIKES = 10**6  # more at so low a rate would span days, which is asked abo
 
 
 def counted(spikes: Spikes, options: ReadOptions, limits: Limits) -> Dataset:
-    """Bins × units, or trials × units. A bin holds its start and not its end."""
+    """Count spikes into a data set of bins × units, or of trials × units.
+
+    A bin holds its start and not its end.
+    """
     trains.check_width(spikes.name, options)
     limits.check_features(spikes.name, len(spikes.ids), "Each unit is a feature.")
     spikes = without_units(spikes, options.ignore if spikes.unwanted is None else spikes.unwanted)
@@ -36,6 +39,7 @@ def counted(spikes: Spikes, options: ReadOptions, limits: Limits) -> Dataset:
 
 
 def _in_trials(spikes: Spikes, rate: float, options: ReadOptions, limits: Limits) -> Dataset:
+    """Count each unit's spikes in each trial, from `start` to `stop`, with stimuli as labels."""
     assert spikes.trials is not None
     trials, labels, notes = spikes.trials, None, list(spikes.notes)
     if spikes.stimuli is not None:
@@ -58,6 +62,10 @@ def _in_trials(spikes: Spikes, rate: float, options: ReadOptions, limits: Limits
 
 
 def _in_bins(spikes: Spikes, rate: float, options: ReadOptions, limits: Limits) -> Dataset:
+    """Count each unit's spikes in equal bins over the time that was observed.
+
+    Refuse bins that are too fine for the times' precision, too many for the limit, or all empty.
+    """
     name, width = spikes.name, float(options.bin_width or 0)
     step = float(np.spacing(np.abs([spikes.times.min(), spikes.times.max()]).max())) / rate
     if spikes.times.dtype in ("f2", "f4") and step > width / 4:
@@ -144,6 +152,11 @@ def without_units(spikes: Spikes, unwanted: Sequence[str | int]) -> Spikes:
 
 
 def _usable(spikes: Spikes) -> Spikes:
+    """Return the spikes without impossible times, and with wrapped sample numbers put right.
+
+    Missing, infinite and negative unsigned times are dropped, with a note. A recording with no
+    spike left is refused.
+    """
     times, problem = spikes.times, None
     if times.dtype.kind == "u" and times.dtype.itemsize == 8:
         times = times.astype(np.uint64, copy=False).view(np.int64)  # -1 is stored as 1.8e19
@@ -191,6 +204,10 @@ def _ask_about_strays(spikes: Spikes, rate: float, options: ReadOptions) -> None
 
 
 def _rate(spikes: Spikes, options: ReadOptions) -> float:
+    """Return the ticks a second of the spikes' times: as stated, or else 1 for seconds.
+
+    Raise NeedsOption if no rate is stated and the times do not look like seconds.
+    """
     if rate := options.sample_rate or spikes.rate:
         return rate
     last = float(spikes.times.max())
@@ -213,6 +230,7 @@ def _is_nearly_silent(spikes: Spikes) -> bool:
 
 
 def _seconds(times: np.ndarray, rate: float) -> np.ndarray:
+    """Convert times in ticks to float64 seconds, allowing for the rounding of float32."""
     exact = times.astype(np.float64)
     if times.dtype == np.float32 and not is_whole(times):
         exact += np.spacing(np.abs(times)) / 2  # the latest time that is stored as this one
@@ -220,6 +238,7 @@ def _seconds(times: np.ndarray, rate: float) -> np.ndarray:
 
 
 def _window(options: ReadOptions) -> tuple[float, float]:
+    """Return `start` and `stop` in seconds, with an infinity for either that is not set."""
     start, stop = options.start, options.stop
     return -np.inf if start is None else start, np.inf if stop is None else stop
 
@@ -227,7 +246,11 @@ def _window(options: ReadOptions) -> tuple[float, float]:
 def _spans(
     spikes: Spikes, options: ReadOptions, first: float, last: float, width: float
 ) -> np.ndarray:
-    """The sorted (start, stop) pairs to fill with bins."""
+    """Return the sorted (start, stop) pairs, in seconds, to fill with bins.
+
+    They are the times from `start` to `stop` at which every unit was observed. `first` and `last`
+    are the times of the first and last spikes.
+    """
     spans = np.array([_window(options)])
     for intervals in spikes.observed:
         spans = _overlap(spans, intervals)
@@ -249,7 +272,10 @@ def _spans(
 
 
 def _overlap(spans: np.ndarray, intervals: np.ndarray) -> np.ndarray:
-    """The time in both. `spans` is sorted and disjoint, as is the result."""
+    """Return the (start, stop) pairs that lie within both `spans` and `intervals`.
+
+    `spans` is sorted and disjoint, as is the result.
+    """
     edges = np.unique(np.concatenate([spans.ravel(), intervals.ravel()]))
     is_shared = np.ones(len(edges) - 1, bool)
     for starts, stops in (np.sort(each, axis=0).T for each in (spans, intervals)):
@@ -259,7 +285,10 @@ def _overlap(spans: np.ndarray, intervals: np.ndarray) -> np.ndarray:
 
 
 def _row_starts(dataset: Dataset, width: float) -> np.ndarray:
-    """The rows' names if they are times in steps of `width`, which may jump. Otherwise from 0."""
+    """Return each row's start time, from the rows' names or else in steps of `width` from 0.
+
+    The names serve if they are times in steps of `width`, which may jump.
+    """
     with suppress(ValueError):
         times = np.array(dataset.example_names or (), float)
         steps = np.diff(times) / width

@@ -19,7 +19,7 @@ from explorer.data.spikes.trains import (
 
 
 def from_objects(data: Any, options: ReadOptions) -> Dataset | Spikes | None:
-    """None for a matrix or a table."""
+    """Read spike trains or a TsdFrame in memory, or return None for a matrix or a table."""
     if hasattr(data, "segments"):  # Neo's Block
         if len(data.segments) != 1:
             raise DataError(f"The Block has {len(data.segments)} segments. Pass one of them.")
@@ -62,12 +62,16 @@ def from_objects(data: Any, options: ReadOptions) -> Dataset | Spikes | None:
 
 
 def _seconds(train: Any) -> np.ndarray:
+    """Return a train's times as a plain array, converted to seconds if they carry a unit."""
     train = train.rescale("s") if hasattr(train, "rescale") else train
     return np.asarray(getattr(train, "t", train))
 
 
 def _from_trains(name: str, ids: list[Any], trains: list[Any]) -> Spikes:
-    """Neo's trains carry their unit, and the time over which they were observed."""
+    """Build Spikes from lists of times, or from Neo's or pynapple's trains.
+
+    Neo's trains carry their unit of time, and the span over which they were observed.
+    """
     timed = [train for train in trains if hasattr(train, "t_stop")]
     spans = {(float(_seconds(t.t_start)), float(_seconds(t.t_stop))) for t in timed}
     spikes = from_trains(name, ids, list(map(_seconds, trains)))
@@ -75,7 +79,10 @@ def _from_trains(name: str, ids: list[Any], trains: list[Any]) -> Spikes:
 
 
 def _from_time_series(series: Any) -> Dataset:
-    """A TsdFrame's times are in seconds, at the middle of each bin."""
+    """Return a pynapple TsdFrame as a data set, with a bin width if its times are even.
+
+    A TsdFrame's times are in seconds, at the middle of each bin.
+    """
     values, times = np.asarray(series.values), np.asarray(series.t)
     if len(values) < 2 or not values.size:
         raise DataError("The TsdFrame needs at least two times and one column.")

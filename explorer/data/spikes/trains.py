@@ -31,12 +31,16 @@ _UNIT = re.compile(
 
 
 class Coded(NamedTuple):
+    """A column stored as its distinct values, and each row's position among them."""
+
     values: np.ndarray  # each once, sorted
     codes: np.ndarray  # each row's position in `values`
 
 
 @dataclass(frozen=True, eq=False)
 class Spikes:
+    """A recording's spikes before they are counted: the time and the unit of each."""
+
     name: str
     times: np.ndarray  # one for each spike, in the file's own type
     units: np.ndarray  # each spike's position in `ids`
@@ -59,7 +63,10 @@ class Spikes:
 
 
 def check_width(name: str, options: ReadOptions) -> None:
-    """Spikes are counted in bins or in trials. Readers ask before they do the work."""
+    """Refuse to read spikes unless the options say to count them either in bins or in trials.
+
+    Readers call this before they do the work.
+    """
     has_trials = options.names("trial") or options.names("stimulus")
     if options.bin_width and options.names("trial"):
         raise DataError("Each trial is one row, so clear `bin_width`. Use `start` and `stop`.")
@@ -70,19 +77,25 @@ def check_width(name: str, options: ReadOptions) -> None:
 
 
 def letters(title: str) -> str:
+    """Return a title's letters and digits alone, in lower case."""
     return re.sub(r"[\W_]", "", title.lower())
 
 
 def names_time(title: str) -> bool:
+    """Return whether a title is a usual name for times, such as "t" or "spike_times_ms"."""
     return bool(_TIME.fullmatch(letters(title)))
 
 
 def names_unit(title: str) -> bool:
+    """Return whether a title is a usual name for neurons' ids, such as "unit" or "cluster_id"."""
     return bool(_UNIT.fullmatch(letters(title)))
 
 
 def stated_rate(*texts: str) -> float | None:
-    """Ticks a second, from the first that says, of such as "ms", "timeMs" and "onset (ms)"."""
+    """Return the ticks a second of the first text that names a unit of time, or else None.
+
+    "ms", "timeMs" and "onset (ms)" all give 1000.
+    """
     for text in texts:
         match, words = _TIME.fullmatch(letters(text)), re.findall(r"[^\W_]+", text.lower())
         if rate := PER_SECOND.get(match["unit"] if match else words[-1] if words else ""):
@@ -91,36 +104,44 @@ def stated_rate(*texts: str) -> float | None:
 
 
 def is_whole(values: np.ndarray) -> bool:
+    """Return whether every value is a whole number."""
     if values.dtype.kind != "f":
         return True
     return all(np.array_equal(part, np.floor(part)) for part in (values[:100], values))
 
 
 def are_samples(values: np.ndarray) -> bool:
-    """Whole numbers this large are neither counts nor seconds."""
+    """Return whether the values look like sample numbers: whole, and reaching 1000.
+
+    Whole numbers this large are neither counts nor seconds.
+    """
     return bool(values.max(initial=0) >= 1000) and is_whole(values)
 
 
 def is_uneven(steps: np.ndarray) -> bool:
-    """Whether these are the gaps between spikes, rather than a clock's."""
+    """Return whether intervals vary as those between spikes do, unlike a clock's steps."""
     return len(steps) > 1 and bool(steps.std() > 0.3 * steps.mean() > 0)
 
 
 def is_rising(times: np.ndarray) -> bool:
-    """Sorted, but for a few ties. Samples that have wrapped below 0 count as negative."""
+    """Return whether times are sorted, with at most a tenth of them tied.
+
+    Samples that have wrapped below 0 count as negative.
+    """
     times = times.astype(np.int64) if times.dtype == np.uint64 else times
     later, earlier = times[1:], times[:-1]
     return bool((later >= earlier).all() and 10 * np.count_nonzero(later == earlier) <= len(later))
 
 
 def is_train(times: np.ndarray) -> bool:
+    """Return whether values look like one unit's spike times: enough of them, rising unevenly."""
     head = times[:10_000]
     head = (head.astype(np.int64) if head.dtype == np.uint64 else head).astype(np.float64)
     return len(head) >= SURE_SPIKES and is_rising(head) and is_uneven(np.diff(head))
 
 
 def are_events(times: np.ndarray, units: np.ndarray) -> bool:
-    """Whether the times rise unevenly within each unit, and are no clock that all units share."""
+    """Return whether times rise unevenly within each unit, and are no clock that units share."""
     order = np.argsort(units, kind="stable")
     steps = np.diff(times[order])[units[order][1:] == units[order][:-1]]
     is_rising = len(steps) >= SURE_SPIKES // 2 and steps.min() >= 0 and np.mean(steps == 0) < 0.5
@@ -128,6 +149,10 @@ def are_events(times: np.ndarray, units: np.ndarray) -> bool:
 
 
 def coded(values: np.ndarray) -> Coded:
+    """Return the sorted distinct values, and each value's position among them.
+
+    Floats that are all whole become integers.
+    """
     if values.dtype.kind == "f" and np.abs(values).max(initial=0) < 2**53 and is_whole(values):
         values = values.astype(np.int64)
     if values.dtype.kind in "iu" and len(values) and 0 <= values.min() <= values.max() < 10**6:
@@ -138,7 +163,7 @@ def coded(values: np.ndarray) -> Coded:
 
 
 def joined(columns: Sequence[Coded]) -> Coded:
-    """One name for each combination that occurs, such as "2-1"."""
+    """Merge columns into one, with a name such as "2-1" for each combination that occurs."""
     first, *others = columns
     for other in others:
         pairs = coded(first.codes.astype(np.int64) * len(other.values) + other.codes)
@@ -149,7 +174,7 @@ def joined(columns: Sequence[Coded]) -> Coded:
 
 
 def from_events(name: str, times: np.ndarray, units: np.ndarray) -> Spikes:
-    """From each spike's time and its unit's id."""
+    """Build Spikes from each spike's time and its unit's id, refusing unequal lengths."""
     if len(times) != len(units):
         raise DataError(f"{name} has {len(times):,} spike times but {len(units):,} unit ids.")
     ids, positions = coded(units)
@@ -157,7 +182,7 @@ def from_events(name: str, times: np.ndarray, units: np.ndarray) -> Spikes:
 
 
 def from_trains(name: str, ids: Iterable[object], trains: Sequence[np.ndarray]) -> Spikes:
-    """From each unit's times."""
+    """Build Spikes from one array of times for each unit, refusing any that is not a vector."""
     names = tuple(map(str, ids))
     for unit, train in zip(names, trains, strict=True):
         if train.dtype.kind not in "iuf" or sum(side > 1 for side in train.shape) > 1:
@@ -168,7 +193,10 @@ def from_trains(name: str, ids: Iterable[object], trains: Sequence[np.ndarray]) 
 
 
 def padded_way(matrix: np.ndarray, options: ReadOptions, has_titles: bool) -> str:
-    """Which of "row" and "column" each list one unit's sorted times, if either does."""
+    """Return "row" or "column" if each of those lists one unit's sorted times, or else "".
+
+    The lists may be padded with zeros or gaps.
+    """
     ways = [("row", matrix), ("column", matrix.T)] * (matrix.dtype.kind != "b")
     # Where both ways are sorted, named columns or else the shorter side are the units.
     if options.transpose or (
@@ -191,6 +219,10 @@ def padded_way(matrix: np.ndarray, options: ReadOptions, has_titles: bool) -> st
 
 
 def from_padded(name: str, ids: Iterable[object], lines: np.ndarray, way: str) -> Spikes:
+    """Build Spikes from a matrix with one unit's padded times in each row, refusing unsorted times.
+
+    `way` says whether those were rows or columns in the file, for the message.
+    """
     trains = list(map(_unpadded, lines))
     for number, train in enumerate(trains, start=1):
         if not is_rising(train):
@@ -201,6 +233,7 @@ def from_padded(name: str, ids: Iterable[object], lines: np.ndarray, way: str) -
 
 
 def _unpadded(values: np.ndarray) -> np.ndarray:
+    """Return one unit's times without gaps, or the zeros that pad either end."""
     values = values[values == values]
     filled = np.flatnonzero(values)
     if not len(filled):

@@ -22,6 +22,7 @@ _SPACES = "[ \u00a0\u202f'’]"
 
 
 def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
+    """Return the pattern of a number with this decimal mark and thousands separator."""
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{grouping}|{_SPACES})[0-9]{{3}})+)"
     return re.compile(rf"[-+−]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
@@ -30,7 +31,7 @@ _NUMBER = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
 
 
 def text_of(cell: Cell) -> str:
-    """One spelling for text that looks the same."""
+    """Return a cell as text, with one spelling for all text that looks the same."""
     if not isinstance(cell, str):
         return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
     if not cell.isascii():
@@ -39,16 +40,21 @@ def text_of(cell: Cell) -> str:
 
 
 def is_blank(cell: Cell) -> bool:
+    """Return whether a cell is empty or holds only white space."""
     return isinstance(cell, str) and not cell.strip()
 
 
 def is_missing(cell: Cell) -> bool:
+    """Return whether a cell is blank, NaN, or a word for a missing value such as "n/a"."""
     return cell.strip().lower() in _MISSING if isinstance(cell, str) else cell != cell
 
 
 @lru_cache(maxsize=1024)  # counts and pixels repeat
 def to_number(cell: Cell, mark: str) -> float | None:
-    """The cell's value with `mark` as the decimal mark, or None if it is not a number."""
+    """Return a cell's value with `mark` as the decimal mark, or None if it is not a number.
+
+    The words "true" and "false" count as 1 and 0.
+    """
     if not isinstance(cell, str):
         return cell
     if not _NUMBER[mark].fullmatch(text := cell.strip()):
@@ -57,7 +63,10 @@ def to_number(cell: Cell, mark: str) -> float | None:
 
 
 def clock_seconds(cell: Cell) -> float | None:
-    """From 01:02:03.5, 02:03.5 or "1 days 00:00:02". 02:03 could be hours or minutes."""
+    """Return the seconds in a time such as 01:02:03.5, 02:03.5 or "1 days 00:00:02".
+
+    Any other cell gives None, including 02:03, which could start with hours or minutes.
+    """
     if not (found := _CLOCK.fullmatch(str(cell).strip())):
         return None
     days, hours, minutes, seconds = (float(part.replace(",", ".")) for part in found.groups("0"))
@@ -65,20 +74,26 @@ def clock_seconds(cell: Cell) -> float | None:
 
 
 def any_number(cell: Cell) -> float | None:
+    """Return a cell's value with a decimal point, or else a decimal comma, or else None."""
     value = to_number(cell, ".")
     return to_number(cell, ",") if value is None else value
 
 
 def is_value(cell: Cell) -> bool:
+    """Return whether a cell is a number or a clock time."""
     return any_number(cell) is not None or clock_seconds(cell) is not None
 
 
 def is_text(cell: Cell) -> bool:
+    """Return whether a cell is neither a number nor missing. A clock time counts as text."""
     return any_number(cell) is None and not is_missing(cell)
 
 
 def decimal_mark(name: str, cells: Iterable[tuple[int, Cell]], separator: str | None) -> str | None:
-    """The mark that these (row number, cell) pairs use, or None if none shows one."""
+    """Return the decimal mark that the (row number, cell) pairs use, or None if none shows one.
+
+    Raise NeedsOption if the only marks could as well separate thousands.
+    """
     unclear: tuple[int, str] | None = None
     has_whole_numbers = False
     for row_number, cell in cells:
@@ -107,7 +122,7 @@ def decimal_mark(name: str, cells: Iterable[tuple[int, Cell]], separator: str | 
 
 
 def cell_of(value: object) -> Cell:
-    """From a value in a workbook or a DataFrame."""
+    """Return a value from a workbook or a DataFrame as a cell: a float, or else text."""
     if isinstance(value, int | float | np.number | np.bool_):
         return float(value)
     value = value.decode(errors="replace") if isinstance(value, bytes) else value
@@ -115,5 +130,8 @@ def cell_of(value: object) -> Cell:
 
 
 def position_in(column: object) -> int | None:
-    """A column's position, which a command or a page gives as text. None for a name."""
+    """Return the position that a column reference spells, or None if the reference is a name.
+
+    A command or a page gives a position as text.
+    """
     return int(str(column)) if re.fullmatch(r"-?[0-9]{1,9}", str(column)) else None

@@ -24,7 +24,12 @@ _SUMMARY = re.compile("(grand )?totals?|sum|mean|average", re.IGNORECASE)
 
 
 class Converter:
-    """Takes a table's rows a block at a time. `separator` is None where cells are not text."""
+    """A collector that checks and converts a table's rows, a block at a time.
+
+    `separator` is None where cells are not text. `numeric` lists the columns that are read as
+    numbers, `naming` those that are read as names, and `required` the naming columns that may have
+    no gap.
+    """
 
     def __init__(
         self, table: Table, options: ReadOptions, limits: Limits, separator: str | None = None
@@ -47,6 +52,7 @@ class Converter:
         self._texts: dict[int, dict[str, int]] = {i: {} for i in self.naming}
 
     def add_rows(self, rows: list[Row]) -> None:
+        """Check rows of cells, convert them and store them, refusing any cell that is wrong."""
         needed = 1 + max(self.numeric + self.naming)
         for number, cells in rows:
             self._check_row(number, cells, needed)
@@ -66,7 +72,10 @@ class Converter:
         self.last_row = rows[-1][0]
 
     def add(self, values: np.ndarray, names: dict[int, tuple[Iterable[Cell], np.ndarray]]) -> None:
-        """`names` gives each naming column as some cells, and each row's position among them."""
+        """Store a block of converted rows, refusing a table that has grown past the limits.
+
+        `names` gives each naming column as some cells, and each row's position among those cells.
+        """
         self.count += len(values)
         self.limits.check_matrix(self.table.name, self.count, values.shape[1], self.options)
         self._blocks.append(values if self.options.wants_spikes else _compact(values))
@@ -76,6 +85,10 @@ class Converter:
             self._codes[i].append(np.array(codes, np.int32)[positions])
 
     def _check_row(self, number: int, cells: list[Cell], needed: int) -> None:
+        """Refuse a row of the wrong length, without a required name, or with a cell in a margin.
+
+        A short row of a sheet, or of spike trains, is first padded in place.
+        """
         width = self.table.width
         if self.separator is None or self.table.trains:
             cells += [""] * (width - len(cells))  # a sheet leaves out a row's last empty cells
@@ -91,12 +104,17 @@ class Converter:
                 raise self._fault(number, i, f"{cells[i]!r} is outside the table")
 
     def check_name(self, row: int, name: Cell, column: int) -> None:
+        """Refuse a unit, trial or stimulus that is missing, or is a word among numbered ids."""
         if (text := text_of(name)) in MISSING_LABELS or cell.FAILED.fullmatch(text):
             raise self._fault(row, column, f"the {self.table.roles[column]} is missing")
         if column in self._numbered and cell.any_number(name) is None:
             raise self._fault(row, column, f"{text[:40]!r} is not a number, as the others are")
 
     def number(self, row: int, written: Cell, column: int) -> float:
+        """Return a cell's number, or NaN for a gap, and refuse anything else.
+
+        The first gap's place is noted in the table's facts. A missing spike time is refused.
+        """
         if cell.is_missing(written):
             if self.table.having("time"):
                 raise self._fault(row, column, "a value is missing")
@@ -114,9 +132,11 @@ class Converter:
         return value
 
     def _fault(self, row: int, column: int, fault: str) -> DataError:
+        """Return an error that names the table, the cell and the fault."""
         return DataError(f"{self.table.name}, {self.table.place(row, column)}: {fault}.")
 
     def finished(self) -> Dataset | Spikes:
+        """Return all the stored rows as examples or spikes, refusing a last row such as "Total"."""
         names = {}
         for i, blocks in self._codes.items():
             texts, codes = list(self._texts[i]), np.concatenate(blocks)
@@ -131,7 +151,7 @@ class Converter:
 
 
 def _compact(values: np.ndarray) -> np.ndarray:
-    """Half the size, where nothing is lost."""
+    """Return the values as float32 if that loses nothing, and otherwise in their own type."""
     with np.errstate(over="ignore"):
         halved = values.astype(np.float32, order="C")
     return (
@@ -162,9 +182,13 @@ def values_of(texts: Sequence[str], role: str) -> np.ndarray:
 def assembled(
     table: Table, values: np.ndarray, names: dict[int, Coded], options: ReadOptions
 ) -> Dataset | Spikes:
-    """From the columns of numbers, and those that name things."""
+    """Build examples or spikes from a table's converted columns, as their roles say.
+
+    `values` holds the columns of numbers, and `names` the columns that name things, by position.
+    """
 
     def column(role: str) -> np.ndarray | None:
+        """Return each row's value in the first column that has a role, or None if none has it."""
         return next((names[i].values[names[i].codes] for i in table.having(role)), None)
 
     index = column(ROW_NAMES)
@@ -190,6 +214,7 @@ def assembled(
 
 
 def _notes(table: Table) -> tuple[str, ...]:
+    """Return notes that say which columns are not features, and which are categories."""
     aside = [f"{table.title(i)!r} ({role})" for i, role in table.roles.items() if role != CATEGORY]
     notes = [f"These columns are not features: {', '.join(aside[:12])}."] * bool(aside)
     if categories := table.having(CATEGORY):
@@ -198,6 +223,10 @@ def _notes(table: Table) -> tuple[str, ...]:
 
 
 def _events(table: Table, times: np.ndarray, names: dict[int, Coded]) -> Spikes:
+    """Build Spikes from a table in which each row is one spike.
+
+    Raise NeedsOption if another column, such as a shank, would divide the units further.
+    """
     (time,), whose = table.having("time"), table.having("unit")
     names |= {i: in_one_spelling(names[i]) for i in whose if names[i].values.dtype.kind == "U"}
     units = joined([names[i] for i in whose] or [coded(np.ones(len(times), int))])

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def is_sideways(matrix: np.ndarray, options: ReadOptions) -> bool:
-    """Whether each column is one spike, as in a row of times above a row of units."""
+    """Return whether each column is one spike, as in a row of times above a row of units."""
     if options.transpose is False or not len(matrix) <= 4 < matrix.shape[1]:
         return bool(options.transpose and options.names("time"))
     try:
@@ -31,6 +31,7 @@ def is_sideways(matrix: np.ndarray, options: ReadOptions) -> bool:
 
 
 def read_matrix(name: str, matrix: np.ndarray, options: ReadOptions) -> Dataset | Spikes:
+    """Read a matrix of numbers as a table without a header, giving examples or spikes."""
     facts = {"Spikes": "each column is one, shown as a row"} if is_sideways(matrix, options) else {}
     table = Table(name, matrix := matrix.T if facts else matrix, facts=facts)
     return _read(table, matrix.T, replace(options, index=options.index or False))
@@ -43,6 +44,10 @@ def read_columns(
     options: ReadOptions,
     units: Sequence[str] = (),
 ) -> Dataset | Spikes:
+    """Read titled arrays of one length as a table's columns, giving examples or spikes.
+
+    `units` gives the columns' units of measurement. Time differences become seconds.
+    """
     if not (columns and columns[0].ndim and len(columns[0])):
         raise DataError(f"{name} is empty.")
     if len({column.shape for column in columns}) > 1 or columns[0].ndim > 1:
@@ -56,6 +61,10 @@ def read_columns(
 
 
 def read_frame(frame: "pd.DataFrame", options: ReadOptions) -> Dataset | Spikes:
+    """Read a DataFrame as examples or spikes.
+
+    The index names the examples, or counts as a column if it holds spikes' times or units.
+    """
     titles, columns = list(frame.columns), [column.to_numpy() for _, column in frame.items()]
     for names, other in (names_time, names_unit), (names_unit, names_time):
         if names(str(frame.index.name)) and any(other(str(title)) for title in frame.columns):
@@ -74,11 +83,13 @@ def _may_be_absent(values: np.ndarray) -> bool:
 def _read(
     table: Table, columns: Sequence[np.ndarray] | np.ndarray, options: ReadOptions
 ) -> Dataset | Spikes:
+    """Choose the role of each of a table's columns, and convert them to examples or spikes."""
     with table.shown():
         choose_roles(table, options)
         converter, names = Converter(table, options, Limits()), {}
 
         def numbers(i: int) -> np.ndarray:
+            """Return column `i` as numbers, with NaN for a gap, refusing any other cell."""
             if columns[i].dtype.kind in "biuf" and np.isfinite(columns[i]).all():
                 return columns[i]
             rows = enumerate(map(cell_of, columns[i]), start=1)

@@ -25,7 +25,11 @@ _PACKED = re.compile(r"\[? ?(?:[-+.\de]+[ ,;|]+){7,}[-+.\de]+ ?\]?")
 
 
 def choose_roles(table: Table, options: ReadOptions) -> None:
-    _obey(table, options)
+    """Set the role of each of a table's columns, from the options and then from the cells.
+
+    Raise NeedsOption where a role is ambiguous, and DataError if no column is left to learn from.
+    """
+    _apply_role_options(table, options)
     first = min(set(range(min(table.width, 1000))) - set(table.margins), default=0)
     is_saved = table.titles and table.titles.get(first, "").lower() in ("", "index", "unnamed: 0")
     if first not in table.roles and (options.index or (is_saved and options.index is None)):
@@ -57,7 +61,11 @@ def choose_roles(table: Table, options: ReadOptions) -> None:
         _ask_about_classes(table, options)
 
 
-def _obey(table: Table, options: ReadOptions) -> None:
+def _apply_role_options(table: Table, options: ReadOptions) -> None:
+    """Give columns the roles that the options name, refusing two options for one column.
+
+    An entry of `ignore` that is not taken for a column goes to `table.unwanted`: it may be a unit.
+    """
     for role in ROLE_OPTIONS:
         for i in map(table.find, options.names(role)):
             is_label_explained = table.roles.get(i) == "label" and role in ("unit", "stimulus")
@@ -81,7 +89,10 @@ def _obey(table: Table, options: ReadOptions) -> None:
 
 
 def _find_row_names(table: Table, first: int) -> None:
-    """A first column that names or counts the rows, ids, and rising times."""
+    """Set aside ids, rising times, and a first column that names or counts the rows.
+
+    The first such column gives the row names, unless another already does.
+    """
     cells = table.cells(first)
     if first in table.worded:
         is_index = len(set(cells)) == len(cells) and not _is_measured(cells)
@@ -99,7 +110,10 @@ def _find_row_names(table: Table, first: int) -> None:
 
 
 def _place_words(table: Table, options: ReadOptions) -> None:
-    """A lone column of words is the label. Other words are categories, or else remarks."""
+    """Give each column of words a role, or raise NeedsOption if one fits none.
+
+    A lone column of words is the label. Other words are categories, or else remarks to leave out.
+    """
     titled = table.titled("remarks?|notes?|comments?|description")
     is_sparse = {i: 2 * np.isfinite(table.numbers[:, i]).sum() <= len(table.rows) for i in titled}
     table.give(LEFT_OUT, [i for i in titled if is_sparse[i] and any(map(is_blank, table.cells(i)))])
@@ -138,10 +152,12 @@ def _place_words(table: Table, options: ReadOptions) -> None:
 
 
 def _column(table: Table, position: int) -> list[Cell]:
+    """Return a column's cells in all the sampled rows, where `Table.cells` gives only the first."""
     return [row[position] for row in table.rows]
 
 
 def _are_pixels(table: Table) -> bool:
+    """Return whether the columns of numbers would fill a square image of at least 8×8."""
     numeric = [i for i in table.features.tolist() if i not in table.worded]
     return len(numeric) >= 64 and math.isqrt(len(numeric)) ** 2 == len(numeric)
 
@@ -164,6 +180,7 @@ def _numbered_classes(table: Table) -> list[int]:
 
 
 def _ask_which_is_the_label(table: Table, worded: list[int], numbered: list[int]) -> None:
+    """Raise NeedsOption if more than one column could be the label."""
     if len(candidates := [*worded, *numbered]) > 1:
         ways = ", ".join(f"`label={table.titles.get(i, i)!r}`" for i in candidates[:6])
         raise NeedsOption(
@@ -174,12 +191,16 @@ def _ask_which_is_the_label(table: Table, worded: list[int], numbered: list[int]
 
 
 def _has_quantities(cells: list[Cell]) -> bool:
+    """Return whether most text cells are numbers with a unit or a symbol, such as "5 mg"."""
     texts = [text_of(cell) for cell in cells if is_text(cell)]
     return 2 * sum(bool(_QUANTITY.fullmatch(text)) for text in texts) > len(texts)
 
 
 def _is_measured(cells: list[Cell]) -> bool:
-    """Doses such as "5 mg" repeat, and are labels. Names such as "2b" have no sign or space."""
+    """Return whether the cells are measurements written with units, rather than labels or names.
+
+    Doses such as "5 mg" repeat, and are labels. Names such as "2b" have no sign or space.
+    """
     are_names = all(text_of(cell).isalnum() for cell in cells)
     return _has_quantities(cells) and not are_names and 3 * len(set(cells)) > len(cells)
 

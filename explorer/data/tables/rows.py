@@ -29,8 +29,12 @@ def read_rows(
     separator: str | None = None,
     read_body: Callable[[Converter, int], None] | None = None,
 ) -> Dataset | Spikes:
-    """`read_body` is another way to give a converter the rows from one of some number on."""
-    rows = _filled(row for row in rows if row[0] > (options.skip_rows or 0))
+    """Read numbered rows of cells as examples or spikes, finding the header and column roles.
+
+    `read_body`, if given, feeds the converter in place of `rows`, from a given row number on. What
+    is found out about the layout is added to `facts`.
+    """
+    rows = _without_blank_rows(row for row in rows if row[0] > (options.skip_rows or 0))
     sample = without_comments(list(islice(rows, HEAD_ROWS)), separator)
     if not sample:
         raise DataError(f"{name} is empty.")
@@ -68,24 +72,31 @@ def read_rows(
 
 
 def add_rows(converter: Converter, rows: Iterator[Row]) -> None:
-    rows = _filled(rows)
+    """Give rows to the converter in chunks, skipping blank rows and comments."""
+    rows = _without_blank_rows(rows)
     if converter.separator and 0 in converter.numeric:  # so a `#` there cannot be a row's name
         rows = (row for row in rows if not is_comment(row[1]))
     while chunk := list(islice(rows, 1 + CHUNK_CELLS // converter.table.width)):
         converter.add_rows(chunk)
 
 
-def _filled(rows: Iterator[Row]) -> Iterator[Row]:
+def _without_blank_rows(rows: Iterator[Row]) -> Iterator[Row]:
     return (row for row in rows if not all(map(is_blank, row[1])))
 
 
 def _padded(rows: list[Row], width: int) -> list[list[Cell]]:
+    """Return each row's cells, cut or padded with blanks to `width`."""
     return [cells[:width] + [""] * (width - len(cells)) for _, cells in rows]
 
 
 def _table(
     name: str, heading: list[Row], body: list[Row], facts: dict[str, str], is_timed: bool
 ) -> Table:
+    """Build a Table from the heading rows (names, then units) and the first rows of data.
+
+    Empty margins and columns marked "rejected" are left out. A header that is one name short is
+    refused, unless the first column holds row names.
+    """
     titles, *below = [list(map(text_of, cells)) for _, cells in heading] or [[]]
     sizes = [len(cells) for _, cells in body]
     # Units have different numbers of spikes, whether each has a column or a row.

@@ -20,7 +20,10 @@ _WHICH = (
 
 
 def find_events(table: Table, options: ReadOptions) -> bool:
-    """Whether each row is one spike. If so, every column is given its role."""
+    """Return whether each row is one spike, and if so give every column its role.
+
+    Raise NeedsOption if the columns are ambiguous, or the options do not say how to count spikes.
+    """
     if options.denies_spikes:
         return False
     titles, given = table.free_titles(), table.having("unit") or table.having("label")
@@ -80,7 +83,7 @@ def find_events(table: Table, options: ReadOptions) -> bool:
 
 
 def _are_spikes(table: Table, options: ReadOptions, time: int, units: list[int]) -> bool:
-    """Whether a column named as time gives spikes' times, and not a clock's or a measurement."""
+    """Return whether a column named as time holds spike times, not a clock or a measurement."""
     times, title = table.values(time), table.titles[time].lower()
     is_irregular = is_uneven(np.diff(np.sort(times[np.isfinite(times)])))
     has_units = any(names_unit(name := table.title(i)) or name.lower() == "id" for i in units)
@@ -99,6 +102,7 @@ def _are_spikes(table: Table, options: ReadOptions, time: int, units: list[int])
 
 
 def _could_be_ids(table: Table, position: int) -> bool:
+    """Return whether a column could hold units' ids: words, or whole numbers that repeat."""
     values = (column := table.values(position))[np.isfinite(column)]
     if position in table.worded or not len(values):
         return position in table.worded and not len(values)
@@ -107,7 +111,11 @@ def _could_be_ids(table: Table, position: int) -> bool:
 
 
 def _time_by_values(table: Table, options: ReadOptions, units: list[int]) -> list[int]:
-    """The column of spike times, where no name says so. Unless asked, it takes strong evidence."""
+    """Return the position of a column whose values look like spike times, in a list of one or none.
+
+    This serves where no column's name says so. It takes strong evidence unless the options ask for
+    spikes, and raises NeedsOption if they ask but no one column stands out.
+    """
     free = [i for i in table.features[: _MOST_COLUMNS + 3].tolist() if i not in units]
     is_pair, is_bare = len(free + units) == 2, all(map(str.isdigit, table.titles.values()))
     numeric = [i for i in free if i not in table.worded]
@@ -142,7 +150,10 @@ def _time_by_values(table: Table, options: ReadOptions, units: list[int]) -> lis
 
 
 def find_trains(table: Table, options: ReadOptions) -> None:
-    """Note whether each row, or each column, lists one unit's spike times."""
+    """Set `table.trains` if each row, or each column, lists one unit's spike times.
+
+    Raise NeedsOption if the times have no bin width, or if only some lists are sorted.
+    """
     if options.denies_spikes or options.names_spike_columns:
         return
     numbers = table.numbers[:, table.features] if table.roles else table.numbers

@@ -23,12 +23,21 @@ SHOWN_ROWS, SHOWN_COLUMNS = 4, 5000
 
 
 def sample_size(width: int) -> int:
-    """Telling spikes from other numbers takes more rows, so that units come again."""
+    """Return how many rows to look at when choosing the roles of a table of this width.
+
+    Telling spikes from other numbers takes more rows than a header does, so that units come again.
+    """
     return max(HEAD_ROWS, 10_000 // max(width, 1))
 
 
 @dataclass
 class Table:
+    """A table's first rows of data, and what is known so far about each column.
+
+    `numbers` is the rows as a matrix, with NaN for other cells. `worded` holds the positions of the
+    columns whose first cells have text and no number.
+    """
+
     name: str
     rows: Sequence[Sequence[Cell]] | np.ndarray  # the first rows of data, all of one length
     titles: dict[int, str] = field(default_factory=dict)
@@ -52,28 +61,33 @@ class Table:
 
     @property
     def features(self) -> np.ndarray:
+        """The positions of the columns that have no other role, and so are features."""
         return np.delete(np.arange(self.width), list(self.roles))
 
     def having(self, role: str) -> list[int]:
+        """Return the positions of the columns that have a role."""
         return [i for i, each in self.roles.items() if each == role]
 
     def give(self, role: str, positions: Sequence[int]) -> None:
+        """Give a role to the columns at these positions, in place of any that they had."""
         self.roles |= dict.fromkeys(positions, role)
 
     def free_titles(self) -> dict[int, str]:
-        """In lower case, of the columns that have no role yet."""
+        """Return the lower-case titles of the columns that have no role yet, by position."""
         return {i: title.lower() for i, title in self.titles.items() if i not in self.roles}
 
     def titled(self, pattern: str) -> list[int]:
+        """Return the positions of columns with no role whose lower-case title fits a pattern."""
         return [i for i, title in self.free_titles().items() if re.fullmatch(pattern, title)]
 
     def values(self, position: int) -> np.ndarray:
-        """A column's first numbers or clock times, with NaN for anything else."""
+        """Return a column's first numbers, or clock times in seconds, with NaN for other cells."""
         if position in self.worded:
             return np.array(list(map(clock_seconds, self.cells(position))), float)
         return self.numbers[:10_000, position].astype(float)
 
     def cells(self, position: int) -> list[Cell]:
+        """Return a column's first cells, up to HEAD_ROWS of them."""
         return [row[position] for row in self.rows[:HEAD_ROWS]]
 
     def title(self, position: int) -> str:
@@ -90,9 +104,15 @@ class Table:
         return f"row {row}, column [{column}]{title}"
 
     def listed(self, positions: Sequence[int]) -> str:
+        """Return the names of some columns, quoted and joined for a message."""
         return listed(map(self.title, positions))
 
     def named(self, column: str | int) -> int | None:
+        """Return the position of the column that has a name, or None if there is none.
+
+        An exact match comes before one in another case. "column [2]" and "[2]" count from 0, and
+        "column 3" from 1.
+        """
         if isinstance(column, int):
             return None
         for spelt in str, str.lower:
@@ -105,10 +125,15 @@ class Table:
         return number - 1 if number and 0 < number <= self.width else None
 
     def numbered(self, column: str | int) -> int | None:
+        """Return the position that a number refers to, or None if it is no column's number.
+
+        A negative number counts from the end.
+        """
         at = position_in(column)
         return at % self.width if at is not None and -self.width <= at < self.width else None
 
     def find(self, column: str | int) -> int:
+        """Return the position of a column given by name or number, refusing an unknown column."""
         for position in self.named(column), self.numbered(column):
             if position is not None:
                 return position
@@ -119,6 +144,7 @@ class Table:
         )
 
     def layout(self) -> Layout:
+        """Return the table's facts, and its columns' roles and first cells, for showing."""
         ends = [*range(SHOWN_COLUMNS - 1), self.width - 1, *list(self.roles)[:SHOWN_COLUMNS]]
         columns = []
         for i in sorted({i for i in ends if i < self.width}):
@@ -130,7 +156,7 @@ class Table:
 
     @contextmanager
     def shown(self) -> Iterator[None]:
-        """A refusal from within carries the layout."""
+        """Attach the table's layout to any DataError that is raised inside the block."""
         try:
             yield
         except DataError as error:

@@ -30,6 +30,7 @@ _SPARE_COLUMNS = 100  # for a label, an index and whatever is left out
 
 
 def read_text(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    """Read a table from a UTF-8 text file, working out the separator unless it is given."""
     try:
         with _opened(file) as text:
             lines = _within_limits(file.name, text, options, limits)
@@ -51,13 +52,17 @@ def read_text(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spi
 
 
 def _opened(file: File) -> IO[str]:
+    """Open a file as UTF-8 text, skipping any byte order mark."""
     return io.TextIOWrapper(file.open(), encoding="utf-8-sig")
 
 
 def _within_limits(
     name: str, lines: Iterable[str], options: ReadOptions, limits: Limits
 ) -> Iterator[str]:
-    """Refuse a line of too many cells before it is split, which takes many times its size."""
+    """Yield the lines, refusing any that has more cells than the limit on features.
+
+    The check comes before a line is split, which takes many times the line's size in memory.
+    """
     most = limits.features + _SPARE_COLUMNS + len(options.ignore)
     for line in lines:
         if len(line) > most and not (options.transpose or options.bin_width):
@@ -69,7 +74,10 @@ def _within_limits(
 
 
 def _rows(name: str, lines: Iterable[str], separator: str, number: int) -> Iterator[Row]:
-    """Each row with its first line's number, unless a stray quotation mark has swallowed some."""
+    """Yield each row's cells with the number of its first line, counting from `number`.
+
+    Refuse a row in which a stray quotation mark has swallowed later rows.
+    """
     if separator == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
     reader, first = csv.reader(lines, delimiter=separator, skipinitialspace=True), number
@@ -88,8 +96,13 @@ def _rows(name: str, lines: Iterable[str], separator: str, number: int) -> Itera
 
 
 def _separator(lines: list[str]) -> str:
+    """Return the separator that best splits the lines into rows of numbers."""
+
     def fit(separator: str) -> tuple[int, ...]:
-        """Whether it splits the rows, mostly into numbers, and how many rows have one."""
+        """Return a separator's score: whether most cells are numbers, then how many rows have one.
+
+        A separator that does not split most rows gets the lowest score, an empty tuple.
+        """
         starts = (_rows("", [line[:5000]], separator, 1) for line in lines)
         rows = later_rows([cells[:50] for start in starts for _, cells in start])
         splits = 2 * sum(len(row) > 1 for row in rows) > len(rows)
@@ -105,6 +118,10 @@ def _separator(lines: list[str]) -> str:
 
 
 def _read_body(file: File, converter: Converter, number: int) -> None:
+    """Give the converter the file's rows from line `number` on, a block at a time.
+
+    A file past the limit on values is refused before any block is parsed.
+    """
     name, separator, limits = file.name, str(converter.separator), converter.limits
     lines = cells = -number * converter.table.width  # whatever lies above the data
     with file.open() as stream:  # counting is far quicker than parsing
@@ -130,11 +147,15 @@ def _read_body(file: File, converter: Converter, number: int) -> None:
 
 
 def _count(content: bytes, character: str) -> int:
+    """Return how many times an ASCII character occurs in the bytes."""
     return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
 
 
 def _add_plain(converter: Converter, block: str, n_lines: int) -> bool:
-    """Whether pandas took the block. It leaves whatever needs care, or an error message."""
+    """Try to parse a block with pandas and add it to the converter, and return whether that worked.
+
+    A block that needs care, or an error message, is left for the slower reader.
+    """
     table, separator = converter.table, converter.separator
     if len(block) < LEAST_FOR_PANDAS or table.width > _WIDEST_FOR_PANDAS or "\0" in block:
         return False

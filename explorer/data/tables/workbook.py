@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def read_workbook(file: File, options: ReadOptions, limits: Limits) -> Dataset | Spikes:
+    """Read the sheet that `key` names, or else the one sheet that holds rows of numbers."""
     import openpyxl
 
     unzipped(file, limits)  # refuses a workbook that unpacks past the limit
@@ -35,7 +36,10 @@ def read_workbook(file: File, options: ReadOptions, limits: Limits) -> Dataset |
 
 
 def _rows(name: str, sheet: "Worksheet") -> Iterator[Row]:
-    """Rows without their last empty cells: one styled cell can pad a row to 16,384."""
+    """Yield a sheet's numbered rows, without empty rows or each row's last empty cells.
+
+    One styled cell can pad a row to 16,384 cells.
+    """
     sheet.reset_dimensions()  # a stored size can be wrong, or claim the whole sheet
     with parsing(name):
         for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
