@@ -22,7 +22,11 @@ def without_gaps(dataset: Dataset, missing: str | None) -> Dataset:
         columns = listed(map(dataset.column_of, empty.tolist()))
         way = "Leave that out with `ignore=`." if dataset.layout.columns else "Remove that."
         raise DataError(f"{dataset.name} has no value at all in {columns}. {way}")
-    counts = Counter({dataset.column_of(i): int(n) for i, n in enumerate(is_gap.sum(axis=0)) if n})
+    counts, by_feature = Counter[str](), is_gap.sum(axis=0)
+    for features in dataset.categories.values():  # a category's gap is in each of its features
+        by_feature[features.start + 1 : features.stop] = 0
+    for column in np.flatnonzero(by_feature).tolist():
+        counts[dataset.column_of(column)] += int(by_feature[column])
     complete, total = np.flatnonzero(~is_gap.any(axis=1)), counts.total()
     dropped = len(examples) - len(complete)
     if missing == "fill":

@@ -30,6 +30,11 @@ def test_gaps_are_counted_by_column(load):
         load(TABLE)
 
 
+def test_gaps_are_counted_once_in_a_category_and_in_each_column_of_one_name():
+    with pytest.raises(NeedsOption, match="3 gaps in 3 of its 4 rows: 2 in 'a', 1 in 'kind'"):
+        read("a,a,kind,label\n1,2,p,x\n,4,q,y\n5,,p,x\n7,8,,y\n")
+
+
 def test_gaps_are_dropped_or_filled_as_pandas_would(load):
     dropped, filled = load(TABLE, missing="drop"), load(TABLE, missing="fill")
     np.testing.assert_allclose(dropped.examples[:, 3:], NUMBERS.dropna(), rtol=1e-6)

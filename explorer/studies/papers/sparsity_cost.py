@@ -7,11 +7,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from explorer.engine.ranking import rank_targets
 from explorer.figures.drawing import MEASURE_LABELS, Plate, panels
 from explorer.pictures.colours import INK, SERIES
-from explorer.studies.papers.claims import Claim, below, every, spread
-from explorer.studies.papers.study import SEEDS, Study, listed, tidy
-from explorer.studies.trial import PLAIN
+from explorer.studies.jobs import Job, Result
+from explorer.studies.papers.claims import Claim, below, every, explained, spread
+from explorer.studies.papers.study import SEEDS, Settings, Study, listed, tidy
+from explorer.studies.splits import Splits
+from explorer.studies.trial import PLAIN, trial
 
 GENERATIVE = {
     **PLAIN,
@@ -96,6 +99,7 @@ def sparsity_cost(study: Study) -> Iterator[Claim]:
             for each in ESTIMATES
         ],
         tried="Each seed's curve for the bias is interpolated in straight lines.",
+        cause=_why_the_bias_costs_more(study, data, base, temperatures, table),
     )
     l1 = sparsest["lam"]
     yield _claim(
@@ -105,6 +109,42 @@ def sparsity_cost(study: Study) -> Iterator[Claim]:
         f"{spread(l1.silent, 0)} silent units.",
         test="The bias's lowest ratio is below that of every λ tried.",
         holds=[below(sparsest["phi"].lifetime, l1.lifetime)],
+    )
+
+
+def _sparing_trial(splits: Splits, job: Job) -> Result:
+    """Run a trial whose bias fades as a response nears 0 or 1, as the L1 cost's push does."""
+
+    def targets(h: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return h + 4 * h * (1 - h) * (rank_targets(h, job["settings"]["mu"], "both") - h)
+
+    return trial(splits, {**job, "settings": {**job["settings"], "targets": targets}})
+
+
+def _why_the_bias_costs_more(
+    study: Study, data: Splits, base: Settings, temperatures: int, table: pd.DataFrame
+) -> str:
+    """Return the verdict of one more experiment, in which the bias spares sure responses."""
+    values = study.size((0.1, 0.25, 0.5), (0.5,))
+    runs = [{**base, "phi": phi, "random_state": seed} for phi in values for seed in SEEDS]
+    likelihood = {"temperatures": temperatures}
+    sparing = tidy(study.run("Sparing", data, runs, "test", _sparing_trial, likelihood=likelihood))
+    study.keep_table("sparing", sparing)
+    plain, findings, figures = table[table.model == "plain"], [], []
+    curves = table[table.model.isin(["plain", "phi"])], pd.concat([plain, sparing])
+    for _, rows in table[table.model == "lam"].groupby("lam"):
+        usual, spared = (_at_ratios(curve, "log_likelihood", rows) for curve in curves)
+        if below(usual, rows.log_likelihood):
+            findings.append(below(usual, spared))
+            figures.append(
+                f"{spread(spared, 1)} at a ratio of {rows.lifetime.mean():.2f}, where the usual "
+                f"bias has {spread(usual, 1)} and λ has {spread(rows.log_likelihood, 1)}"
+            )
+    return explained(
+        "the bias also pushes on responses that are nearly sure, which the L1 cost spares",
+        every(findings),
+        f"With its push multiplied by 4h(1 − h), and φ = {listed(values)}, the bias has "
+        f"{'; '.join(figures) or 'no clear loss to make up'}.",
     )
 
 
