@@ -54,7 +54,7 @@ def running(command, port, **options):
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as output:
         process = psutil.Popen(command, stdout=output, stderr=output, **options)
         try:
-            deadline = time.monotonic() + 90
+            deadline = time.monotonic() + 240  # the static site is built first
             while True:
                 with socket.socket() as probe:
                     if probe.connect_ex(("127.0.0.1", port)) == 0:

@@ -101,6 +101,7 @@ class Walker:
         elif self.dice.random() < 0.5:
             self.moves.append("Undo in the line")
             links.nth(links.evaluate_all(LINE_IN_VIEW)).click(timeout=10_000)
+            self.until(self.is_ready, 30)
             # After a reload, the tab's copy of the run may be two seconds old.
             least = before["end"] / 2 if self.moves[-2].startswith("open_link") else before["end"]
             if not self.until(lambda: self.run()["end"] >= least, 15):

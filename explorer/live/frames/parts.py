@@ -24,7 +24,10 @@ class Bitmap:
 
 
 def picture(name: str, shown: Picture, has_heading: bool = True) -> Frame:
-    """Return the parts that fill the plot of that name, which `ui/views/plot.py` has laid out."""
+    """Return a picture's marks, heading, text alternative and axes, as a named plot's parts.
+
+    `ui/views/plot.py` has laid that plot out.
+    """
     design, drawing = shown.design, shown.draw()
     frame = {
         f"{name}.{layer}": layer_part(design, layer, drawing.marks.get(layer))

@@ -83,7 +83,8 @@ def _keyframes_back_from(step: int) -> Iterator[int]:
 def _eviction_priority(step: int) -> int:
     """Return the eviction priority of the keyframe at `step`, where the lowest goes first.
 
-    Every second keyframe goes first, then every second of the rest, so they thin out evenly.
+    Every second keyframe goes first, then every second of the rest, so they thin out evenly. An
+    early keyframe goes before any of those, and one where a visitor stopped has PARKED_PRIORITY.
     """
     if step % KEYFRAME_EVERY:
         return 0 if next_keyframe(step - 1) == step else PARKED_PRIORITY

@@ -54,7 +54,10 @@ class Scaled(NamedTuple):
 
     @classmethod
     def of(cls, dataset: Dataset, data: TrainingData) -> Self:
-        """Return the form in which a data set's split and scaled training data is stored."""
+        """Return the scaled arrays for the store, with the held-out rows' labels and names.
+
+        The data set itself is kept only as an outline, with no examples.
+        """
         rows = data.held_rows[: len(data.held)]
         labels = None if dataset.labels is None else dataset.labels[rows]
         names = dataset.example_names and tuple(dataset.example_names[row] for row in rows)

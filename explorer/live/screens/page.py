@@ -161,6 +161,7 @@ class Page:
     def changing(self, drag: str = "", is_by_link: bool = False) -> Iterator[None]:
         """Wrap a change of state, so that it can be undone and an error rolls it back whole.
 
+        Afterwards the screen is refreshed, and a plot that has gone is no longer enlarged.
         If the change replaces work, a line says so. `drag` names the control that is being dragged,
         whose successive changes are undone together.
         """
