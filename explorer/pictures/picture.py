@@ -81,7 +81,8 @@ class Picture:
 
     def in_words(self, drawing: Drawing) -> str:
         """Return what a screen reader says in its place: its title, and its main numbers."""
-        return ". ".join(filter(None, (self.title, self.caption().rstrip("."), self.gist(drawing))))
+        heading = ": ".join(filter(None, (self.title, self.caption().rstrip("."))))
+        return ". ".join(filter(None, (heading, self.gist(drawing))))
 
     def gist(self, drawing: Drawing) -> str:
         """Return its main numbers. By default they are its words, and the span of each line."""

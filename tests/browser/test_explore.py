@@ -68,7 +68,7 @@ def test_clicks_choose_a_unit_or_an_example_and_a_pin_outlines_the_run(tab, site
 def test_a_link_sets_names_and_hides(tab, site):
     tab.open(f"{site}/?mu=9&phi=0.2&seed=4&<img src=x onerror=alert(1)>=1&hide=lam,more")
     assert (tab.frame()["mu"], tab.frame()["phi"]) == (0.05, 0.2)
-    assert tab.page.get_by_role("status").inner_text().count("mu must be") == 1
+    assert "".join(tab.page.get_by_role("status").all_inner_texts()).count("mu must be") == 1
     assert not tab.page.locator("img").count()
     assert not tab.page.locator(".slider-lam").is_visible()
     tab.press("Share")

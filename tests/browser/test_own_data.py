@@ -97,7 +97,7 @@ def test_a_role_is_chosen_in_its_menu_and_the_first_click_after_typing_trains(ta
     menu.select_option("unit")
     tab.until(lambda: "200 bins of 100 ms, 4 units" in tab.text("understood"))
     expect(menu).to_be_focused()
-    expect(tab.page.get_by_label("Unit columns")).to_have_value("Unit, Channel")
+    expect(tab.page.get_by_label("Unit columns")).to_have_value("Channel, Unit")
 
     tab.page.get_by_label("Leave out").fill("1-1")
     tab.page.get_by_role("button", name="Train on this").click(delay=400)

@@ -161,7 +161,7 @@ def test_deep_explains_a_unit(tab, site):
     assert "waits" in tab.text("title2")
     tab.tap("features0", 29 * 1.5, 29 * 1.5)
     tab.until(lambda: "Layer 1, unit 13" in tab.text("parts.title"))
-    assert tab.page.get_by_label("Unit").input_value() == "13"
+    assert tab.page.get_by_label("Unit", exact=True).input_value() == "13"
 
 
 @pytest.mark.parametrize("paper", ["goh2010", "sr-dbn"])

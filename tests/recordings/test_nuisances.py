@@ -67,6 +67,6 @@ def test_only_what_two_thirds_of_the_fits_find_is_agreed_on():
     always, often, seldom = np.eye(3)
     fits = [[always, often], [seldom, always], [often, always]] * 2
     calls = iter(map(np.array, fits))
-    agreed, notes = consensus(lambda: next(calls), 2, 6)
+    agreed, notes = consensus(lambda: next(calls), 2, 6, 0.7)
     assert [each.share for each in agreed] == [1, 4 / 6] and notes[0].endswith("left out: 1.")
     assert all(fits[fit][place] is often for fit, place in agreed[1].finds)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-SAME_PATTERN = 0.7  # the cosine from which two fits have found the same assembly
 LEAST_SHARE, DOUBTFUL_SHARE = 2 / 3, 1 / 4  # of the fits
 
 
@@ -19,16 +18,18 @@ class Consensus(NamedTuple):
     notes: tuple[str, ...]
 
 
-def consensus(fit: Callable[[], np.ndarray], least_fits: int, most_fits: int) -> Consensus:
+def consensus(
+    fit: Callable[[], np.ndarray], least_fits: int, most_fits: int, least_cosine: float
+) -> Consensus:
     """Call `fit` again and again, and return the assemblies that two thirds of the calls find.
 
-    Each call gives patterns, as rows of length 1. If the first few calls are unanimous, no more
-    are made.
+    Each call gives patterns, as rows of length 1. Two patterns are the same assembly if their
+    cosine is at least `least_cosine`. If the first few calls are unanimous, no more are made.
     """
     fits = [fit() for _ in range(least_fits)]
-    if any(group.share < 1 for group in _groups(fits)):
+    if any(group.share < 1 for group in _groups(fits, least_cosine)):
         fits += [fit() for _ in range(most_fits - least_fits)]
-    groups = _groups(fits)
+    groups = _groups(fits, least_cosine)
     doubtful = sum(DOUBTFUL_SHARE <= group.share < LEAST_SHARE for group in groups)
     note = f"Patterns that only some of the {len(fits)} fits found are left out: {doubtful}."
     return Consensus(
@@ -36,12 +37,12 @@ def consensus(fit: Callable[[], np.ndarray], least_fits: int, most_fits: int) ->
     )
 
 
-def _groups(fits: Sequence[np.ndarray]) -> list[Agreed]:
+def _groups(fits: Sequence[np.ndarray], least_cosine: float) -> list[Agreed]:
     """Return all the fits' patterns, gathered into groups with at most one from each fit."""
     finds = [(fit, place) for fit, patterns in enumerate(fits) for place in range(len(patterns))]
     fit_of, patterns = np.array([fit for fit, _ in finds]), np.vstack(fits)
     likeness = patterns @ patterns.T
-    likeness[likeness < SAME_PATTERN] = 0
+    likeness[likeness < least_cosine] = 0
     groups = []
     while likeness.any():
         # The next group forms round the pattern that is most like its best partner in each fit.

@@ -16,6 +16,8 @@ from explorer.recordings.counts import Progress
 from explorer.recordings.nuisances import Cleaned
 
 LEAST_FITS, MOST_FITS = 3, 6
+# However two patterns turn in their plane, each keeps a cosine of 0.71 with one of the old two.
+SAME_PATTERN = 0.8
 TOLERANCE = 1e-9  # far below the usual, at which each start stops at a slightly different pattern
 
 
@@ -30,7 +32,7 @@ def by_ica(recording: Cleaned, seed: int, progress: Progress) -> Assemblies:
         fits.append(_upright(_unmixing(components, int(random.integers(2**32))) @ axes.T))
         return fits[-1]
 
-    agreed, doubts = consensus(fit, LEAST_FITS, MOST_FITS)
+    agreed, doubts = consensus(fit, LEAST_FITS, MOST_FITS, SAME_PATTERN)
     patterns = np.zeros((len(agreed), len(axes)))
     for pattern, group in zip(patterns, agreed, strict=True):
         pattern[:] = sum(fits[number][place] for number, place in group.finds)

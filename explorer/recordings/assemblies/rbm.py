@@ -14,6 +14,7 @@ from explorer.recordings.counts import Progress, Scores, inverse, on_levels, shi
 from explorer.recordings.nuisances import Cleaned
 
 LEAST_FITS, MOST_FITS, SHIFTED_COPIES = 4, 14, 5
+SAME_PATTERN = 0.7  # the cosine from which two fits have found the same assembly
 FIT_STAGES, LAST_STAGES = (100,), (400, 200)  # of refining: each fit's, and the agreed assemblies'
 # Over the strongest candidate of any shifted copy. A few copies cannot show the tail of chance,
 # which is longest where strengths are small.
@@ -68,7 +69,7 @@ def by_rbm(recording: Cleaned, seed: int, progress: Progress) -> Analysis:
         patterns = slopes_on(activities[-1], scores)
         return patterns * inverse(np.linalg.norm(patterns, axis=1, keepdims=True))
 
-    agreed, doubts = consensus(fit, LEAST_FITS, MOST_FITS)
+    agreed, doubts = consensus(fit, LEAST_FITS, MOST_FITS, SAME_PATTERN)
     mean_activity = np.zeros((len(search.on), len(agreed)), np.float32)
     for column, group in zip(mean_activity.T, agreed, strict=True):
         column[:] = np.mean([activities[number][:, place] for number, place in group.finds], axis=0)
