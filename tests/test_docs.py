@@ -63,6 +63,11 @@ def test_the_api_page_has_every_public_name_and_setting():
     } == defaults
 
 
+def copy_the_product(folder):
+    for name in "explorer", "docs":
+        shutil.copytree(ROOT / name, folder / name)
+
+
 NEW_PICTURE_AT_WORK = """
 import numpy as np, explorer
 from explorer.ui.hosts.documents import _notebook_page
@@ -84,7 +89,7 @@ assert b"Unit, sorted" in visitor.download("export", "svg")
 @pytest.mark.slow
 def test_the_manuals_new_picture_works_everywhere_after_its_two_edits(tmp_path):
     manual = read(ROOT / "docs" / "extending.md").partition("## Add a picture")[2]
-    shutil.copytree(ROOT / "explorer", tmp_path / "explorer")
+    copy_the_product(tmp_path)
     path, code = re.search(r"```python\n# (.*?)\n(.*?)```", manual, re.DOTALL).groups()
     (tmp_path / path).write_text(code, encoding="utf-8")
     listing = tmp_path / "explorer" / "live" / "frames" / "run_plots.py"
@@ -123,7 +128,7 @@ assert main([*train, "--steps=200"]) == main([*train, "--steps=300", "--resume"]
 @pytest.mark.slow
 def test_the_manuals_new_family_works_on_the_pages_and_in_train_as_one_new_file(tmp_path):
     manual = read(ROOT / "docs" / "extending.md").partition("## Add a kind of model")[2]
-    shutil.copytree(ROOT / "explorer", tmp_path / "explorer")
+    copy_the_product(tmp_path)
     path, code = re.search(r"```python\n# (.*?)\n(.*?)```", manual, re.DOTALL).groups()
     (tmp_path / path).write_text(code, encoding="utf-8")
     command = [sys.executable, "-c", NEW_FAMILY_AT_WORK]

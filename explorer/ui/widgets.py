@@ -152,10 +152,9 @@ def counter(label: str, command: str, **more: Any) -> pn.widgets.IntInput:
     return tagged(widget, command, kind="value")
 
 
-def tick_box(label: str, command: str) -> pn.widgets.Checkbox:
-    return tagged(
-        pn.widgets.Checkbox(label=label, align="end", visible=False), command, kind="flag"
-    )
+def tick_box(label: str, command: str, **options: Any) -> pn.widgets.Checkbox:
+    widget = pn.widgets.Checkbox(label=label, **options)
+    return named(tagged(widget, command, kind="flag"), label)  # Bokeh ties no label to the box
 
 
 def typed(label: str, command: str, placeholder: str, **more: Any) -> pn.widgets.TextInput:
@@ -172,7 +171,7 @@ def field(setting: Setting, **options: Any) -> Viewable:
             options={setting.shown(each): each for each in setting.choices}, **options
         )
     elif setting.bounds is None:
-        return tagged(pn.widgets.Checkbox(**options), name, kind="flag")
+        return tick_box(command=name, **options)
     elif isinstance(setting.default, int):
         widget = pn.widgets.IntInput(**options)
     else:

@@ -146,7 +146,7 @@ def test_single_plots_fit_in_ipywidgets_and_follow_their_slider(lab):
     lab.run("explorer.Explorer(")
     lab.until(lambda: lab.frame()["step"] >= 200)
     cell = lab.run("ipywidgets.VBox")
-    cell.frame_locator("iframe").last.get_by_text("Lifetime ratio").wait_for()
+    cell.frame_locator("iframe").last.locator("#page").get_by_text("Lifetime ratio").wait_for()
     biased = lab.until(
         lambda: lab.histogram_mean("lifetime") > 0 and lab.histogram_mean("lifetime")
     )

@@ -129,7 +129,7 @@ def test_a_duplicated_tab_leaves_the_others_file_and_undo_outlasts_a_reload(visi
         tab.page.evaluate("void open(location.href)")
     copy = started(Tab(None, page=opened.value))
     copy.until(lambda: copy.frame()["step"] == step)
-    for number in range(7):  # so that it forgets the first file
+    for number in range(40, 47):  # so that it forgets the first file
         copy.page.evaluate(DROP, f"a,b\n1,2\n3,{number}\n2,2\n")
         copy.until(lambda number=number: f">{number}<" in copy.page.evaluate(COLUMNS))
         copy.page.evaluate("explorer.send('use-upload')")

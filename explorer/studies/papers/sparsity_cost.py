@@ -115,12 +115,12 @@ def sparsity_cost(study: Study) -> Iterator[Claim]:
 def _sparing_trial(splits: Splits, job: Job) -> Result:
     """Run a trial in which the ranks say which way to push a response, but not how hard.
 
-    The push is as hard as the L1 cost's with λ = 4φ, so it fades as a response nears 0 or 1.
+    The push is as hard as the L1 cost's with λ = φ, so it fades as a response nears 0 or 1.
     """
 
     def targets(h: np.ndarray, rows: np.ndarray) -> np.ndarray:
         direction = np.sign(rank_targets(h, job["settings"]["mu"], "both") - h)
-        return h + 4 * h * (1 - h) * direction
+        return h + h * (1 - h) * direction
 
     return trial(splits, {**job, "settings": {**job["settings"], "targets": targets}})
 
@@ -129,7 +129,7 @@ def _why_the_bias_costs_more(
     study: Study, data: Splits, base: Settings, temperatures: int, table: pd.DataFrame
 ) -> str:
     """Return the verdict of one more experiment, in which the bias spares sure responses."""
-    values = study.size((0.05, 0.1, 0.175, 0.25), (0.25,))
+    values = study.size((0.2, 0.4, 0.7, 1.0), (1.0,))
     runs = [{**base, "phi": phi, "random_state": seed} for phi in values for seed in SEEDS]
     likelihood = {"temperatures": temperatures}
     sparing = tidy(study.run("Sparing", data, runs, "test", _sparing_trial, likelihood=likelihood))
@@ -147,7 +147,7 @@ def _why_the_bias_costs_more(
     return explained(
         "the bias also pushes on responses that are nearly sure, which the L1 cost spares",
         every(findings),
-        f"With a push of 4φh(1 − h) towards the same targets, and φ = {listed(values)}, it has "
+        f"With a push of φh(1 − h) towards the same targets, and φ = {listed(values)}, it has "
         f"{'; '.join(figures) or 'no clear loss to make up'}.",
     )
 

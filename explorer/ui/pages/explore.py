@@ -101,7 +101,9 @@ def _export() -> Pieces:
     }
     buttons = [button(label, "take-home", suffix, align="end") for label, suffix in files.items()]
     copy = copying(button("Copy as Python", "script", align="end"), code)
-    examples = tick_box("Put my own examples in that page", "own-examples")
+    examples = tick_box(
+        "Put my own examples in that page", "own-examples", align="end", visible=False
+    )
     buttons.insert(3, examples)
     return [*export_drawer(*buttons, copy), tagged(row(code), "script.row")]
 
@@ -109,7 +111,10 @@ def _export() -> Pieces:
 def _more() -> Pieces:
     meanings = '<live-text name="meanings"></live-text>'
     about = f"<details><summary>What these mean</summary>{meanings}</details>"
-    return [by_family(_other_settings, styles=OWN_HEIGHT), text(about)]
+    return [
+        by_family(_other_settings, styles=OWN_HEIGHT),
+        text(about, "summary { padding: 4px 0; cursor: pointer; }"),
+    ]
 
 
 def _other_settings(family: Family[Any]) -> Viewable:

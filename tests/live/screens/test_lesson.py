@@ -134,7 +134,7 @@ def classroom():
 
 
 @pytest.mark.parametrize(
-    ("step", "check"), zip(STEPS, CHECKS, strict=True), ids=[each.__name__ for each in CHECKS]
+    ("step", "check"), list(zip(STEPS, CHECKS, strict=True)), ids=[each.__name__ for each in CHECKS]
 )
 def test_what_a_step_says_is_what_happens(classroom, step, check):
     assert len(set(step.shown) - set(PICTURES)) <= 2
