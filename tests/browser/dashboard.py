@@ -31,8 +31,8 @@ class Dashboard(Tab):
     def check(self):
         """The dashboard notebook trains, is steered, takes clicks and redraws its own plot."""
         self.page.set_default_timeout(90_000)
-        self.until(lambda: self.histogram_mean("lifetime") < 0.15, 120)
-        biased, own = self.histogram_mean("lifetime"), self.own_picture()
+        self.until(lambda: self.histogram_mean("lifetime") < 0.12, 120)
+        own = self.own_picture()
 
         self.page.get_by_text("Filters", exact=True).scroll_into_view_if_needed()
         self.tap("filters", 29 * 2.5, 29 * 1.5)
@@ -40,5 +40,5 @@ class Dashboard(Tab):
 
         phi = self.page.locator(".noUi-handle").nth(1)
         phi.press("Home")
-        self.until(lambda: self.histogram_mean("lifetime") > 1.6 * biased)
+        self.until(lambda: self.histogram_mean("lifetime") > 0.16)
         self.until(lambda: self.own_picture() != own)

@@ -58,6 +58,13 @@ def test_space_pauses_and_resumes_and_a_drawer_gives_the_focus_back(tab, site):
         expect(focused(tab)).to_have_text("Share")
 
 
+def test_a_tap_away_from_a_box_takes_the_focus_out_of_it_for_good(tab, site):
+    (box := tab.open(site).page.locator(".typed-mu input")).click()
+    tab.page.get_by_text("Lower asks for fewer").click()
+    tab.train(100)
+    expect(box).not_to_be_focused()  # or a phone's keyboard could never be put away
+
+
 def test_a_plots_text_alternative_holds_the_numbers_that_it_shows(tab, site):
     tab.open(f"{site}/?data=bars&step=80", steps=80)
     words = tab.column("lifetime.left_words", "text") + tab.column("lifetime.right_words", "text")

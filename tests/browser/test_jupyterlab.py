@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser.dashboard import Dashboard
 from tests.browser.driver import COMMAND, THRIFT, Tab, free_port, running
@@ -115,6 +116,10 @@ def test_the_sliders_work_other_cells_steer_and_a_rerun_leaves_no_trainer(lab):
     lab.check_sliders()
     lab.type(lab.app.locator(".typed-mu input"), 0.03)  # Enter is enough
     lab.until(lambda: lab.frame()["mu"] == 0.03)
+    (editor := lab.page.locator(".cm-content", has_text="view.mu = 0.02")).click()
+    lab.app.evaluate("explorer.send('mu', 0.04)")
+    lab.train(100)
+    expect(editor).to_be_focused()  # a view that trains must not take the user's typing
     lab.run("view.mu = 0.02")
     lab.until(
         lambda: (

@@ -39,13 +39,18 @@ function firstControl(box) {
   }
 }
 
+/** @param {HTMLElement} control */
+const isUsable = (control) => control.getClientRects().length > 0 && !control.matches(":disabled")
+
 /** @param {Session} session */
 export function keepFocus(session) {
   /** @type {Element[]} round the control that had the focus last, and round a drawer's button */
   let hosts = [], openerHosts = hosts, isInDrawer = false
+  /** @type {HTMLElement | undefined} the control that had the focus last */
+  let last
   function note() {
     const element = focused()
-    if (!element?.matches(":disabled") && element) hosts = hostsOf(element)
+    if (element && isUsable(element)) [last, hosts] = [element, hostsOf(element)]
   }
   // The focus can move within one shadow root without an event reaching the window.
   for (const name of ["focusin", "keyup", "pointerup"]) addEventListener(name, note, true)
@@ -53,7 +58,9 @@ export function keepFocus(session) {
   // Bokeh makes a button anew whenever its label changes, and a closed drawer takes its own along.
   function restore() {
     const element = focused()
-    if ((element && !element.matches(":disabled")) || !hosts.length) return
+    if ((element && isUsable(element)) || !last) return
+    // The visitor has moved the focus away on purpose, perhaps to a notebook's cell.
+    if (isUsable(last) || !document.hasFocus()) return
     const isDrawerGone = isInDrawer && !session.parts.drawer?.value
     if (isDrawerGone) [hosts, isInDrawer] = [openerHosts, false]
     const boxes = [...hosts, ...document.querySelectorAll("#page > *")]
@@ -63,7 +70,7 @@ export function keepFocus(session) {
     }
   }
   addEventListener("painted", restore)
-  addEventListener("focusout", () => setTimeout(() => document.hasFocus() && restore(), 200), true)
+  addEventListener("focusout", () => setTimeout(restore, 200), true)
 
   // A drawer opens at the top, which on a phone may be far from the button that opened it.
   defineElement("drawer-heading", (heading) => setTimeout(() => {
