@@ -160,3 +160,13 @@ def test_examples_may_be_read_only_as_a_workers_shared_data_is():
     expected = model.encode(batch)
     batch.flags.writeable = False
     np.testing.assert_array_equal(model.encode(batch), expected)
+
+
+def test_blends_add_and_subtract_the_row_before_by_turns_and_only_where_rows_are_few():
+    model, _ = model_and_batch(FORMULAS, "both")
+    features, units = model.shape
+    trainer = Trainer(model, Rule(0.0, None, features / units, 0.5, "both", 0.0, 0.0), 0)
+    x = np.random.default_rng(0).normal(size=(4, features))
+    expected = [x[0] - x[3] / 2, x[1] + x[0] / 2, x[2] - x[1] / 2, x[3] + x[2] / 2]
+    np.testing.assert_allclose(trainer._blended(x, rows=2 * units), expected)
+    assert trainer._blended(x, rows=1000 * units) is x

@@ -63,6 +63,13 @@ def test_a_clean_recording_is_left_as_it_is():
     assert clean.counts is counts and clean.drift is None and not clean.notes
 
 
+def test_members_that_nearly_always_fire_together_are_not_taken_for_copies():
+    counts = recording()
+    counts[::10, 20:23] += 6
+    assert np.corrcoef(counts[:, 20], counts[:, 21])[0, 1] > 0.95
+    assert not cleaned(Dataset("x", counts)).notes
+
+
 def test_only_what_two_thirds_of_the_fits_find_is_agreed_on():
     always, often, seldom = np.eye(3)
     fits = [[always, often], [seldom, always], [often, always]] * 2

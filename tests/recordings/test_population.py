@@ -138,3 +138,19 @@ def test_the_command_writes_the_model_and_numbers_with_the_units_names(
     assert written.query("measure == 'rate'").unit.tolist() == counts.columns.tolist()
     assert written.rbm[0] == pytest.approx(fit.log_likelihood["rbm"], abs=1e-4)
     assert cli.main(command) == 1
+
+
+def test_the_first_guess_maximises_the_pseudo_likelihood_under_its_prior():
+    on, prior = 1.0 * (spikes(600, 4) > 0), 0.3
+    upper = np.triu_indices(4, 1)
+
+    def cost(flat):
+        couplings = np.zeros((4, 4))
+        couplings[upper] = flat[4:]
+        inputs = on @ (couplings + couplings.T) + flat[:4]
+        # Each coupling is in two units' predictions, so its prior counts twice.
+        return (np.logaddexp(0, inputs) - on * inputs).sum() + np.square(flat[4:] / prior).sum()
+
+    best = minimize(cost, np.zeros(10)).x
+    guess = pairwise._first_guess(on, prior)
+    np.testing.assert_allclose([*guess.fields, *guess.couplings[upper]], best, atol=0.02)

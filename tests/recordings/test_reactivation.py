@@ -9,7 +9,7 @@ from explorer.data.dataset import Dataset
 from explorer.errors import UserError
 from explorer.recordings.counts import Scores
 from explorer.recordings.periods import Period, apart, period
-from explorer.recordings.reactivation import reactivation_table
+from explorer.recordings.reactivation import BLOCKS, FOLDS, _Strengths, reactivation_table
 
 UNITS, GROUPS = 30, (range(5), range(5, 10))
 RATES = np.where(np.isin(np.arange(UNITS), GROUPS[1]), 0.4, 0.05)  # the second is of busy units
@@ -47,6 +47,17 @@ def test_strength_is_the_mean_squared_projection_less_each_units_own_square(foun
     z = (rest - rest.mean(axis=0)) / rest.std(axis=0)
     by_bin = (z @ found.patterns.T) ** 2 - z**2 @ found.patterns.T**2
     assert found.reactivation(rest).strength.tolist() == pytest.approx(by_bin.mean(axis=0), 1e-4)
+
+
+def test_a_strengths_error_is_the_jackknifes_over_folds_of_time(found):
+    rest = spikes(2, GROUPS, n_bins=7 * BLOCKS // 5)  # so that the folds differ in length
+    z = (rest - rest.mean(axis=0)) / rest.std(axis=0)
+    by_bin = (z @ found.patterns.T) ** 2 - z**2 @ found.patterns.T**2
+    folds = np.arange(len(z)) * BLOCKS // len(z) % FOLDS
+    without = np.array([by_bin[folds != fold].mean(axis=0) for fold in range(FOLDS)])
+    variance = (FOLDS - 1) / FOLDS * np.square(without - without.mean(axis=0)).sum(axis=0)
+    strengths = _Strengths.of(found.patterns, found.members, Scores.of(rest))
+    np.testing.assert_allclose(strengths.whole_error, np.sqrt(variance), rtol=1e-3)
 
 
 def test_the_95_percent_marks_are_beaten_by_about_one_chance_assembly_in_twenty():

@@ -43,6 +43,14 @@ def test_intervals_hold_the_true_sparseness():
     assert ((table.low <= table.sparseness) & (table.sparseness <= table.high)).all()
 
 
+def test_an_interval_is_about_as_wide_as_the_sparseness_of_like_units_varies():
+    stimuli = np.tile(np.arange(6), 60)
+    rates = 2 + 10 * (stimuli[:, None] == 0)
+    table = sparseness(np.random.default_rng(3).poisson(rates, (360, 200)), by=stimuli)
+    for half in table.high - table.sparseness, table.sparseness - table.low:
+        assert half.median() == pytest.approx(1.96 * table.sparseness.std(), rel=0.25)
+
+
 def test_places_are_shifted_so_that_bursts_are_not_fields():
     random = np.random.default_rng(4)
     places = laps(random).astype(int)

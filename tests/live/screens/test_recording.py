@@ -43,6 +43,13 @@ def test_a_gap_in_time_is_drawn_as_a_gap(visitor, counts):
     assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.exports())
 
 
+def test_each_assemblys_number_stands_beside_the_middle_of_its_rows(visitor):
+    visitor.do("question", "assemblies")
+    assert visitor.column("sorted.words", "y") == pytest.approx([-2 / 20, -6 / 20])
+    assert visitor.column("activity.words", "y") == pytest.approx([-1 / 4, -3 / 4])
+    assert visitor.column("activity.words", "text") == ["0", "1"]
+
+
 def test_periods_are_dragged_out_and_then_tested(visitor):
     visitor.do("question", "reactivation")
     assert (visitor.value("find"), visitor.value("test")) == ("0 to 50", "1050 to 1100")

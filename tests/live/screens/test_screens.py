@@ -239,6 +239,8 @@ def test_deep_learns_layer_by_layer_and_its_boxes_follow_a_click(room, monkeypat
     visitor.do("play").do("features2", [29 * 1.5, 29 * 1.5])
     assert (visitor.value("layer"), visitor.value("unit")) == ("3", 7)
     assert len(visitor.column("features1.marks", "left")) == 6
+    left, width = (np.array(visitor.column("parts.images", name))[:4] for name in ("x", "dw"))
+    assert (left[:-1] + width[:-1] < left[1:]).all()  # no part covers its neighbour
     assert all(len(table(visitor, plot)) > 1 for plot in visitor.screen.exports())
     top = visitor.parts["features2.images"]
     visitor.page.timeline.go_to(130)  # a stack, too, goes on from a keyframe exactly
@@ -251,6 +253,10 @@ def test_a_map_is_trained_once_and_a_cell_opens_the_same_run(room, monkeypatch):
     visitor = room.visit("map", "y=lam&measure=reconstruction_error").wait()
     runs = table(visitor, "Map")
     assert len(runs) == 25 and set(runs.status) == {"ok"}
+    left, right = (np.array(visitor.column("map.cells", side)) for side in ("left", "right"))
+    np.testing.assert_allclose((left + right) / 2, 2.1 + 2 * (np.arange(25) % 5), atol=0.01)
+    lightness = np.array([sum(bytes.fromhex(c[1:])) for c in visitor.column("map.cells", "colour")])
+    assert np.corrcoef(lightness, runs.reconstruction_error)[0, 1] < -0.99
     link = visitor.do("map", [1.1 + 2 * 2.5, 3.5]).parts["leave"]["for"]
     assert "mu=0.05&phi=0.5&lam=0.1" in link
     [snapshot] = room.visit(query=link[3:]).wait().page.timeline.snapshots
