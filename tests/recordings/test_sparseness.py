@@ -45,7 +45,7 @@ def test_intervals_hold_the_true_sparseness():
 
 def test_an_interval_is_about_as_wide_as_the_sparseness_of_like_units_varies():
     stimuli = np.tile(np.arange(6), 60)
-    rates = 2 + 10 * (stimuli[:, None] == 0)
+    rates = 6 + 10 * (stimuli[:, None] == 0)
     table = sparseness(np.random.default_rng(3).poisson(rates, (360, 200)), by=stimuli)
     for half in table.high - table.sparseness, table.sparseness - table.low:
         assert half.median() == pytest.approx(1.96 * table.sparseness.std(), rel=0.25)
