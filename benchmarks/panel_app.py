@@ -28,7 +28,7 @@ _COUNT_PAINTED = """names => {
   window.painted = Object.fromEntries(names.map(name => [name, 0]))
   ;(function count() {
     for (const name of names) {
-      const [frames] = document.get_model_by_name(`${name}.frames`).tags
+      const [frames] = document.get_model_by_name(`${name}:shown`).tags
       painted[name] += frames != seen[name]
       seen[name] = frames
     }

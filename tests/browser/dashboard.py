@@ -23,7 +23,7 @@ class Dashboard(Tab):
         )
 
     def frames_of(self, plot):
-        return self.read(f"{plot}.frames", "m.tags[0]") or 0
+        return self.read(f"{plot}:shown", "m.tags[0]") or 0
 
     def own_picture(self):
         return self.page.locator('img[src^="data:image/png"]:visible').first.get_attribute("src")

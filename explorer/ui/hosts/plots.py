@@ -121,7 +121,7 @@ class _Feed:
 
         # Two unseen models count, in their tags, the frames shown and those asked for.
         plot = self._models[part]
-        self._shown, asked = Range1d(tags=[0], name=f"{part}.frames"), Range1d(tags=[0])
+        self._shown, asked = Range1d(tags=[0], name=f"{part}:shown"), Range1d(tags=[0])
         ask = CustomJS(args={"shown": self._shown, "asked": asked}, code=_ASK)
         plot.js_on_change("inner_width", ask)  # which is first known when it has been laid out
         self._shown.js_on_change("tags", ask)
