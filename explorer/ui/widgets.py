@@ -15,7 +15,7 @@ from panel.viewable import Viewable
 from explorer import markup
 from explorer.engine.settings import Setting, Slider
 from explorer.pictures.colours import LIFETIME, SOFT_INK
-from explorer.runs.families import FAMILIES, FAMILY
+from explorer.runs.families import DEFAULT_FAMILY, FAMILIES, FAMILY
 from explorer.runs.families.family import Family
 from explorer.ui.style import DOCKED_FIRST, PHONE, row, text
 
@@ -75,11 +75,16 @@ def hideable(word: str, widget: W) -> W:
     return tagged(widget, f"hideable.{word}")
 
 
-def holder(part: str, choices: Mapping[str, Viewable], **options: Any) -> pn.Column:
-    """Shows the one of `choices` that frames name. The browser builds it only then."""
+def holder(
+    part: str, choices: Mapping[str, Viewable], first: str = "", **options: Any
+) -> pn.Column:
+    """Return a place that shows `first`, and then whichever of the `choices` frames name.
+
+    The browser builds a choice only when it is shown.
+    """
     for name, choice in choices.items():
         choice.tags = [*choice.tags, {"when": name}]
-    return tagged(pn.Column(*choices.values(), margin=0, **options), part, holds=[])
+    return tagged(pn.Column(*choices.values(), margin=0, **options), part, holds=[], first=first)
 
 
 def wire(root: UIElement) -> None:
@@ -94,7 +99,9 @@ def wire(root: UIElement) -> None:
             if "sends" in tag:
                 model.js_on_event(ButtonClick, clicked)
             if "holds" in tag:
-                model.update(tags=[{**tag, "holds": list(model.children)}], children=[])
+                held = list(model.children)
+                first = [each for each in held if {"when": tag["first"]} in each.tags]
+                model.update(tags=[{**tag, "holds": held}], children=first)
 
 
 def button(
@@ -188,7 +195,9 @@ def family_select(**options: Any) -> pn.widgets.Select:
 def by_family(controls: Callable[[Family[Any]], Viewable], **options: Any) -> pn.Column:
     """Return a place that shows the `controls` of whichever family the page has."""
     choices = {name: controls(family) for name, family in FAMILIES.items()}
-    return holder("family.holder", choices, **{"sizing_mode": "stretch_width", **options})
+    return holder(
+        "family.holder", choices, DEFAULT_FAMILY, **{"sizing_mode": "stretch_width", **options}
+    )
 
 
 def bare_slider(setting: Setting, label: str, scale: str = "linear") -> pn.Row:

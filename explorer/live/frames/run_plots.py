@@ -118,7 +118,8 @@ def raster_shades(snapshot: Snapshot, is_sampled: bool = False) -> np.ndarray:
     """
     source, model = snapshot.source, snapshot.model
     inputs = snapshot.below.code[source.raster_order] if snapshot.below else source.raster_examples
-    code = model.encode_first(inputs, RASTER_UNITS)
+    with source.cpu.kernels.threads_for(inputs.size * RASTER_UNITS):
+        code = model.encode_first(inputs, RASTER_UNITS)
     if is_sampled:
         draws = np.random.default_rng(snapshot.step).random(code.shape)
         return (draws < model.on(code)).astype(np.float32)

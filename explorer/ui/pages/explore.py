@@ -6,7 +6,7 @@ import panel as pn
 from panel.viewable import Viewable
 
 from explorer.live.presets import BUILT_IN, CUSTOM, PRESETS
-from explorer.live.screens.components.inspector import STATES
+from explorer.live.screens.components.inspector import NETWORK, PARTS, STATES
 from explorer.live.screens.explore import MODES
 from explorer.runs.families.family import Family
 from explorer.runs.families.rbm import Recipe
@@ -47,7 +47,9 @@ def explore(is_served: bool = True) -> Page:
     more = button(
         "More settings…", "drawer", "More settings", margin=(4, 0), sizing_mode="stretch_width"
     )
+    # Controls start as the default run has them, since each change lays the page out again.
     topography = bare_slider(Recipe.settings()["topography"], "Topography")
+    topography.visible = False
     controls = panel_card(
         "controls",
         hideable("preset", row(select("Preset", "preset", [*PRESETS, CUSTOM]))),
@@ -65,7 +67,7 @@ def explore(is_served: bool = True) -> Page:
     tools = (
         button("Pin", "pin"),
         toggle("states", STATES),
-        toggle("view", ["filters"], visible=False),
+        toggle("view", ["filters", NETWORK, PARTS]),
     )
     cards = run_cards(controls, is_tapped=True, tablet_when=TABLET if is_served else NOTEBOOK)
     other_future = button("Bring back the other future", "other-future", visible=False)

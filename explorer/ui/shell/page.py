@@ -123,9 +123,8 @@ def layout(page: Page, is_served: bool, routes: Mapping[str, str] = ROUTES) -> p
 
 
 def notice_bar() -> pn.Row:
-    notice = row(
-        live_text("notice"), button("OK", "dismiss"), background=WARNING, padding="4px 8px"
-    )
+    dismiss = button("OK", "dismiss", visible=False)
+    notice = row(live_text("notice"), dismiss, background=WARNING, padding="4px 8px")
     in_sight = {"position": "sticky", "top": TOOLBAR, "z-index": "6"}
     notice.param.update(visible=False, margin=(0, 8, 6, 8), styles=notice.styles | in_sight)
     return tagged(notice, "notice.bar")
