@@ -15,8 +15,7 @@ run: .venv/has-app
 	$(BIN)/rbm-explorer serve $(ARGS)
 
 site: .venv/has-app
-	$(BIN)/rbm-explorer site build/site $(ARGS)
-	$(BIN)/python -m http.server --bind localhost --directory build/site 5006
+	$(BIN)/rbm-explorer serve --in-browser $(ARGS)
 
 lab: .venv/has-app
 	$(BIN)/rbm-explorer lab $(ARGS)

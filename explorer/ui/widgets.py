@@ -230,7 +230,7 @@ def slider(setting: Setting) -> pn.Column:
         bare_slider(setting, f"{setting.label}  {title}", scale),
         text(markup.slider_note(formula, meaning), _NOT_ON_A_PHONE),
         sizing_mode="stretch_width",
-        margin=(3, 0),
+        margin=(1, 0),
         styles={"flex": "none"},
         css_classes=[DOCKED_FIRST],
     )

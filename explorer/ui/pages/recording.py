@@ -89,8 +89,8 @@ def _assemblies() -> pn.Column:
         tablet="""'controls patterns' 400px 'answer answer' 200px 'own own' 240px
             'sorted sorted' 260px 'activity activity' 190px 'lifetime population' 180px
             / repeat(2, minmax(0, 1fr))""",
-        phone="""'controls controls' 420px 'answer answer' 200px 'own own' 220px
-            'sorted sorted' 240px 'activity activity' 190px 'lifetime population' 180px
+        phone="""'controls controls' 420px 'own own' 220px 'sorted sorted' 240px
+            'answer answer' 200px 'activity activity' 190px 'lifetime population' 180px
             'patterns patterns' 160px / repeat(2, minmax(0, 1fr))""",
     )
 
