@@ -83,10 +83,14 @@ class Walker:
         is_same_page = before["title"] == after["title"]
         if is_control and is_same_page and not self.until(lambda: self.ask(HAS_FOCUS), 3):
             yield "The focus is lost"
-        may_replace = is_control or move in (self.open_link, self.go_back, self.reload)
+        may_replace = is_control or move in (self.open_link, self.go_back)
         is_rewound = 0 <= after["step"] < before["step"] and "replaced" in after["parts"]
         if may_replace and is_same_page and is_rewound and self.is_about_a_run(what):
             yield from self.check_way_back(before)
+        # The tab's copy of a run may be two seconds old, so those steps are trained again.
+        is_reloaded = move == self.reload and is_rewound and self.is_about_a_run(what)
+        if is_reloaded and not self.until(lambda: self.run()["end"] >= before["end"], 15):
+            yield f"A reload turned {before} into {self.run()}"
 
     def is_about_a_run(self, what):
         is_elsewhere = self.page.title().startswith(("Learn", "Map", "Recording"))
@@ -97,7 +101,7 @@ class Walker:
             return  # it is only replaying
         links = self.page.get_by_role("link", name="Undo")
         if not self.until(lambda: links.evaluate_all(LINE_IN_VIEW) >= 0, 3):
-            yield "A run was replaced with no line in view"
+            yield f"With no line in view, {before} became {self.run()}"
         elif self.dice.random() < 0.5:
             self.moves.append("Undo in the line")
             links.nth(links.evaluate_all(LINE_IN_VIEW)).click(timeout=10_000)

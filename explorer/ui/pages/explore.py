@@ -45,7 +45,11 @@ _LABEL_BESIDE = """
 
 def explore(is_served: bool = True) -> Page:
     more = button(
-        "More settings…", "drawer", "More settings", margin=(2, 0, 0, 0), sizing_mode="stretch_width"
+        "More settings…",
+        "drawer",
+        "More settings",
+        margin=(2, 0, 0, 0),
+        sizing_mode="stretch_width",
     )
     # Controls start as the default run has them, since each change lays the page out again.
     topography = bare_slider(Recipe.settings()["topography"], "Topography")

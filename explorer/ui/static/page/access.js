@@ -46,21 +46,20 @@ const isUsable = (control) => control.getClientRects().length > 0 && !control.ma
 export function keepFocus(session) {
   /** @type {Element[]} round the control that had the focus last, and round a drawer's button */
   let hosts = [], openerHosts = hosts, isInDrawer = false
-  /** @type {HTMLElement | undefined} the control that had the focus last */
-  let last
   function note() {
     const element = focused()
-    if (element && isUsable(element)) [last, hosts] = [element, hostsOf(element)]
+    if (element && isUsable(element)) hosts = hostsOf(element)
   }
   // The focus can move within one shadow root without an event reaching the window.
   for (const name of ["focusin", "keyup", "pointerup"]) addEventListener(name, note, true)
+  // A tap away from a control gives the focus up on purpose, as to put a phone's keyboard away.
+  addEventListener("pointerdown", () => { hosts = [] }, true)
 
   // Bokeh makes a button anew whenever its label changes, and a closed drawer takes its own along.
   function restore() {
     const element = focused()
-    if ((element && isUsable(element)) || !last) return
-    // The visitor has moved the focus away on purpose, perhaps to a notebook's cell.
-    if (isUsable(last) || !document.hasFocus()) return
+    if ((element && isUsable(element)) || !hosts.length) return
+    if (!document.hasFocus()) return // the visitor may be typing in a notebook's cell
     const isDrawerGone = isInDrawer && !session.parts.drawer?.value
     if (isDrawerGone) [hosts, isInDrawer] = [openerHosts, false]
     const boxes = [...hosts, ...document.querySelectorAll("#page > *")]
