@@ -7,8 +7,9 @@ from playwright.sync_api import expect
 
 from explorer.live.screens.catalogue import ROUTES
 from tests.browser.driver import launch
-from tests.browser.walker import DROP, LINE_IN_VIEW, Walker
+from tests.browser.walker import DROP, LINE_IN_VIEW, LOOKS, Walker
 from tests.conftest import need
+from tests.tables import csv_of, patients
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 VIOLATIONS = """async () => {
@@ -113,6 +114,18 @@ def test_on_a_phone_a_stage_and_a_repair_come_into_view(tab, site):
     tab.press("Draw and repair")
     tab.press("Erase a band")
     expect(tab.page.get_by_text("the reconstruction")).to_be_in_viewport()
+
+
+def test_on_a_phone_a_tables_enlarged_bars_keep_their_names(tab, site):
+    tab.page.set_viewport_size(PHONE)
+    table = patients(60).dropna().rename(columns={"ldl": "low_density_lipoprotein_in_mmol_a_litre"})
+    tab.open(f"{site}/?data=bars").page.evaluate(DROP, csv_of(table).decode())
+    tab.press("Train on this")
+    tab.until(lambda: "own=" in tab.page.url)
+    for plot in "detail", "filters":
+        tab.page.evaluate("plot => explorer.send('enlarge', plot)", plot)
+        tab.until(lambda plot=plot: len(tab.column(f"{plot}.names", "text")) > 12)
+        tab.until(lambda: tab.page.evaluate(LOOKS) == [], 10)
 
 
 def test_a_file_can_be_dropped_anywhere(tab, site):

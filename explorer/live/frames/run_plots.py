@@ -45,7 +45,8 @@ class RunView:
     fits_of: Callable[[int], Mapping[str, np.ndarray]]  # images to show beside a unit's filter
     last_example: int  # the one that was chosen last, which the network and the parts show
     off: Collection[int]  # the parts that are switched off
-    enlarged: str  # the name of the plot that is
+    enlarged: str  # the name of the enlarged plot, if there is one
+    is_narrow: bool  # whether that plot is only as wide as a phone
     page: int  # of the enlarged filters
 
 
@@ -89,6 +90,11 @@ def sum_of_parts(view: RunView) -> SumOfParts:
     return replace(_encoded(view, SumOfParts), off=view.off, aspect=view.aspect)
 
 
+def _enlarged(room: Room, view: RunView) -> Room:
+    """Return an enlarged plot's room, with fewer bars and shorter names on a phone."""
+    return replace(room, bar_vectors=4, bars_width=6, letters=26) if view.is_narrow else room
+
+
 def filters(view: RunView) -> Bank | Matches | Encoded:
     """Return the picture for the filters' plot: the filters, or the view chosen in their place."""
     snapshot = view.snapshot
@@ -104,7 +110,9 @@ def filters(view: RunView) -> Bank | Matches | Encoded:
     score = (
         f"{match.recovered} of {len(match.units)} recovered" if (match := snapshot.match) else ""
     )
-    room, page = (ENLARGED, view.page) if view.enlarged == "filters" else (Room(), 0)
+    room, page = (
+        (_enlarged(ENLARGED, view), view.page) if view.enlarged == "filters" else (Room(), 0)
+    )
     return replace(
         bank, room=replace(room, aspect=aspect), page=page, marked=[view.unit], score=score
     )
@@ -154,7 +162,9 @@ def detail(view: RunView) -> Picture:
     """Return the close-up of the chosen unit, or else of the chosen example."""
     unit, example = view.unit, view.example or 0
     picture = _example_detail(view, example) if unit is None else _unit_detail(view, unit)
-    return replace(picture, room=ENLARGED_DETAIL) if view.enlarged == "detail" else picture
+    if view.enlarged == "detail":
+        return replace(picture, room=_enlarged(ENLARGED_DETAIL, view))
+    return picture
 
 
 def _unit_detail(view: RunView, unit: int) -> UnitDetail:

@@ -103,6 +103,7 @@ class ExploreScreen(Screen[Choices]):
             lambda: self.choices.inspection,
             lambda inspection: self.choose(inspection=inspection),
             lambda: self.aspects,
+            lambda: self.is_narrow,
         )
 
     @property

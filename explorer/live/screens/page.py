@@ -31,6 +31,7 @@ _CUT = (
     "This tab had too little room for all of your work. Its oldest changes and branches are gone."
 )
 QUEUEING = "The server is busy with earlier requests. Yours is in the queue, and starts by itself."
+NARROW_PIXELS = 640  # a narrower card has no room for many columns of named bars
 # These are not the visitor's own doing, so a notice outlasts them.
 _PASSIVE = ("resume", "upload.piece", "enlarged.aspect", "hold", "replaced.seen")
 
@@ -89,6 +90,7 @@ class Page:
         self.drawer = self.notice = self._dismissed = ""
         self._is_earlier_run = False  # the change that is being made has come from the history
         self._poll_at, self._was_queueing, self._aspect = 0.0, False, 1.0
+        self._is_narrow = False
         self.handlers: Handlers = {
             "resume": lambda _: None,  # a new connection says how far its commands have counted
             "dismiss": self._dismiss,
@@ -347,12 +349,13 @@ class Page:
         )
 
     def _fit_enlarged(self, size: object) -> None:
-        """Set the enlarged plot's aspect ratio from the width and height of its card.
+        """Note the enlarged plot's shape, from the width and height of its card.
 
         Only the browser knows that size.
         """
         width, height = point(size)
         self._aspect = min(max(width / max(height, 1), 0.25), 4)
+        self._is_narrow = width < NARROW_PIXELS
         self._counters.redraws += 1
 
     @property
@@ -417,6 +420,7 @@ class Page:
         Without `everything`, the large pictures may be left out.
         """
         self.screen.aspects = {self._options.enlarged: self._aspect}
+        self.screen.is_narrow = self._is_narrow
         return (self._controls() if controls else {}) | self.screen.pictures(everything)
 
     def notice_frame(self) -> Frame:

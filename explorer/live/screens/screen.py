@@ -44,6 +44,7 @@ class Screen(Generic[C]):
     def __init__(self, services: Services, uploads: Uploads) -> None:
         self.services, self.uploads = services, uploads
         self.aspects: dict[str, float] = {}  # the width ÷ height of an enlarged plot, by its name
+        self.is_narrow = False  # whether that plot's card is only as wide as a phone
 
     @classmethod
     def hide_words(cls) -> list[str]:

@@ -102,12 +102,14 @@ class Inspector:
         read: Callable[[], Inspection],
         write: Callable[[Inspection], None],
         aspects: Callable[[], Mapping[str, float]],
+        is_narrow: Callable[[], bool],
     ) -> None:
         """Set up an inspector of `timeline`, whose Inspection `read` gets and `write` stores.
 
-        `aspects` gives the width ÷ height of the enlarged plot's card, by the plot's name.
+        `aspects` gives the width ÷ height of the enlarged plot's card, by the plot's name, and
+        `is_narrow` says whether that card is only as wide as a phone.
         """
-        self._aspects = aspects
+        self._aspects, self._is_narrow = aspects, is_narrow
         self._timeline, self._files, self._read, self._write = timeline, files, read, write
         self._fitted: tuple[object, dict[str, np.ndarray]] | None = None
 
@@ -248,6 +250,7 @@ class Inspector:
             last_example=min(self._read().last_example, len(snapshot.code) - 1),
             off=self._read().off,
             enlarged=next(iter(self._aspects()), ""),
+            is_narrow=self._is_narrow(),
             page=self._read().page,
         )
 
