@@ -71,7 +71,7 @@ def test_the_prompts_work_and_nothing_overlaps_or_is_cut_off_at_any_width(tab, s
         tab.page.set_viewport_size({"width": width, "height": 650})
         if width == 768:
             tab.press("More settings…" if name == "explore" else "Share")
-            tab.page.get_by_role("button", name="Close").wait_for()
+            tab.page.get_by_role("button", name="Close", exact=True).wait_for()
         tab.page.evaluate(
             "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
         )
