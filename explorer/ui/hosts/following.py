@@ -1,5 +1,6 @@
 """Lets the user's own functions follow a run's step, without ever holding the run up."""
 
+import asyncio
 import inspect
 import logging
 import threading
@@ -30,10 +31,13 @@ def is_served(doc: Document | None) -> TypeGuard[Document]:
 
 def documents_thread(doc: Document | None) -> Later:
     """Return the way onto the one thread that may change a document. Call this on that thread."""
-    loop = IOLoop.current()
-    if is_served(doc):
-        return partial(loop.add_callback, doc.add_next_tick_callback)
-    return loop.add_callback
+    if not is_served(doc):
+        return IOLoop.current().add_callback
+    try:
+        loop = asyncio.get_running_loop()
+    except RuntimeError:  # from Bokeh 3.10 on, a session's callbacks run on a pool of threads
+        return doc.add_next_tick_callback
+    return partial(loop.call_soon_threadsafe, doc.add_next_tick_callback)
 
 
 class Steps(param.Parameter):
