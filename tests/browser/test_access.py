@@ -20,6 +20,15 @@ VIOLATIONS = """async () => {
 PHONE = {"width": 390, "height": 750}
 
 
+def lasting_violations(tab):
+    """Return what axe-core still finds once a busy machine has had time to build the controls."""
+    for _ in range(10):
+        if not (violations := tab.page.evaluate(VIOLATIONS)):
+            break
+        tab.page.wait_for_timeout(1000)
+    return violations
+
+
 def focused(tab):
     return tab.page.locator("#page :focus").last
 
@@ -36,10 +45,10 @@ def test_axe_finds_nothing_on_a_page_or_in_its_drawers(tab, site, page):
         if drawer == "Your data":
             tab.page.evaluate(DROP, "a,b,label\n1,2,x\n3,,y\n")
         tab.page.wait_for_timeout(1500)
-        assert tab.page.evaluate(VIOLATIONS) == [], drawer
+        assert lasting_violations(tab) == [], drawer
     tab.page.set_viewport_size(PHONE)
     tab.page.wait_for_timeout(1000)
-    assert tab.page.evaluate(VIOLATIONS) == []
+    assert lasting_violations(tab) == []
 
 
 def test_space_pauses_and_resumes_and_a_drawer_gives_the_focus_back(tab, site):

@@ -6,6 +6,7 @@ import { defineElement } from "#page/elements.js"
 const FOCUSABLE = "button:enabled, select:enabled, input:enabled, a[href], [tabindex='0']"
 const FIELDS = "input, select, textarea, [role=slider]"
 const NAMING_PAUSE = 400 // ms between two looks at the controls
+const BUILDING_TIME = 10_000 // ms after a frame, in which a slow device may still build its controls
 
 /** Gives the element that has the focus, inside any shadow roots, or null if none has. */
 export function focused() {
@@ -86,9 +87,7 @@ export function keepFocus(session) {
  * @param {Session} session
  */
 export function nameControls(session) {
-  let isWaiting = false
   function nameAll() {
-    isWaiting = false
     for (const { model, shadow_el: root } of Bokeh.index.all_views()) {
       const { name, kind } = Object.assign({}, ...model.tags)
       for (const field of name ? root?.querySelectorAll(FIELDS) ?? [] : []) field.ariaLabel = name
@@ -101,8 +100,7 @@ export function nameControls(session) {
       if (handle) handle.ariaValueText = String(session.parts[part]?.value ?? "")
     }
   }
-  addEventListener("painted", () => {
-    if (!isWaiting) setTimeout(nameAll, NAMING_PAUSE)
-    isWaiting = true
-  })
+  let paintedAt = -Infinity
+  addEventListener("painted", () => { paintedAt = performance.now() })
+  setInterval(() => performance.now() - paintedAt < BUILDING_TIME && nameAll(), NAMING_PAUSE)
 }
