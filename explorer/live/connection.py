@@ -138,7 +138,8 @@ class Connection:
         if is_to_save and not self._plots:
             self._saved_at, self._is_unsaved, saved = now, False, workspace.saved()
             frame |= {"state": {"value": saved}} if len(saved) <= MOST_STATE_BYTES else {}
-        self._changes, self._redraws, self._advances = vars(self._counters).values()
+        self._changes, self._redraws = self._counters.changes, self._counters.redraws
+        self._advances = self._counters.advances
         self._is_partial, self._answered = not everything, self._heard
         changed = {name: part for name, part in frame.items() if self._shown.get(name) != part}
         self._shown |= changed

@@ -5,6 +5,7 @@ State is made of frozen dataclasses, tuples, dicts, recipes and simple values. I
 """
 
 import base64
+import json
 import math
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -92,3 +93,8 @@ def _require(condition: bool) -> None:
     """Raise a ValueError unless the condition holds."""
     if not condition:
         raise ValueError("A value is not of the kind that it should be.")
+
+
+def to_json(plain: object) -> str:
+    """Return plain values as compact JSON, and refuse NaN, which a browser could not read."""
+    return json.dumps(plain, separators=(",", ":"), allow_nan=False)

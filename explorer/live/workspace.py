@@ -10,7 +10,7 @@ from typing import Any
 from explorer.errors import UserError
 from explorer.live.history.services import Services
 from explorer.live.host import Lane
-from explorer.live.plain import from_plain, to_plain
+from explorer.live.plain import from_plain, to_json, to_plain
 from explorer.live.protocol import MOST_STATE_BYTES, Arrival, one_of
 from explorer.live.screens.catalogue import SCREENS
 from explorer.live.screens.components.drawers import Exports
@@ -82,17 +82,17 @@ class Workspace:
         """
         states = {name: page.state for name, page in self._pages.items()}
         state = {"version": STATE_VERSION, "uploads": to_plain(self.uploads.state)}
-        is_cut = len(present := _json(state | _pages_of(states))) > _MOST_PRESENT
+        is_cut = len(present := to_json(state | _pages_of(states))) > _MOST_PRESENT
         if is_cut:
             for name, page in self._pages.items():
                 lighter = page.screen.without_branches(states[name].choices)
                 states[name] = states[name]._replace(choices=lighter)
-            present = _json(state | _pages_of(states))
+            present = to_json(state | _pages_of(states))
         room, extras = min(_MOST_HISTORY, _MOST_PRESENT - len(present)), {}
         for name, page in sorted(self._pages.items(), key=lambda each: each[1] is not self.page):
             own = page.saved_extras(room, is_cut and states[name].choices != page.screen.choices)
             extras[name], room = to_plain(own), room - own.history.size
-        return f'{present.removesuffix("}")},"extras":{_json(extras)}}}'
+        return f'{present.removesuffix("}")},"extras":{to_json(extras)}}}'
 
     def restore(self, saved: str) -> None:
         """Replace the pages and the uploads' state with those in JSON that `saved()` gave.
@@ -143,8 +143,3 @@ class Workspace:
 def _pages_of(states: dict[str, PageState]) -> dict[str, object]:
     """Return the "pages" entry of a saved workspace, from each page's state."""
     return {"pages": {name: to_plain(state[:3]) for name, state in states.items()}}
-
-
-def _json(plain: object) -> str:
-    """Return plain values as compact JSON, refusing NaN and infinity."""
-    return json.dumps(plain, separators=(",", ":"), allow_nan=False)

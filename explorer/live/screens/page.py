@@ -15,7 +15,7 @@ from explorer.live.frames.wording import for_page
 from explorer.live.history.timeline import Timeline, TimelineState
 from explorer.live.host import POLL_SECONDS
 from explorer.live.links import Link, is_same_subject, query
-from explorer.live.plain import LongText, from_plain, to_plain
+from explorer.live.plain import LongText, from_plain, to_json, to_plain
 from explorer.live.protocol import Arrival, Command, Handlers, one_of, point
 from explorer.live.references import DroppedModel, MissingUpload
 from explorer.live.screens.components.data_drawer import DataDrawer
@@ -90,7 +90,6 @@ class Page:
         self.drawer = self.notice = self._dismissed = ""
         self._is_earlier_run = False  # the change that is being made has come from the history
         self._poll_at, self._was_queueing, self._aspect = 0.0, False, 1.0
-        self._is_narrow = False
         self.handlers: Handlers = {
             "resume": lambda _: None,  # a new connection says how far its commands have counted
             "dismiss": self._dismiss,
@@ -355,7 +354,7 @@ class Page:
         """
         width, height = point(size)
         self._aspect = min(max(width / max(height, 1), 0.25), 4)
-        self._is_narrow = width < NARROW_PIXELS
+        self.screen.is_narrow = width < NARROW_PIXELS
         self._counters.redraws += 1
 
     @property
@@ -420,7 +419,6 @@ class Page:
         Without `everything`, the large pictures may be left out.
         """
         self.screen.aspects = {self._options.enlarged: self._aspect}
-        self.screen.is_narrow = self._is_narrow
         return (self._controls() if controls else {}) | self.screen.pictures(everything)
 
     def notice_frame(self) -> Frame:
@@ -594,7 +592,7 @@ class Page:
 
 def _entry(state: PageState, keeps_run: bool) -> Entry:
     """Return a page state as an entry of the Undo history, encoded as JSON."""
-    text = json.dumps(to_plain(state[:3]), separators=(",", ":"), allow_nan=False)
+    text = to_json(to_plain(state[:3]))
     return Entry(LongText(text), state.link, keeps_run)
 
 
