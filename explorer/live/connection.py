@@ -132,10 +132,7 @@ class Connection:
         self._is_unsaved |= is_changed
         self._sent_at, self._room = now, self._room - 1  # first, so that no failure can repeat
         frame = self._frame(is_measured, is_changed, everything)
-        is_to_save = (
-            not status.is_moving or now - self._saved_at > STATE_INTERVALS[self._is_unsaved]
-        )
-        if is_to_save and not self._plots:
+        if self._is_time_to_save(status, now):
             self._saved_at, self._is_unsaved, saved = now, False, workspace.saved()
             frame |= {"state": {"value": saved}} if len(saved) <= MOST_STATE_BYTES else {}
         self._changes, self._redraws = self._counters.changes, self._counters.redraws
@@ -153,6 +150,17 @@ class Connection:
             self._everything_at = now if status.has_learnt else -math.inf
         elif is_measured:
             self._measures_cost = self._cost
+
+    def _is_time_to_save(self, status: Status, now: float) -> bool:
+        """Return whether this frame should carry the workspace's state, for the tab to keep.
+
+        Where a reload ends the host, no frame may show a change that the tab has not kept.
+        """
+        if self._plots:
+            return False
+        if self._is_unsaved and not self._workspace.services.host.survives_reload:
+            return True
+        return not status.is_moving or now - self._saved_at > STATE_INTERVALS[self._is_unsaved]
 
     def _frame(self, is_measured: bool, is_changed: bool, everything: bool) -> Frame:
         """Return a frame with as much of the page as the flags ask, or only the chosen plots.

@@ -171,6 +171,7 @@ class Host:
     limits: VisitorLimits
     budget: int = STEP_BUDGET
     is_on_one_thread: bool = True
+    survives_reload: bool = True  # if not, a reloaded page has only the state that its tab kept
     is_fatal: Callable[[Exception], bool] = lambda error: False  # to the whole process
 
     def start(self, task: Task[T]) -> Task[T]:

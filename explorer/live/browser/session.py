@@ -64,7 +64,8 @@ class BrowserSession:
         self._store, files = KeptStore(LIMITS.memory_mb * 10**6, kept, keep), BrowserFiles(fetch)
         here = host.Host(self._store, _Tasks(), time.monotonic, backend, backend, files, LIMITS)
         # No count of threads makes an installed script round its sums as a browser does.
-        self._scheduler = Scheduler(replace(here, budget=budget, is_on_one_thread=False), send)
+        here = replace(here, budget=budget, is_on_one_thread=False, survives_reload=False)
+        self._scheduler = Scheduler(here, send)
         self._number, self._page, self._keep_at = -1, "", 0.0
 
     def arrive(self, number: int, hello: str) -> None:

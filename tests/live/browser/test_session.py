@@ -61,6 +61,20 @@ def test_a_reload_goes_on_from_a_keyframe(monkeypatch):
     assert len(steps) == 620 - 500
 
 
+def test_a_reload_keeps_a_change_from_the_first_frame_that_shows_it(monkeypatch):
+    # No timer may save the change, however slow this machine is.
+    monkeypatch.setattr("explorer.live.connection.STATE_INTERVALS", (1000, 1000))
+    before = Tab({}, query="data=bars&phi=0.5", budget=2000)
+    before.session.hear(b'["play", null, 2]')
+    before.session.hear(b'["phi", 0.1, 3]')
+    while before.parts["facts"]["phi"] != 0.1:
+        before.session.turn()
+    assert before.parts["facts"]["status"] == "training"
+
+    after = Tab(before.slots, how="reload", state=before.parts["state"]["value"])
+    assert (after.parts["facts"]["phi"], after.parts["facts"]["steered_at"]) == (0.1, 2000)
+
+
 def test_the_browser_exports_svg_and_csv_and_leaves_the_rest_to_the_installed_program():
     tab = Tab({}, query="data=bars", budget=20).send("drawer", "Export").send("plot", "raster")
     for command in ("export", "pdf"), ("take-home", ".gif"):
