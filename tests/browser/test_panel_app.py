@@ -46,7 +46,12 @@ def test_the_dashboard_notebook_can_be_served(browser):
     assert (tab.errors, tab.outside) == ([], [])
 
 
-def test_the_whole_page_is_a_panel_object_whose_sliders_move_the_parameters(browser, tmp_path):
+def test_the_whole_page_is_a_panel_object_whose_sliders_move_the_parameters(
+    browser, tmp_path, monkeypatch
+):
+    monkeypatch.setenv(
+        "XDG_CACHE_HOME", str(tmp_path)
+    )  # so the page is laid out while it is served
     (app := tmp_path / "app.py").write_text(
         "import explorer, panel as pn\n"
         "view = explorer.Explorer('bars', budget=300)\n"

@@ -4,6 +4,9 @@ Panel is imported only by a process that finds none there.
 """
 
 import gzip
+import os
+import subprocess
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +16,7 @@ import joblib
 import platformdirs
 
 from explorer.live.files.lesson import GLOSSARY, Lesson
-from explorer.live.files.take_home import RECORDING, with_recording
+from explorer.live.files.take_home import with_recording
 from explorer.studies.provenance import source_digest
 
 T = TypeVar("T")
@@ -35,7 +38,7 @@ def notebook_page(plot: str | None = None) -> bytes:
     """Return the Explore page for a widget's frame, or the page of one of its plots."""
 
     def framed_page() -> bytes:
-        return _notebook_page(plot)
+        return _laid_out_apart(plot or "explore")
 
     return kept(framed_page, plot)
 
@@ -46,7 +49,12 @@ def player(recording: bytes) -> bytes:
 
 
 def player_template() -> bytes:
-    return kept(_player)
+    """Return the player's page, with a placeholder for its recording."""
+
+    def player_page() -> bytes:
+        return _laid_out_apart("player")
+
+    return kept(player_page)
 
 
 def kept(build: Callable[[], T], *inputs: object) -> T:
@@ -83,19 +91,12 @@ def _served_files(lesson: Lesson) -> dict[str, bytes]:
     return {route: gzip.compress(text.encode(), 6, mtime=0) for route, text in files.items()}
 
 
-def _notebook_page(plot: str | None) -> bytes:
-    from explorer.ui.pages.explore import explore
-    from explorer.ui.shell.document import Scripts, html
-    from explorer.ui.shell.page import layout
-    from explorer.ui.views.run_cards import lone_plot
+def _laid_out_apart(name: str) -> bytes:
+    """Return the page of that name in `single_file.py`, laid out by a new Python.
 
-    page = lone_plot(plot) if plot else layout(explore(is_served=False), is_served=False)
-    return html(page, "RBM explorer", Scripts("framed", is_inline=True).tags()).encode()
-
-
-def _player() -> bytes:
-    from explorer.ui.pages.replay import replay
-    from explorer.ui.shell.document import Scripts, html
-
-    tags = Scripts("player", is_inline=True).tags(RECORDING)
-    return html(replay(), "A run · RBM explorer", tags).encode()
+    Here the page would take on the user's Panel settings, and alter their session's style sheets.
+    `multiprocessing` would run the user's script again.
+    """
+    command = [sys.executable, "-P", "-m", "explorer.ui.pages.single_file", name]
+    same_modules = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    return subprocess.check_output(command, env=same_modules)
