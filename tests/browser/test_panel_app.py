@@ -1,8 +1,11 @@
 """A user's own apps, under plain `panel serve`."""
 
+import io
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from tests.browser.dashboard import Dashboard, panel_serving
 from tests.browser.driver import Tab
@@ -67,6 +70,25 @@ def test_the_whole_page_is_a_panel_object_whose_sliders_move_the_parameters(
         tab.close()
         assert "Traceback" not in server.log()
     assert (tab.errors, tab.outside) == ([], [])
+
+
+def test_a_plot_can_be_read_in_a_dark_template(browser, tmp_path):
+    (app := tmp_path / "app.py").write_text(
+        "import explorer, panel as pn\n"
+        "plot = explorer.Explorer('bars', budget=300).plots.lifetime\n"
+        "plot.css_classes = ['own']\n"
+        "pn.template.FastListTemplate(theme='dark', main=[plot]).servable()"
+    )
+    with panel_serving(app) as server:
+        (tab := Dashboard(browser)).page.route("https://**", lambda request: request.abort())
+        tab.page.goto(server.url, timeout=90_000)
+        tab.until(lambda: tab.frames_of("lifetime") > 0)
+        picture = tab.page.locator(".own").screenshot()
+        tab.close()
+    pixels = np.asarray(Image.open(io.BytesIO(picture)).convert("RGB"))[4:-4, 8:-8]
+    brightness = pixels.max(axis=2)  # in which the title's blue words are not dark
+    for words in brightness[:18], brightness[-18:]:  # the title, and the axis's label
+        assert np.median(words) == 255 and (words < 100).sum() > 20
 
 
 def test_a_run_outlasts_slow_and_failing_functions_and_ends_with_its_session(browser, tmp_path):

@@ -9,7 +9,7 @@ import numpy as np
 from bokeh.document import Document
 from bokeh.events import PointEvent
 from bokeh.model import Model
-from bokeh.models import CustomJS, Div, Range1d
+from bokeh.models import Column, CustomJS, Div, Range1d
 from panel.io.notebook import push
 from panel.reactive import Reactive
 from pyviz_comms import Comm
@@ -91,12 +91,12 @@ class LivePlot(Reactive):
     ) -> Model:
         canvas = Canvas(self._part, RUN_PLOTS[self._part].design)
         card = lone_card(text("", name=f"{self._part}.title"), canvas.plot)
-        layout = self._get_properties(doc)
-        card.update(**layout | {"stylesheets": [*card.stylesheets, *layout.get("stylesheets", [])]})
-        ref = (root or card).ref["id"]
-        self._models[ref] = card, parent
+        # A template replaces the style sheets of a component's model, so that is not the card.
+        holder = Column(card, **self._get_properties(doc))
+        ref = (root or holder).ref["id"]
+        self._models[ref] = holder, parent
         self._feeds[ref] = _Feed(self._part, card, doc, comm, self._run)
-        return card
+        return holder
 
     def _cleanup(self, root: Model | None = None) -> None:
         if root and (feed := self._feeds.pop(root.ref["id"], None)):

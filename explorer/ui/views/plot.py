@@ -7,7 +7,7 @@ from bokeh.core.properties import value
 from bokeh.events import DoubleTap, Tap
 
 from explorer.pictures.axes import Axis
-from explorer.pictures.colours import HIGHLIGHT
+from explorer.pictures.colours import HIGHLIGHT, INK
 from explorer.pictures.layers import (
     Bars,
     Boxes,
@@ -23,6 +23,13 @@ from explorer.pictures.picture import Design
 from explorer.ui.style import FONT, card, live_text, text
 
 AXIS_BORDER = 16  # pixels at each side of a plot with an axis, for its first and last ticks
+# A dark theme in a user's app would make any of these that is not set too pale for a white card.
+_AXIS_COLOURS = (
+    "axis_label_text_color",
+    "axis_line_color",
+    "major_label_text_color",
+    "major_tick_line_color",
+)
 CLICKS = Tap, DoubleTap  # Bokeh calls any click within 300 ms of the last a double tap
 # Bokeh keeps an aspect ratio only with automatic ranges, which triple the cost of a frame.
 _KEEP_ASPECT = """
@@ -64,6 +71,8 @@ class Canvas:
             y_range=models.Range1d(0.1, 1, name=f"{name}.y"),
             sizing_mode="stretch_both",
             min_border=2,
+            background_fill_color="white",
+            border_fill_color="white",
             outline_line_color=None,
             toolbar_location=None,
             title=None,
@@ -134,6 +143,7 @@ class Canvas:
             major_tick_in=0,
             major_tick_out=3,
             major_label_standoff=2,
+            **dict.fromkeys(_AXIS_COLOURS, INK),
         )
         self.plot.add_layout(shown, "below" if side == "x" else "left")
         self.plot.update(
