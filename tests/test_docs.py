@@ -70,7 +70,7 @@ def copy_the_product(folder):
 
 NEW_PICTURE_AT_WORK = """
 import numpy as np, explorer
-from explorer.ui.hosts.documents import _notebook_page
+from explorer.ui.hosts.documents import notebook_page
 from tests.live.conftest import Room
 from tests.live.screens.test_screens import table
 
@@ -78,7 +78,7 @@ view = explorer.Explorer("bars")
 view.step(50)
 assert np.allclose(view.plots.means.table().y, np.sort(view.activations.mean(axis=0)))
 assert view.plots.means.get_root().select_one({"name": "means.means"}).data["y"]
-assert b'"means.means"' in _notebook_page(None)
+assert b'"means.means"' in notebook_page()
 
 visitor = Room().visit(query="data=bars").wait()
 assert np.allclose(table(visitor, "means").y, visitor.column("means.means", "y"), atol=1e-3)
@@ -102,7 +102,7 @@ def test_the_manuals_new_picture_works_everywhere_after_its_two_edits(tmp_path):
 NEW_FAMILY_AT_WORK = """
 import numpy as np
 from explorer.cli import main
-from explorer.ui.hosts.documents import _notebook_page
+from explorer.ui.hosts.documents import notebook_page
 from tests.live.conftest import Room
 
 def exported(visitor):
@@ -116,7 +116,7 @@ after = visitor.do("iterations", 30).wait().screen.timeline.snapshots[0]
 assert "iterations=30" in visitor.query and after.step > before.step
 assert after.unexplained < before.unexplained < 0.9
 assert room.visit().wait().drop("ista.rbm", exported(visitor)).value("iterations") == 30
-assert b"slider-iterations" in _notebook_page(None)
+assert b"slider-iterations" in notebook_page()
 assert room.visit("map", "family=ista").value("y") == "iterations"
 assert room.visit("compare", "a.family=ista&a.iterations=3").value("iterations") == 3
 
