@@ -14,12 +14,13 @@ from explorer.live.frames.parts import Frame
 from explorer.live.frames.wording import for_page
 from explorer.live.history.timeline import Timeline, TimelineState
 from explorer.live.host import POLL_SECONDS
-from explorer.live.links import Link, is_same_subject, query
+from explorer.live.links import Link, query
 from explorer.live.plain import LongText, from_plain, to_json, to_plain
 from explorer.live.protocol import Arrival, Command, Handlers, one_of, point
 from explorer.live.references import DroppedModel, MissingUpload
 from explorer.live.screens.components.data_drawer import DataDrawer
 from explorer.live.screens.components.drawers import ExportDrawer, Exports, ShareDrawer
+from explorer.live.screens.components.prompter import Prompter, PromptPlace
 from explorer.live.screens.components.undo import Entry, SavedHistory, UndoHistory, replaced_run
 from explorer.live.screens.screen import Screen
 from explorer.markup import command_link
@@ -37,14 +38,11 @@ _PASSIVE = ("resume", "upload.piece", "enlarged.aspect", "hold", "replaced.seen"
 
 
 @dataclass(frozen=True)
-class PageOptions:
-    """The state that every page has: what is hidden or enlarged, and which prompt is shown."""
+class PageOptions(PromptPlace):
+    """The state that every page has: its place in the prompts, and what is hidden or enlarged."""
 
     hidden: Annotated[tuple[str, ...], range(20)] = ()
     enlarged: str = ""
-    prompt: Annotated[int, range(100)] = 0
-    tried: str | None = None  # the link that Try it led to
-    is_preparing: bool = False  # that link is of the run to compare with, which is still learning
 
 
 class PageState(NamedTuple):
@@ -85,6 +83,7 @@ class Page:
         self._hide_words = screen.hide_words()
         self._share = ShareDrawer(self._hide_words, self.link)
         self._export = ExportDrawer(exports, screen.exports, screen.why_no_export)
+        self._prompter = Prompter(screen, lambda: self._options, self._set_options, self._follow)
         has_data = "Your data" in screen.drawers
         self._data = DataDrawer(self._uploads, self.timeline) if has_data else None
         self.drawer = self.notice = self._dismissed = ""
@@ -99,7 +98,7 @@ class Page:
             "enlarge": self._enlarge,
             "enlarged.aspect": self._fit_enlarged,
             **(
-                {"try-it": self._try_prompt, "next-prompt": self._next_prompt}
+                {"try-it": self._try_prompt, "next-prompt": self._prompter.show_next}
                 if screen.may_have_prompts()
                 else {}
             ),
@@ -174,7 +173,7 @@ class Page:
                 self.restore(before)
             raise
         if not self.screen.can_enlarge(self._options.enlarged):
-            self._options = replace(self._options, enlarged="")
+            self._set_options(enlarged="")
         if (after := self.state) != before:
             history, now = self._history, self._clock()
             is_same_drag = history.is_same_drag(drag, now)
@@ -252,14 +251,22 @@ class Page:
             hidden = tuple(sorted(link.words("hide", self._hide_words)))
             enlarged = link.choice("enlarge", self.screen.enlargeable, "")
             if link and not (arrival.how == "back_forward" and self._go_back_to(link)):
-                before, is_exact = self.state, "step" in link
-                self.screen.follow(link)
-                if self.state.link == before.link and not (is_new or is_exact):
-                    self.restore(before)
-            self._options = replace(self._options, hidden=hidden, enlarged=enlarged)
+                self._follow(link, may_keep_run=not (is_new or "step" in link))
+            self._set_options(hidden=hidden, enlarged=enlarged)
         if is_new:
             self._history = UndoHistory()
         self.tell(link.report() or said, is_for_python=False)
+
+    def _follow(self, link: Link, may_keep_run: bool) -> bool:
+        """Give the screen a link's settings, and return whether its run was kept as it was.
+
+        With `may_keep_run`, a run that has those settings already is not started again.
+        """
+        before = self.state
+        self.screen.follow(link)
+        if is_kept := may_keep_run and self.state.link == before.link:
+            self.restore(before)
+        return is_kept
 
     def _go_back_to(self, link: Link) -> bool:
         """Restore the nearest state whose address was `link`, and return whether there is one."""
@@ -343,9 +350,7 @@ class Page:
     def _enlarge(self, name: object) -> None:
         """Enlarge the named plot, or shrink it again if it is enlarged already."""
         name = one_of("The plot", name or "", ["", *self.screen.enlargeable])
-        self._options = replace(
-            self._options, enlarged="" if name == self._options.enlarged else name
-        )
+        self._set_options(enlarged="" if name == self._options.enlarged else name)
 
     def _fit_enlarged(self, size: object) -> None:
         """Note the enlarged plot's shape, from the width and height of its card.
@@ -357,59 +362,14 @@ class Page:
         self.screen.is_narrow = width < NARROW_PIXELS
         self._counters.redraws += 1
 
-    @property
-    def _prompt(self) -> int:
-        """The index of the prompt that is shown. It raises a UserError if there are none."""
-        if not self.screen.prompts:
-            raise UserError("This model has no prompts.")
-        return self._options.prompt % len(self.screen.prompts)
-
     def _try_prompt(self, _: object) -> None:
-        """Apply the shown prompt's settings, after first training any run to compare with."""
+        """Close any drawer, so that the plots are in view, and try the prompt that is shown."""
         self._set_drawer("")
-        prompt, before = self.screen.prompts[self._prompt], self.state
-        is_preparing = prompt.compared_with is not None
-        self.screen.follow(Link(prompt.compared_with if is_preparing else prompt.controls))
-        if is_preparing and self.timeline and self.state.link == before.link:
-            self.restore(before)  # the run on the screen is the one to compare with
-            self.timeline.play()
-        self._options = replace(self._options, tried=self.state.link, is_preparing=is_preparing)
-        self._go_on_with_prompt()
+        self._prompter.try_it()
 
-    def _go_on_with_prompt(self) -> None:
-        """Start the prompt's own run, once the run to compare it with has learnt enough."""
-        if self._is_preparing and self.screen.keep_for_comparison():
-            self.screen.follow(Link(self.screen.prompts[self._prompt].controls))
-            self._options = replace(self._options, tried=self.state.link, is_preparing=False)
-            self._counters.changes, self._counters.redraws = (
-                self._counters.changes + 1,
-                self._counters.redraws + 1,
-            )
-
-    @property
-    def _is_preparing(self) -> bool:
-        """Whether the screen is still training the run that a prompt will be compared with."""
-        return self._options.is_preparing and self._options.tried == self.state.link
-
-    def _prompt_html(self) -> str:
-        """Return the HTML of the prompt's question, or of its answer once it has been tried.
-
-        The answer stays for as long as the data and the model are the prompt's own.
-        """
-        prompt, options, link = self.screen.prompts[self._prompt], self._options, self.state.link
-        if self._is_preparing:
-            return "<b>One moment.</b> First comes the usual run, to compare with."
-        if options.tried == link:
-            return f"<b>What to see.</b> {prompt.outcome}"
-        if options.tried and not options.is_preparing and is_same_subject(options.tried, link):
-            return f"<b>With the prompt's settings.</b> {prompt.outcome}"
-        place = f"{self._prompt + 1} of {len(self.screen.prompts)}"
-        return f"<b>Predict ({place}).</b> {prompt.question}"
-
-    def _next_prompt(self, _: object) -> None:
-        """Show the next prompt's question, going back to the first prompt after the last."""
-        following = (self._prompt + 1) % len(self.screen.prompts)
-        self._options = replace(self._options, prompt=following, tried=None)
+    def _set_options(self, **changes: Any) -> None:
+        """Change some of the page's options, and keep the rest."""
+        self._options = replace(self._options, **changes)
 
     # What it shows.
 
@@ -459,7 +419,7 @@ class Page:
         if timeline and "play" in self._hide_words:  # a pause always has a way on
             frame["hideable.play-button"] = parts.visible(self._shows("play") or timeline.is_paused)
         if self.screen.prompts:
-            frame["prompt"] = parts.html(self._prompt_html())
+            frame["prompt"] = parts.html(self._prompter.html())
         note = f"The run waits, so that all here is of {playback.position}." if playback else ""
         drawers: dict[str, Callable[[], Frame]] = {
             "Share": self._share.frame,
@@ -505,7 +465,7 @@ class Page:
         if timeline and timeline.is_due:
             self._train(seconds, is_crowded)
         self.screen.work(is_crowded, is_held=self.drawer == "Export")
-        self._go_on_with_prompt()
+        self._prompter.go_on()
         if self._is_queueing != self._was_queueing:
             self._was_queueing = not self._was_queueing
             self._counters.changes += 1
@@ -557,10 +517,8 @@ class Page:
         else:
             return
         self._set_drawer("")
-        self._counters.changes, self._counters.redraws = (
-            self._counters.changes + 1,
-            self._counters.redraws + 1,
-        )
+        self._counters.changes += 1
+        self._counters.redraws += 1
 
     def _train(self, seconds: float, is_crowded: bool) -> None:
         """Let the timeline train for about `seconds`.
