@@ -52,9 +52,8 @@ def test_the_dashboard_notebook_can_be_served(browser):
 def test_the_whole_page_is_a_panel_object_whose_sliders_move_the_parameters(
     browser, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv(
-        "XDG_CACHE_HOME", str(tmp_path)
-    )  # so the page is laid out while it is served
+    # With an empty cache, the page is laid out while the app is being served.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     (app := tmp_path / "app.py").write_text(
         "import explorer, panel as pn\n"
         "view = explorer.Explorer('bars', budget=300)\n"

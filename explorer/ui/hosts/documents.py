@@ -36,11 +36,7 @@ def served_files(lesson: Lesson) -> dict[str, bytes]:
 
 def notebook_page(plot: str | None = None) -> bytes:
     """Return the Explore page for a widget's frame, or the page of one of its plots."""
-
-    def framed_page() -> bytes:
-        return _laid_out_apart(plot or "explore")
-
-    return kept(framed_page, plot)
+    return _single_file(plot or "explore")
 
 
 def player(recording: bytes) -> bytes:
@@ -50,11 +46,16 @@ def player(recording: bytes) -> bytes:
 
 def player_template() -> bytes:
     """Return the player's page, with a placeholder for its recording."""
+    return _single_file("player")
 
-    def player_page() -> bytes:
-        return _laid_out_apart("player")
 
-    return kept(player_page)
+def _single_file(name: str) -> bytes:
+    """Return the page of that name in `pages/single_file.py`, from the cache if it is there."""
+
+    def single_file() -> bytes:
+        return _laid_out_apart(name)
+
+    return kept(single_file, name)
 
 
 def kept(build: Callable[[], T], *inputs: object) -> T:
@@ -92,10 +93,10 @@ def _served_files(lesson: Lesson) -> dict[str, bytes]:
 
 
 def _laid_out_apart(name: str) -> bytes:
-    """Return the page of that name in `single_file.py`, laid out by a new Python.
+    """Lay out the page of that name in a new Python, and return it.
 
-    Here the page would take on the user's Panel settings, and alter their session's style sheets.
-    `multiprocessing` would run the user's script again.
+    In this process it would take on the user's Panel settings, and alter their session's style
+    sheets. `multiprocessing` would run the user's script again.
     """
     command = [sys.executable, "-P", "-m", "explorer.ui.pages.single_file", name]
     same_modules = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
