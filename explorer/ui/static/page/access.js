@@ -1,7 +1,7 @@
 // What a keyboard and a screen reader need, and Bokeh does not give: a kept focus, and names.
 
 /** @import { Session } from "#page/session.js" */
-import { defineElement } from "#page/elements.js"
+import { defineElement, hostsOf } from "#page/elements.js"
 
 const FOCUSABLE = "button:enabled, select:enabled, input:enabled, a[href], [tabindex='0']"
 const FIELDS = "input, select, textarea, [role=slider]"
@@ -13,18 +13,6 @@ export function focused() {
   let element = document.activeElement
   while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement
   return element instanceof HTMLElement && element != document.body ? element : null
-}
-
-/**
- * Gives the Bokeh elements round `element`, from the inside out.
- * @param {Node} element
- */
-function hostsOf(element) {
-  const hosts = []
-  for (let root = element.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
-    hosts.push(root.host)
-  }
-  return hosts
 }
 
 /**

@@ -24,6 +24,18 @@ export function defineElement(name, setUp) {
   })
 }
 
+/**
+ * Gives the Bokeh elements round `element`, from the inside out.
+ * @param {Node} element
+ */
+export function hostsOf(element) {
+  const hosts = []
+  for (let root = element.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
+    hosts.push(root.host)
+  }
+  return hosts
+}
+
 /** @param {Session} session */
 export function defineElements(session) {
   const textHeights = heightObserver()

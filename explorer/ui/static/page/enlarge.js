@@ -1,7 +1,7 @@
 // A plot's button that makes it fill the window, beside the controls. `ui/style.py` has the look.
 
 /** @import { Session } from "#page/session.js" */
-import { defineElement } from "#page/elements.js"
+import { defineElement, hostsOf } from "#page/elements.js"
 
 const HEADING_PIXELS = 36
 
@@ -10,11 +10,8 @@ const HEADING_PIXELS = 36
  * @param {Element} element
  */
 function boxesRound(element) {
-  const boxes = []
-  for (let box = element; !box.matches(".cards") && box.getRootNode() instanceof ShadowRoot;) {
-    boxes.push(box = /** @type {ShadowRoot} */ (box.getRootNode()).host)
-  }
-  return boxes
+  const boxes = hostsOf(element), grid = boxes.findIndex((box) => box.matches(".cards"))
+  return grid < 0 ? boxes : boxes.slice(0, grid + 1)
 }
 
 /**
